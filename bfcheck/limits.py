@@ -1,0 +1,17 @@
+"""Sizes past which input is refused at once. docs/ci.md lists them."""
+
+SPEC_BYTES = 2_000_000
+SPEC_NESTING = 20
+SPEC_VALUES = 200_000
+"""After YAML aliases are expanded."""
+DATA_BYTES = 200_000_000
+TABLE_BYTES = 200_000_000
+HOOK_BYTES = 200_000_000
+MODELS = 50
+SIMULATIONS = 1_000_000
+CHAINS = 64
+ITERATIONS = 1_000_000
+DRAWS_TIMES_PARAMETERS = 50_000_000
+PARAMETERS = 5_000
+"""Bridge sampling factorises a covariance matrix of this order."""
+TRAINING_SIMULATIONS = 5_000_000

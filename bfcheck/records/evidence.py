@@ -1,0 +1,63 @@
+"""One model's evidence on one data set, with what says whether to trust it."""
+
+from bfcheck.records.base import Record
+
+RHAT_LIMIT = 1.05
+ESS_LIMIT = 50
+DIVERGENT_LIMIT = 0.01
+MCSE_LIMIT = 0.2
+
+
+class Diagnostics(Record):
+    chains: int
+    draws: int
+    """Per chain."""
+    rhat: float
+    ess: float
+    divergences: int = 0
+    treedepth_hits: int = 0
+
+    @property
+    def is_unmixed(self) -> bool:
+        return self.rhat > RHAT_LIMIT or self.ess < ESS_LIMIT
+
+    @property
+    def problems(self) -> list[str]:
+        found = []
+        if self.rhat > RHAT_LIMIT:
+            found.append(
+                f"R-hat is {self.rhat:.2f}: the chains have not converged, or sit in different "
+                "modes"
+            )
+        elif self.ess < ESS_LIMIT:
+            found.append(f"the effective sample size is only {self.ess:.0f}")
+        if self.divergences > DIVERGENT_LIMIT * self.chains * self.draws:
+            found.append(f"{self.divergences} of {self.chains * self.draws} transitions diverged")
+        return found
+
+
+class Evidence(Record):
+    """A log marginal likelihood."""
+
+    estimate: float
+    mcse: float | None = None
+    """Its Monte Carlo standard error, where the estimator gives one."""
+    pareto_k: float | None = None
+    """The tail index of the bridge's terms."""
+    heavy_tailed: bool = False
+    zero_weight: int = 0
+    """Proposal points where the density was zero or could not be evaluated."""
+    diagnostics: Diagnostics | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why the estimate cannot be trusted. Empty when it can."""
+        found = self.diagnostics.problems if self.diagnostics else []
+        if self.heavy_tailed:
+            found.append(
+                f"the bridge's terms are heavy-tailed (Pareto k {self.pareto_k:.1f}), "
+                "so the error may be larger than reported"
+            )
+        if self.diagnostics and self.mcse is not None and self.mcse > MCSE_LIMIT:
+            found.append(f"the Monte Carlo error is {self.mcse:.2f}")
+        return found

@@ -1,0 +1,40 @@
+"""What the checks that need no study found."""
+
+from typing import Literal
+
+from bfcheck.records.base import Record
+
+Severity = Literal["error", "warning", "note"]
+
+
+class Measured(Record):
+    estimate: float
+    mcse: float | None = None
+
+
+class Finding(Record):
+    rule: str
+    severity: Severity
+    model: str
+    file: str
+    line: int
+    message: str
+    """What is wrong, then how to fix it."""
+    log_bf_shift: float | None = None
+    """What it adds to this model's log evidence against the others', where that is constant."""
+    p_value: float | None = None
+    """Where the finding rests on a Monte Carlo estimate."""
+
+
+class LintResult(Record):
+    format: int = 1
+    name: str
+    verdict: Literal["pass", "fail"]
+    log_prior_mass: dict[str, Measured] = {}
+    findings: list[Finding] = []
+    checked: dict[str, list[str]] = {}
+    """By model, the rules that could be applied to it."""
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]

@@ -1,0 +1,25 @@
+"""Small helpers for the words that bfcheck prints."""
+
+import re
+from collections.abc import Sequence
+
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Without the characters that would steer a terminal or break XML."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def listed(items: Sequence[object], most: int = 5) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,62 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+from bfcheck.runner.pool import Pool
+from tests.helpers import Project
+
+threadpool_limits(1)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Compiled programs may be kept between test runs; nothing else is."""
+    cache = tmp_path_factory.mktemp("cache")
+    if kept := os.environ.get("BFCHECK_TEST_PROGRAMS"):
+        os.makedirs(kept, exist_ok=True)  # noqa: PTH103
+        (cache / "programs").symlink_to(os.path.abspath(kept))  # noqa: PTH100
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BFCHECK_CACHE_DIR", str(cache))
+        patch.setenv("COLUMNS", "80")
+        patch.delenv("GITHUB_ACTIONS", raising=False)
+        yield cache
+
+
+@pytest.fixture(scope="session")
+def pool(private_cache):
+    """Real dask and real worker processes, started once."""
+    with Pool(workers=2) as shared:
+        yield shared
+
+
+@pytest.fixture
+def project(tmp_path, pool):
+    return Project(tmp_path, pool)
+
+
+def _has_cmdstan():
+    from bfcheck.engines.toolchain import cmdstan_folder
+    from bfcheck.errors import InputError
+
+    try:
+        return bool(cmdstan_folder())
+    except InputError:
+        return False
+
+
+def _has_r():
+    load = ["Rscript", "-e", "library(BayesFactor); library(jsonlite)"]
+    return shutil.which("Rscript") and subprocess.run(load, capture_output=True).returncode == 0
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cmdstan") and not _has_cmdstan():
+        pytest.skip("CmdStan is not installed; `bfcheck doctor` says how to get it")
+    if item.get_closest_marker("rscript") and not _has_r():
+        pytest.skip("Rscript with BayesFactor and jsonlite is not installed")
