@@ -1,0 +1,71 @@
+"""Two tests of the mean of probabilities. `target_error` is the standard error of the target."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtr, stdtr, stdtrit
+
+from bfcheck.arrays import Floats
+
+
+class MeanTest(NamedTuple):
+    statistic: float
+    p_value: float
+    low: float
+    high: float
+
+
+def t_test(values: Floats, target: float, alpha: float, target_error: float = 0.0) -> MeanTest:
+    mean, freedom = float(values.mean()), values.size - 1
+    own_error = float(values.std(ddof=1) / np.sqrt(values.size))
+    statistic = (mean - target) / max(float(np.hypot(own_error, target_error)), 1e-12)
+    reach = -float(stdtrit(freedom, alpha / 2)) * own_error
+    return MeanTest(
+        statistic, float(2 * stdtr(freedom, -abs(statistic))), mean - reach, mean + reach
+    )
+
+
+def gaffke_test(values: Floats, target: float, alpha: float, target_error: float = 0.0) -> MeanTest:
+    """Valid for any distribution on [0, 1], however few the values."""
+    sides = (np.append(values, 1.0), np.append(1 - values, 1.0))
+    tails = [
+        _chance_above(side, level, target_error)
+        for side, level in zip(sides, (target, 1 - target), strict=True)
+    ]
+    high, one_minus_low = (_upper_limit(side, alpha / 2) for side in sides)
+    return MeanTest(float(values.mean()), min(1.0, 2 * min(tails)), 1 - one_minus_low, high)
+
+
+def _upper_limit(values: Floats, tail: float) -> float:
+    if _chance_above(values, 1.0) > tail:
+        return 1.0
+    return brentq(lambda level: _chance_above(values, level) - tail, -1e-9, 1, xtol=1e-6)
+
+
+def _chance_above(values: Floats, level: float, level_error: float = 0.0) -> float:
+    """P(a flat-Dirichlet weighted mean of the values ≥ level).
+
+    That is P(Σ E(value − level) ≥ 0) for exponential E, which the saddlepoint formula of
+    Lugannani and Rice gives with no resampling, and so with no floor.
+    """
+    gaps = values - level
+    noise = (values.size * level_error) ** 2
+    if noise == 0 and (gaps.min() >= 0 or gaps.max() <= 0):
+        return float(gaps.min() >= 0)
+
+    def slope(tilt: float) -> float:
+        return float((gaps / (1 - tilt * gaps)).sum() + noise * tilt)
+
+    inside = 1 - 1e-12
+    lowest, highest = inside / min(gaps.min(), -1e-12), inside / max(gaps.max(), 1e-12)
+    if slope(lowest) * slope(highest) >= 0:
+        return float(slope(0) > 0)
+    tilt = brentq(slope, lowest, highest, xtol=1e-12, maxiter=500)
+    cumulant = -np.log1p(-tilt * gaps).sum() + noise * tilt**2 / 2
+    root = np.sign(tilt) * np.sqrt(max(-2 * cumulant, 0))
+    if abs(root) < 1e-3:
+        return 0.5
+    scaled = tilt * np.sqrt(((gaps / (1 - tilt * gaps)) ** 2).sum() + noise)
+    density = np.exp(-(root**2) / 2) / np.sqrt(2 * np.pi)
+    return float(np.clip(ndtr(-root) + density * (1 / scaled - 1 / root), 0, 1))

@@ -1,0 +1,71 @@
+"""Ranks of true values under a model average, and under the true model alone."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from bfcheck.arrays import Floats, Variables
+from bfcheck.errors import FitError
+from bfcheck.stats.ranks import uniform_ranks
+
+_DRAWS_OF_A_CONSTANT = 100
+
+
+def rank_all(
+    truth: Variables,
+    draws: Sequence[Variables],
+    true_model: int,
+    log_posterior: Floats,
+    rng: np.random.Generator,
+) -> tuple[dict[str, float], dict[str, float]]:
+    """A variable that a model lacks counts as −∞ in it."""
+    if truth.keys() != draws[true_model].keys():
+        raise FitError("`quantities` gave other names for the truth than for the draws")
+    true_names, true_row = _columns(truth)
+    tables = [_columns(each) for each in draws]
+    position = {
+        name: at for at, name in enumerate(dict.fromkeys(n for names, _ in tables for n in names))
+    }
+    if not position:
+        return {}, {}
+    if true_names != tables[true_model][0]:
+        raise FitError("`quantities` gave other shapes for the truth than for the draws")
+
+    def widened(names: list[str], rows: Floats) -> Floats:
+        wide = np.full((len(rows), len(position)), -np.inf)
+        wide[:, [position[name] for name in names]] = rows
+        return wide
+
+    # Exact draws from the model average: a model for each, then one of that model's draws.
+    size = min((len(rows) for _, rows in tables if len(rows) > 1), default=_DRAWS_OF_A_CONSTANT)
+    shares = np.exp(log_posterior)
+    counts = rng.multinomial(size, shares / shares.sum())
+    averaged = np.concatenate([
+        widened(names, rows[rng.choice(len(rows), count, replace=len(rows) == 1)])
+        for (names, rows), count in zip(tables, counts, strict=True)
+    ])  # fmt: skip
+    ranks = uniform_ranks(widened(true_names, true_row)[0], averaged, rng)
+    own_rows = tables[true_model][1]
+    own = uniform_ranks(true_row[0], own_rows, rng) if len(own_rows) > 1 else np.empty(0)
+    return dict(zip(position, ranks.round(6).tolist(), strict=True)), dict(
+        zip(true_names, own.round(6).tolist(), strict=False)
+    )
+
+
+def _columns(variables: Variables) -> tuple[list[str], Floats]:
+    names: list[str] = []
+    blocks = []
+    for name, values in sorted(variables.items()):
+        if np.isnan(values).any():
+            raise FitError(f"`{name}` is NaN in some draws, so it has no rank")
+        names += _element_names(name, values.shape[1:])
+        blocks.append(values.reshape(len(values), -1))
+    return names, np.hstack(blocks) if blocks else np.empty((1, 0))
+
+
+@lru_cache(maxsize=1024)
+def _element_names(name: str, shape: tuple[int, ...]) -> list[str]:
+    if not shape:
+        return [name]
+    return [f"{name}[{','.join(str(at + 1) for at in index)}]" for index in np.ndindex(shape)]
