@@ -1,0 +1,1 @@
+"""All reading and rewriting of Stan source. Nothing here runs a program."""

@@ -1,0 +1,43 @@
+"""A model with its likelihood switched off."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from bfcheck.arrays import Data
+from bfcheck.errors import InputError, suggest
+from bfcheck.source.centring import non_centred
+from bfcheck.source.data import with_overrides
+from bfcheck.source.program import Program
+from bfcheck.source.terms import Terms
+
+GIVE_PRIOR_ONLY = "Give the model `prior_only`: data that switches its likelihood off."
+
+
+class Inseparable(InputError):
+    """The likelihood cannot be told from the prior with certainty."""
+
+
+def prior_of(
+    program: Program,
+    data: Mapping[str, Any],
+    prior_only: Mapping[str, Any] | None,
+    generated: Collection[str] | None = None,
+) -> tuple[Program, Data]:
+    """A program and data whose density is the prior, in a form that NUTS explores well."""
+    if prior_only is not None:
+        return non_centred(program), switched_off(program, data, prior_only)
+    terms = Terms(program, generated)
+    if terms.doubts:
+        place, why = terms.doubts[0]
+        raise Inseparable(why, *place, GIVE_PRIOR_ONLY)
+    return non_centred(terms.prior_program()), dict(data)
+
+
+def switched_off(program: Program, data: Mapping[str, Any], prior_only: Mapping[str, Any]) -> Data:
+    declared = program.syntax.declared("data")
+    for name in sorted(prior_only.keys() - declared.keys()):
+        fix = suggest(name, declared) or "Correct `prior_only` in the audit file."
+        raise InputError(
+            f"`prior_only` sets `{name}`, which is not data here", program.file, fix=fix
+        )
+    return with_overrides(program, data, prior_only)
