@@ -1,0 +1,77 @@
+"""The files that a hook or a command needs beside itself, found by reading it.
+
+Their content is part of a stored run's key, and they travel to a cluster's workers.
+"""
+
+import ast
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from bfcheck import limits
+from bfcheck.errors import InputError
+from bfcheck.spec.files import read_bytes
+
+_SCRIPTS = (".py", ".r", ".jl", ".sh", ".m")
+# Not logs or plain text, which a script is as likely to write as to read.
+_INPUTS = (
+    *_SCRIPTS,
+    ".stan",
+    ".csv",
+    ".tsv",
+    ".json",
+    ".yaml",
+    ".xlsx",
+    ".rds",
+    ".rda",
+    ".rdata",
+    ".npy",
+    ".npz",
+)
+_QUOTED_FILE = re.compile(rb"""["']([\w./ -]{1,200}\.\w{1,8})["']""")
+
+
+def collect(scripts: Iterable[Path], folder: Path) -> dict[Path, bytes]:
+    """The scripts, the siblings they import, and existing files that they name in quotes."""
+    found: dict[Path, bytes] = {}
+    pending = [(script, script.parent) for script in scripts]
+    while pending:
+        path, import_root = pending.pop()
+        path = Path(os.path.normpath(path))
+        if path in found or not path.is_file():
+            continue
+        content = found[path] = read_bytes(path, limits.HOOK_BYTES)
+        if sum(map(len, found.values())) > limits.HOOK_BYTES:
+            why = f"the hooks' files are past the limit of {limits.HOOK_BYTES // 1_000_000} MB"
+            raise InputError(why, str(path), fix="Keep only what the simulator needs in them.")
+        if path.suffix.lower() in _SCRIPTS:
+            pending += [
+                (each, import_root) for each in _named_files(content, (folder, path.parent))
+            ]
+        if path.suffix == ".py":
+            pending += [(each, import_root) for each in _imported_files(content, path, import_root)]
+    return found
+
+
+def _named_files(content: bytes, folders: Iterable[Path]) -> Iterator[Path]:
+    for folder in folders:
+        for name in set(_QUOTED_FILE.findall(content)):
+            if not name.startswith(b"/") and name.decode().lower().endswith(_INPUTS):
+                yield folder / name.decode()
+
+
+def _imported_files(content: bytes, path: Path, import_root: Path) -> Iterator[Path]:
+    # Loading the hook reports a syntax error, with its line.
+    with suppress(SyntaxError, ValueError, RecursionError):
+        for node in ast.walk(ast.parse(content)):
+            if not isinstance(node, ast.Import | ast.ImportFrom):
+                continue
+            level = getattr(node, "level", 0)
+            base = path.joinpath(*[".."] * level) if level else import_root
+            for alias in node.names:
+                location = base
+                for part in f"{getattr(node, 'module', None) or ''}.{alias.name}".split("."):
+                    location /= part
+                    yield from (Path(f"{location}.py"), location / "__init__.py")

@@ -1,0 +1,71 @@
+"""Reading users' files, and data in Stan's JSON format."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bfcheck import limits
+from bfcheck.arrays import Data
+from bfcheck.errors import InputError, suggest
+
+
+def missing_file_hint(path: Path) -> str | None:
+    return suggest(path.name, [each.name for each in path.parent.glob("*")])
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > limit or len(content := file.read(limit + 1)) > limit
+    except OSError as error:
+        fix = missing_file_hint(path) or "Check the path."
+        raise InputError(f"cannot be read: {error.strerror}", str(path), fix=fix) from None
+    if too_large:
+        why = f"is larger than the limit of {limit // 1_000_000} MB"
+        raise InputError(why, str(path), fix="Check that this is the file you meant.")
+    return content
+
+
+def read_data(path: Path) -> Data:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> Data:
+        found: Data = {}
+        for name, value in pairs:
+            if name in found:
+                raise InputError(f"`{name}` is given twice", str(path), fix="Keep one of them.")
+            found[name] = value
+        return found
+
+    fix = 'Stan JSON looks like {"N": 2, "y": [0.5, 1.5]}. R writes it with jsonlite::write_json.'
+    try:
+        content = json.loads(read_bytes(path, limits.DATA_BYTES), object_pairs_hook=without_repeats)
+        if not isinstance(content, dict):
+            raise InputError("should hold one object of named variables", str(path), fix=fix)
+        return as_data(content)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"this is not valid JSON: {error.msg}", str(path), error.lineno, fix
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not Stan JSON: {error}", str(path), fix=fix) from None
+
+
+def as_data(values: Mapping[str, Any]) -> Data:
+    """A copy in which lists are arrays and single numbers are Python's own, in order of name."""
+    return {name: _as_value(values[name]) for name in sorted(values)}
+
+
+def _as_value(value: Any) -> Any:
+    if type(value) in (int, float) or isinstance(value, dict) or value is None:
+        return value
+    try:
+        array = np.array(value)
+        if array.dtype.kind == "U":
+            array = array.astype(np.float64)  # Stan JSON spells "NaN" and "Inf" as text.
+    except ValueError:
+        return value  # Text or ragged rows: an error only where a program declares the variable.
+    if array.dtype == bool:
+        array = array.astype(np.int64)
+    return array if array.ndim else array.item()

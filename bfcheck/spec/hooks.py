@@ -1,0 +1,108 @@
+"""Loading and calling users' Python functions. Whatever they raise points at their own line."""
+
+import os
+import sys
+import traceback
+import types
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bfcheck.errors import InputError, suggest
+from bfcheck.spec.audit import Audit
+from bfcheck.spec.reads import is_users_own
+
+
+class Hook:
+    def __init__(self, hooks: "Hooks", path: Path, name: str, function: Callable[..., Any]) -> None:
+        self.name = name
+        self.function = function
+        self.file = hooks.shown(path)
+        self.line: int | None = getattr(getattr(function, "__code__", None), "co_firstlineno", None)
+        self._hooks = hooks
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self.function(*arguments)
+        except (Exception, SystemExit) as error:
+            raise self._hooks.explain(error, f"`{self.name}`", self.file, self.line) from None
+
+    def error(self, why: str, fix: str) -> InputError:
+        return InputError(f"`{self.name}` {why}", self.file, self.line, fix)
+
+
+class Hooks:
+    """The hooks of one audit, whose files lie under `folder` on this machine."""
+
+    def __init__(self, audit: Audit, folder: Path) -> None:
+        self.folder = folder
+        self._audit = audit
+        self._paths = {Path(os.path.normpath(folder / name)): name for name in audit.scripts}
+        self._modules: dict[Path, types.ModuleType] = {}
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Run in the audit's folder, and leave no module behind for another audit to import."""
+        search_path, modules, origin = list(sys.path), set(sys.modules), Path.cwd()
+        os.chdir(self.folder)
+        try:
+            yield
+        finally:
+            for name in set(sys.modules) - modules:
+                attributes = getattr(sys.modules[name], "__dict__", {})
+                file = attributes.get("__file__") or ""
+                is_namespace = not file and "__path__" in attributes and "." not in name
+                if is_namespace or (file.endswith(".py") and is_users_own(file, self.folder)):
+                    del sys.modules[name]
+            sys.path_importer_cache.clear()
+            sys.path[:] = search_path
+            os.chdir(origin)
+
+    def load(self, reference: str) -> Hook:
+        file, _, name = reference.rpartition(":")
+        path = Path(os.path.normpath(self.folder / file))
+        if path not in self._paths:
+            # An absolute path, on a machine where the audit's folder is elsewhere.
+            relative = os.path.relpath(Path(file).expanduser(), self._audit.folder)
+            path = Path(os.path.normpath(self.folder / relative))
+        if path not in self._modules:
+            self._modules[path] = self._execute(path)
+        functions = {key: each for key, each in vars(self._modules[path]).items() if callable(each)}
+        if name not in functions:
+            fix = suggest(name, functions) or "Define it, or correct the audit file."
+            raise InputError(f"there is no function `{name}`", self.shown(path), fix=fix)
+        return Hook(self, path, name, functions[name])
+
+    def _execute(self, path: Path) -> types.ModuleType:
+        # Under a name of ours, so that a hook file called `random.py` shadows nothing.
+        module = types.ModuleType(f"bfcheck_hook_{len(self._modules)}")
+        module.__file__ = str(path)
+        sys.modules[module.__name__] = module
+        sys.path.insert(0, str(path.parent))
+        try:
+            exec(compile(self._audit.scripts[self._paths[path]], path, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
+            raise self.explain(error, "loading this file", self.shown(path), None) from None
+        return module
+
+    def shown(self, path: Path) -> str:
+        """The path as the user would type it."""
+        return os.path.normpath(Path(self._audit.file).parent / os.path.relpath(path, self.folder))
+
+    def explain(self, error: BaseException, what: str, file: str, line: int | None) -> InputError:
+        frames = [
+            (each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)
+        ]
+        if isinstance(error, SyntaxError):
+            frames.append((error.filename or "", error.lineno))
+        own = [(name, number) for name, number in frames if Path(name) in self._paths]
+        if own:
+            file, line = self.shown(Path(own[-1][0])), own[-1][1]
+        fix = "Correct the hook. docs/spec.md says what each hook gets and returns."
+        if isinstance(error, FileNotFoundError):
+            fix = "Hooks run in the audit file's folder; give paths from there."
+        if isinstance(error, SystemExit):
+            return InputError(f"{what} called sys.exit({error.code!r})", file, line, fix)
+        message = error.msg if isinstance(error, SyntaxError) else error
+        return InputError(f"{what} raised {type(error).__name__}: {message}", file, line, fix)

@@ -1,0 +1,195 @@
+"""From an audit file to an `Audit`: files read, and keys checked against each other."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from bfcheck.arrays import Data
+from bfcheck.errors import suggest
+from bfcheck.source.loading import load_program
+from bfcheck.source.program import Program
+from bfcheck.source.sizes import single_values
+from bfcheck.spec import companions
+from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.spec.files import as_data, missing_file_hint, read_data
+from bfcheck.spec.schema import Model, Sampler, Spec
+from bfcheck.spec.validation import from_options, validate
+from bfcheck.spec.yaml_file import Document, KeyPath, read_yaml
+
+_ROUNDING = 0.011
+"""How far probabilities may sum from 1, so that 0.33 three times is taken as thirds."""
+
+
+def load_audit(path: Path, *, estimating: bool = True, **overrides: Any) -> Audit:
+    """`overrides` replace top-level keys. Without `estimating`, the estimator may be unusable."""
+    document = read_yaml(path)
+    validate(document)
+    return _Loader(
+        document, from_options(Spec, document.value, **overrides), path, estimating
+    ).audit()
+
+
+class _Loader:
+    def __init__(self, document: Document, spec: Spec, path: Path, estimating: bool) -> None:
+        self.document = document
+        self.spec = spec
+        self.path = path
+        self.estimating = estimating
+        self.read = {path}
+
+    def audit(self) -> Audit:
+        spec, folder = self.spec, self.path.parent
+        self._check_combinations()
+        shared = self._data(spec.data, ("data",))
+        models = tuple(
+            self._candidate(name, model, prior, shared)
+            for (name, model), prior in zip(spec.models.items(), self._priors(), strict=True)
+        )
+        first_data = None
+        if spec.simulator and spec.simulator.condition_on is not None:
+            first_data = self._data(spec.simulator.condition_on, ("simulator", "condition_on"))
+            for model in models:
+                first_data = single_values(model.program, first_data)
+        scripts = companions.collect(self._scripts(), folder)
+        return Audit(
+            name=spec.name or self.path.stem,
+            file=str(self.path),
+            folder=folder.resolve(),
+            spec=spec,
+            models=models,
+            first_data=first_data,
+            scripts={os.path.relpath(path, folder): content for path, content in scripts.items()},
+            hashes={
+                os.path.relpath(path, folder): hashlib.sha256(path.read_bytes()).hexdigest()
+                for path in sorted(self.read | scripts.keys())
+            },
+        )
+
+    def _check_combinations(self) -> None:
+        spec, error = self.spec, self.document.error
+        simulator = spec.simulator
+        lacking = [name for name, model in spec.models.items() if not model.stan]
+        needs_programs = (self.estimating and spec.estimator.uses_stan) or (
+            simulator and simulator.observe
+        )
+        if lacking and (needs_programs or len(lacking) < len(spec.models)):
+            raise error(
+                ("models", lacking[0]),
+                f"the model `{lacking[0]}` has no Stan program",
+                "Give every model one. Only the estimators function, command, deepbf and abc "
+                "work without, and then not with `observe`.",
+            )
+        if not simulator and (spec.estimator.is_learned or spec.witness):
+            key = "estimator" if spec.estimator.is_learned else "witness"
+            raise error((key,), f"this `{key}` learns from simulations", "Add a `simulator`.")
+        if spec.estimator.mcse and all(
+            model.sampler.draws or spec.sampler.draws for model in spec.models.values()
+        ):
+            why = "`estimator.mcse` would change the number of draws, which `sampler.draws` fixes"
+            raise error(("estimator", "mcse"), why, "Keep one of them.")
+        if simulator and simulator.stan and lacking and simulator.data is None:
+            why = "with no Stan model to declare them, the data cannot be told from parameters"
+            if spec.estimator.is_learned or spec.witness:
+                raise error(("simulator",), why, "List the data under `simulator`: `data: [y]`.")
+        for key in ("stan", "first_probability"):
+            if (given := getattr(simulator, key, None)) is not None:
+                self._check_model_names(given, ("simulator", key))
+        if simulator and simulator.first_probability:
+            self._normalised(
+                list(simulator.first_probability.values()), ("simulator", "first_probability")
+            )
+
+    def _check_model_names(self, given: Mapping[str, Any], key: KeyPath) -> None:
+        for name in given.keys() - self.spec.models.keys():
+            why = f"`{name}` is not one of the models"
+            raise self.document.error((*key, name), why, suggest(name, self.spec.models))
+        for name in self.spec.models.keys() - given.keys():
+            raise self.document.error(key, f"the model `{name}` is missing here", "Add it.")
+
+    def _priors(self) -> list[float]:
+        given = [model.prior for model in self.spec.models.values()]
+        left = max(1 - sum(prior or 0 for prior in given), 0) / max(given.count(None), 1)
+        return self._normalised([left if prior is None else prior for prior in given], ("models",))
+
+    def _normalised(self, shares: list[float], key: KeyPath) -> list[float]:
+        if abs(sum(shares) - 1) > _ROUNDING or min(shares) < 1e-9:
+            why = f"the models' probabilities are {', '.join(f'{each:g}' for each in shares)}"
+            raise self.document.error(key, why, "Make them positive, with a sum of 1.")
+        return [share / sum(shares) for share in shares]
+
+    def _candidate(self, name: str, model: Model, prior: float, shared: Data) -> Candidate:
+        key = ("models", name)
+        simulators = (self.spec.simulator and self.spec.simulator.stan) or {}
+        program = self._program(model.stan, (*key, "stan"))
+        simulator = self._program(simulators.get(name), ("simulator", "stan", name))
+        data = shared | self._data(model.data, (*key, "data"))
+        return Candidate(
+            name=name,
+            prior=prior,
+            program=program,
+            simulator=simulator,
+            data=single_values(simulator, single_values(program, data)),
+            sampler=self._sampler(model.sampler, key),
+            prior_only=None if model.prior_only is None else as_data(model.prior_only),
+        )
+
+    def _sampler(self, own: Sampler, model_key: KeyPath) -> Sampler:
+        sampler = self.spec.sampler.model_copy(update=own.model_dump(exclude_none=True))
+        if sampler.init is None or isinstance(sampler.init, float):
+            return sampler
+        key = (*(model_key if own.init is not None else ()), "sampler", "init")
+        sources = sampler.init if isinstance(sampler.init, list) else [sampler.init]
+        if not sources or (len(sources) > 1 and sampler.chains not in (None, len(sources))):
+            why = f"`init` has {len(sources)} sets of starting values for {sampler.chains} chains"
+            raise self.document.error(key, why, "Give one set, or one for each chain.")
+        starts = [self._data(source, key) for source in sources]
+        chains = len(starts) if len(starts) > 1 else sampler.chains
+        return sampler.model_copy(update={"init": starts, "chains": chains})
+
+    def _file(self, name: str, key: KeyPath) -> Path:
+        path = Path(os.path.normpath(self.path.parent / Path(name).expanduser()))
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name too long)
+            fix = missing_file_hint(path) or "Paths are relative to the audit file."
+            raise self.document.error(key, f"the file `{name}` does not exist", fix)
+        self.read.add(path)
+        return path
+
+    def _program(self, name: str | None, key: KeyPath) -> Program | None:
+        if name is None:
+            return None
+        program = load_program(self._file(name, key))
+        self.read |= {Path(file) for file in {place.file for place in program.places}}
+        return program
+
+    def _data(self, source: Mapping[str, Any] | str | None, key: KeyPath) -> Data:
+        if isinstance(source, str):
+            return read_data(self._file(source, key))
+        for name, value in (source or {}).items():
+            if value is None:
+                why = f"`{name}` has no value"
+                raise self.document.error((*key, name), why, "Write `name: value`, with a space.")
+        return as_data(source or {})
+
+    def _scripts(self) -> list[Path]:
+        spec = self.spec
+        hooks: dict[KeyPath, str | None] = {
+            ("simulator", "function"): spec.simulator.function if spec.simulator else None,
+            ("simulator", "observe"): spec.simulator.observe if spec.simulator else None,
+            ("estimator", "function"): spec.estimator.function,
+            ("accept",): spec.accept,
+            ("quantities",): spec.quantities,
+            ("summaries",): spec.summaries,
+        }
+        scripts = [self._file(hook.rpartition(":")[0], key) for key, hook in hooks.items() if hook]
+        if self.estimating and (command := spec.estimator.command):
+            folder = self.path.parent
+            if not shutil.which(command[0]) and not shutil.which(folder.resolve() / command[0]):
+                why = f"the program `{command[0]}` was not found"
+                fix = "Install it, or give its path. The command runs without a shell."
+                raise self.document.error(("estimator", "command"), why, fix)
+            words = command[Path(command[0]).is_absolute() :]
+            scripts += [folder / word for word in words if os.path.isfile(folder / word)]  # noqa: PTH113
+        return scripts

@@ -1,0 +1,72 @@
+"""Which of the user's files the hooks open, beyond those that reading their source reveals."""
+
+import importlib.util
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from bfcheck.places import cache_folder
+
+_SYSTEM = (
+    "/proc/",
+    "/sys/",
+    "/dev/",
+    "/etc/",
+    "/usr/lib",
+    "/usr/share/",
+    "/var/lib/",
+    "/Library/",
+    "/System/",
+)
+_STANDARD_LIBRARY = str(Path(os.__file__).parent)
+_recordings: list[dict[str, bool]] = []
+
+
+def _listen(event: str, arguments: tuple[Any, ...]) -> None:
+    if _recordings and event == "open" and isinstance(arguments[0], str | os.PathLike):
+        path = os.path.abspath(arguments[0])  # noqa: PTH100
+        is_written = bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
+        _recordings[-1][path] = _recordings[-1].get(path, False) or is_written
+
+
+@cache
+def _install() -> None:
+    sys.addaudithook(_listen)
+
+
+@contextmanager
+def recording_reads(folder: Path, found: set[str]) -> Iterator[None]:
+    """Adds their paths from `folder` to `found`. A file that is also written is left out."""
+    _install()
+    _recordings.append({})
+    try:
+        yield
+    finally:
+        for path, is_written in _recordings.pop().items():
+            with suppress(ValueError):
+                path = importlib.util.source_from_cache(path)
+            if not is_written and is_users_own(path, folder) and Path(path).is_file():
+                found.add(os.path.relpath(path, folder))
+
+
+def is_users_own(path: str, folder: Path) -> bool:
+    """Not of the system, of an installed package or of bfcheck."""
+    ours: list[str | Path | None] = [
+        sys.prefix,
+        sys.base_prefix,
+        tempfile.gettempdir(),
+        cache_folder(),
+        Path(__file__).parents[1],
+        os.environ.get("CMDSTAN"),
+    ]
+    # A project that lies inside one of these folders is still the user's.
+    foreign = tuple(f"{each}{os.sep}" for each in ours if each and not folder.is_relative_to(each))
+    is_installed = (
+        "site-packages" in path or "dist-packages" in path or path.startswith(_STANDARD_LIBRARY)
+    )
+    return not is_installed and not path.startswith(foreign + _SYSTEM)

@@ -1,0 +1,156 @@
+"""A CSV file as R, pandas and spreadsheets save it, read into named columns."""
+
+import csv
+import io
+import itertools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bfcheck import limits
+from bfcheck.arrays import Floats
+from bfcheck.errors import InputError
+from bfcheck.spec.files import read_bytes
+
+MISSING = frozenset({"", "na", "nan", "n/a", "<na>", "#n/a", "#num!", "#value!", "#div/0!"})
+_DELIMITERS = ",;\t| "
+_TITLE_ROWS = 50
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
+_SPELLINGS = str.maketrans(
+    {"−": "-", "–": "-", "∞": "inf", " ": "", "\xa0": "", "\u202f": "", "'": "", "’": ""}
+)
+
+
+def simplified(name: str) -> str:
+    """`True Model`, `true.model` and `true_model` are one name."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Sheet:
+    file: str
+    header: list[str]
+    header_line: int
+    rows: list[list[str]]
+    lines: list[int]
+    delimiter: str
+
+    def error(self, row: int | None, why: str, fix: str) -> InputError:
+        return InputError(why, self.file, self.header_line if row is None else self.lines[row], fix)
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that the sheet has."""
+        for name in names:
+            exact = [at for at, each in enumerate(self.header) if each == name]
+            near = [
+                at for at, each in enumerate(self.header) if simplified(each) == simplified(name)
+            ]
+            if len(found := exact or near) > 1:
+                raise self.error(
+                    None, f"there are {len(found)} columns named `{name}`", "Keep one of them."
+                )
+            if found:
+                return found[0]
+        return None
+
+    def texts(self, column: int) -> list[str]:
+        # A leading apostrophe is how a spreadsheet is told that `=1+1` is text.
+        return [row[column].removeprefix("'") for row in self.rows]
+
+    def numbers(self, column: int) -> Floats:
+        """NaN where a value is missing."""
+        cells = [row[column].translate(_SPELLINGS).lower() for row in self.rows]
+        decimal = self._decimal_mark(column, cells)
+        values = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            if cell in MISSING or cell in ("null", "none"):
+                continue
+            plain = cell.replace("." if decimal == "," else ",", "").replace(",", ".")
+            plain = f"-{plain[1:-1]}" if plain.startswith("(") and plain.endswith(")") else plain
+            try:
+                values[row] = float(plain[:-1]) / 100 if plain.endswith("%") else float(plain)
+            except ValueError:
+                why = (
+                    f"`{self.header[column]}` is `{self.rows[row][column]}`, which is not a number"
+                )
+                raise self.error(
+                    row, why, "Write a number, `Inf`, `-Inf`, or `NA` for a failed simulation."
+                ) from None
+        return values
+
+    def _decimal_mark(self, column: int, cells: list[str]) -> str:
+        # 1,234 could be either; every other number with a mark shows which is the decimal one.
+        shown: dict[str, int] = {}
+        for row, cell in enumerate(cells):
+            if (marks := re.findall(r"[.,]", cell)) and (
+                len(set(marks)) > 1 or not _GROUPED.fullmatch(cell)
+            ):
+                shown.setdefault(marks[-1], row)
+        if len(shown) > 1:
+            why = f"`{self.header[column]}` mixes decimal points and decimal commas"
+            raise self.error(max(shown.values()), why, "Use one of them throughout.")
+        if shown:
+            return next(iter(shown))
+        commas = [row for row, cell in enumerate(cells) if "," in cell]
+        if commas and (self.delimiter != ";" or any("." in cell for cell in cells)):
+            why = f"the comma in `{cells[commas[0]]}` could mark decimals or thousands"
+            raise self.error(
+                commas[0], why, "Save the numbers with a decimal point and no grouping."
+            )
+        return "," if commas else "."
+
+
+def read_sheet(path: Path, key_column: str) -> Sheet:
+    """The header is the first row that has `key_column`."""
+    text = read_bytes(path, limits.TABLE_BYTES).decode("utf-8-sig", errors="replace")
+    try:
+        for delimiter in _DELIMITERS:
+            reader = csv.reader(
+                io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
+            )
+            for row in itertools.islice(reader, _TITLE_ROWS):
+                header = [cell.strip() for cell in row]
+                if len(header) > 1 and simplified(key_column) in map(simplified, header):
+                    return _read_rows(
+                        Sheet(str(path), header, reader.line_num, [], [], delimiter), reader
+                    )
+    except csv.Error as error:
+        raise InputError(
+            f"this is not a CSV table: {error}", str(path), reader.line_num, "Check its quotes."
+        ) from None
+    fix = f"Save the table as “CSV UTF-8”, with the columns `{key_column}` and `log_bf`."
+    raise InputError(
+        f"no header row with `{key_column}` and a result was found", str(path), fix=fix
+    )
+
+
+def _read_rows(sheet: Sheet, reader: Any) -> Sheet:
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if any(cells) and cells != sheet.header and not cells[0].startswith(("# ", "```")):
+            sheet.rows.append(cells)
+            sheet.lines.append(reader.line_num)
+        if len(sheet.rows) > limits.SIMULATIONS:
+            raise sheet.error(
+                -1,
+                f"the table is past the limit of {limits.SIMULATIONS:,} rows",
+                "Audit a part of it.",
+            )
+    width = len(sheet.header)
+    # R's write.table leaves the column of row names out of the header.
+    if (
+        len(sheet.rows) > 2
+        and all(len(row) == width + 1 for row in sheet.rows)
+        and len({row[0] for row in sheet.rows}) == len(sheet.rows)
+    ):
+        sheet.header.insert(0, "")
+        width += 1
+    for at, row in enumerate(sheet.rows):
+        if any(row[width:]):
+            why = f"this row has {len(row)} cells and the header {width}"
+            raise sheet.error(at, why, "With decimal commas, separate the columns by semicolons.")
+        row += [""] * (width - len(row))
+    return sheet

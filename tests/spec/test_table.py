@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+from bfcheck.errors import InputError
+from bfcheck.spec.table import read_study
+
+TRUTH, LOG_BF = [0, 1, 1, 0], [-1.25, 0.5, 1234.5, -0.125]
+PLAIN = "true_model,log_bf\n0,-1.25\n1,0.5\n1,1234.5\n0,-0.125\n"
+SAVED = {
+    "plain": PLAIN,
+    "write.csv": '"","true_model","log_bf"\n"1",0,-1.25\n"2",1,0.5\n"3",1,1234.5\n"4",0,-0.125\n',
+    "write.csv2": '"";"true_model";"log_bf"\n"1";0;-1,25\n"2";1;0,5\n"3";1;1234,5\n"4";0;-0,125\n',
+    "write.table": '"true_model" "log_bf"\n"1" 0 -1.25\n"2" 1 0.5\n"3" 1 1234.5\n"4" 0 -0.125\n',
+    "pandas": ",true_model,log_bf\n0,0.0,-1.25\n1,1.0,0.5\n2,1.0,1234.5\n3,0.0,-0.125\n",
+    "excel": (
+        "\ufeffsep=;\r\nMy study, 2026;\r\n;\r\nTrue "
+        "Model;LOG_BF;\r\n0;−1,25;\r\n;;\r\n1;0,5;\r\n1;1.234,5;\r\n0;-1,25E-01;\r\n;;\r\n"
+    ),
+    "grouped": 'true_model,log_bf\nFALSE,-1.25\nTRUE,0.5\nTRUE,"1,234.50"\nFALSE,-0.125\n',
+    "tabs": "log.bf\ttrue.model\n-1.25\tH0\n0.5\th1\n1234.5\tH1\n-0.125\t H0 \n",
+    "null": "true_model,log_bf\nnull,-1.25\nalt,0.5\nalt,1234.5\nnull,-0.125\n",
+    "from one": "true_model,log_bf\n1,-1.25\n2,0.5\n2,1234.5\n1,-0.125\n",
+    "reversed": "true_model,log_bf01\n0,1.25\n1,-0.5\n1,-1234.5\n0,0.125\n",
+    "evidence": "true_model,logml_a,logml_b\na,-2,-3.25\nb,-1,-0.5\nb,0,1234.5\na,0,-0.125\n",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, models=None, priors=None, encoding="utf-8"):
+        (tmp_path / "table.csv").write_bytes(text.encode(encoding))
+        return read_study(tmp_path / "table.csv", models, priors, None)[0]
+
+    return read_text
+
+
+def log_bf(study):
+    return study.log_evidence[:, 1] - study.log_evidence[:, 0]
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_every_way_of_saving_reads_the_same(read, form):
+    study = read(SAVED[form])
+    assert study.true_model.tolist() == TRUTH
+    assert log_bf(study).tolist() == LOG_BF
+
+
+def test_a_title_in_a_legacy_encoding_is_passed_over(read):
+    assert log_bf(read("Schildkröten\n" + PLAIN, encoding="cp1252")).tolist() == LOG_BF
+
+
+def test_missing_results_are_failures_and_infinite_ones_are_certain(read):
+    study = read(PLAIN + "1,NA\n0,\n1,Inf\n0,-Inf\n")
+    assert study.completed.tolist() == [True] * 4 + [False] * 2 + [True] * 2
+    assert np.exp(study.log_posterior())[-2:].tolist() == [[0, 1], [1, 0]]
+
+
+def test_probabilities_are_read_under_their_priors(read):
+    study = read("true_model,prob\n0,20%\n1,0.9\n1,0.00\n", priors=[0.8, 0.2])
+    assert log_bf(study)[0] == pytest.approx(0)
+    assert np.exp(study.log_posterior())[1:, 1] == pytest.approx([0.9, 0.0025], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "line"),
+    [
+        ("true_model,log_bf\npoisson,1\nnegbin,2\n", "--models", 1),
+        (PLAIN + "1,abc\n", "not a number", 6),
+        (PLAIN + "Total,3\n", "totals", 6),
+        (PLAIN + ",3\n", "no true model", 6),
+        ("true_model,log_bf\n0,-1,25\n1,0,5\n1,2,5\n", "semicolons", 2),
+        ('true_model,log_bf\n0,"1,250"\n1,2\n', "decimals or thousands", 2),
+        ("true_model;log_bf\n0;1,5\n1;2.5\n", "mixes", 3),
+        ("true_model,prob\n0,0.5\n1,55\n", "not probabilities", 3),
+        pytest.param("true_model,prob\n" + "0,0.00\n" * 999 + "1,0.55", "rounded", 1, id="rounded"),
+        ("true_model,bf\n0,-0.5\n1,5\n", "negative", 2),
+        ("true_model,log_bf,log_bf\n0,1,2\n", "2 columns named", 1),
+        ("true_model,score\n0,1\n1,2\n", "no column of results", 1),
+        ("true_model,log_bf\n0,1\n1,2\n2,1\n", "no column of results", 1),
+        ("true_model,log_bf\n", "no rows", 1),
+        ("model,log_bf\n0,1\n", "no header row", None),
+    ],
+)
+def test_what_is_ambiguous_or_wrong_is_named(read, text, words, line):
+    with pytest.raises(InputError) as refusal:
+        read(text)
+    assert words in str(refusal.value)
+    assert refusal.value.line == line
+
+
+def test_the_order_of_named_models_can_be_given(read):
+    assert read(
+        "true_model,log_bf\npoisson,1\nnegbin,2\n", ["poisson", "negbin"]
+    ).true_model.tolist() == [0, 1]
