@@ -1,0 +1,1 @@
+"""Estimators of the marginal likelihood: arrays and callables in, one record out."""

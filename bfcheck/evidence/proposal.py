@@ -1,0 +1,63 @@
+"""The normal distribution that bridge sampling fits to posterior draws."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfcheck.arrays import Floats
+from bfcheck.errors import FitError
+
+_SHRINKAGES = np.array([0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
+
+
+@dataclass(frozen=True)
+class Proposal:
+    mean: Floats
+    scale: Floats
+    """A square root of the covariance: a point is mean + z @ scale for standard normal z."""
+    inverse_scale: Floats
+    log_constant: float
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Points and their log densities."""
+        standard = rng.standard_normal((count, self.mean.size))
+        return self.mean + standard @ self.scale, self._log_density(standard)
+
+    def log_density(self, points: Floats) -> Floats:
+        return self._log_density((points - self.mean) @ self.inverse_scale)
+
+    def _log_density(self, standard: Floats) -> Floats:
+        return self.log_constant - 0.5 * np.einsum("ij,ij->i", standard, standard)
+
+
+def fit_proposal(draws: Floats) -> Proposal:
+    """From draws[chain, draw, coordinate], with correlations shrunk as far as held-out draws ask.
+
+    With a hundred parameters, noise in the correlations is most of the bridge's error.
+    """
+    dimension = draws.shape[2]
+    mean, spread = draws.mean(axis=(0, 1)), draws.std(axis=(0, 1))
+    if not (np.isfinite(spread) & (spread > 0)).all():
+        raise FitError("bridge sampling failed: the chains did not move, or ran off to infinity")
+    standard = (draws - mean) / spread
+    cut = 2 * draws.shape[1] // 3
+    first, held_out = (
+        part.reshape(-1, dimension) for part in (standard[:, :cut], standard[:, cut:])
+    )
+    first_products = first.T @ first
+    variances, axes = np.linalg.eigh(first_products / len(first))
+    shrunk = np.maximum(np.outer(1 - _SHRINKAGES, variances) + _SHRINKAGES[:, None], 1e-14)
+    loss = (np.log(shrunk) + ((held_out @ axes) ** 2).mean(axis=0) / shrunk).sum(axis=1)
+    shrinkage = _SHRINKAGES[loss.argmin()]
+    variances, axes = np.linalg.eigh(
+        (first_products + held_out.T @ held_out) / (len(first) + len(held_out))
+    )
+    lengths = np.sqrt(np.maximum((1 - shrinkage) * variances + shrinkage, 1e-14))
+    return Proposal(
+        mean=mean,
+        scale=(axes * lengths).T * spread,
+        inverse_scale=axes / lengths / spread[:, None],
+        log_constant=-float(
+            np.log(lengths).sum() + np.log(spread).sum() + dimension * np.log(2 * np.pi) / 2
+        ),
+    )

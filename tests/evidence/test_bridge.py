@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.signal import lfilter
+from scipy.special import betaln, gammaln, log_expit, logit
+
+from bfcheck import FitError, InputError, bridge_sample
+
+SHAPE = (2, 1000)
+METHODS = pytest.mark.parametrize("method", ["bridge", "warp3"])
+
+
+def correlated_normal(rng):
+    covariance = 0.9999 * np.ones((3, 3)) + 1e-4 * np.eye(3)
+    density = stats.multivariate_normal(np.full(3, 50), covariance)
+    return density.rvs(SHAPE, random_state=rng), lambda x: density.logpdf(x) - 5000, -5000
+
+
+def log_gamma(rng):
+    return (
+        np.log(rng.gamma(1.5, size=(*SHAPE, 5))),
+        lambda x: (1.5 * x - np.exp(x)).sum(1),
+        5 * gammaln(1.5),
+    )
+
+
+def logit_beta(rng):
+    def density(x):
+        return 2 * log_expit(x[:, 0]) + 7 * log_expit(-x[:, 0])
+
+    return logit(rng.beta(2, 7, (*SHAPE, 1))), density, betaln(2, 7)
+
+
+def hard_edge(rng):
+    return rng.exponential(size=(*SHAPE, 2)), lambda x: np.where(x.min(1) > 0, -x.sum(1), np.nan), 0
+
+
+def sticky_student(rng):
+    normal = lfilter([0.6], [1, -0.8], rng.normal(size=(2, 1200, 2)), axis=1)[:, 200:]
+    return stats.t.ppf(stats.norm.cdf(normal), 5), lambda x: stats.t.logpdf(x, 5).sum(1), 0
+
+
+def wide(rng):
+    return rng.normal(size=(*SHAPE, 100)), lambda x: -0.5 * (x**2).sum(1), 50 * np.log(2 * np.pi)
+
+
+@METHODS
+@pytest.mark.parametrize(
+    "target", [correlated_normal, log_gamma, logit_beta, hard_edge, sticky_student, wide]
+)
+def test_closed_forms_and_the_reported_error_over_100_seeds(target, method):
+    errors, reported = [], []
+    for seed in range(100 if target is not wide else 30):
+        draws, density, exact = target(np.random.default_rng(seed))
+        found = bridge_sample(draws, density, vectorized=True, method=method, seed=seed)
+        errors.append(found.estimate - exact)
+        reported.append(found.mcse)
+    assert abs(np.mean(errors)) < 4 * np.std(errors) / np.sqrt(len(errors))
+    assert 1 / 1.5 < np.mean(reported) / np.std(errors) < 1.5
+    assert np.mean(reported) < 0.05
+
+
+def test_a_density_of_one_point_may_raise_outside_its_support():
+    def density(point):
+        if point[0] < 0:
+            raise ValueError("negative")
+        return -point[0]
+
+    found = bridge_sample(np.random.default_rng(1).exponential(size=4000), density)
+    assert found.estimate == pytest.approx(0, abs=4 * found.mcse)
+    assert found.zero_weight > 100 and not found.warnings
+
+
+def test_chains_in_different_modes_are_flagged():
+    draws = np.random.default_rng(1).normal([[[-8]], [[8]]], 1, (2, 500, 1))
+    found = bridge_sample(draws, lambda x: np.logaddexp(-((x - 8) ** 2) / 2, -((x + 8) ** 2) / 2))
+    assert "different modes" in found.warnings[0]
+
+
+def test_a_proposal_that_barely_overlaps_is_flagged():
+    draws = np.random.default_rng(1).standard_cauchy((2, 500, 6))
+    assert bridge_sample(draws, lambda x: -np.log1p(x**2).sum(1), vectorized=True).warnings
+
+
+def test_no_estimate_is_an_error_and_not_a_number():
+    integers = np.random.default_rng(1).integers(9, size=(500, 1))
+    with pytest.raises(FitError, match="does not overlap"):
+        bridge_sample(integers, lambda x: 0 if x[0] % 1 == 0 else -np.inf)
+    with pytest.raises(FitError, match="did not move"):
+        bridge_sample(np.ones((100, 2)), lambda x: 0)
+    with pytest.raises(InputError, match="cannot be used"):
+        bridge_sample([1, 2, 3], lambda x: 0)
