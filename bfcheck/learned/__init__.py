@@ -1,0 +1,1 @@
+"""Bayes factors learned from forward simulations. Arrays in, arrays out."""

@@ -1,0 +1,85 @@
+"""Rejection ABC: the baseline estimator, biased unless the summaries suffice to choose a model."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from bfcheck.arrays import Bools, Floats, Ints
+from bfcheck.learned.scaling import count_by_model, finite_matrix, robust_units
+
+# Jeffreys' half count keeps the estimate finite when a model has no accepted simulation.
+_PSEUDO_COUNT = 0.5
+# Squared distances equal but for the rounding of single-precision summaries are ties.
+_TIE_SHARE = 1e-4
+_TIE_FLOOR = 1e-12
+_RANGE_MARGIN = 0.1
+_QUERIES_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class RejectionTable:
+    """Simulated summaries. Every simulation as near as the last accepted one is accepted too."""
+
+    centre: Floats
+    scale: Floats
+    points: Floats
+    """The summaries, centred and scaled."""
+    labels: Ints
+    least_accepted: Ints
+
+    @classmethod
+    def build(cls, summaries: Floats, labels: Ints, accepted: int | None = None) -> Self:
+        """`labels` number the models from zero; by default √simulations are accepted."""
+        summaries = finite_matrix(summaries).astype(np.float64)
+        count_by_model(labels, least=1)
+        centre, scale = robust_units(summaries)
+        least = min(accepted or math.isqrt(len(labels)), len(labels))
+        points = (summaries - centre) / scale
+        return cls(centre, scale, points, np.asarray(labels), np.asarray(least))
+
+    def accepted(self, summaries: Floats) -> Ints:
+        """The number of accepted simulations, as (data sets, models)."""
+        queries = self._scaled(summaries)
+        # Squared distances less the query's own squared length, which leaves their order alone.
+        lengths = np.vecdot(self.points, self.points)
+        last, models = int(self.least_accepted) - 1, self.labels.max() + 1
+        accepted = []
+        # A search tree would be faster for two summaries, but fifty times slower for twenty.
+        for block in np.array_split(queries, 1 + len(queries) // _QUERIES_AT_ONCE):
+            for query, distances in zip(block, -2 * block @ self.points.T, strict=True):
+                distances += lengths
+                radius = np.partition(distances, last)[last]
+                slack = _TIE_SHARE * abs(radius + query @ query) + _TIE_FLOOR
+                within = distances <= radius + slack
+                accepted.append(np.bincount(self.labels[within], minlength=models))
+        return np.array(accepted)
+
+    def log_evidence(self, summaries: Floats) -> Floats:
+        """Each model's log Bayes factor against the first, as (data sets, models)."""
+        log_rates = np.log((self.accepted(summaries) + _PSEUDO_COUNT) / np.bincount(self.labels))
+        return log_rates - log_rates[:, :1]
+
+    def spread(self, summaries: Floats) -> Floats:
+        """The binomial standard error of `log_evidence`. It leaves out the summaries' bias."""
+        variances = 1 / (self.accepted(summaries) + _PSEUDO_COUNT)
+        return np.pad(np.sqrt(variances[:, 1:] + variances[:, :1]), ((0, 0), (1, 0)))
+
+    def outside_training(self, summaries: Floats) -> Bools:
+        """Whether a summary of each data set lies well beyond those of all simulations."""
+        lowest, highest = self.points.min(axis=0), self.points.max(axis=0)
+        margin = _RANGE_MARGIN * (highest - lowest)
+        queries = self._scaled(summaries)
+        return ((queries < lowest - margin) | (queries > highest + margin)).any(axis=1)
+
+    def to_arrays(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+
+    def _scaled(self, summaries: Floats) -> Floats:
+        return (finite_matrix(summaries, len(self.centre)) - self.centre) / self.scale
