@@ -1,0 +1,79 @@
+"""run.json: what a folder's current run is, and its result once it has one."""
+
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+from bfcheck.errors import InputError
+from bfcheck.records.base import Record
+from bfcheck.records.result import AuditResult, Provenance
+from bfcheck.records.simulation import Design
+
+FORMAT = 1
+FILE = "run.json"
+
+
+class Manifest(Record):
+    name: str
+    audit_file: str
+    """From the run's folder."""
+    key: str
+    """Of the simulations: everything that decides their content."""
+    request: str
+    """Of the result: the simulations, how many were asked for, and the gate."""
+    models_key: str
+    """Of the models and the estimator alone, for `bfcheck bf` to find their audit."""
+    reads: dict[str, str]
+    """SHA-256 of the other files that the hooks were seen to read, by path from the audit file."""
+    design: Design
+    data_shapes: dict[str, tuple[int, ...]]
+    """Of one simulated data set."""
+    requested: int
+    provenance: Provenance
+    result: AuditResult | None = None
+
+
+def _checksum(content: Any) -> int:
+    return zlib.crc32(json.dumps(content, sort_keys=True).encode())
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    path = folder / FILE
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            why = (
+                f"this run has format {stored['format']}, from a newer bfcheck; this one reads "
+                f"{FORMAT}"
+            )
+            raise InputError(why, str(path), fix="Upgrade bfcheck, or choose another `--out`.")
+        if stored["crc32"] != _checksum(stored["run"]):
+            raise ValueError("checksum")
+        return Manifest.model_validate_json(json.dumps(stored["run"]))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise InputError(
+            f"cannot be read: {error.strerror}", str(path), fix="Check its permissions."
+        ) from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(
+            "this file is damaged, or is not a bfcheck run",
+            str(path),
+            fix="Move it away and run the audit again. The simulations beside it will be used.",
+        ) from None
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    content = json.loads(manifest.model_dump_json())
+    unfinished = folder / f"{FILE}.new"
+    try:
+        with unfinished.open("w") as file:
+            json.dump({"format": FORMAT, "crc32": _checksum(content), "run": content}, file)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(folder / FILE)
+    finally:
+        unfinished.unlink(missing_ok=True)
