@@ -1,0 +1,1 @@
+"""One module for each family of tests. They give statistics and p-values, and decide nothing."""

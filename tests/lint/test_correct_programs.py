@@ -1,0 +1,115 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.lint.correct import HAND_WRITTEN, IN_DOUBT, MEASURED, PRIORS
+from tests.lint.programs import BOTH, MU, SIGMA, SIMULATOR, found, lint, normal, stan
+
+BRMS = Path(__file__).parent / "brms"
+EITHER_WAY = pytest.mark.parametrize("simulator", [None, SIMULATOR], ids=["fixed", "simulated"])
+
+
+def assert_normalised(result):
+    assert not result.errors
+    assert not found(result, "prior_mass")
+    assert result.log_prior_mass["H1"].estimate == pytest.approx(0, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    "simulator",
+    [None, pytest.param(SIMULATOR, marks=pytest.mark.slow)],
+    ids=["fixed", "simulated"],
+)
+@pytest.mark.parametrize("name", MEASURED)
+def test_a_correct_prior_has_mass_one(project, name, simulator):
+    assert_normalised(lint(project, MEASURED[name], simulator=simulator, constants="full"))
+
+
+@EITHER_WAY
+@pytest.mark.parametrize("name", IN_DOUBT)
+def test_what_cannot_be_measured_is_not_guessed(project, name, simulator):
+    result = lint(project, IN_DOUBT[name], simulator=simulator, constants="full")
+    assert not result.errors
+    assert not found(result, "prior_mass")
+    assert "H1" not in result.log_prior_mass
+    assert [each.model for each in found(result, "not_checked")] == ["H1"]
+
+
+def test_no_observations_settle_a_doubt(project):
+    assert_normalised(lint(project, IN_DOUBT["hand_written_likelihood"], prior_only={"N": 0}))
+
+
+def test_a_switch_settles_a_doubt(project):
+    program = stan(BOTH, f"{PRIORS} if (!prior_only) {{ {HAND_WRITTEN} }}")
+    assert_normalised(lint(project, program, prior_only={"prior_only": 1}))
+
+
+def test_a_prior_that_needs_the_design_survives_no_observations(project):
+    program = normal("real b;", "target += normal_lpdf(b | 0, sqrt(N));")
+    assert_normalised(lint(project, program, prior_only={"N": 0}))
+
+
+@pytest.mark.parametrize("name", ["wiener", "censored_latent"])
+def test_a_switch_does_not_settle_a_bound_that_stands_for_data(project, name):
+    program = IN_DOUBT[name].replace("data {", "data {\nint prior_only;")
+    program = program.replace("y ~", "if (!prior_only) y ~")
+    result = lint(project, program, prior_only={"prior_only": 1}, constants="full")
+    assert not result.errors
+    assert "may stand for data" in found(result, "not_checked")[0].message
+
+
+def test_a_missing_value_is_not_flat_because_the_switch_hides_its_density(project):
+    likelihood = "target += normal_lpdf(append_row(y, missing) | mu, sigma);"
+    program = stan(f"{BOTH} vector[M] missing;", f"{PRIORS} if (!prior_only) {likelihood}")
+    result = lint(project, program, prior_only={"prior_only": 1})
+    assert not found(result, "flat_prior")
+    assert found(result, "not_checked")
+
+
+@pytest.mark.parametrize(
+    ("prior_only", "why"),
+    [({"prior_only": 0}, "does not change"), ({"prior_only": 1}, "leaves part")],
+)
+def test_a_switch_that_leaves_likelihood_on_gives_no_number(project, prior_only, why):
+    program = normal(priors="if (!prior_only) target += normal_lpdf(w | mu, 1);")
+    result = lint(project, program, prior_only=prior_only)
+    assert not result.errors
+    assert why in found(result, "not_checked")[0].message
+
+
+@pytest.mark.parametrize(
+    "effect",
+    [
+        "target += normal_lpdf(b | 0, sigma);",
+        "target += multi_normal_lpdf(b | rep_vector(0, M), N * sigma^2 * inverse(X' * X));",
+    ],
+)
+def test_shared_improper_priors_are_a_note(project, effect):
+    null = stan(BOTH, "target += -log(sigma); target += normal_lpdf(y | mu, sigma);")
+    likelihood = "target += normal_lpdf(y | mu + X * b, sigma);"
+    program = stan(f"{BOTH} vector[M] b;", f"target += -log(sigma); {effect} {likelihood}")
+    result = lint(project, program, null)
+    assert [(each.rule, each.severity) for each in result.findings] == [("flat_prior", "note")] * 2
+    assert "posterior SBC" in result.findings[0].message
+    assert "prior_mass" in result.checked["H1"]
+
+
+def test_the_same_tildes_in_both_models_cancel(project):
+    program = f"{MU} {SIGMA} y ~ normal(%s, sigma);"
+    result = lint(project, stan(BOTH, program % "mu * x"), stan(BOTH, program % "mu"))
+    assert [(each.rule, each.severity) for each in result.findings] == [
+        ("dropped_constants", "note")
+    ]
+
+
+@pytest.mark.parametrize("prior_only", [None, {"prior_only": 1}])
+@pytest.mark.parametrize(
+    ("name", "mass"), [("zip", 0), ("cens", 0), pytest.param("ord", -0.693, marks=pytest.mark.slow)]
+)
+def test_brms_output(project, name, mass, prior_only):
+    """brms leaves the K! out of its ordered thresholds."""
+    program, data = (BRMS / f"{name}.stan").read_text(), (BRMS / f"{name}.json").read_text()
+    result = lint(project, program, program, data=json.loads(data), prior_only=prior_only)
+    assert not result.errors
+    assert result.log_prior_mass["H1"].estimate == pytest.approx(mass, abs=0.025)
