@@ -1,0 +1,1 @@
+"""The order of the stages, and where each runs. Only this package knows dask."""

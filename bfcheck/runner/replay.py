@@ -1,0 +1,99 @@
+"""`bfcheck replay`: one stored simulation again, in this process and with the sampler's output."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bfcheck.errors import FitError, InputError
+from bfcheck.records.replay import Replay
+from bfcheck.records.simulation import Simulation
+from bfcheck.runner.fitting import Fit, fit_model
+from bfcheck.runner.plan import Plan
+from bfcheck.runner.pool import Pool
+from bfcheck.runner.preparation import prepare
+from bfcheck.runner.recipes import audit_recipe, audited_program
+from bfcheck.runner.seeds import fit_seed, hook_stream
+from bfcheck.runner.session import Session
+from bfcheck.runner.simulation import assess, failed, fit_all
+from bfcheck.runner.stored import changed_files, open_run
+from bfcheck.runner.training import trained_plan
+from bfcheck.simulate.base import Draw
+from bfcheck.spec.loading import load_audit
+from bfcheck.stan_json import dump_data
+from bfcheck.store.folders import audit_path, folder_name, writing
+from bfcheck.text import listed
+
+
+def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Replay:
+    manifest = open_run(folder)
+    if not 1 <= number <= manifest.requested:
+        raise InputError(
+            f"there is no simulation {number}",
+            str(folder),
+            fix=f"They run from 1 to {manifest.requested}.",
+        )
+    if changed := changed_files(folder, manifest):
+        pool.progress.say(
+            f"Warning: {listed(changed)} changed after this run, so the replay may differ from it."
+        )
+    overrides: dict[str, Any] = {
+        "seed": manifest.provenance.seed,
+        "engine": manifest.provenance.engine,
+    }
+    audit = load_audit(Path(os.path.relpath(audit_path(folder, manifest))), **overrides)
+    plan = trained_plan(prepare(audit, pool), pool)
+    data_file = data_file or folder / f"simulation-{number}.json"
+    destination, written = data_file.absolute(), []
+    with Session.open(audit) as session:
+        mixture = session.mixture(
+            hook_stream(audit.spec.seed, "data", number - 1), plan.design.priors
+        )
+        try:
+            draw = mixture.accepted()
+        except (InputError, FitError) as error:
+            return Replay(
+                number=number,
+                models=audit.names,
+                simulation=failed(number - 1, mixture.latest_model, error),
+            )
+        # First, in case a fit then hangs.
+        for model in audit.models:
+            is_own = model.data.keys() != audit.shared_data.keys()
+            path = (
+                destination.with_stem(f"{destination.stem}-{folder_name(model.name)}")
+                if is_own
+                else destination
+            )
+            with writing(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(dump_data(model.data | draw.generated))
+            written.append(str(data_file.with_name(path.name)))
+        pool.progress.say(f"Wrote {listed(list(dict.fromkeys(written)))}.")
+        simulation = _simulate_aloud(session, plan, draw, number - 1, pool)
+    return Replay(
+        number=number,
+        models=audit.names,
+        simulation=simulation,
+        data_files=list(dict.fromkeys(written)),
+    )
+
+
+def _simulate_aloud(session: Session, plan: Plan, draw: Draw, index: int, pool: Pool) -> Simulation:
+    audit = session.audit
+
+    def fit(model: int) -> Fit:
+        candidate, seed = audit.models[model], fit_seed(audit.spec.seed, audit.names[model], index)
+        pool.progress.say(f"Fitting {candidate.name}")
+        recipe = audit_recipe(audit, candidate)
+        bound = session.bind(
+            audited_program(audit, candidate), candidate.data | draw.generated, seed, "fitting"
+        )
+        return fit_model(
+            bound, replace(recipe, settings=replace(recipe.settings, verbose=True)), seed
+        )
+
+    try:
+        return assess(session, plan, draw, fit_all(session, plan, draw, fit), index)
+    except (InputError, FitError) as error:
+        return failed(index, draw.model, error)

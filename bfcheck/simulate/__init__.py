@@ -1,0 +1,1 @@
+"""Data sets from the mixture of models: the kinds of simulator, and rejection."""

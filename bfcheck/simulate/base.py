@@ -1,0 +1,64 @@
+"""What every kind of simulator gives."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from bfcheck.arrays import Data, Variables
+from bfcheck.engines.base import BoundModel
+from bfcheck.source.program import Program
+from bfcheck.spec.files import as_data
+from bfcheck.spec.hooks import Hook
+
+_PLAIN = (int, float, complex, str, list, tuple, dict, np.ndarray, type(None))
+
+
+@dataclass(frozen=True)
+class Draw:
+    model: int
+    generated: Data
+    parameters: Data = field(default_factory=dict)
+    log_density: float | None = None
+
+
+class Simulator(Protocol):
+    def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
+        """Independent draws from one model, without end."""
+
+
+class Binder(Protocol):
+    def __call__(
+        self, program: Program, data: Mapping[str, Any], seed: int, doing: str, /
+    ) -> BoundModel: ...
+
+
+def stan_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(1, 2**31 - 1))
+
+
+def one_by_one(variables: Variables, count: int, integers: set[str]) -> Iterator[Data]:
+    """Stan writes its integers as reals."""
+    typed = {
+        name: each.astype(int) if name in integers else each for name, each in variables.items()
+    }
+    for at in range(count):
+        yield as_data({name: values[at] for name, values in typed.items()})
+
+
+def integer_names(program: Program) -> set[str]:
+    declared = program.syntax.declared("generated quantities")
+    return {name for name, declaration in declared.items() if declaration.base == "int"}
+
+
+def named_values(hook: Hook, given: Any, what: str) -> Data:
+    if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+        why = f"gave a {type(given).__name__} as {what}"
+        raise hook.error(why, 'Give a dict of names and values, such as {"y": y}.')
+    values = as_data(given)
+    for name, value in values.items():
+        if not isinstance(value, _PLAIN):
+            why = f"gave `{name}` as a {type(value).__name__}"
+            raise hook.error(why, "Give a number, a list or a NumPy array.")
+    return values

@@ -1,0 +1,97 @@
+"""Drawing the true model, and rejection by a rule on the data.
+
+A rejected data set redraws the model too. Redrawing within the model would shift the correct
+log Bayes factor by the log ratio of the acceptance rates.
+"""
+
+import bisect
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from bfcheck.errors import FitError, Hopeless, InputError
+from bfcheck.heartbeat import announce
+from bfcheck.records.simulation import Acceptance
+from bfcheck.simulate.base import Draw, Simulator
+from bfcheck.spec.audit import Audit
+from bfcheck.spec.files import as_data
+from bfcheck.spec.hooks import Hook
+
+MOST_ATTEMPTS = 100_000
+EXTRA_KEPT = 10
+"""Data sets kept, and never fitted, beside each simulation to measure the acceptance rates."""
+
+
+class Mixture:
+    """Draws with one random generator. Use a new one for each simulation."""
+
+    def __init__(
+        self,
+        audit: Audit,
+        simulator: Simulator,
+        accept: Hook | None,
+        priors: Sequence[float],
+        rng: np.random.Generator,
+    ) -> None:
+        self.latest_model: int | None = None
+        self.rejected = 0
+        self._audit = audit
+        self._simulator = simulator
+        self._accept = accept
+        self._thresholds = list(itertools.accumulate(priors))[:-1]
+        self._rng = rng
+        self._streams: dict[int, Iterator[Draw]] = {}
+
+    def draw(self, model: int | None = None) -> Draw:
+        """One data set, whether `accept` would keep it or not."""
+        if model is None:
+            model = bisect.bisect(self._thresholds, self._rng.random())
+        self.latest_model = model
+        candidate = self._audit.models[model]
+        announce(f"simulating {candidate.name}", candidate.timeout, simulating=model)
+        # Taken out while it runs: a stream that raised is finished.
+        stream = self._streams.pop(model, None) or self._simulator.stream(model, self._rng)
+        draw = next(stream)
+        self._streams[model] = stream
+        return draw
+
+    def keeps(self, draw: Draw) -> bool:
+        if self._accept is None:
+            return True
+        answer = self._accept(as_data(self._audit.shared_data | draw.generated))
+        if not isinstance(answer, bool | np.bool_ | int | np.integer):
+            raise self._accept.error(f"returned a {type(answer).__name__}", "Return True or False.")
+        return bool(answer)
+
+    def accepted(
+        self, model: int | None = None, attempts: int = MOST_ATTEMPTS, seconds: float = np.inf
+    ) -> Draw:
+        started, tried = time.monotonic(), 0
+        while not self.keeps(draw := self.draw(model)):
+            tried += 1
+            self.rejected += 1
+            if tried >= attempts or (tried >= 100 and time.monotonic() - started > seconds):
+                assert self._accept
+                source = "" if model is None else f" from {self._audit.names[model]}"
+                raise Hopeless(
+                    f"`{self._accept.name}` kept none of {tried:,} data sets{source}",
+                    self._accept.file,
+                    self._accept.line,
+                    "Loosen the rule, or choose priors whose data it keeps.",
+                )
+        return draw
+
+    def count_acceptance(self) -> Acceptance:
+        tried, kept = [0] * len(self._audit.models), [0] * len(self._audit.models)
+        for _ in range(MOST_ATTEMPTS):
+            # Failures are counted among the simulations themselves.
+            with suppress(InputError, FitError):
+                draw = self.draw()
+                kept[draw.model] += self.keeps(draw)
+                tried[draw.model] += 1
+            if sum(kept) == EXTRA_KEPT:
+                break
+        return Acceptance(tried=tried, kept=kept)
