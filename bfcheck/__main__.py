@@ -1,0 +1,3 @@
+from bfcheck.cli.app import main
+
+main()

@@ -1,0 +1,98 @@
+"""The public functions. Each imports what it needs, so that `import bfcheck` stays quick."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from bfcheck.errors import InputError
+from bfcheck.records.evidence import Evidence
+from bfcheck.records.result import AuditResult
+
+if TYPE_CHECKING:
+    from cmdstanpy import CmdStanMCMC
+    from numpy.typing import ArrayLike
+
+
+def run_audit(
+    audit: str | PathLike[str],
+    *,
+    out: str | PathLike[str] | None = None,
+    simulations: int | Literal["auto"] | None = None,
+    seed: int | None = None,
+    engine: Literal["embedded", "cmdstan"] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    fail_fast: bool = False,
+    progress: bool = False,
+) -> AuditResult:
+    """Run or resume an audit file, as `bfcheck run` does with the options of the same names.
+
+    Bad input raises `InputError`. A failed audit raises nothing: see the result's `verdict`.
+    """
+    from bfcheck.runner import audit as runner
+    from bfcheck.runner.pool import Pool
+    from bfcheck.runner.progress import Progress
+    from bfcheck.spec.loading import load_audit
+
+    loaded = load_audit(Path(audit), simulations=simulations, seed=seed, engine=engine)
+    with Pool(workers, scheduler, progress=Progress(quiet=not progress)) as pool:
+        return runner.run(
+            loaded, Path(out) if out else runner.default_folder(loaded), pool, fail_fast=fail_fast
+        )
+
+
+def load_result(run: str | PathLike[str]) -> AuditResult:
+    """The result of a stored run, given its folder or its audit file. Nothing is fitted."""
+    from bfcheck.runner import stored
+
+    folders = stored.find_runs(Path(run))
+    if len(folders) > 1:
+        raise InputError(
+            "there are several runs here", str(run), fix=f"Name one, such as {folders[0]}."
+        )
+    return stored.load(folders[0], Path(run))
+
+
+def bridge_sample(
+    draws: ArrayLike,
+    log_density: Callable[[Any], Any],
+    *,
+    vectorized: bool = False,
+    method: Literal["bridge", "warp3"] = "bridge",
+    seed: int = 1,
+) -> Evidence:
+    """The log marginal likelihood, from posterior draws and the unnormalised log posterior.
+
+    `draws` has the shape (chains, draws, parameters), (draws, parameters) or (draws,), with each
+    chain in the order it was drawn. `log_density` takes one vector of parameters, or a matrix
+    with one in each row if `vectorized`. It must keep every constant of the prior and the
+    likelihood. Outside the support it may return −∞ or NaN, or raise `ValueError`; unbounded
+    parameters, with their Jacobian in the density, give a more precise estimate.
+
+    Check the result's `warnings`. `FitError` says that there is no estimate at all.
+    """
+    from bfcheck.runner.existing import bridge_draws
+
+    return bridge_draws(draws, log_density, vectorized=vectorized, method=method, seed=seed)
+
+
+def bridge_sample_fit(
+    fit: CmdStanMCMC,
+    stan_file: str | PathLike[str],
+    data: Mapping[str, Any] | str | PathLike[str] | None = None,
+    *,
+    method: Literal["bridge", "warp3"] = "bridge",
+    engine: Literal["embedded", "cmdstan"] = "embedded",
+    seed: int = 1,
+) -> Evidence:
+    """The log marginal likelihood of a cmdstanpy fit, with the constants that `~` drops restored.
+
+    `stan_file` and `data` are those that the fit was made with; `InputError` says if they are
+    not. `engine` evaluates the density: `cmdstan` runs any program, after compiling it again.
+    """
+    from bfcheck.runner.existing import bridge_fit
+
+    return bridge_fit(fit, Path(stan_file), data, method=method, engine=engine, seed=seed)

@@ -1,0 +1,58 @@
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bfcheck.cli import options
+from bfcheck.cli.exits import Exit
+from bfcheck.errors import InputError
+
+
+def replay(
+    run: Annotated[Path, Argument(metavar="RUN", help="A stored run's folder, or its audit file.")],
+    number: Annotated[int, Argument(metavar="N", help="The simulation, counted from 1.")],
+    data: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Where to write its data. The default is RUN/simulation-N.json."
+        ),
+    ] = None,
+    formats: options.Formats = None,
+    outputs: options.Outputs = None,
+) -> Exit:
+    """Rerun one simulation aloud, and write its data.
+
+    It runs in this process, so print and breakpoint() work in hooks. Exits 3 if it fails.
+    """
+    from bfcheck.cli.output import Output
+    from bfcheck.runner import replay as runner
+    from bfcheck.runner.pool import Pool
+    from bfcheck.runner.progress import Progress
+    from bfcheck.runner.stored import find_runs
+
+    output, folders = Output(formats, outputs, [run, data]), find_runs(run)
+    if len(folders) > 1:
+        raise InputError(
+            "there are several runs here", str(run), fix=f"Name one, such as {folders[0]}."
+        )
+    with Pool(progress=Progress()) as pool, _stdout_to_stderr():
+        result = runner.replay(folders[0], number, data, pool)
+    output.emit(result.to_dict(), lambda terminal: terminal.replay(result))
+    return Exit.INCONCLUSIVE if result.simulation.failure else Exit.PASS
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """At the descriptor, since Stan prints from C++."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

@@ -1,0 +1,1 @@
+"""The files that `bfcheck init` writes."""
