@@ -1,0 +1,1 @@
+"""Measurements behind docs/benchmarks.md. Run each through the Makefile, on an idle machine."""
