@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from bfcheck.errors import InputError
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.result import AuditResult
 
@@ -48,12 +47,7 @@ def load_result(run: str | PathLike[str]) -> AuditResult:
     """The result of a stored run, given its folder or its audit file. Nothing is fitted."""
     from bfcheck.runner import stored
 
-    folders = stored.find_runs(Path(run))
-    if len(folders) > 1:
-        raise InputError(
-            "there are several runs here", str(run), fix=f"Name one, such as {folders[0]}."
-        )
-    return stored.load(folders[0], Path(run))
+    return stored.load(stored.find_run(Path(run)), Path(run))
 
 
 def bridge_sample(

@@ -9,7 +9,7 @@ from bfcheck.cli.exits import Exit, complain, exit_for
 from bfcheck.cli.output import Output, as_json, save_figures
 from bfcheck.errors import InputError
 from bfcheck.records.result import AuditResult
-from bfcheck.report.document import Entry, Refused, verdict_of
+from bfcheck.report.document import Entry, Refused
 
 Result = TypeVar("Result")
 _AUDIT_KEY = re.compile(rb"(?m)^\W*(models?|simulator|simulations|estimator)\W?\s*:")
@@ -95,4 +95,4 @@ def publish(
 
         for result in results:
             save_figures(figures, result.name, audit_figures(result, kind), kind)
-    return exit_for(map(verdict_of, entries))
+    return exit_for(entry.verdict for entry in entries)

@@ -50,6 +50,4 @@ def lint(
     if results:
         output.emit(as_json(entries), draw)
     output.annotate(entries)
-    return exit_for(
-        entry.verdict if isinstance(entry, LintResult) else "error" for entry in entries
-    )
+    return exit_for(entry.verdict for entry in entries)

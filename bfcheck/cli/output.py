@@ -15,7 +15,7 @@ from bfcheck.records.lint import LintResult
 from bfcheck.report.document import Entry, Refused, worst_verdict
 from bfcheck.report.github import annotations
 from bfcheck.report.terminal import Terminal
-from bfcheck.store.folders import folder_name, writing
+from bfcheck.store.folders import folder_name, write_file, writing
 
 _BY_EXTENSION = {
     ".json": "json",
@@ -86,10 +86,7 @@ class Output:
         if self._shown:
             _print(render(self._shown, is_stdout=True))
         for name, file in self._files:
-            text = render(name, is_stdout=False)
-            with writing(file):
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_text(text, encoding="utf-8")
+            write_file(file, render(name, is_stdout=False))
 
     def _draw(self, draw: Callable[[Terminal], None], is_stdout: bool) -> str:
         is_terminal = is_stdout and sys.stdout.isatty()
@@ -123,7 +120,7 @@ def _print(text: str) -> None:
 def as_json(entries: Sequence[Record | Refused]) -> dict[str, Any]:
     """One result as it is; several under the worst verdict."""
     contents = [
-        {"verdict": "error", **each._asdict()} if isinstance(each, Refused) else each.to_dict()
+        {"verdict": each.verdict, **each._asdict()} if isinstance(each, Refused) else each.to_dict()
         for each in entries
     ]
     if len(contents) == 1:

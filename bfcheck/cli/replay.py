@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
-from bfcheck.errors import InputError
 
 
 def replay(
@@ -32,15 +31,11 @@ def replay(
     from bfcheck.runner import replay as runner
     from bfcheck.runner.pool import Pool
     from bfcheck.runner.progress import Progress
-    from bfcheck.runner.stored import find_runs
+    from bfcheck.runner.stored import find_run
 
-    output, folders = Output(formats, outputs, [run, data]), find_runs(run)
-    if len(folders) > 1:
-        raise InputError(
-            "there are several runs here", str(run), fix=f"Name one, such as {folders[0]}."
-        )
+    output, folder = Output(formats, outputs, [run, data]), find_run(run)
     with Pool(progress=Progress()) as pool, _stdout_to_stderr():
-        result = runner.replay(folders[0], number, data, pool)
+        result = runner.replay(folder, number, data, pool)
     output.emit(result.to_dict(), lambda terminal: terminal.replay(result))
     return Exit.INCONCLUSIVE if result.simulation.failure else Exit.PASS
 

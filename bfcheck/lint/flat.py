@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bfcheck.lint.subject import Subject, parameter_of
+from bfcheck.lint.subject import Subject, element_of, parameter_of
 from bfcheck.records.lint import Finding, Severity
 from bfcheck.text import listed
 
@@ -20,7 +20,7 @@ def _judge(subject: Subject, name: str, subjects: Sequence[Subject]) -> tuple[Se
     lacking = [each for each in subjects if not own.keys() <= each.prior.improper.keys()]
     if certain := [each for each in lacking if _certainly_lacks(each, name)]:
         extra = own.keys() - certain[0].prior.improper.keys()
-        elements = [_element(each) for each in own if each in extra]
+        elements = [element_of(each) for each in own if each in extra]
         # Name the elements, unless the whole variable has no prior statement.
         has_prior = any(name in term.variates for term in subject.terms.all)
         labels = elements if has_prior or len(extra) < len(own) else [name]
@@ -66,11 +66,6 @@ def _certainly_lacks(subject: Subject, name: str) -> bool:
         or bool(subject.prior.mass or _shapes(subject, name))
         or any(term.plain and term.variates == {name} for term in terms.having("prior"))
     )
-
-
-def _element(coordinate: str) -> str:
-    name, *indices = coordinate.split(".")
-    return f"{name}[{', '.join(indices)}]" if indices else name
 
 
 def _proper(subject: Subject, name: str, variate: str) -> str:

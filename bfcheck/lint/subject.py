@@ -18,6 +18,12 @@ def parameter_of(coordinate: str) -> str:
     return coordinate.replace(":", ".").partition(".")[0]
 
 
+def element_of(coordinate: str) -> str:
+    """`b.2.1` as Stan spells it, `b[2, 1]`."""
+    name, *indices = coordinate.split(".")
+    return f"{name}[{', '.join(indices)}]" if indices else name
+
+
 @dataclass(frozen=True)
 class PriorMeasurement:
     mass: Evidence | None = None

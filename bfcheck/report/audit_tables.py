@@ -13,7 +13,6 @@ from bfcheck.report.document import (
     number,
     p_value,
     status,
-    verdict_of,
 )
 from bfcheck.text import counted, listed
 
@@ -208,5 +207,5 @@ def overview(entries: Sequence[Entry]) -> Table:
     rows = []
     for entry in entries:
         why = entry.message if isinstance(entry, Refused) else (entry.causes or entry.summary)[0]
-        rows.append([entry.name, verdict_of(entry).upper(), why])
+        rows.append([entry.name, entry.verdict.upper(), why])
     return Table("All audits", ["audit", "verdict", "why"], rows)

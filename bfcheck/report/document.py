@@ -27,12 +27,12 @@ class Refused(NamedTuple):
     file: str | None = None
     line: int | None = None
 
+    @property
+    def verdict(self) -> str:
+        return "error"
+
 
 Entry = AuditResult | Refused
-
-
-def verdict_of(entry: Entry) -> str:
-    return "error" if isinstance(entry, Refused) else entry.verdict
 
 
 def worst_verdict(verdicts: list[str]) -> str:

@@ -10,13 +10,12 @@ from bfcheck.report.csv_table import design_columns, result_columns, write_rows
 from bfcheck.runner.plan import Plan
 from bfcheck.runner.pool import Pool
 from bfcheck.runner.preparation import prepare
-from bfcheck.runner.seeds import hook_stream
 from bfcheck.runner.session import Session
-from bfcheck.runner.simulation import perform
+from bfcheck.runner.simulation import mixture_of, perform
 from bfcheck.spec.audit import Audit
 from bfcheck.spec.table import EXPORTED_TABLE
 from bfcheck.stan_json import dump_data
-from bfcheck.store.folders import writing
+from bfcheck.store.folders import write_file, writing
 
 
 def export(audit: Audit, folder: Path, pool: Pool) -> Export:
@@ -63,8 +62,7 @@ def export(audit: Audit, folder: Path, pool: Pool) -> Export:
         | design_columns(design, counts[index] if isinstance(counts[index], Acceptance) else None)
         for index, (model, file) in sorted(drawn.items())
     ]
-    with writing(table):
-        table.write_text(write_rows(rows), encoding="utf-8")
+    write_file(table, write_rows(rows))
     failures = sum(not file for _, file in drawn.values())
     return Export(
         table=str(table),
@@ -75,7 +73,7 @@ def export(audit: Audit, folder: Path, pool: Pool) -> Export:
 
 
 def _draw(session: Session, design: Design, index: int) -> tuple[int | None, str | None]:
-    mixture = session.mixture(hook_stream(design.seed, "data", index), design.priors)
+    mixture = mixture_of(session, design, index)
     try:
         draw = mixture.accepted()
     except InputError:

@@ -137,8 +137,9 @@ def _lint(
 
 
 def _drops_constants(audit: Audit) -> bool:
-    programs = [model.program for model in audit.models if model.program]
-    return audit.spec.constants == "dropped" and any(map(places_that_drop_constants, programs))
+    return audit.spec.constants == "dropped" and any(
+        map(places_that_drop_constants, audit.programs)
+    )
 
 
 def _probe(session: Session, _: None, task: tuple[int, int]) -> Probe:

@@ -86,8 +86,7 @@ def estimate_from(
 
 
 def _add_dropped_constants(audit: Audit, observed: Data, pool: Pool, estimate: Estimate) -> None:
-    programs = [model.program for model in audit.models if model.program]
-    if audit.spec.engine == "embedded" and (place := unlike_stan(programs)):
+    if audit.spec.engine == "embedded" and (place := unlike_stan(audit.programs)):
         estimate.notes.append(
             f"{place.file}:{place.line}: `~` drops constants here, so R's bridgesampling would "
             "get another Bayes factor. `--engine cmdstan` says which."

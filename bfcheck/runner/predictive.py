@@ -44,7 +44,6 @@ def _test(session: Session, observed: Data, task: tuple[int, Fit | None]) -> Goo
             forward(session, ("predictive",), model, _FORWARD_SIMULATIONS)[0],
             "ABC",
         )
-    if is_likelihood_free:
         layout = plan_features(replicates[:400], audit.shared_data)
     else:
         layout = plan_features(replicates, data)

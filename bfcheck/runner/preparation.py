@@ -67,7 +67,7 @@ def _refuse_constants_unlike_stan(audit: Audit) -> None:
     spec = audit.spec
     if not spec.estimator.uses_stan or (spec.engine, spec.constants) != ("embedded", "dropped"):
         return
-    if place := unlike_stan([model.program for model in audit.models if model.program]):
+    if place := unlike_stan(audit.programs):
         why = "the embedded engine drops other constants from this statement than Stan does"
         raise InputError(
             why,

@@ -8,7 +8,7 @@ import numpy as np
 from bfcheck.arrays import Data, Floats
 from bfcheck.engines.base import BoundModel, Settings
 from bfcheck.errors import FitError
-from bfcheck.lint.subject import PriorMeasurement, parameter_of
+from bfcheck.lint.subject import PriorMeasurement, element_of, parameter_of
 from bfcheck.lint.tails import probe_tails
 from bfcheck.records.evidence import Evidence
 from bfcheck.runner.fitting import cached_fit
@@ -176,9 +176,7 @@ def _anchored(
         if len(declaration.dims) <= 1 and all(each in improper for each in own):
             variates = [name]
         else:
-            variates = [
-                f"{name}[{', '.join(each.split('.')[1:])}]" for each in own if each in improper
-            ]
+            variates = [element_of(each) for each in own if each in improper]
         family = "lognormal" if bounds else "normal"
         statements += [f"target += {family}_lpdf({each} | 0, 1);" for each in variates]
     return with_statements(program, " ".join(statements)) if statements else program

@@ -13,15 +13,15 @@ from bfcheck.runner.plan import Plan
 from bfcheck.runner.pool import Pool
 from bfcheck.runner.preparation import prepare
 from bfcheck.runner.recipes import audit_recipe, audited_program
-from bfcheck.runner.seeds import fit_seed, hook_stream
+from bfcheck.runner.seeds import fit_seed
 from bfcheck.runner.session import Session
-from bfcheck.runner.simulation import assess, failed, fit_all
+from bfcheck.runner.simulation import assess, failed, fit_all, mixture_of
 from bfcheck.runner.stored import changed_files, open_run
 from bfcheck.runner.training import trained_plan
 from bfcheck.simulate.base import Draw
 from bfcheck.spec.loading import load_audit
 from bfcheck.stan_json import dump_data
-from bfcheck.store.folders import audit_path, folder_name, writing
+from bfcheck.store.folders import audit_path, folder_name, write_file
 from bfcheck.text import listed
 
 
@@ -46,9 +46,7 @@ def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Rep
     data_file = data_file or folder / f"simulation-{number}.json"
     destination, written = data_file.absolute(), []
     with Session.open(audit) as session:
-        mixture = session.mixture(
-            hook_stream(audit.spec.seed, "data", number - 1), plan.design.priors
-        )
+        mixture = mixture_of(session, plan.design, number - 1)
         try:
             draw = mixture.accepted()
         except (InputError, FitError) as error:
@@ -65,9 +63,7 @@ def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Rep
                 if is_own
                 else destination
             )
-            with writing(path):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(dump_data(model.data | draw.generated))
+            write_file(path, dump_data(model.data | draw.generated))
             written.append(str(data_file.with_name(path.name)))
         pool.progress.say(f"Wrote {listed(list(dict.fromkeys(written)))}.")
         simulation = _simulate_aloud(session, plan, draw, number - 1, pool)

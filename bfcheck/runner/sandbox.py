@@ -24,6 +24,7 @@ import psutil
 
 from bfcheck.errors import FitError, InputError
 from bfcheck.heartbeat import SLACK, Step
+from bfcheck.places import CACHE_VARIABLE
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "STAN")
 _POLL_SECONDS = 0.2
@@ -75,7 +76,7 @@ class Sandbox:
         environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _THREAD_VARIABLES}
         environment |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), self._scratch)
         # The child changes folder, so it needs these as absolute paths.
-        for name in ("BFCHECK_CACHE_DIR", "CMDSTAN", "BRIDGESTAN"):
+        for name in (CACHE_VARIABLE, "CMDSTAN", "BRIDGESTAN"):
             if environment.get(name):
                 environment[name] = str(Path(environment[name]).absolute())
         with self._log.open("ab") as log:

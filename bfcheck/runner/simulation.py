@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from bfcheck.errors import FitError, InputError
-from bfcheck.records.simulation import Acceptance, Simulation
+from bfcheck.records.simulation import Acceptance, Design, Simulation
 from bfcheck.runner.estimators import other_evidence
 from bfcheck.runner.fitting import Fit, cached_fit
 from bfcheck.runner.plan import Plan
@@ -15,6 +15,12 @@ from bfcheck.runner.recipes import audit_recipe, audited_program
 from bfcheck.runner.seeds import fit_seed, hook_stream
 from bfcheck.runner.session import Session
 from bfcheck.simulate.base import Draw
+from bfcheck.simulate.mixture import Mixture
+
+
+def mixture_of(session: Session, design: Design, index: int) -> Mixture:
+    """Its first accepted draw is this simulation's data in `run`, `replay` and `simulate`."""
+    return session.mixture(hook_stream(design.seed, "data", index), design.priors)
 
 
 def perform(
@@ -25,7 +31,7 @@ def perform(
         return session.mixture(
             hook_stream(plan.design.seed, kind, index), plan.design.priors
         ).count_acceptance()
-    mixture = session.mixture(hook_stream(plan.design.seed, "data", index), plan.design.priors)
+    mixture = mixture_of(session, plan.design, index)
     try:
         draw = mixture.accepted()
     except (InputError, FitError) as error:

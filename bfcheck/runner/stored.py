@@ -41,6 +41,15 @@ def find_runs(target: Path | None) -> list[Path]:
     raise InputError("there is no stored run for this", str(target or RUNS), fix=fix)
 
 
+def find_run(target: Path) -> Path:
+    first, *others = find_runs(target)
+    if others:
+        raise InputError(
+            "there are several runs here", str(target), fix=f"Name one, such as {first}."
+        )
+    return first
+
+
 def open_run(folder: Path) -> Manifest:
     if manifest := read_manifest(folder):
         return manifest

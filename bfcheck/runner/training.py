@@ -47,7 +47,6 @@ class Course:
 class Block(NamedTuple):
     features: Floats
     tried: int
-    kept: int
 
 
 def trained_plan(prepared: Preparation, pool: Pool) -> Plan:
@@ -146,7 +145,7 @@ def _pilot(session: Session) -> list[Data]:
 
 
 def _plan_inputs(session: Session, _: None, course: Course) -> tuple[Inputs, int]:
-    audit, pilot, fixed = session.audit, _pilot(session), session.audit.shared_data
+    audit = session.audit
     if course.subset:
         pilot = [
             each
@@ -154,6 +153,8 @@ def _plan_inputs(session: Session, _: None, course: Course) -> tuple[Inputs, int
             for each in _examples(session, course, model, 0, _PILOT)[0]
         ]
         fixed = {}
+    else:
+        pilot, fixed = _pilot(session), audit.shared_data
     layout = None
     # The witness sees more than the summaries, or it could not tell that they are too few.
     if not audit.spec.summaries or course.purpose == "witness":
@@ -177,7 +178,7 @@ def _plan_inputs(session: Session, _: None, course: Course) -> tuple[Inputs, int
 def _block(session: Session, course: Course, task: tuple[int, int, int]) -> Block:
     assert course.inputs
     examples, tried = _examples(session, course, *task)
-    return Block(course.inputs.features(session, examples), tried, len(examples))
+    return Block(course.inputs.features(session, examples), tried)
 
 
 def _simulate(
@@ -203,7 +204,7 @@ def _simulate(
     models = np.array([model for model, _, _ in tasks])
     ordered = [blocks.pop(position) for position in range(len(tasks))]
     tried = np.bincount(models, [each.tried for each in ordered])
-    labels = np.repeat(models, [each.kept for each in ordered])
+    labels = np.repeat(models, [len(each.features) for each in ordered])
     return np.concatenate([each.features for each in ordered]), labels, np.log(each_model / tried)
 
 

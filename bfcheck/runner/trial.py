@@ -44,10 +44,7 @@ def check_programs(session: Session, _: None, __: None) -> None:
             session.engine.check(program)
             program.syntax  # noqa: B018 (raises where Stan reads what bfcheck cannot)
     parameters = {
-        name
-        for model in audit.models
-        if model.program
-        for name in model.program.syntax.declared("parameters")
+        name for program in audit.programs for name in program.syntax.declared("parameters")
     }
     for model in audit.models:
         for start in model.sampler.init if isinstance(model.sampler.init, list) else []:
@@ -144,10 +141,9 @@ def _testable(audit: Audit, draw: Draw, fit: Fit) -> tuple[list[str], list[str]]
     notes = list(fit.notes)
     anywhere = {
         name
-        for model in audit.models
-        if model.program
+        for program in audit.programs
         for block in ("parameters", "transformed parameters", "generated quantities")
-        for name in model.program.syntax.declared(block)
+        for name in program.syntax.declared(block)
     }
     if audit.spec.simulator.function:
         for name in sorted(draw.parameters.keys() - anywhere):

@@ -43,7 +43,7 @@ class ObserveSimulator:
         self._audit = audit
         self._hook = hook
         self._bind = bind
-        self._programs = [model.program for model in audit.models if model.program]
+        self._programs = audit.programs
         self._sources: dict[int, _Source] = {}
         self._kept: dict[tuple[int, tuple[str, ...]], set[str]] = {}
 

@@ -29,9 +29,7 @@ class StanSimulator:
             return set(audit.spec.simulator.data)
         outputs = [set(program.syntax.declared(_GENERATED)) for program in self._programs]
         if audit.has_programs:
-            inputs = (
-                model.program.syntax.declared("data") for model in audit.models if model.program
-            )
+            inputs = (program.syntax.declared("data") for program in audit.programs)
             return set().union(*inputs) & set().union(*outputs)
         return set.intersection(*outputs) - {"log_density"}
 

@@ -4,18 +4,12 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from bfcheck.source.densities import densities_in, density_of
+from bfcheck.source.densities import CENTRES, densities_in, density_of
 from bfcheck.source.program import Edit, Program
 from bfcheck.source.syntax import Declaration, Increment, Tilde, walk
 from bfcheck.source.tokens import names, spell
 
-_LOCATION_SCALE = {
-    "normal": (0, 1),
-    "cauchy": (0, 1),
-    "double_exponential": (0, 1),
-    "logistic": (0, 1),
-    "student_t": (1, 2),
-}
+_LOCATION_SCALE = {family: (at, at + 1) for family, at in CENTRES.items()}
 
 
 @lru_cache(maxsize=64)

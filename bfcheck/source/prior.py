@@ -1,6 +1,6 @@
 """A model with its likelihood switched off."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from bfcheck.arrays import Data
@@ -13,23 +13,16 @@ from bfcheck.source.terms import Terms
 GIVE_PRIOR_ONLY = "Give the model `prior_only`: data that switches its likelihood off."
 
 
-class Inseparable(InputError):
-    """The likelihood cannot be told from the prior with certainty."""
-
-
 def prior_of(
-    program: Program,
-    data: Mapping[str, Any],
-    prior_only: Mapping[str, Any] | None,
-    generated: Collection[str] | None = None,
+    program: Program, data: Mapping[str, Any], prior_only: Mapping[str, Any] | None
 ) -> tuple[Program, Data]:
     """A program and data whose density is the prior, in a form that NUTS explores well."""
     if prior_only is not None:
         return non_centred(program), switched_off(program, data, prior_only)
-    terms = Terms(program, generated)
+    terms = Terms(program)
     if terms.doubts:
         place, why = terms.doubts[0]
-        raise Inseparable(why, *place, GIVE_PRIOR_ONLY)
+        raise InputError(why, *place, GIVE_PRIOR_ONLY)
     return non_centred(terms.prior_program()), dict(data)
 
 

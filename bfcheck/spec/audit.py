@@ -52,6 +52,11 @@ class Audit:
         return [model.name for model in self.models]
 
     @property
+    def programs(self) -> list[Program]:
+        """Every model's, or none."""
+        return [model.program for model in self.models if model.program]
+
+    @property
     def has_programs(self) -> bool:
         return all(model.program for model in self.models)
 

@@ -15,12 +15,9 @@ from bfcheck.source.sizes import single_values
 from bfcheck.spec import companions
 from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.spec.files import as_data, missing_file_hint, read_data
-from bfcheck.spec.schema import Model, Sampler, Spec
+from bfcheck.spec.schema import ROUNDING, Model, Sampler, Spec
 from bfcheck.spec.validation import from_options, validate
 from bfcheck.spec.yaml_file import Document, KeyPath, read_yaml
-
-_ROUNDING = 0.011
-"""How far probabilities may sum from 1, so that 0.33 three times is taken as thirds."""
 
 
 def load_audit(path: Path, *, estimating: bool = True, **overrides: Any) -> Audit:
@@ -115,7 +112,7 @@ class _Loader:
         return self._normalised([left if prior is None else prior for prior in given], ("models",))
 
     def _normalised(self, shares: list[float], key: KeyPath) -> list[float]:
-        if abs(sum(shares) - 1) > _ROUNDING or min(shares) < 1e-9:
+        if abs(sum(shares) - 1) > ROUNDING or min(shares) < 1e-9:
             why = f"the models' probabilities are {', '.join(f'{each:g}' for each in shares)}"
             raise self.document.error(key, why, "Make them positive, with a sum of 1.")
         return [share / sum(shares) for share in shares]

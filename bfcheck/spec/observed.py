@@ -23,12 +23,7 @@ def _refuse_placeholders(audit: Audit, observed: Data) -> None:
             audit.file,
             fix="Add `--data FILE`.",
         )
-    declared = {
-        name
-        for model in audit.models
-        if model.program
-        for name in model.program.syntax.declared("data")
-    }
+    declared = {name for program in audit.programs for name in program.syntax.declared("data")}
     not_given = {name.casefold(): name for name in declared - observed.keys()}
     for name in sorted(observed.keys() - declared):
         if namesake := not_given.get(name.casefold()):

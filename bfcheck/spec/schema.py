@@ -18,6 +18,8 @@ from pydantic import (
 from bfcheck import limits
 
 LOG_2 = 0.6931471805599453
+ROUNDING = 0.011
+"""How far probabilities may sum from 1, so that 0.33 three times is taken as thirds."""
 
 
 def _number(value: Any) -> Any:

@@ -11,6 +11,7 @@ from bfcheck.arrays import Floats, Ints
 from bfcheck.errors import suggest
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
+from bfcheck.spec.schema import ROUNDING
 from bfcheck.spec.sheet import MISSING, Sheet, read_sheet
 from bfcheck.spec.table_results import log_evidence
 from bfcheck.text import listed
@@ -165,7 +166,7 @@ def _design(sheet: Sheet, names: list[str], priors: list[float] | None) -> Desig
         return None if values is None or not len(values) else values[0].tolist()
 
     shares = priors or recorded("prior") or [1 / len(names)] * len(names)
-    if len(shares) != len(names) or not min(shares) > 0 or not abs(sum(shares) - 1) <= 0.011:
+    if len(shares) != len(names) or not min(shares) > 0 or not abs(sum(shares) - 1) <= ROUNDING:
         why = f"the priors {listed(shares)} are not {len(names)} positive numbers with a sum of 1"
         raise sheet.error(None, why, f"Give one for each of {listed(names)}, as `--prior 0.3,0.7`.")
     normalised = [share / sum(shares) for share in shares]

@@ -16,7 +16,7 @@ from bfcheck.source.loading import load_program
 from bfcheck.source.syntax import Declaration
 from bfcheck.source.tokens import names, spell
 from bfcheck.spec.files import missing_file_hint
-from bfcheck.store.folders import writing
+from bfcheck.store.folders import write_file
 
 AUDIT = "audit.yaml"
 _SIMULATOR = "simulator.py"
@@ -96,6 +96,4 @@ def write_new(files: dict[Path, str]) -> None:
                 fix="Move it, or give `init` another folder.",
             )
     for path, text in files.items():
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8")
+        write_file(path, text)

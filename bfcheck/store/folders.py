@@ -48,6 +48,12 @@ def writing(place: Path) -> Iterator[None]:
         raise InputError(why, str(place), fix=fix) from None
 
 
+def write_file(path: Path, text: str) -> None:
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout  # Slow to import, and reports take no lock.
