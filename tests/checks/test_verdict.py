@@ -59,6 +59,7 @@ def test_the_whole_gate_holds_its_level():
     assert 0 < np.mean(alarms) <= 0.2
 
 
+@pytest.mark.slow
 def test_a_bias_in_one_of_three_models_is_placed():
     study = exact_study(2000, (0.2, 0.3, 0.5))
     assert verdict(study).verdict == "pass"

@@ -12,6 +12,7 @@ from tests import projects
 from tests.helpers import failed_checks
 
 
+@pytest.mark.slow
 def test_rejection_that_strongly_favours_one_model(project):
     projects.cheap(
         project,

@@ -17,9 +17,8 @@ def examples(project):
     return project
 
 
-@pytest.mark.parametrize(
-    "engine", ["embedded", pytest.param("cmdstan", marks=[pytest.mark.cmdstan, pytest.mark.slow])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["embedded", pytest.param("cmdstan", marks=pytest.mark.cmdstan)])
 def test_turtles(project, engine):
     assert project.run(AUDITS / "turtles.yaml", engine=engine).verdict == "pass"
     bad = project.run(AUDITS / "turtles_bad.yaml", engine=engine)

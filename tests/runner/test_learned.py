@@ -63,7 +63,7 @@ def test_deepbf_against_the_closed_form(project, counts):
     assert len(cache.entries("networks")) == networks
 
 
-@pytest.mark.parametrize("method", ["deepbf", "abc"])
+@pytest.mark.parametrize("method", [pytest.param("deepbf", marks=pytest.mark.slow), "abc"])
 def test_training_on_accepted_data_still_gives_the_bayes_factor(project, method):
     estimator = {"method": method, "simulations": 20_000}
     projects.cheap(
@@ -76,6 +76,7 @@ def test_training_on_accepted_data_still_gives_the_bayes_factor(project, method)
     assert found.estimate == pytest.approx(1, abs=max(0.1, 3 * found.mcse))
 
 
+@pytest.mark.slow
 def test_the_witness_fails_abc_on_the_mean_and_passes_the_closed_form(project, counts):
     witness = {"simulations": 10_000}
     counts(
