@@ -2,23 +2,23 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from bfcheck.arrays import Data
 from bfcheck.errors import FitError, InputError
 from bfcheck.records.replay import Replay
-from bfcheck.records.simulation import Simulation
 from bfcheck.runner.fitting import Fit, fit_model
-from bfcheck.runner.plan import Plan
 from bfcheck.runner.pool import Pool
 from bfcheck.runner.preparation import prepare
-from bfcheck.runner.recipes import audit_recipe, audited_program
-from bfcheck.runner.seeds import fit_seed
+from bfcheck.runner.progress import Progress
+from bfcheck.runner.recipes import Recipe
 from bfcheck.runner.session import Session
-from bfcheck.runner.simulation import assess, failed, fit_all, mixture_of
+from bfcheck.runner.simulation import analyse, failed, mixture_of
 from bfcheck.runner.stored import changed_files, open_run
 from bfcheck.runner.training import trained_plan
-from bfcheck.simulate.base import Draw
+from bfcheck.source.program import Program
 from bfcheck.spec.loading import load_audit
 from bfcheck.stan_json import dump_data
 from bfcheck.store.folders import audit_path, folder_name, write_file
@@ -66,7 +66,7 @@ def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Rep
             write_file(path, dump_data(model.data | draw.generated))
             written.append(str(data_file.with_name(path.name)))
         pool.progress.say(f"Wrote {listed(list(dict.fromkeys(written)))}.")
-        simulation = _simulate_aloud(session, plan, draw, number - 1, pool)
+        simulation = analyse(session, plan, draw, number - 1, partial(_fit_aloud, pool.progress))
     return Replay(
         number=number,
         models=audit.names,
@@ -75,21 +75,17 @@ def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Rep
     )
 
 
-def _simulate_aloud(session: Session, plan: Plan, draw: Draw, index: int, pool: Pool) -> Simulation:
-    audit = session.audit
-
-    def fit(model: int) -> Fit:
-        candidate, seed = audit.models[model], fit_seed(audit.spec.seed, audit.names[model], index)
-        pool.progress.say(f"Fitting {candidate.name}")
-        recipe = audit_recipe(audit, candidate)
-        bound = session.bind(
-            audited_program(audit, candidate), candidate.data | draw.generated, seed, "fitting"
-        )
-        return fit_model(
-            bound, replace(recipe, settings=replace(recipe.settings, verbose=True)), seed
-        )
-
-    try:
-        return assess(session, plan, draw, fit_all(session, plan, draw, fit), index)
-    except (InputError, FitError) as error:
-        return failed(index, draw.model, error)
+def _fit_aloud(
+    progress: Progress,
+    session: Session,
+    program: Program,
+    data: Data,
+    recipe: Recipe,
+    seed: int,
+    doing: str,
+    seconds: float,
+) -> Fit:
+    """Never from the cache, since the sampler's output is what a replay is for."""
+    progress.say(doing[0].upper() + doing[1:])
+    verbose = replace(recipe, settings=replace(recipe.settings, verbose=True))
+    return fit_model(session.bind(program, data, seed, doing, seconds), verbose, seed)

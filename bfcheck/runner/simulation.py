@@ -5,17 +5,22 @@ from typing import Literal
 
 import numpy as np
 
+from bfcheck.arrays import Data
 from bfcheck.errors import FitError, InputError
 from bfcheck.records.simulation import Acceptance, Design, Simulation
 from bfcheck.runner.estimators import other_evidence
 from bfcheck.runner.fitting import Fit, cached_fit
 from bfcheck.runner.plan import Plan
 from bfcheck.runner.ranking import rank
-from bfcheck.runner.recipes import audit_recipe, audited_program
+from bfcheck.runner.recipes import Recipe, audit_recipe, audited_program
 from bfcheck.runner.seeds import fit_seed, hook_stream
 from bfcheck.runner.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.mixture import Mixture
+from bfcheck.source.program import Program
+
+Fitter = Callable[[Session, Program, Data, Recipe, int, str, float], Fit]
+"""Called as `cached_fit` is."""
 
 
 def mixture_of(session: Session, design: Design, index: int) -> Mixture:
@@ -36,9 +41,13 @@ def perform(
         draw = mixture.accepted()
     except (InputError, FitError) as error:
         return failed(index, mixture.latest_model, error)
+    return analyse(session, plan, draw, index, cached_fit)
+
+
+def analyse(session: Session, plan: Plan, draw: Draw, index: int, fit: Fitter) -> Simulation:
+    """All that follows the draw, the same in `run` and `replay`."""
     try:
-        fits = fit_all(session, plan, draw, lambda model: _fit(session, draw, model, index))
-        return assess(session, plan, draw, fits, index)
+        return _assess(session, plan, draw, _fit_all(session, plan, draw, index, fit), index)
     except (InputError, FitError) as error:
         return failed(index, draw.model, error)
 
@@ -48,36 +57,29 @@ def failed(index: int, model: int | None, error: Exception) -> Simulation:
     return Simulation(index=index, true_model=model, failure=reason[:1500])
 
 
-def _fit(session: Session, draw: Draw, model: int, index: int) -> Fit:
-    audit, candidate = session.audit, session.audit.models[model]
-    return cached_fit(
-        session,
-        audited_program(audit, candidate),
-        candidate.data | draw.generated,
-        audit_recipe(audit, candidate),
-        fit_seed(audit.spec.seed, candidate.name, index),
-        f"fitting {candidate.name}",
-        candidate.timeout,
-    )
-
-
-def fit_all(session: Session, plan: Plan, draw: Draw, fit: Callable[[int], Fit]) -> list[Fit]:
+def _fit_all(session: Session, plan: Plan, draw: Draw, index: int, fit: Fitter) -> list[Fit]:
     """Nothing where neither the evidence nor any rank needs a posterior."""
-    spec = session.audit.spec
-    if not session.audit.has_programs or not (
+    audit, spec = session.audit, session.audit.spec
+    if not audit.has_programs or not (
         spec.estimator.uses_stan or spec.quantities or any(plan.tested)
     ):
         return []
     fits = []
-    for model, name in enumerate(session.audit.names):
+    for model in audit.models:
+        program, recipe = audited_program(audit, model), audit_recipe(audit, model)
+        data, seed = model.data | draw.generated, fit_seed(spec.seed, model.name, index)
         try:
-            fits.append(fit(model))
+            fits.append(
+                fit(session, program, data, recipe, seed, f"fitting {model.name}", model.timeout)
+            )
         except FitError as error:
-            raise FitError(f"{name}: {error}") from None
+            raise FitError(f"{model.name}: {error}") from None
     return fits
 
 
-def assess(session: Session, plan: Plan, draw: Draw, fits: Sequence[Fit], index: int) -> Simulation:
+def _assess(
+    session: Session, plan: Plan, draw: Draw, fits: Sequence[Fit], index: int
+) -> Simulation:
     data, design = session.audit.shared_data | draw.generated, plan.design
     if session.audit.spec.estimator.uses_stan:
         evidence = [fit.evidence for fit in fits]
