@@ -1,0 +1,80 @@
+"""What every command prints and writes, pinned on the small project in tests/data/released.
+
+After a change that users are meant to see, write the snapshots again with UPDATE_SNAPSHOTS=1.
+"""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import DATA, strict_json
+
+SNAPSHOTS = Path(__file__).with_name("snapshots")
+COMMANDS = {
+    "run-fail": "run half_normal.yaml --simulations 30 -o out.json",
+    "run-several": "run exact.yaml absent.yaml -o out.json -o out.md -o out.xml",
+    "report": "report runs/half_normal -o out.json -o out.md -o out.xml -o out.html -o out.csv",
+    "report-several": "report runs --no-plots",
+    "bf-bridge": "bf half_normal.yaml --data observed.json --run runs/half_normal -o out.json",
+    "bf-function": "bf exact.yaml --data observed.json --run runs/exact -o out.json",
+    "bf-abc": "bf abc.yaml --data observed.json --goodness-of-fit -o out.json",
+    "lint": "lint half_normal.yaml exact.yaml -o out.json",
+    "check": "check biased.csv -o out.json",
+    "simulate": "simulate half_normal.yaml --simulations 3 --out . -o out.json",
+    "replay": "replay runs/half_normal 3 -o out.json",
+    "init": "init new h0.stan h1.stan",
+    "doctor": "doctor -o out.json",
+    "cache": "cache -o out.json",
+    "help": "--help",
+}
+WRITTEN = ["out.*", "simulations.csv", "new/*"]
+# What differs between installations: versions, paths, and the bytes of a drawing.
+VARYING = [
+    (r"\b\d+\.\d+\.\d+\w*", "X.Y.Z"),
+    (r"base64,[^\"]+", "base64,"),
+    (r"(?<=version\n)─+", "─"),
+]
+PRECISE_NUMBER = re.compile(r"-?\d+\.\d{7,}(?:e-?\d+)?")
+
+
+def output_of(project, command):
+    """The exit code, stdout and written files as one text."""
+    shutil.copytree(DATA / "released", project.folder, dirs_exist_ok=True)
+    shutil.copy(DATA / "checks" / "biased.csv", project.folder)
+    if command.startswith(("doctor", "cache", "replay", "--help")):
+        environment = {"BFCHECK_CACHE_DIR": "cache", "CMDSTAN": "/absent", "BRIDGESTAN": ""}
+        done = project.cli(*command.split(), env=environment)
+    else:
+        done = project.command(*command.split())
+    parts = [f"$ bfcheck {command}\nexit {done.returncode}\n{done.stdout}"]
+    for path in (path for pattern in WRITTEN for path in sorted(project.folder.glob(pattern))):
+        text = path.read_text(encoding="utf-8")
+        if path.suffix == ".json":
+            text = one_key_a_line(strict_json(text))
+        parts.append(f"==> {path.relative_to(project.folder).as_posix()}\n{text}")
+    text = re.sub(r"(?m)^(/.*\n)(\S+\n)*(?=content)", "CACHE\n", "\n".join(parts))
+    text = text.replace(str(project.folder), ".")
+    for pattern, replacement in VARYING:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def one_key_a_line(content):
+    return "".join(f"{key}: {json.dumps(value)}\n" for key, value in content.items())
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_output_is_as_pinned(project, name):
+    found, snapshot = output_of(project, COMMANDS[name]), SNAPSHOTS / f"{name}.txt"
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        snapshot.write_text(found, encoding="utf-8")
+    pinned = snapshot.read_text(encoding="utf-8")
+    # The last digits of a float depend on the processor.
+    assert PRECISE_NUMBER.sub("#", found) == PRECISE_NUMBER.sub("#", pinned)
+    assert [float(each) for each in PRECISE_NUMBER.findall(found)] == pytest.approx(
+        [float(each) for each in PRECISE_NUMBER.findall(pinned)], rel=1e-4, abs=1e-9
+    )

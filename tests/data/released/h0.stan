@@ -1,0 +1,7 @@
+data {
+  int N;
+  vector[N] y;
+}
+model {
+  y ~ normal(0, 1);
+}
