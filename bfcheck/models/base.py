@@ -1,0 +1,111 @@
+"""The interface of a model. Estimators and simulators need no more of one than this."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from bfcheck import limits
+from bfcheck.arrays import Data, Floats, Ints, Variables
+from bfcheck.errors import InputError
+
+
+@dataclass(frozen=True)
+class SamplerSettings:
+    chains: int
+    warmup: int
+    draws: int
+    adapt_delta: float = 0.8
+    max_treedepth: int = 10
+    metric: str = "diag_e"
+    init: float | Sequence[Data] = 2.0
+    """The radius of random starts, or starting values that the chains take in turn."""
+    verbose: bool = False
+
+    def refuse_past_limits(self, dimension: int, file: str) -> None:
+        """Raises `InputError` if the draws of a model with this many parameters are too many."""
+        stored = self.chains * self.draws * dimension
+        if dimension > limits.PARAMETERS or stored > limits.DRAWS_TIMES_PARAMETERS:
+            raise InputError(
+                f"{self.chains} × {self.draws:,} draws of {dimension:,} parameters are past "
+                f"the limits of {limits.PARAMETERS:,} parameters and "
+                f"{limits.DRAWS_TIMES_PARAMETERS:,} draws times parameters",
+                file,
+                fix="Take fewer draws, or audit a smaller design.",
+            )
+
+
+@dataclass(frozen=True)
+class Chains:
+    """The draws of one run of the sampler, without warm-up."""
+
+    points: Floats
+    """The draws on the unconstrained scale, as [chain, draw, coordinate]."""
+    log_density: Floats
+    divergences: int
+    treedepth_hits: int
+    variables: Callable[[Ints], Variables]
+    """Returns the model's variables at the given draws, which are numbered across all chains."""
+
+
+class BoundModel(Protocol):
+    """A model with its data and a seed. Points are rows on the unconstrained scale."""
+
+    notes: list[str]
+    """What the user should know about how the engine ran this model."""
+
+    def coordinates(self) -> list[str]:
+        """Returns the names of the unconstrained coordinates, such as `beta.2`."""
+
+    def sample(self, settings: SamplerSettings) -> Chains:
+        """Runs NUTS. Longer chains with the same seed begin with the draws of shorter ones."""
+
+    def log_density(self, points: Floats) -> Floats:
+        """Returns the log density with the Jacobian, or −∞ where it cannot be evaluated."""
+
+    def gradient(self, points: Floats) -> Floats:
+        """Returns the gradient of `log_density`, or a row of NaN where it cannot be evaluated."""
+
+    def log_density_at(self, values: Mapping[str, Any], *, jacobian: bool) -> float:
+        """Returns the log density at constrained values, or −∞ outside the constraints."""
+
+    def generate(self, count: int) -> Variables:
+        """Returns draws of the generated quantities of a model that has no parameters."""
+
+
+class Model(Protocol):
+    """A joint density of parameters and data. It can be pickled, so that it reaches any worker."""
+
+    @property
+    def file(self) -> str:
+        """The file that error messages name."""
+
+    @property
+    def engine(self) -> str:
+        """The name of the engine that evaluates the density."""
+
+    @property
+    def digest(self) -> str:
+        """A hash that changes whenever the model's definition does."""
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """The type of each parameter by name, such as `real` or `simplex`."""
+
+    @property
+    def variables(self) -> set[str]:
+        """The names of the parameters and of everything that is derived from them."""
+
+    @property
+    def data_names(self) -> list[str]:
+        """The names of the data that the model reads."""
+
+    def conform(self, data: Mapping[str, Any], fix_if_missing: str = ...) -> Data:
+        """Returns the data that the model reads, or raises `InputError` if they do not fit it."""
+
+    def bind(self, data: Mapping[str, Any], seed: int) -> BoundModel: ...
+
+    def prior(self, data: Mapping[str, Any]) -> tuple["Model", Data]:
+        """Returns a model and data whose density is the prior alone.
+
+        Raises `InputError` if the prior cannot be told from the likelihood.
+        """

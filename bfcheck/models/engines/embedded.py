@@ -1,0 +1,281 @@
+"""The default engine: stanli, which needs no C++ toolchain."""
+
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import stanli
+
+from bfcheck.arrays import Data, Floats, Variables
+from bfcheck.errors import FitError, InputError
+from bfcheck.models.base import Chains, SamplerSettings
+from bfcheck.models.engines import messages
+from bfcheck.models.engines.base import by_variable
+from bfcheck.models.engines.batches import constrained, gradients, log_densities
+from bfcheck.models.engines.nuts import run_nuts
+from bfcheck.models.source.data import conform
+from bfcheck.models.source.program import Program
+from bfcheck.models.source.rewrites.editing import without_blocks
+from bfcheck.models.source.rewrites.embedded import (
+    skipping_empty_densities,
+    with_truncations_written_out,
+)
+from bfcheck.models.source.sizes import shape_of
+from bfcheck.stan_json import dump_data
+
+_GENERATED = "generated quantities"
+_START_ATTEMPTS = 100
+
+
+class EmbeddedEngine:
+    def version(self) -> str:
+        return f"stanli {stanli.__version__}"
+
+    def check(self, program: Program) -> None:
+        _intermediate(program)
+
+    build = check
+
+    def bind(self, program: Program, data: Mapping[str, Any], seed: int) -> "EmbeddedModel":
+        return EmbeddedModel(program, data, seed)
+
+
+@lru_cache(maxsize=64)
+def _intermediate(program: Program) -> str:
+    try:
+        return stanli.stan_to_mir(program.text)
+    except RuntimeError as error:
+        raise messages.compiler_error(program, str(error)) from None
+
+
+def _compiles(program: Program) -> bool:
+    with suppress(InputError):
+        return bool(_intermediate(program))
+    return False
+
+
+@lru_cache(maxsize=4)
+def _bridgestan_model(program: Program, data: str, seed: int) -> Any:
+    """Builds the model. It is cached, since the true model is evaluated again after the fits."""
+    with warnings.catch_warnings(action="ignore"):
+        return stanli.bridgestan_model(mir=_intermediate(program), data=data, seed=seed)
+
+
+class EmbeddedModel:
+    def __init__(self, program: Program, data: Mapping[str, Any], seed: int) -> None:
+        _intermediate(program)
+        conformed = conform(program, data)
+        _refuse_unknown_shapes(program, conformed)
+        self.notes: list[str] = []
+        self._program = with_truncations_written_out(program, _compiles)
+        self._seed = seed
+        self._data = dump_data(conformed)
+        # stanli cannot build the density of an empty integer array, which `y[2:N]` may be too.
+        # Nor can it build every test for emptiness, so either form may be the one that works.
+        forms = [self._program, skipping_empty_densities(self._program)]
+        has_empty = not all(np.size(value) for value in conformed.values())
+        self._program, other = reversed(forms) if has_empty else forms
+        try:
+            self._density = self._bridgestan(self._program)
+        except InputError as error:
+            self._program = other
+            try:
+                self._density = self._bridgestan(other)
+            except InputError:
+                raise error from None
+
+    def _bridgestan(self, program: Program) -> Any:
+        try:
+            return _bridgestan_model(program, self._data, self._seed)
+        except RuntimeError as error:
+            raise messages.runtime_error(self._program, str(error)) from None
+
+    def _native(self, program: Program) -> tuple[Any, str]:
+        """Returns the model that NUTS runs on, and stanli's warnings about it."""
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            model = stanli.Model(mir=_intermediate(program), data=self._data, seed=self._seed)
+        return model, " ".join(str(each.message) for each in caught)
+
+    def coordinates(self) -> list[str]:
+        return self._density.param_unc_names() if self._density.param_unc_num() else []
+
+    def log_density(self, points: Floats) -> Floats:
+        return log_densities(self._density, points)
+
+    def gradient(self, points: Floats) -> Floats:
+        return gradients(self._density, points)
+
+    def log_density_at(self, values: Mapping[str, Any], *, jacobian: bool) -> float:
+        try:
+            point = self._unconstrain(values)[np.newaxis]
+        except RuntimeError:
+            return -np.inf
+        value = self.log_density(point)[0]
+        if not jacobian and np.isfinite(value):
+            value -= log_densities(self._jacobian_alone, point)[0]
+        return float(value)
+
+    @cached_property
+    def _jacobian_alone(self) -> Any:
+        return self._bridgestan(
+            without_blocks(self._program, "transformed parameters", "model", _GENERATED)
+        )
+
+    def _unconstrain(self, values: Mapping[str, Any]) -> Floats:
+        # Empty parameters are never among the values; Stan's columns run first index fastest.
+        flat = [
+            np.ravel(values.get(name, []), "F")
+            for name in self._program.syntax.declared("parameters")
+        ]
+        row = np.concatenate([[], *flat])
+        if row.size != self._density.param_num():
+            raise RuntimeError("the values do not have the sizes of the parameters")
+        return self._density.param_unconstrain(row)
+
+    def unconstrain_rounded(self, variables: Variables) -> Floats:
+        """Unconstrains CmdStan's draws, after mending any constraint that rounding has broken."""
+        declared = self._program.syntax.declared("parameters")
+        values = {
+            name: _restored(declared[name].base, each)
+            for name, each in variables.items()
+            if name in declared
+        }
+        draws = (
+            dict(zip(values, draw, strict=True)) for draw in zip(*values.values(), strict=True)
+        )
+        try:
+            return np.array([self._unconstrain(draw) for draw in draws])
+        except RuntimeError as error:
+            fix = (
+                "Give the fit's own program and data, and sample with `save_diagnostics=True, "
+                "sig_figs=18`."
+            )
+            why = f"the fit's draws cannot be unconstrained: {error}"
+            raise InputError(why, self._program.file, fix=fix) from None
+
+    def sample(self, settings: SamplerSettings) -> Chains:
+        dimension = self._density.param_unc_num()
+        settings.refuse_past_limits(dimension, self._program.file)
+        model, _ = self._native(without_blocks(self._program, _GENERATED))
+        starts = (
+            None if isinstance(settings.init, float) or not dimension else self._starts(settings)
+        )
+        try:
+            points, columns = run_nuts(model, settings, self._seed, starts)
+        except FitError:
+            try:  # The sampler does not say why it found no start.
+                self._density.log_density(np.zeros(dimension) if starts is None else starts[0])
+            except RuntimeError as error:
+                why = messages.runtime_error(self._program, str(error)).headline
+                raise FitError(f"sampling could not start: {why}") from None
+            raise
+        flat = points.reshape(settings.chains * settings.draws, dimension)
+        return Chains(
+            points=points,
+            log_density=columns["lp__"],
+            divergences=int(columns["divergent__"].sum()),
+            treedepth_hits=int((columns["treedepth__"] >= settings.max_treedepth).sum()),
+            variables=lambda positions: self._variables(flat[positions], strict=False),
+        )
+
+    def _starts(self, settings: SamplerSettings) -> Floats:
+        """Returns the user's starting values, with random ones for any parameters left out."""
+        assert not isinstance(settings.init, float)
+        rng = np.random.default_rng(self._seed)
+        given = settings.init
+        return np.array(
+            [self._start(given[chain % len(given)], rng) for chain in range(settings.chains)]
+        )
+
+    def _start(self, given: Data, rng: np.random.Generator) -> Floats:
+        why = "the density is zero there"
+        for _ in range(_START_ATTEMPTS):
+            random = self._density.param_constrain(
+                rng.uniform(-2, 2, self._density.param_unc_num())
+            )
+            variables = by_variable(self._density.param_names(), random[None])
+            values = {name: each[0] for name, each in variables.items()}
+            for name in given.keys() & values.keys():
+                if np.shape(np.squeeze(given[name])) != np.squeeze(values[name]).shape:
+                    why = f"the starting value of `{name}` should have shape {values[name].shape}"
+                    raise InputError(why, self._program.file, fix="Correct `sampler.init`.")
+            try:
+                point = self._unconstrain(values | given)
+                if np.isfinite(self.log_density(point[np.newaxis])[0]):
+                    return point
+            except RuntimeError as error:
+                why = str(error)
+        raise FitError(f"sampling could not start from `sampler.init`: {why}")
+
+    def generate(self, count: int) -> Variables:
+        return self._variables(np.zeros((count, 0)), strict=True)
+
+    @cached_property
+    def _rng(self) -> Any:
+        return self._density.new_rng(self._seed)
+
+    @cached_property
+    def _without_generated(self) -> Any:
+        return self._bridgestan(without_blocks(self._program, _GENERATED))
+
+    @cached_property
+    def _writer(self) -> tuple[Any, InputError | None]:
+        """The model that gives the variables, and an error if an `_rng` makes stanli drop them."""
+        model = self._density
+        has_more = model.param_num(include_tp=True, include_gq=True) > model.param_num()
+        if has_more or not self._program.syntax.declared(_GENERATED):
+            return model, None
+        _, warning = self._native(self._program)
+        if "unsupported" not in warning:
+            return model, None
+        problem = messages.unsupported(self._program, warning)
+        self.notes.append(f"{problem.headline}, so the generated quantities are left out.")
+        return self._without_generated, problem
+
+    def _variables(self, points: Floats, *, strict: bool) -> Variables:
+        model, problem = self._writer
+        if strict and problem:
+            raise problem
+        rows, failed = constrained(model, points, self._rng)
+        if strict and failed.any():
+            raise self._why_generating_fails(len(points))
+        rows[failed] = np.nan
+        for row in np.flatnonzero(failed):
+            with suppress(RuntimeError):
+                kept = self._without_generated.param_constrain(points[row], include_tp=True)
+                rows[row, : kept.size] = kept
+        return by_variable(
+            model.param_names(include_tp=True, include_gq=True) if rows.shape[1] else [], rows
+        )
+
+    def _why_generating_fails(self, count: int) -> Exception:
+        """Repeats the draws by a slower call that keeps Stan's error message, and returns that."""
+        rng = self._density.new_rng(self._seed)
+        try:
+            for _ in range(count):
+                self._density.param_constrain(np.zeros(0), include_gq=True, rng=rng)
+        except RuntimeError as error:
+            return messages.runtime_error(self._program, str(error))
+        return FitError("the generated quantities could not be evaluated")
+
+
+def _restored(base: str, values: Floats) -> Floats:
+    if base == "simplex":
+        return values / values.sum(axis=-1, keepdims=True)
+    if base == "cholesky_factor_corr":
+        return values / np.linalg.norm(values, axis=-1, keepdims=True)
+    return values - values.mean(axis=-1, keepdims=True) if base == "sum_to_zero_vector" else values
+
+
+def _refuse_unknown_shapes(program: Program, data: Data) -> None:
+    """Refuses arrays with two unknown sizes, since stanli checks only an array's total size."""
+    for name, declaration in program.syntax.declared("data").items():
+        if len(declaration.dims) > 1 and shape_of(declaration, data).count(None) > 1:
+            raise InputError(
+                f"bfcheck cannot work out the sizes of `{name}`, so cannot check its shape",
+                *program.place_at(declaration.start),
+                "Pass the sizes as data of their own. " + messages.USE_CMDSTAN,
+            )

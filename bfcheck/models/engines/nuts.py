@@ -1,0 +1,52 @@
+"""Runs stanli's NUTS through its C interface.
+
+`Model.sample` makes the same call, but discards the unconstrained draws. Recovering them costs a
+third of a fit and is inexact near bounds and for unit vectors.
+"""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+import stanli
+
+from bfcheck.arrays import Floats
+from bfcheck.errors import FitError
+from bfcheck.models.base import SamplerSettings
+
+
+def run_nuts(
+    model: Any, settings: SamplerSettings, seed: int, starts: Floats | None
+) -> tuple[Floats, dict[str, Floats]]:
+    """Returns unconstrained draws as [chain, draw, coordinate], and the sampler's columns."""
+    library, pointer = stanli._lib, stanli._dptr
+    options, metric = stanli._SampleOpts(), stanli._MetricOpts()
+    library.stanli_sample_opts_init(ctypes.byref(options))
+    library.stanli_metric_opts_init(ctypes.byref(metric))
+    options.seed, options.num_threads = seed, 1
+    options.chains, options.warmup = settings.chains, settings.warmup
+    options.samples = settings.draws
+    options.delta, options.max_depth = settings.adapt_delta, settings.max_treedepth
+    metric.metric = stanli._METRICS.index(settings.metric)
+    metric.adapt_engaged = settings.warmup > 0
+    if starts is None:
+        options.init_radius = settings.init
+    else:
+        options.inits = pointer(starts)
+    points = np.empty((settings.chains, settings.draws, model.n_unconstrained))
+    columns = np.empty((settings.chains, settings.draws, len(stanli.SAMPLER_COLUMNS)))
+    message = ctypes.create_string_buffer(4096)
+    progress, refresh = stanli._SampleProgressCallback(), 0
+    no_polling = stanli._SamplePollCallback()
+    if settings.verbose:
+        progress = stanli._SampleProgressCallback(
+            lambda *at: stanli._print_sample_progress(*at[:4])
+        )
+        refresh = max(1, (settings.warmup + settings.draws) // 2)
+    if library.stanli_sample_multi_metric(
+        model._m, ctypes.byref(options), ctypes.byref(metric), refresh, pointer(points),
+        pointer(columns), None, progress, None, no_polling, None, None, None,
+        message, len(message),
+    ):  # fmt: skip
+        raise FitError(f"sampling failed: {message.value.decode(errors='replace')}")
+    return points, dict(zip(stanli.SAMPLER_COLUMNS, np.moveaxis(columns, 2, 0), strict=True))

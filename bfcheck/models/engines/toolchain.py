@@ -1,0 +1,86 @@
+"""Finding CmdStan and BridgeStan's sources, and compiling each program once."""
+
+import io
+import logging
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import cache
+from pathlib import Path
+
+import bridgestan
+import cmdstanpy
+from filelock import FileLock
+
+from bfcheck.errors import FatalInputError
+from bfcheck.hashes import sha256
+from bfcheck.models.source.program import Program
+from bfcheck.places import cache_folder
+
+GET_CMDSTAN = (
+    "Install it with `micromamba create -p DIR -c conda-forge cmdstan` and set "
+    "CMDSTAN=DIR/bin/cmdstan, or with `python -m cmdstanpy.install_cmdstan`."
+)
+
+
+@cache
+def cmdstan_folder() -> Path:
+    logging.getLogger("cmdstanpy").disabled = True
+    try:
+        folder = Path(cmdstanpy.cmdstan_path()).absolute()
+    except ValueError as error:
+        raise FatalInputError(f"CmdStan was not found: {error}", fix=GET_CMDSTAN) from None
+    # conda-forge's build links only with its own compiler, which activation would have chosen.
+    for compiler in folder.parent.glob("*-conda-*-g++"):
+        os.environ.setdefault("CXX", str(compiler))
+        os.environ["PATH"] += os.pathsep + str(folder.parent)
+    return folder
+
+
+def cmdstan_version() -> str:
+    cmdstan_folder()
+    return ".".join(map(str, cmdstanpy.cmdstan_version() or ("unknown",)))
+
+
+@cache
+def bridgestan_sources() -> str:
+    """Returns the folder of BridgeStan's C++ sources, or "" if there is none. Downloads nothing."""
+    with redirect_stdout(io.StringIO()):
+        return bridgestan.compile.get_bridgestan_path(download=False)
+
+
+@cache
+def executable(program: Program) -> Path:
+    return _compiled(
+        program, f"{cmdstan_folder()} {cmdstan_version()}", cmdstanpy.compile_stan_file
+    )
+
+
+@cache
+def library(program: Program) -> Path:
+    toolchain = f"{bridgestan_sources()} {bridgestan.__version__}"
+    return _compiled(program, toolchain, bridgestan.compile_model)
+
+
+def _compiled(program: Program, toolchain: str, compile_file: Callable[[Path], str | Path]) -> Path:
+    key = sha256(f"{toolchain}\n{program.text}".encode())[:24]
+    folder = cache_folder() / "programs" / key
+    # Only a finished build gets this name, so one that was killed is never taken for it.
+    finished = folder / "finished"
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not finished.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                source = folder / "model.stan"
+                source.write_text(program.text, encoding="utf-8")
+                finished.write_text(Path(compile_file(source)).name)
+    except (ValueError, RuntimeError, OSError) as error:
+        raise FatalInputError(
+            "compiling failed:\n" + "\n".join(str(error).splitlines()[-12:]),
+            program.file,
+            fix=f"`bfcheck doctor` checks the C++ toolchain. The build is in {folder}.",
+        ) from None
+    return folder / finished.read_text()

@@ -1,0 +1,119 @@
+"""Where a density is zero although the declarations allow the value."""
+
+from bfcheck.models.source.analysis.densities import CENTRES
+from bfcheck.models.source.analysis.flow import SIZE_FUNCTIONS, Flow
+from bfcheck.models.source.analysis.terms import Terms
+from bfcheck.models.source.language import expressions as tree
+from bfcheck.models.source.language.expressions import Expression, Node
+from bfcheck.models.source.language.syntax import Assignment, Declaration
+from bfcheck.models.source.sizes import evaluate
+
+_SCALES = {family: at + 1 for family, at in (CENTRES | {"lognormal": 0}).items()}
+_KEEP_POSITIVE = (
+    "+", "*", "/", "^", "'", "[", "{", ".*", "./", ".^", "add", "multiply", "divide",
+    "elt_multiply", "elt_divide", "fma", "pow", "sqrt", "square", "inv_sqrt", "inv_square", "sqrt2",
+    "cbrt", "inv", "pi", "e", "exp", "exp2", "expm1", "log1p", "log1p_exp", "log_sum_exp",
+    "inv_logit", "inv_cloglog", "softmax", "Phi", "Phi_approx", "erf", "erfc", "tgamma", "sinh",
+    "asinh", "cosh", "tanh", "atan", "abs", "hypot", "floor", "ceil", "round", "sum",
+    "cumulative_sum", "prod", "mean", "sd", "variance", "min", "max", "fmin", "fmax", "norm1",
+    "norm2", "distance", "squared_distance", "dot_self", "dot_product", "rows_dot_self",
+    "rows_dot_product", "columns_dot_self", "columns_dot_product", "quad_form_diag", "rep_vector",
+    "rep_row_vector", "rep_matrix", "rep_array", "to_vector", "to_row_vector", "to_matrix",
+    "to_array_1d", "to_array_2d", "append_row", "append_col", "append_array", "row", "col",
+    "sub_row", "sub_col", "diagonal", "diag_matrix", "diag_pre_multiply", "diag_post_multiply",
+    "head", "tail", "segment", "block", "reverse", "sort_asc", "sort_desc", "transpose",
+)  # fmt: skip
+"""The operators and functions that give nothing negative when no argument is negative."""
+
+
+def unbounded_scales(terms: Terms) -> list[str]:
+    """Returns the scalar parameters that are some density's scale and yet lack `<lower=0>`."""
+    scales = [
+        term.plain.arguments[_SCALES[term.plain.family]]
+        for term in terms.all
+        if term.plain and len(term.plain.arguments) > _SCALES.get(term.plain.family, 99)
+    ]
+    used = {each.variable for each in scales if isinstance(each, tree.Name)}
+    return [
+        name
+        for name, each in terms.flow.parameters.items()
+        if each in used and each.type == tree.REAL and not each.constraints
+    ]
+
+
+def restricted_parameters(flow: Flow) -> set[str]:
+    """Returns those that a bound, a `reject` or a transformed parameter's constraint may cut."""
+    limits: list[Node] = [each for one in flow.parameters.values() for each in one.bounds.values()]
+    for statement in flow.statements:
+        if statement.keyword == "reject":
+            limits += flow.conditions(statement)
+    for derived in flow.syntax.declared("transformed parameters").values():
+        bounds = {side: evaluate(each, {}) for side, each in derived.bounds.items()}
+        is_harmless = not bounds or (bounds == {"lower": 0} and _is_never_negative(flow, derived))
+        if not is_harmless or derived.base not in ("real", "vector", "row_vector", "matrix"):
+            limits += [derived, *derived.type_expressions]
+    return flow.inputs(*limits) & flow.parameters.keys()
+
+
+def _is_never_negative(flow: Flow, variable: Declaration) -> bool:
+    """Proves it, as for `1 / sqrt(precision)`, from the bounds of the data and parameters."""
+    pending: list[Node] = [variable]
+    seen = set(pending)
+    for node in pending:
+        needed: list[Expression] | list[tree.Variable]
+        match node:
+            case Declaration(origin="data" | "parameters", bounds={"lower": lower}):
+                needed = [lower]
+            case tree.Variable(origin="loop", value=Expression() as over):
+                needed = [over]
+            case tree.Variable() if _only_takes_its_values(flow, node):
+                needed = flow.values[node]
+            case tree.Name(variable=tree.Variable() as named):
+                needed = [named]
+            case tree.Index() | tree.Range("a:b"):
+                needed = [node.operands[0]]
+            case tree.Operation("?", (_, *branches)):
+                needed = list(branches)
+            case Expression(label) if label in SIZE_FUNCTIONS or isinstance(node, tree.Literal):
+                needed = []
+            case tree.Call() if called := _called(flow, node):
+                needed = called
+            case tree.Operation("/") if node.operands[1].type == tree.Type("matrix"):
+                return False  # The inverse of a positive matrix has negative elements.
+            case Expression(label) if label in _KEEP_POSITIVE and not flow.syntax.definitions(node):
+                needed = list(node.operands)
+            case _:
+                return False
+        pending += [each for each in needed if each not in seen]
+        seen.update(needed)
+    return True
+
+
+def _only_takes_its_values(flow: Flow, variable: tree.Variable) -> bool:
+    """Whether nothing is subtracted from it, and no condition can leave it unassigned."""
+    assignments = flow.assignments[variable]
+    may_be_unset = assignments and not variable.value and not _one_always_runs(assignments)
+    is_subtracted = any(each.operator == "-=" for each in assignments)
+    return bool(flow.values[variable]) and not (may_be_unset or is_subtracted)
+
+
+def _one_always_runs(assignments: list[Assignment]) -> bool:
+    """Whether every way through the `if`s and `while`s around the assignments meets one."""
+    ways = {
+        frozenset((guard.kind, guard.expression) for guard in each.guards if guard.kind != "for")
+        for each in assignments
+    }
+    # Two ways that differ only in taking an `if` or its `else` make one, from the deepest out.
+    for size in range(max(map(len, ways)), 0, -1):
+        for way in [each for each in ways if len(each) == size]:
+            for test in (test for kind, test in way if kind == "if"):
+                if (shared := way - {("if", test)}) | {("else", test)} in ways:
+                    ways.add(shared)
+    return frozenset() in ways
+
+
+def _called(flow: Flow, call: tree.Call) -> list[tree.Variable]:
+    """Returns the result of the user's function that has exactly the call's argument types."""
+    types = [each.type for each in call.operands]
+    functions = flow.syntax.definitions(call)
+    return [one.result for one in functions if [each.type for each in one.arguments] == types]

@@ -1,0 +1,1 @@
+"""Variants of a program, made in memory. Each keeps every line number."""

@@ -1,0 +1,76 @@
+"""The value of a size or a bound, where it is plain arithmetic on the data."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bfcheck.errors import InputError
+from bfcheck.models.source.language import expressions as tree
+from bfcheck.models.source.language.expressions import Expression
+from bfcheck.models.source.language.syntax import Declaration
+from bfcheck.models.source.program import Program
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "+": lambda *values: sum(values),
+    "-": lambda first, second=None: -first if second is None else first - second,
+    "*": np.multiply,
+    "/": np.divide,
+    "%/%": np.divide,
+    "%": np.fmod,
+    "sum": np.sum,
+    "prod": np.prod,
+    "max": lambda *values: np.max(values),
+    "min": lambda *values: np.min(values),
+    "size": np.size,
+    "num_elements": np.size,
+    "choose": lambda n, k: math.comb(int(n), int(k)),
+}
+
+
+def evaluate(expression: Expression | None, data: Mapping[str, Any]) -> float | None:
+    """Returns the value, or None if it takes more than arithmetic, indices and a few sums."""
+    try:
+        with np.errstate(all="raise"):
+            return float(tree.fold(expression, partial(_value, data))) if expression else None
+    except (LookupError, TypeError, ValueError, ArithmeticError):
+        return None
+
+
+def shape_of(declaration: Declaration, data: Mapping[str, Any]) -> tuple[int | None, ...]:
+    sizes = (evaluate(dim, data) for dim in declaration.dims)
+    return tuple(None if size is None or not math.isfinite(size) else int(size) for size in sizes)
+
+
+def _value(data: Mapping[str, Any], node: Expression, operands: list[Any]) -> Any:
+    match node:
+        case tree.Literal(text):
+            return float(text.replace("_", ""))
+        case tree.Name(name, variable=tree.Variable(origin="data")):
+            return np.asarray(data[name], float)
+        case tree.Index() if all(each >= 1 for each in operands[1:]):
+            return operands[0][tuple(int(each) - 1 for each in operands[1:])]
+        case tree.Call("size", (container,)) if container.type.array_rank:
+            return len(operands[0])  # Of a matrix, Stan counts the elements.
+        case tree.Operation("*" | "/") if not any(each.type.is_scalar for each in node.operands):
+            pass  # Matrix algebra.
+        case tree.Operation(name) | tree.Call(name) if node.type != tree.UNKNOWN:
+            value = _FUNCTIONS[name](*operands)
+            return np.trunc(value) if node.type == tree.INT else value
+    raise ValueError(node.label)
+
+
+def single_values(program: Program, data: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the data with `[72]`, which R writes, as `72` wherever one number is declared."""
+    try:
+        declared = program.syntax.declared("data")
+    except InputError:
+        declared = {}  # Checking the program reports this, in Stan's words where it can.
+    return {
+        name: value.item()
+        if name in declared and not declared[name].dims and getattr(value, "shape", ()) == (1,)
+        else value
+        for name, value in data.items()
+    }

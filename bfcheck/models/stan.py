@@ -1,0 +1,104 @@
+"""A Stan program as a model."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from bfcheck.arrays import Data
+from bfcheck.models.base import BoundModel
+from bfcheck.models.engines import get_engine
+from bfcheck.models.source.analysis.flow import Flow
+from bfcheck.models.source.data import GIVE_DATA, conform, with_placeholders
+from bfcheck.models.source.prior import prior_of
+from bfcheck.models.source.program import Program
+from bfcheck.models.source.rewrites.centring import non_centred
+from bfcheck.models.source.rewrites.constants import with_all_constants
+from bfcheck.models.source.sizes import single_values
+from bfcheck.parallel.heartbeat import interlude
+
+_COMPILING_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class StanModel:
+    """Implements `Model`. Its density lacks the constants that `~` drops, as Stan's does."""
+
+    source: Program
+    engine: str = "embedded"
+    prior_only: Data | None = None
+    """The data that switch the likelihood off, if the user named any."""
+
+    @property
+    def file(self) -> str:
+        return self.source.file
+
+    @property
+    def digest(self) -> str:
+        return self.source.digest
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        return self.declared("parameters")
+
+    @property
+    def variables(self) -> set[str]:
+        blocks = ("parameters", "transformed parameters", "generated quantities")
+        return {name for block in blocks for name in self.declared(block)}
+
+    @property
+    def data_names(self) -> list[str]:
+        return list(self.declared("data"))
+
+    def declared(self, block: str) -> dict[str, str]:
+        """Returns the type of each variable of a block, without its array dimensions."""
+        return {name: each.base for name, each in self.source.syntax.declared(block).items()}
+
+    def check(self) -> None:
+        """Raises `InputError` if Stan or bfcheck cannot read the program. Stan's message wins."""
+        get_engine(self.engine).check(self.source)
+        self.declared("data")
+
+    def conform(self, data: Mapping[str, Any], fix_if_missing: str = GIVE_DATA) -> Data:
+        return conform(self.source, data, fix_if_missing)
+
+    def with_scalars(self, data: Mapping[str, Any]) -> Data:
+        """Returns the data with `[72]` as `72` where one number is declared, as R writes it."""
+        return single_values(self.source, data)
+
+    def with_placeholders(self, data: Mapping[str, Any]) -> Data:
+        """Returns the data with a harmless value for each variable that is missing."""
+        return with_placeholders(self.source, data)
+
+    def bind(self, data: Mapping[str, Any], seed: int) -> BoundModel:
+        _build(self.engine, self.source)
+        return get_engine(self.engine).bind(self.source, data, seed)
+
+    def prior(self, data: Mapping[str, Any]) -> tuple["StanModel", Data]:
+        source, prior_data = prior_of(self.source, data, self.prior_only)
+        return self.rewritten(source), prior_data
+
+    def rewritten(self, source: Program) -> "StanModel":
+        return replace(self, source=source)
+
+    def with_all_constants(self) -> "StanModel":
+        return self.rewritten(with_all_constants(self.source))
+
+    def non_centred(self) -> "StanModel":
+        return self.rewritten(non_centred(self.source))
+
+    def known_without(self, data_names: Collection[str]) -> set[str]:
+        """Returns the parameters, and the transformed ones that do not depend on these data."""
+        flow = Flow(self.source.syntax)
+        return set(self.parameters) | {
+            name
+            for name, declaration in flow.syntax.declared("transformed parameters").items()
+            if not flow.inputs(declaration) & set(data_names)
+        }
+
+
+@lru_cache(maxsize=256)
+def _build(engine: str, source: Program) -> None:
+    """Compiles the program once. The time does not count against the limit of a fit."""
+    with interlude(f"compiling {source.file}", _COMPILING_SECONDS):
+        get_engine(engine).build(source)
