@@ -11,4 +11,4 @@ Bools = NDArray[np.bool_]
 Data = dict[str, Any]
 """A data set: each name holds a number or an array."""
 Variables = dict[str, Floats]
-"""Draws by name, each with a leading draw axis."""
+"""Draws of each variable by name. The first axis of each array runs over the draws."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class InputError(Exception):
-    """Something the user gave is wrong: the spec, a Stan program, a hook, data or a folder."""
+    """Something the user gave is wrong, such as the audit file, a Stan program or the data."""
 
     def __init__(
         self, why: str, file: str | None = None, line: int | None = None, fix: str | None = None
@@ -26,8 +26,8 @@ class InputError(Exception):
         return f"{self.headline}\n{self.fix}" if self.fix else self.headline
 
 
-class Hopeless(InputError):
-    """A slow failure that another data set would only repeat."""
+class FatalInputError(InputError):
+    """Bad input that would fail on any data set, so that trying another only wastes time."""
 
 
 class FitError(Exception):
@@ -35,7 +35,7 @@ class FitError(Exception):
 
 
 def suggest(word: str, options: Iterable[str]) -> str | None:
-    """'Did you mean ...?' when one of the options is near the word."""
+    """Returns a "Did you mean ...?" sentence if one of the options is spelled like the word."""
     by_folded = {option.casefold(): option for option in options}
     near = difflib.get_close_matches(word.casefold(), by_folded, n=1)
     return f"Did you mean `{by_folded[near[0]]}`?" if near else None

@@ -3,7 +3,7 @@
 SPEC_BYTES = 2_000_000
 SPEC_NESTING = 20
 SPEC_VALUES = 200_000
-"""After YAML aliases are expanded."""
+"""The values of an audit file are counted after its YAML aliases are expanded."""
 DATA_BYTES = 200_000_000
 TABLE_BYTES = 200_000_000
 HOOK_BYTES = 200_000_000

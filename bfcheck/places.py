@@ -1,4 +1,4 @@
-"""Where bfcheck keeps things."""
+"""The folders in which bfcheck keeps its runs and its cache."""
 
 import os
 from pathlib import Path

@@ -8,7 +8,7 @@ import numpy as np
 
 
 def dump_data(data: Mapping[str, Any]) -> str:
-    """Strict JSON, with Stan's spellings of the numbers that JSON lacks.
+    """Returns the data as strict JSON, in which NaN and infinities are spelled as Stan reads them.
 
     stanio writes a bare NaN, which the embedded engine and R's jsonlite refuse.
     """

@@ -9,12 +9,12 @@ _CONTROL = re.compile(
 
 
 def printable(text: str) -> str:
-    """Without the characters that would steer a terminal or break XML."""
+    """Returns the text without characters that would steer a terminal or break XML."""
     return _CONTROL.sub("\ufffd", text)
 
 
 def listed(items: Sequence[object], most: int = 5) -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
+    """Joins the items as in `a, b and c`, or as in `a, b and 7 more` if there are many."""
     words = [str(item) for item in items]
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} more"]

@@ -1,4 +1,4 @@
-"""The normal distribution that bridge sampling fits to posterior draws."""
+"""Fits the proposal distribution that bridge sampling compares with the posterior."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ _SHRINKAGES = np.array([0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1]
 
 @dataclass(frozen=True)
 class Proposal:
+    """A multivariate normal distribution on the unconstrained scale."""
+
     mean: Floats
     scale: Floats
     """A square root of the covariance: a point is mean + z @ scale for standard normal z."""
@@ -19,11 +21,12 @@ class Proposal:
     log_constant: float
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Points and their log densities."""
+        """Returns `count` random points, one in each row, and their log densities."""
         standard = rng.standard_normal((count, self.mean.size))
         return self.mean + standard @ self.scale, self._log_density(standard)
 
     def log_density(self, points: Floats) -> Floats:
+        """Returns the normalised log density at each row of `points`."""
         return self._log_density((points - self.mean) @ self.inverse_scale)
 
     def _log_density(self, standard: Floats) -> Floats:
@@ -31,9 +34,11 @@ class Proposal:
 
 
 def fit_proposal(draws: Floats) -> Proposal:
-    """From draws[chain, draw, coordinate], with correlations shrunk as far as held-out draws ask.
+    """Returns a normal distribution fitted to draws given as [chain, draw, coordinate].
 
-    With a hundred parameters, noise in the correlations is most of the bridge's error.
+    The correlations are shrunk towards zero, by the amount that best predicts the last third of
+    each chain from the rest. With a hundred parameters, noise in the correlations would otherwise
+    cause most of the error of bridge sampling.
     """
     dimension = draws.shape[2]
     mean, spread = draws.mean(axis=(0, 1)), draws.std(axis=(0, 1))

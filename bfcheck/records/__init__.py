@@ -1,1 +1,1 @@
-"""The frozen data that passes between stages."""
+"""The immutable results that pass between stages, and that are stored or printed as JSON."""

@@ -1,4 +1,4 @@
-"""What all records share."""
+"""The base class of all records."""
 
 import math
 from typing import Any
@@ -11,7 +11,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="strings", defer_build=True)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--format json` prints: plain values, with None for NaN and infinities."""
+        """Returns what `--format json` prints: plain values, with None for NaN and infinities."""
         return _finite(self.model_dump(exclude={"plots"}))
 
 

@@ -6,11 +6,11 @@ from bfcheck.records.lint import Measured
 
 
 class Distribution(Record):
-    """The log BF of one model over the reference, in simulations from each of the two."""
+    """How a model's log Bayes factor is distributed in simulations from it and the reference."""
 
     simulations: int
     surprise: dict[str, float]
-    """By true model, the share of simulations whose BF favours it more than the data's does."""
+    """For each model, the share of its simulations that favour it more than the data do."""
     auc: float
     roc: list[tuple[float, float]]
     implied_prior: float
@@ -25,7 +25,7 @@ class PartialBayesFactors(Record):
 
     rows: int
     partial: float
-    """Trained on the first rows."""
+    """The log Bayes factor after training on the first rows. The next two average over subsets."""
     geometric: float
     arithmetic: float
     subsets: int
@@ -35,7 +35,7 @@ class GoodnessOfFit(Record):
     statistic: float
     low: float
     high: float
-    """With `low`, the central 95% of the statistic when the data come from the model."""
+    """From `low` to `high` is the central 95% of the statistic if the model is true."""
     p_value: float
     predictive: str
     """Where the posterior-predictive data came from."""
@@ -46,7 +46,7 @@ class StoredVerdict(Record):
     folder: str
     simulations: int
     differences: list[str] = []
-    """How that audit differs from this one, beyond its design."""
+    """How the stored audit differs from the present audit file, apart from its design."""
 
 
 class BayesFactorResult(Record):
@@ -58,9 +58,9 @@ class BayesFactorResult(Record):
     log_bf: dict[str, Measured]
     probability: dict[str, float]
     log_bf_dropped: dict[str, float] = {}
-    """What R's bridgesampling gets, where `~` drops constants that do not cancel."""
+    """The log Bayes factors that R's bridgesampling would get, without the constants of `~`."""
     warnings: list[str] = []
-    """Why the result cannot be trusted."""
+    """The reasons why the result cannot be trusted."""
     notes: list[str] = []
     audit: StoredVerdict | None = None
     distribution: dict[str, Distribution] = {}

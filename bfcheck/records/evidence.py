@@ -1,4 +1,6 @@
-"""One model's evidence on one data set, with what says whether to trust it."""
+"""One model's evidence on one data set, and the diagnostics that say whether to trust it."""
+
+from pydantic import Field
 
 from bfcheck.records.base import Record
 
@@ -11,7 +13,7 @@ MCSE_LIMIT = 0.2
 class Diagnostics(Record):
     chains: int
     draws: int
-    """Per chain."""
+    """The number of draws in each chain."""
     rhat: float
     ess: float
     divergences: int = 0
@@ -43,15 +45,18 @@ class Evidence(Record):
     mcse: float | None = None
     """Its Monte Carlo standard error, where the estimator gives one."""
     pareto_k: float | None = None
-    """The tail index of the bridge's terms."""
+    """The Pareto tail index of the terms that bridge sampling averages."""
     heavy_tailed: bool = False
     zero_weight: int = 0
-    """Proposal points where the density was zero or could not be evaluated."""
+    """The number of proposal points at which the density was zero or could not be evaluated."""
     diagnostics: Diagnostics | None = None
+    """The sampler's diagnostics, if the estimate rests on MCMC draws."""
+    own_warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
+    """The estimator's warnings in its own words, beyond those that the fields above imply."""
 
     @property
     def warnings(self) -> list[str]:
-        """Why the estimate cannot be trusted. Empty when it can."""
+        """The reasons why the estimate cannot be trusted. The list is empty if it can."""
         found = self.diagnostics.problems if self.diagnostics else []
         if self.heavy_tailed:
             found.append(
@@ -60,4 +65,4 @@ class Evidence(Record):
             )
         if self.diagnostics and self.mcse is not None and self.mcse > MCSE_LIMIT:
             found.append(f"the Monte Carlo error is {self.mcse:.2f}")
-        return found
+        return found + self.own_warnings

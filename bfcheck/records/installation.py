@@ -1,4 +1,4 @@
-"""What `bfcheck doctor` found."""
+"""What `bfcheck doctor` and `bfcheck cache` found on this machine."""
 
 from typing import Literal
 
@@ -15,3 +15,10 @@ class Installation(Record):
     format: int = 1
     versions: dict[str, str]
     components: list[Component]
+
+
+class CacheContents(Record):
+    format: int = 1
+    folder: str
+    bytes: dict[str, int]
+    """The size of each kind of entry."""

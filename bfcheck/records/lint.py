@@ -1,4 +1,4 @@
-"""What the checks that need no study found."""
+"""What lint found."""
 
 from typing import Literal
 
@@ -19,11 +19,11 @@ class Finding(Record):
     file: str
     line: int
     message: str
-    """What is wrong, then how to fix it."""
+    """It says what is wrong, and then how to fix it."""
     log_bf_shift: float | None = None
-    """What it adds to this model's log evidence against the others', where that is constant."""
+    """What the fault adds to this model's log Bayes factor over the others, if that is constant."""
     p_value: float | None = None
-    """Where the finding rests on a Monte Carlo estimate."""
+    """It is given only if the finding rests on a Monte Carlo estimate."""
 
 
 class LintResult(Record):
@@ -33,7 +33,7 @@ class LintResult(Record):
     log_prior_mass: dict[str, Measured] = {}
     findings: list[Finding] = []
     checked: dict[str, list[str]] = {}
-    """By model, the rules that could be applied to it."""
+    """For each model, the names of the rules that could be applied to it."""
 
     @property
     def errors(self) -> list[Finding]:

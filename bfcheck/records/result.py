@@ -6,7 +6,6 @@ from bfcheck.records.base import Record
 from bfcheck.records.lint import LintResult
 
 Verdict = Literal["pass", "fail", "inconclusive"]
-Family = Literal["density", "dap", "calibration", "rank", "witness"]
 
 
 class Interval(Record):
@@ -16,29 +15,29 @@ class Interval(Record):
 
 
 class Check(Record):
-    family: Family
+    family: str
     name: str
     subject: str
     statistic: float
     p_value: float
-    """Before any adjustment."""
+    """The p-value of this test alone, not adjusted for the others."""
     passed: bool = True
     level: float = 0.0
     """This test's share of the false-alarm rate. It fails at a p-value this small."""
     model: str | None = None
-    """The model it is about. A rank test without one is model-averaged."""
+    """The model that the test is about. A rank test without one uses model-averaged ranks."""
     variable: str | None = None
     interval: Interval | None = None
     expected: float | None = None
     limit_95: float | None = None
-    """What a resampled statistic stays under in 95% of correct audits."""
+    """For a resampled statistic, the value that it stays under in 95% of correct audits."""
 
 
 class FailureCount(Record):
     reason: str
     count: int
     first: int
-    """The number to give to `bfcheck replay`."""
+    """The first simulation that failed in this way, numbered as `bfcheck replay` expects."""
 
 
 class Counts(Record):
@@ -48,6 +47,10 @@ class Counts(Record):
     by_true_model: dict[str, int] = {}
     failed_by_true_model: dict[str, int] = {}
     failures: list[FailureCount] = []
+
+    @property
+    def attempted(self) -> int:
+        return self.completed + self.failed
 
 
 class FitSummary(Record):
@@ -60,7 +63,7 @@ class FitSummary(Record):
 
 
 class Curve(Record):
-    """A line with a band round it."""
+    """A line to plot, with a band around it."""
 
     title: str
     x: list[float]
@@ -72,12 +75,12 @@ class Curve(Record):
 
 
 class RankPanel(Record):
-    """ECDF differences at 99 points, for the elements of one variable."""
+    """The rank plot of one variable: its empirical CDF less the uniform one, at 99 points."""
 
     variable: str
     model: str | None
     curves: list[list[float]]
-    """The elements with the smallest p-values, worst first."""
+    """One curve for each of the elements with the smallest p-values, the worst first."""
     elements: int
     low: list[float]
     high: list[float]
@@ -101,7 +104,7 @@ class Provenance(Record):
     sampler: dict[str, str] = {}
     versions: dict[str, str] = {}
     files: dict[str, str] = {}
-    """SHA-256 by path from the audit file."""
+    """The SHA-256 hash of each input file, by its path from the audit file."""
 
 
 class AuditResult(Record):
@@ -120,7 +123,7 @@ class AuditResult(Record):
     simulations_needed: int | None = None
     checks: list[Check] = []
     bias: dict[str, Interval] = {}
-    """Computed minus correct log Bayes factor of each model against the first."""
+    """For each model, its computed log Bayes factor over the first, less the correct one."""
     causes: list[str] = []
     notes: list[str] = []
     fits: dict[str, FitSummary] = {}

@@ -7,7 +7,7 @@ JOINT_DENSITY = "lp__"
 
 
 class Acceptance(Record):
-    """Extra data sets shown to `accept` and never fitted, counted by true model."""
+    """For each true model, how many extra data sets `accept` was shown, and how many it kept."""
 
     tried: list[int]
     kept: list[int]
@@ -15,23 +15,25 @@ class Acceptance(Record):
 
 class Simulation(Record):
     index: int
-    """From 0. Users see it counted from 1."""
+    """The simulation's position, counted from 0. Users see it counted from 1."""
     true_model: int | None = None
     evidence: list[Evidence] = []
     ranks: dict[str, float] = {}
-    """Of the true values under the model average, uniform on (0, 1) when all is well."""
+    """The true values' ranks among the model-averaged draws. Correct ones are uniform on (0, 1)."""
     own_ranks: dict[str, float] = {}
-    """The same under the true model alone."""
+    """The true values' ranks among the draws of the true model alone."""
     witness: list[float] | None = None
     failure: str | None = None
-    """Why there is no result."""
+    """The reason why the simulation has no result, if it has none."""
     acceptance: Acceptance | None = None
 
 
 class Design(Record):
+    """The models that are compared, and how the true one is drawn."""
+
     models: list[str]
     priors: list[float]
-    """What the true model is drawn from: under posterior SBC, the posterior of the first data."""
+    """The chances of being the true model. Under posterior SBC, the first data update them."""
     offsets: list[float] | None = None
     """Under posterior SBC, each model's log evidence of the first data, up to a constant."""
     offset_errors: list[float] | None = None

@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from bfcheck.arrays import Bools, Floats, Ints
+from bfcheck.probabilities import log_posterior_probabilities
+from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design, Simulation
 
 FIT_COLUMNS = ("mcse", "rhat", "ess", "divergences", "draws", "flagged")
@@ -15,21 +17,23 @@ FIT_COLUMNS = ("mcse", "rhat", "ess", "divergences", "draws", "flagged")
 
 @dataclass(frozen=True)
 class Study:
+    """The simulations of one audit. The first axis of each array runs over them."""
+
     design: Design
     true_model: Ints
-    """−1 where a simulation failed before its model was drawn."""
+    """The index of each simulation's true model, or −1 if it failed before that was drawn."""
     log_evidence: Floats
-    """[simulation, model]; a row of NaN where the simulation failed."""
+    """The log evidences as [simulation, model], with a row of NaN for a failed simulation."""
     ranks: dict[str, Floats] = field(default_factory=dict)
-    """By variable; NaN where a simulation has none."""
+    """Each variable's rank in every simulation, or NaN where it has none."""
     own_ranks: dict[str, Floats] = field(default_factory=dict)
     witness: Floats | None = None
     fits: dict[str, Floats] = field(default_factory=dict)
-    """Each of FIT_COLUMNS as [simulation, model]."""
+    """For each name in `FIT_COLUMNS`, its values as [simulation, model]."""
     tried: Ints | None = None
     kept: Ints | None = None
     failures: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """By reason: how often, and the first index."""
+    """For each reason of failure, how often it occurred and the index of the first time."""
 
     def __len__(self) -> int:
         return len(self.true_model)
@@ -40,17 +44,16 @@ class Study:
 
     @property
     def flagged(self) -> Bools:
-        """Simulations in which some fit has a warning."""
+        """Whether any fit has a warning, for each simulation."""
         return self.fits["flagged"].max(axis=1) > 0 if self.fits else np.zeros(len(self), bool)
 
     def log_posterior(self, log_evidence: Floats | None = None) -> Floats:
-        """Log probabilities of the models, in the simulations that completed."""
+        """Returns the models' log posterior probabilities in the simulations that completed."""
         chosen = self.log_evidence if log_evidence is None else log_evidence
-        joint = chosen[self.completed] + np.log(self.design.priors)
-        return joint - np.logaddexp.reduce(joint, axis=1, keepdims=True)
+        return log_posterior_probabilities(chosen[self.completed], self.design.priors)
 
-    def revealing_failures(self) -> "Study":
-        """With each failed simulation counted as certain of its true model.
+    def impute_failures(self) -> "Study":
+        """Returns the study with each failed simulation counted as certain of its true model.
 
         Dropping them would shift the share of each model. This keeps it exact, as long as
         failure depends on the data alone.
@@ -63,7 +66,7 @@ class Study:
         )
 
     def discounting_failures(self) -> "Study":
-        """The completed simulations alone, as if only the true model decided failure."""
+        """Returns the completed simulations, with priors adjusted for each model's failure rate."""
         done, count = self.completed, len(self.design.models)
         completed, known = (
             np.bincount(self.true_model[rows], minlength=count) + 0.5
@@ -77,18 +80,15 @@ class Study:
         )
 
     def keeping(self, chosen: Bools) -> "Study":
-        """With the other simulations as failed ones."""
+        """Returns the study with all but the chosen simulations counted as failed."""
         return replace(self, log_evidence=np.where(chosen[:, None], self.log_evidence, np.nan))
 
 
 def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Study:
-    """Reads the simulations one at a time, so that only the arrays are held."""
+    """Makes a study of the simulations. It reads one at a time, so that only arrays are held."""
     shape = (size, len(design.models))
-    true_model, log_evidence, witness = (
-        np.full(size, -1),
-        np.full(shape, np.nan),
-        np.full(shape, np.nan),
-    )
+    true_model = np.full(size, -1)
+    log_evidence, witness = np.full(shape, np.nan), np.full(shape, np.nan)
     ranks, own_ranks = (defaultdict[str, Floats](lambda: np.full(size, np.nan)) for _ in range(2))
     fits = np.full((len(FIT_COLUMNS), *shape), np.nan)
     tried, kept = np.zeros(shape[1], int), np.zeros(shape[1], int)
@@ -108,20 +108,11 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
         if simulation.witness:
             witness[row] = simulation.witness
         for column, each in enumerate(simulation.evidence):
-            if fit := each.diagnostics:
-                mcse = np.nan if each.mcse is None else each.mcse
-                draws = fit.chains * fit.draws
-                fits[:, row, column] = (
-                    mcse,
-                    fit.rhat,
-                    fit.ess,
-                    fit.divergences,
-                    draws,
-                    bool(each.warnings),
-                )
+            fits[:, row, column] = _fit_columns(each)
         for table, values in ((ranks, simulation.ranks), (own_ranks, simulation.own_ranks)):
             for variable, rank in values.items():
                 table[variable][row] = rank
+    has_fits = not np.isnan(fits[:-1]).all() or (fits[-1] > 0).any()
     offsets = np.array(design.offsets or 0.0)
     return Study(
         design=design,
@@ -130,8 +121,14 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
         ranks=dict(ranks),
         own_ranks=dict(own_ranks),
         witness=None if np.isnan(witness).all() else witness - offsets,
-        fits={} if np.isnan(fits).all() else dict(zip(FIT_COLUMNS, fits, strict=True)),
+        fits=dict(zip(FIT_COLUMNS, fits, strict=True)) if has_fits else {},
         tried=tried if tried.any() else None,
         kept=kept if tried.any() else None,
         failures={reason: (count, first_with[reason]) for reason, count in reasons.most_common()},
     )
+
+
+def _fit_columns(evidence: Evidence) -> tuple[float, ...]:
+    fit, mcse = evidence.diagnostics, np.nan if evidence.mcse is None else evidence.mcse
+    chains = (fit.rhat, fit.ess, fit.divergences, fit.chains * fit.draws) if fit else (np.nan,) * 4
+    return (mcse, *chains, bool(evidence.warnings))

@@ -1,1 +1,1 @@
-"""Pure functions on arrays."""
+"""Statistical tests and diagnostics on arrays, which know nothing of Stan or of audits."""

@@ -1,4 +1,4 @@
-"""The size of a constant error in log Bayes factors, and their calibration slope."""
+"""Estimate whether computed log Bayes factors are off by a constant, or by a factor."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,12 +8,15 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtr, ndtri
 
 from bfcheck.arrays import Bools, Floats
+from bfcheck.stats.logistic import fit_logistic
 
-_FAR = 1e6
-"""Log Bayes factors beyond this count as infinite."""
+_LARGEST_BIAS = 1e6
+"""An estimate or a confidence limit beyond this is reported as infinite."""
 
 
 class BiasEstimate(NamedTuple):
+    """An estimated bias, its confidence interval, and the p-value for a bias of zero."""
+
     estimate: float
     low: float
     high: float
@@ -23,10 +26,11 @@ class BiasEstimate(NamedTuple):
 def estimate_bias(
     log_bf: Floats, is_model: Bools, alpha: float, shift_error: float = 0.0
 ) -> BiasEstimate:
-    """Computed minus correct log BF, from the simulations of one model and of the reference.
+    """Estimate the bias δ, the computed minus the correct log Bayes factor.
 
-    With q(δ) = expit(log_bf + log(n₁/n₀) − δ), the estimate solves Σq = n₁. The test and the
-    interval invert that score, so they hold where a Wald test is liberal or has no variance.
+    `is_model` marks the n₁ simulations of the model; the other n₀ are of the reference model.
+    With q(δ) = expit(log_bf + log(n₁/n₀) − δ), the estimate solves Σq = n₁. The p-value and the
+    interval come from the score test, which keeps its level where a Wald test does not.
     `shift_error` is the standard error of a constant that was subtracted from every log BF.
     """
     counts = np.array([np.sum(~is_model), np.sum(is_model)])
@@ -47,39 +51,35 @@ def estimate_bias(
         gap = float(q.sum() - counts[1])
         return float(np.sign(gap) * max(abs(gap) - 0.5, 0) / np.sqrt(variance))
 
-    def crossing(function: Callable[[float], float], level: float) -> float:
-        if function(-_FAR) <= level:
+    def solve(function: Callable[[float], float], level: float) -> float:
+        if function(-_LARGEST_BIAS) <= level:
             return -np.inf
-        if function(_FAR) >= level:
+        if function(_LARGEST_BIAS) >= level:
             return np.inf
-        return float(
-            brentq(lambda bias: function(bias) - level, -_FAR, _FAR, xtol=1e-10, maxiter=500)
-        )
+        ends = -_LARGEST_BIAS, _LARGEST_BIAS
+        return float(brentq(lambda bias: function(bias) - level, *ends, xtol=1e-10, maxiter=500))
 
     critical = -float(ndtri(alpha / 2))
-    # Where the models separate, the sum is flat at n₁ and no one root means anything.
-    below, above = crossing(excess, 1e-7), crossing(excess, -1e-7)
+    # If the data separate the models, Σq = n₁ holds over a wide range, so take its middle.
+    below, above = solve(excess, 1e-7), solve(excess, -1e-7)
     estimate = (below + above) / 2 if np.isfinite([below, above]).all() else np.nan
-    low, high = crossing(score, critical), crossing(score, -critical)
+    low, high = solve(score, critical), solve(score, -critical)
     return BiasEstimate(estimate, low, high, float(2 * ndtr(-abs(score(0.0)))))
 
 
 def calibration_slope(log_bf: Floats, is_model: Bools) -> tuple[float, float] | None:
-    """The slope of a logistic regression of the truth on the log BF, and its standard error.
+    """Regress the true model on the log Bayes factor, and return the slope and its standard error.
 
-    It is 1 for correct Bayes factors, and less for noisy or overconfident ones.
+    The logistic slope is 1 for correct Bayes factors, and less for noisy or overconfident ones.
+    Returns None if it has no finite estimate, as when the Bayes factors separate the models.
     """
     finite = np.isfinite(log_bf)
     log_bf, truth = log_bf[finite].clip(-50, 50), is_model[finite]
     if truth.all() or not truth.any() or np.ptp(log_bf) < 1e-9:
         return None
     design = np.column_stack([np.ones_like(log_bf), log_bf - log_bf.mean()])
-    coefficients = np.zeros(2)
-    for _ in range(50):
-        fitted = expit(design @ coefficients)
-        covariance = np.linalg.pinv(design.T @ (design * (fitted * (1 - fitted))[:, None]))
-        step = covariance @ design.T @ (truth - fitted)
-        coefficients += step
-        if np.abs(step).max() < 1e-8 and covariance[1, 1] > 0:
-            return float(coefficients[1]), float(np.sqrt(covariance[1, 1]))
-    return None
+    fit = fit_logistic(design, truth)
+    if not fit.converged:
+        return None
+    variance = np.linalg.inv(fit.information)[1, 1]
+    return (float(fit.coefficients[1]), float(np.sqrt(variance))) if variance > 0 else None

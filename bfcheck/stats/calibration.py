@@ -1,4 +1,7 @@
-"""Calibration of binary forecasts, tested by redrawing the outcomes from the forecasts."""
+"""Test whether forecast probabilities of a binary outcome are calibrated.
+
+The null distributions come from redrawing each outcome with its forecast probability.
+"""
 
 from typing import NamedTuple
 
@@ -10,44 +13,48 @@ from bfcheck.arrays import Bools, Floats
 RESAMPLES = 10_000
 _MOST_RESAMPLES = 200_000
 _ENOUGH_EXCEEDANCES = 20
-_WORK = 4e8
-"""Outcomes redrawn for one test at most, which bounds the time on very long tables."""
+_MOST_REDRAWN_OUTCOMES = 4e8
+"""This limits the time that one test takes on a very long table."""
 
 
 class ResampledTest(NamedTuple):
+    """A test statistic, its p-value, and the 95% quantile of its null distribution."""
+
     statistic: float
     p_value: float
     limit_95: float
 
 
 class Forecasts:
-    """Probabilities in order, with equal ones pooled."""
+    """Forecast probabilities, grouped into their distinct values (`levels`) in rising order."""
 
     def __init__(self, probabilities: Floats) -> None:
-        self.levels, self._level_of, counts = np.unique(
+        self.levels, self._level_of, self.counts = np.unique(
             probabilities, return_inverse=True, return_counts=True
         )
-        self.counts = counts
-        self._weights = counts.astype(float)
+        self._weights = self.counts.astype(float)
         self._size = probabilities.size
 
     def hits(self, outcomes: Bools) -> Floats:
-        return np.bincount(self._level_of, weights=outcomes, minlength=self.levels.size).astype(
-            float
-        )
+        """Count the true outcomes at each level."""
+        return np.bincount(self._level_of, outcomes, self.levels.size).astype(float)
 
     def redraw(self, rng: np.random.Generator, times: int) -> Floats:
+        """Simulate `times` rows of hits, assuming that the forecasts are calibrated."""
         shape = (times, self.levels.size)
         if self.levels.size == self._size:
             return (rng.random(shape) < self.levels).astype(float)
         return rng.binomial(self.counts, self.levels, shape).astype(float)
 
     def recalibrated(self, hits: Floats) -> Floats:
-        """The isotonic regression of the outcomes on the forecasts."""
+        """Return the isotonic regression of the outcomes on the forecasts, at each level."""
         return isotonic_regression(hits / self._weights, weights=self._weights).x
 
     def scores(self, hits: Floats) -> Floats:
-        """Miscalibration and the summed Brier score, for each row of hits."""
+        """Return the miscalibration and the summed Brier score of each row of hits.
+
+        Miscalibration is how much the mean Brier score falls when the forecasts are recalibrated.
+        """
         total = hits.sum(axis=1)
         brier = self._weights @ self.levels**2 - 2 * hits @ self.levels + total
         # A least-squares fit is orthogonal to its residuals, so its own score is Σy − Σy·fit.
@@ -62,12 +69,15 @@ def calibration_tests(
     level: float,
     resamples: int = RESAMPLES,
 ) -> tuple[ResampledTest, ResampledTest]:
-    """The miscalibration and Brier tests, with p-values that can fall below `level`."""
+    """Return the miscalibration test and the Brier score test.
+
+    While a p-value is small, resampling goes on until it can be compared with `level`.
+    """
     forecasts = Forecasts(probabilities)
     observed = forecasts.scores(forecasts.hits(outcomes)[np.newaxis])[0]
-    # The same outcomes must tie, though a sum over all simulations rounds differently each time.
+    # A redraw that repeats the observed outcomes must count as a tie, despite rounding error.
     threshold = observed - 1e-10 * np.abs(observed) - 1e-14 * np.array([1, probabilities.size])
-    affordable = max(1000, int(_WORK / forecasts.levels.size))
+    affordable = max(1000, int(_MOST_REDRAWN_OUTCOMES / forecasts.levels.size))
     least = min(resamples, affordable // 2)
     most = max(least, min(int(5 / level), _MOST_RESAMPLES, affordable))
     block = max(1, min(500, 200_000 // forecasts.levels.size))
@@ -91,11 +101,12 @@ def calibration_tests(
 
 
 def _p_value(null: Floats, observed: float, level: float) -> float:
+    """Return the resampling p-value, extrapolated if there are too few resamples for `level`."""
     exceedances = int(np.sum(null >= observed))
     counted = (exceedances + 1) / (null.size + 1)
     if exceedances or counted <= level:
         return counted
-    # The floor is above the level. Both statistics have tails lighter than an exponential one.
+    # An exponential tail is conservative, because both statistics have lighter ones.
     top = np.sort(null)[-101:]
     scale = max(float(np.mean(top[1:] - top[0])), float(top[-1] - top[0]) / 5, 1e-300)
     return min(counted, float(100 / null.size * np.exp(-min((observed - top[0]) / scale, 700))))

@@ -1,7 +1,7 @@
 """R-hat and effective sample size, after Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021).
 
 arviz-stats computes the same one parameter at a time, which costs a seventh of a short NUTS run
-and a second to import. These take all parameters at once; the tests compare the two.
+and a second to import. These functions take all parameters at once, and are tested against it.
 """
 
 from functools import lru_cache
@@ -16,15 +16,19 @@ _VALUES_AT_ONCE = 500_000
 
 
 def convergence(draws: Floats) -> tuple[float, float, float]:
-    """The worst R-hat, bulk ESS and ESS of the spread, over draws[chain, draw, parameter]."""
+    """Return the largest R-hat, the smallest bulk ESS and the smallest ESS of the folded draws.
+
+    `draws` has shape (chains, draws, parameters). Folded draws are distances from the median, so
+    their ESS shows how well the posterior's spread is estimated.
+    """
     step = max(1, _VALUES_AT_ONCE // draws[:, :, 0].size)
     parts = [_convergence(draws[:, :, at : at + step]) for at in range(0, draws.shape[2], step)]
-    rhats, bulk, spread = zip(*parts, strict=True)
-    return max(rhats), min(bulk), min(spread)
+    rhats, bulk, folded = zip(*parts, strict=True)
+    return max(rhats), min(bulk), min(folded)
 
 
 def _convergence(draws: Floats) -> tuple[float, float, float]:
-    split = _split(np.ascontiguousarray(np.moveaxis(draws, 2, 0)))
+    split = _split_chains(np.ascontiguousarray(np.moveaxis(draws, 2, 0)))
     if (np.ptp(split, axis=2) == 0).any():
         return np.inf, 1.0, 1.0  # A chain that never moved.
     flat = split.reshape(len(split), -1)
@@ -40,24 +44,24 @@ def _convergence(draws: Floats) -> tuple[float, float, float]:
 
 @lru_cache(maxsize=2)
 def _normal_scores(count: int) -> Floats:
-    """Single precision is ample for ranks, and halves the cost of their transforms."""
+    """Return the normal quantiles of `count` ranks, in single precision to halve the FFT's cost."""
     return ndtri((np.arange(1, count + 1) - 0.375) / (count + 0.25)).astype(np.float32)
 
 
 def effective_size(values: Floats) -> float:
-    """The ESS of the mean of values[chain, draw]."""
+    """Return the effective sample size of the mean of `values`, of shape (chains, draws)."""
     if np.ptp(values) == 0 or values.shape[1] < 4:
         return float(values.size)
-    return float(_rhat_and_ess(_split(values[np.newaxis]))[1][0])
+    return float(_rhat_and_ess(_split_chains(values[np.newaxis]))[1][0])
 
 
-def _split(series: Floats) -> Floats:
+def _split_chains(series: Floats) -> Floats:
     half = series.shape[2] // 2
     return np.concatenate([series[:, :, :half], series[:, :, -half:]], axis=1)
 
 
 def _rhat_and_ess(series: Floats) -> tuple[Floats, Floats]:
-    """For each parameter of series[parameter, chain, draw]."""
+    """Return each parameter's R-hat and ESS, for `series` of shape (parameters, chains, draws)."""
     _, chains, draws = series.shape
     means = series.mean(axis=2, keepdims=True)
     padded = fft.next_fast_len(draws + draws // 2 + 1, real=True)
@@ -71,5 +75,5 @@ def _rhat_and_ess(series: Floats) -> tuple[Floats, Floats]:
     correlation[:, 0] = 1
     # Geyer's initial monotone sequence.
     pairs = np.minimum.accumulate(correlation[:, ::2] + correlation[:, 1::2], axis=1)
-    time = np.maximum(2 * pairs.clip(0).sum(axis=1) - 1, 1 / np.log10(max(chains * draws, 10)))
-    return np.sqrt(pooled / within)[:, 0], chains * draws / time
+    tau = np.maximum(2 * pairs.clip(0).sum(axis=1) - 1, 1 / np.log10(max(chains * draws, 10)))
+    return np.sqrt(pooled / within)[:, 0], chains * draws / tau

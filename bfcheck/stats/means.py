@@ -1,15 +1,21 @@
-"""Two tests of the mean of probabilities. `target_error` is the standard error of the target."""
+"""Two-sided tests that the mean of some probabilities equals a target.
+
+The target may itself be an estimate, and `target_error` is then its standard error.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from bfcheck.arrays import Floats
+from bfcheck.stats.tails import saddlepoint_tail
 
 
 class MeanTest(NamedTuple):
+    """A test statistic, its p-value, and a 1 − alpha confidence interval for the mean."""
+
     statistic: float
     p_value: float
     low: float
@@ -17,17 +23,17 @@ class MeanTest(NamedTuple):
 
 
 def t_test(values: Floats, target: float, alpha: float, target_error: float = 0.0) -> MeanTest:
+    """Run a one-sample t test."""
     mean, freedom = float(values.mean()), values.size - 1
     own_error = float(values.std(ddof=1) / np.sqrt(values.size))
     statistic = (mean - target) / max(float(np.hypot(own_error, target_error)), 1e-12)
-    reach = -float(stdtrit(freedom, alpha / 2)) * own_error
-    return MeanTest(
-        statistic, float(2 * stdtr(freedom, -abs(statistic))), mean - reach, mean + reach
-    )
+    p_value = float(2 * stdtr(freedom, -abs(statistic)))
+    half_width = -float(stdtrit(freedom, alpha / 2)) * own_error
+    return MeanTest(statistic, p_value, mean - half_width, mean + half_width)
 
 
 def gaffke_test(values: Floats, target: float, alpha: float, target_error: float = 0.0) -> MeanTest:
-    """Valid for any distribution on [0, 1], however few the values."""
+    """Run Gaffke's test, which is valid for any distribution on [0, 1] and any sample size."""
     sides = (np.append(values, 1.0), np.append(1 - values, 1.0))
     tails = [
         _chance_above(side, level, target_error)
@@ -44,10 +50,10 @@ def _upper_limit(values: Floats, tail: float) -> float:
 
 
 def _chance_above(values: Floats, level: float, level_error: float = 0.0) -> float:
-    """P(a flat-Dirichlet weighted mean of the values ≥ level).
+    """Return the chance that a mean of the values with flat Dirichlet weights is at least `level`.
 
-    That is P(Σ E(value − level) ≥ 0) for exponential E, which the saddlepoint formula of
-    Lugannani and Rice gives with no resampling, and so with no floor.
+    That is P(Σ E(value − level) ≥ 0) for independent exponential E. A saddlepoint approximation
+    gives it, and unlike resampling can reach very small probabilities.
     """
     gaps = values - level
     noise = (values.size * level_error) ** 2
@@ -67,5 +73,4 @@ def _chance_above(values: Floats, level: float, level_error: float = 0.0) -> flo
     if abs(root) < 1e-3:
         return 0.5
     scaled = tilt * np.sqrt(((gaps / (1 - tilt * gaps)) ** 2).sum() + noise)
-    density = np.exp(-(root**2) / 2) / np.sqrt(2 * np.pi)
-    return float(np.clip(ndtr(-root) + density * (1 / scaled - 1 / root), 0, 1))
+    return float(np.clip(saddlepoint_tail(root, scaled), 0, 1))

@@ -1,4 +1,4 @@
-"""Ranks of true values under a model average, and under the true model alone."""
+"""Rank the true values of one simulation among the posterior draws of several models."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -19,7 +19,11 @@ def rank_all(
     log_posterior: Floats,
     rng: np.random.Generator,
 ) -> tuple[dict[str, float], dict[str, float]]:
-    """A variable that a model lacks counts as −∞ in it."""
+    """Return each variable's rank in the model-averaged posterior, and in the true model's alone.
+
+    `draws` has an entry for each model, and `log_posterior` holds the models' log posterior
+    probabilities. A variable that a model lacks counts as −∞ in that model.
+    """
     if truth.keys() != draws[true_model].keys():
         raise FitError("`quantities` gave other names for the truth than for the draws")
     true_names, true_row = _columns(truth)
@@ -32,28 +36,28 @@ def rank_all(
     if true_names != tables[true_model][0]:
         raise FitError("`quantities` gave other shapes for the truth than for the draws")
 
-    def widened(names: list[str], rows: Floats) -> Floats:
+    def with_all_columns(names: list[str], rows: Floats) -> Floats:
         wide = np.full((len(rows), len(position)), -np.inf)
         wide[:, [position[name] for name in names]] = rows
         return wide
 
-    # Exact draws from the model average: a model for each, then one of that model's draws.
+    # To draw from the model average, pick a model and then one of that model's draws.
     size = min((len(rows) for _, rows in tables if len(rows) > 1), default=_DRAWS_OF_A_CONSTANT)
     shares = np.exp(log_posterior)
     counts = rng.multinomial(size, shares / shares.sum())
     averaged = np.concatenate([
-        widened(names, rows[rng.choice(len(rows), count, replace=len(rows) == 1)])
+        with_all_columns(names, rows[rng.choice(len(rows), count, replace=len(rows) == 1)])
         for (names, rows), count in zip(tables, counts, strict=True)
     ])  # fmt: skip
-    ranks = uniform_ranks(widened(true_names, true_row)[0], averaged, rng)
+    ranks = uniform_ranks(with_all_columns(true_names, true_row)[0], averaged, rng)
     own_rows = tables[true_model][1]
     own = uniform_ranks(true_row[0], own_rows, rng) if len(own_rows) > 1 else np.empty(0)
-    return dict(zip(position, ranks.round(6).tolist(), strict=True)), dict(
-        zip(true_names, own.round(6).tolist(), strict=False)
-    )
+    by_name = dict(zip(position, ranks.round(6).tolist(), strict=True))
+    return by_name, dict(zip(true_names, own.round(6).tolist(), strict=False))
 
 
 def _columns(variables: Variables) -> tuple[list[str], Floats]:
+    """Flatten variables into one column for each element, with names such as `b[1,2]`."""
     names: list[str] = []
     blocks = []
     for name, values in sorted(variables.items()):

@@ -6,8 +6,9 @@ from bfcheck.arrays import Floats
 
 
 def uniform_ranks(truth: Floats, draws: Floats, rng: np.random.Generator) -> Floats:
-    """For truth[variable] and draws[draw, variable], with ties broken at random.
+    """Rank each variable's true value among its draws, breaking ties at random.
 
+    `truth` has one value for each variable, and `draws` has shape (draws, variables).
     The result is exactly uniform for any number of exchangeable draws.
     """
     # The same formula on one draw and on many can differ in the last digits.

@@ -1,12 +1,17 @@
-"""The Pareto tail index, by the estimator of Zhang and Stephens (2009)."""
+"""The tails of distributions: the Pareto index of a sample, and saddlepoint tail probabilities."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from bfcheck.arrays import Floats
 
 
 def pareto_index(values: Floats) -> float | None:
-    """The shape of the right tail; above 0.7 a mean of such values is unreliable."""
+    """Estimate the Pareto k of the right tail, by the method of Zhang and Stephens (2009).
+
+    Above 0.7, the mean of the values is unreliable. Returns None if there are too few distinct
+    values in the tail.
+    """
     ordered = np.sort(values, axis=None)
     length = int(min(0.2 * ordered.size, 3 * np.sqrt(ordered.size)))
     excess = ordered[-length:] - ordered[-length - 1]
@@ -20,3 +25,13 @@ def pareto_index(values: Floats) -> float | None:
     shape = np.log1p(-(weights @ grid / weights.sum()) * excess).mean()
     # The weak prior of Pareto smoothed importance sampling, which steadies short tails.
     return float((length * shape + 5) / (length + 10))
+
+
+def saddlepoint_tail(signed_root: float, scaled_tilt: float) -> float:
+    """Approximate an upper tail probability by the formula of Lugannani and Rice.
+
+    For a cumulant generating function K and the saddlepoint t that solves K′(t) = x,
+    `signed_root` is sign(t) √(2(tx − K(t))) and `scaled_tilt` is t √K″(t).
+    """
+    density = np.exp(-(signed_root**2) / 2) / np.sqrt(2 * np.pi)
+    return float(ndtr(-signed_root) + density * (1 / scaled_tilt - 1 / signed_root))

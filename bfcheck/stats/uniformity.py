@@ -1,6 +1,7 @@
 """The gamma test of uniform ranks, from Säilynoja, Bürkner and Vehtari (2022).
 
-Gamma is twice the smallest binomial tail probability along the ECDF.
+At each point of the ranks' empirical CDF (ECDF), the count of smaller ranks is binomial. Gamma is
+twice the smallest of those binomial tail probabilities. `size` is always the number of ranks.
 """
 
 from functools import lru_cache
@@ -13,22 +14,23 @@ from bfcheck.arrays import Floats, Ints
 BINS = 100
 _EDGES = np.arange(1, BINS) / BINS
 _SMALLEST_EXACT = 1e-11
-"""Below this the recursion loses its digits, and the union bound takes over."""
+"""For a smaller gamma the exact p-value is lost to rounding, so Bonferroni's bound is used."""
 
 
 def ecdf_counts(uniforms: Floats) -> Ints:
-    """How many values lie below each of the 99 inner edges of 100 equal bins."""
+    """Count the values that lie below each of the 99 inner edges of 100 equal bins."""
     bins = np.minimum((uniforms * BINS).astype(int), BINS - 1)
     return np.bincount(bins, minlength=BINS).cumsum()[:-1]
 
 
 def gamma_statistic(counts: Ints, size: int) -> float:
+    """Return gamma for the counts that `ecdf_counts` gives."""
     return float(2 * _tail(counts, size, _EDGES).min())
 
 
 @lru_cache(maxsize=200_000)
 def gamma_p_value(gamma: float, size: int) -> float:
-    """The chance that uniform values give this gamma or a smaller one."""
+    """Return the chance that uniform values give this gamma or a smaller one."""
     if gamma < _SMALLEST_EXACT:
         return (BINS - 1) * gamma
     lows, highs = band(gamma, size)
@@ -48,17 +50,17 @@ def gamma_p_value(gamma: float, size: int) -> float:
 
 
 def band(gamma: float, size: int) -> tuple[Ints, Ints]:
-    """The least and greatest counts at each edge that keep the statistic above gamma."""
+    """Return the least and greatest count at each bin edge that keep the statistic above gamma."""
     counts, tails = _tail_table(size)
     allowed = 2 * tails > gamma * (1 + 1e-9)
-    return np.where(allowed, counts, size + 1).min(axis=1), np.where(allowed, counts, -1).max(
-        axis=1
-    )
+    lows = np.where(allowed, counts, size + 1).min(axis=1)
+    highs = np.where(allowed, counts, -1).max(axis=1)
+    return lows, highs
 
 
 @lru_cache(maxsize=1024)
 def gamma_limit(alpha: float, size: int) -> float:
-    """The gamma whose band holds a uniform ECDF with probability 1 − alpha."""
+    """Return the gamma whose band contains the ECDF of uniform ranks with probability 1 − alpha."""
     low, high = alpha / BINS, 1.0
     for _ in range(16):
         middle = float(np.sqrt(low * high))
@@ -68,6 +70,7 @@ def gamma_limit(alpha: float, size: int) -> float:
 
 @lru_cache(maxsize=64)
 def _tail_table(size: int) -> tuple[Ints, Floats]:
+    """Return the plausible counts at each bin edge, and their tail probabilities."""
     reach = int(3.6 * np.sqrt(size)) + 12
     centres = np.round(size * _EDGES).astype(int)[:, None]
     counts = (centres + np.arange(-reach, reach + 1)).clip(0, size)

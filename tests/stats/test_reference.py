@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from bfcheck.runner.table import check_table
 from bfcheck.spec.schema import Gate
 from bfcheck.stats.uniformity import ecdf_counts, gamma_limit, gamma_statistic
+from bfcheck.workflows.check import check_table
 from tests.helpers import DATA
 
 EXPECTED = json.loads((DATA / "checks" / "expected.json").read_text())
