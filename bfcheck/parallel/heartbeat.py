@@ -1,4 +1,4 @@
-"""Work says what it is about to do and how long that may take, to whoever watches over it."""
+"""Work in a child process announces each step and its time limit, which the parent enforces."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +12,8 @@ SLACK = 0.25
 class Step(NamedTuple):
     doing: str
     seconds: float
-    true_model: int | None = None
+    tag: int | None = None
+    """A number that the caller wants to know if the process dies."""
 
 
 class _Channel:
@@ -25,10 +26,10 @@ class _Channel:
 channel = _Channel()
 
 
-def announce(doing: str, seconds: float, simulating: int | None = None) -> None:
-    """`simulating` is the model being simulated. Later steps keep it as their true model."""
-    earlier = channel.step.true_model if channel.step else None
-    step = Step(doing, seconds, earlier if simulating is None else simulating)
+def announce(doing: str, seconds: float, tag: int | None = None) -> None:
+    """Starts the clock for a step. Later steps of the same item keep its tag."""
+    earlier = channel.step.tag if channel.step else None
+    step = Step(doing, seconds, earlier if tag is None else tag)
     now = time.monotonic()
     if step != channel.step or now - channel.sent_at > SLACK:
         channel.step, channel.sent_at = step, now
@@ -37,7 +38,7 @@ def announce(doing: str, seconds: float, simulating: int | None = None) -> None:
 
 @contextmanager
 def interlude(doing: str, seconds: float) -> Iterator[None]:
-    """One-off work with a limit of its own, after which the step it interrupted starts afresh."""
+    """Gives one-off work its own time limit. The interrupted step's clock then starts again."""
     interrupted = channel.step
     announce(doing, seconds)
     try:

@@ -1,0 +1,1 @@
+"""Runs functions on many cores, each in a process that can be stopped."""

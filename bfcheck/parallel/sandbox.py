@@ -1,0 +1,217 @@
+"""Each dask thread hands its work to a child process, which it stops at the time limit.
+
+A hang in C, a hard exit or a crash then costs one item and never a worker, on any cluster.
+This isolates faults. It is no protection against hostile code.
+"""
+
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from bfcheck.errors import FitError, InputError
+from bfcheck.parallel.heartbeat import SLACK, Step
+from bfcheck.places import CACHE_VARIABLE
+
+_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "STAN")
+_CHILD = (sys.executable, "-P", "-m", "bfcheck.parallel.child")
+_POLL_SECONDS = 0.2
+_LEAST_MEMORY = 2 * 2**30
+
+
+class WorkerDied(FitError):
+    """The child process died during a step, or was stopped for passing a limit."""
+
+    def __init__(self, why: str, step: Step | None, was_stopped: bool) -> None:
+        super().__init__(why, step, was_stopped)
+        self.why = why
+        self.step = step
+        self.was_stopped = was_stopped
+
+    def __str__(self) -> str:
+        return f"{self.step.doing if self.step else 'the work'} {self.why}"
+
+
+@dataclass(frozen=True)
+class Packed:
+    """An object pickled once, and sent to each child only when it lacks it."""
+
+    token: str
+    content: bytes
+
+    @staticmethod
+    def of(value: Any) -> "Packed":
+        return Packed(uuid.uuid4().hex, pickle.dumps(value))
+
+
+def kill_family(leader: int) -> None:
+    """Kills a child and whatever it started, even if the child itself is gone."""
+    with suppress(OSError, psutil.Error):
+        if sys.platform == "win32":
+            parent = psutil.Process(leader)
+            for process in [*parent.children(recursive=True), parent]:
+                process.kill()
+        else:
+            os.killpg(leader, signal.SIGKILL)
+
+
+class Sandbox:
+    """One child process. It imports the given modules while it waits for work."""
+
+    def __init__(self, *modules: str) -> None:
+        self._scratch = tempfile.mkdtemp(prefix="bfcheck-")
+        self._log = Path(self._scratch, "stderr")
+        environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _THREAD_VARIABLES}
+        environment |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), self._scratch)
+        # The child changes folder, so it needs these as absolute paths.
+        for name in (CACHE_VARIABLE, "CMDSTAN", "BRIDGESTAN"):
+            if environment.get(name):
+                environment[name] = str(Path(environment[name]).absolute())
+        with self._log.open("ab") as log:
+            self._process = subprocess.Popen(
+                [*_CHILD, str(os.getpid()), self._scratch, *modules],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=environment | {"PYTHONHASHSEED": "0"},
+                start_new_session=True,  # Ctrl-C goes to bfcheck alone, which then stops these.
+            )
+        self._monitor = psutil.Process(self._process.pid)
+        self._held: tuple[str, str] = ("", "")
+        self._is_ready = self._is_closed = False
+        self._step: Step | None = None
+        self._deadline = float("inf")
+        self._stopped_because: str | None = None
+
+    def run(
+        self, setup: Packed, shared: Packed, function: Callable[..., Any], items: Sequence[Any]
+    ) -> list[Any]:
+        """Returns a result for each item. If the child dies, the last one is `WorkerDied`."""
+        assert self._process.stdin and self._process.stdout
+        new = [None if each.token in self._held else each.content for each in (setup, shared)]
+        self._held = (setup.token, shared.token)
+        results: list[Any] = []
+        try:
+            self._process.stdin.write(pickle.dumps((*new, function, items)))
+            self._process.stdin.flush()
+            while len(results) < len(items):
+                kind, content = pickle.load(self._process.stdout)
+                if kind == "bug":
+                    raise RuntimeError(f"in a worker process:\n{content}")
+                self._is_ready = True
+                self._step = content if kind == "step" else None
+                self._deadline = time.monotonic() + (
+                    self._step.seconds + SLACK if self._step else float("inf")
+                )
+                if kind == "result":
+                    results.append(content)
+            os.truncate(self._log, 0)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            results.append(self._death())
+        return results
+
+    def _death(self) -> WorkerDied:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=2)
+        code = self._process.returncode
+        log = self._log.read_text(errors="replace") if self._log.exists() else ""
+        self.close()
+        if not self._is_ready and code is not None and code > 0:
+            raise RuntimeError(f"a worker process could not start:\n{log}")
+        how = f"ended its process with exit code {code}"
+        if code and code < 0:
+            how = f"was killed by signal {-code}"
+        # If it was stopped between steps, the item at fault had already finished.
+        was_stopped = bool(self._stopped_because and self._step)
+        return WorkerDied(self._stopped_because or how, self._step, was_stopped)
+
+    def enforce_limits(self, memory: int) -> None:
+        with suppress(psutil.Error):
+            step = self._step
+            if step and time.monotonic() > self._deadline:
+                self._stop(f"took longer than the limit of {step.seconds:g} s")
+            elif self._monitor.memory_info().rss > memory:
+                self._stop(f"took more than {memory / 2**30:.0f} GB of memory")
+
+    def _stop(self, why: str) -> None:
+        self._stopped_because = why
+        kill_family(self._process.pid)
+
+    def close(self) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            kill_family(self._process.pid)
+        self._process.wait()
+        for pipe in (self._process.stdin, self._process.stdout):
+            with suppress(OSError):
+                pipe.close()  # type: ignore[union-attr]
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+class Sandboxes:
+    """The children of one worker process, started as they are needed and then reused."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._idle: list[Sandbox] = []
+        self._busy: set[Sandbox] = set()
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def warm(self, count: int, module: str) -> None:
+        with self._lock:
+            self._idle += [Sandbox(module) for _ in range(count)]
+
+    def run(
+        self, setup: Packed, shared: Packed, function: Callable[..., Any], items: Sequence[Any]
+    ) -> list[Any]:
+        results: list[Any] = []
+        retried = -1
+        while len(results) < len(items):
+            sandbox = self._take()
+            results += sandbox.run(setup, shared, function, items[len(results) :])
+            last = results[-1]
+            with self._lock:
+                self._busy.discard(sandbox)
+                if not isinstance(last, WorkerDied):
+                    self._idle.append(sandbox)
+            # Something outside may have killed it. Only a second death is the item's own.
+            if isinstance(last, WorkerDied) and not last.was_stopped and retried != len(results):
+                retried = len(results)
+                results.pop()
+        return results
+
+    def _take(self) -> Sandbox:
+        with self._lock:
+            if self._closed.is_set():
+                raise InputError("the run was stopped")
+            sandbox = self._idle.pop() if self._idle else Sandbox()
+            self._busy.add(sandbox)
+            return sandbox
+
+    def _watch(self) -> None:
+        total = psutil.virtual_memory().total
+        while not self._closed.wait(_POLL_SECONDS):
+            with self._lock:
+                busy, count = list(self._busy), len(self._busy) + len(self._idle)
+            for sandbox in busy:
+                sandbox.enforce_limits(max(_LEAST_MEMORY, total // (2 * count)))
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            for sandbox in (*self._idle, *self._busy):
+                sandbox.close()
