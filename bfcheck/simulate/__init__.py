@@ -1,1 +1,1 @@
-"""Data sets from the mixture of models: the kinds of simulator, and rejection."""
+"""Simulates data sets: the kinds of simulator, the choice of the true model, and rejection."""

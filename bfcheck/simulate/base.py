@@ -1,4 +1,4 @@
-"""What every kind of simulator gives."""
+"""The interface of a simulator, and the helpers that its kinds share."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -7,8 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from bfcheck.arrays import Data, Variables
-from bfcheck.engines.base import BoundModel
-from bfcheck.source.program import Program
+from bfcheck.models.stan import StanModel
 from bfcheck.spec.files import as_data
 from bfcheck.spec.hooks import Hook
 
@@ -17,6 +16,8 @@ _PLAIN = (int, float, complex, str, list, tuple, dict, np.ndarray, type(None))
 
 @dataclass(frozen=True)
 class Draw:
+    """One simulated data set, with its true model and any true parameter values."""
+
     model: int
     generated: Data
     parameters: Data = field(default_factory=dict)
@@ -25,13 +26,7 @@ class Draw:
 
 class Simulator(Protocol):
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
-        """Independent draws from one model, without end."""
-
-
-class Binder(Protocol):
-    def __call__(
-        self, program: Program, data: Mapping[str, Any], seed: int, doing: str, /
-    ) -> BoundModel: ...
+        """Yields independent draws from one model, without end."""
 
 
 def stan_seed(rng: np.random.Generator) -> int:
@@ -39,7 +34,7 @@ def stan_seed(rng: np.random.Generator) -> int:
 
 
 def one_by_one(variables: Variables, count: int, integers: set[str]) -> Iterator[Data]:
-    """Stan writes its integers as reals."""
+    """Yields each draw as a data set. Stan writes integers as reals, so they are converted back."""
     typed = {
         name: each.astype(int) if name in integers else each for name, each in variables.items()
     }
@@ -47,9 +42,8 @@ def one_by_one(variables: Variables, count: int, integers: set[str]) -> Iterator
         yield as_data({name: values[at] for name, values in typed.items()})
 
 
-def integer_names(program: Program) -> set[str]:
-    declared = program.syntax.declared("generated quantities")
-    return {name for name, declaration in declared.items() if declaration.base == "int"}
+def integer_names(model: StanModel) -> set[str]:
+    return {name for name, kind in model.declared("generated quantities").items() if kind == "int"}
 
 
 def named_values(hook: Hook, given: Any, what: str) -> Data:

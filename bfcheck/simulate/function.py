@@ -28,11 +28,8 @@ class FunctionSimulator:
     def _read(self, model: int, given: Any) -> Draw:
         hook = self._hook
         if not isinstance(given, Mapping) or "data" not in given:
-            shown = (
-                f"the keys {list(given)}"
-                if isinstance(given, Mapping)
-                else f"a {type(given).__name__}"
-            )
+            is_mapping = isinstance(given, Mapping)
+            shown = f"the keys {list(given)}" if is_mapping else f"a {type(given).__name__}"
             raise hook.error(f"returned {shown}", _FORM)
         for key in given:
             if key not in _KEYS:

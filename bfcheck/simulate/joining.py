@@ -1,4 +1,4 @@
-"""For posterior SBC: a first data set and new data as one."""
+"""Joins a first data set and newly simulated data into one, for posterior SBC."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,9 +7,9 @@ import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError
-from bfcheck.source.program import Program
-from bfcheck.source.syntax import Declaration, walk
-from bfcheck.source.tokens import calls, names, spell
+from bfcheck.models.source.language.expressions import Call, unparse, variables_in, walk
+from bfcheck.models.source.language.syntax import Declaration, flatten
+from bfcheck.models.source.program import Program
 from bfcheck.spec.audit import is_same
 from bfcheck.spec.files import as_data
 
@@ -17,7 +17,7 @@ _SUMMARIES: dict[str, Callable[..., Any]] = {"mean": np.mean, "sd": np.std, "var
 
 
 def join(programs: Sequence[Program], first: Data, fixed: Data, generated: Data) -> Data:
-    """The generated data after the first, with the covariates and sizes that go with them.
+    """Returns the first data set followed by the new one, with their covariates and sizes.
 
     The observations run along the first axis of each generated array.
     """
@@ -34,7 +34,7 @@ def join(programs: Sequence[Program], first: Data, fixed: Data, generated: Data)
     sizes = set()
     for name in generated.keys() & declared.keys():
         if dims := declared[name][1].dims:
-            if (size := spell(dims[0])) not in declared:
+            if (size := unparse(dims[0])) not in declared:
                 why = f"has the size `{size}`, which bfcheck cannot enlarge for the joined data"
                 raise error(name, why, "Size it by one integer of the data, such as `N`.")
             sizes.add(size)
@@ -58,7 +58,7 @@ def join(programs: Sequence[Program], first: Data, fixed: Data, generated: Data)
                 raise error(
                     name, f"cannot be joined: {problem}", "Make the other axes agree."
                 ) from None
-            joined[spell(declaration.dims[axes[0]])] = joined[name].shape[axes[0]]
+            joined[unparse(declaration.dims[axes[0]])] = joined[name].shape[axes[0]]
         elif name in first and name not in sizes:
             if name in generated or (name in fixed and not is_same(first[name], fixed[name])):
                 why = (
@@ -76,16 +76,17 @@ def join(programs: Sequence[Program], first: Data, fixed: Data, generated: Data)
 
 def _refuse_moved_summaries(program: Program, first: Data, covariates: Data) -> None:
     """Centring on `mean(x)` gives the intercept one meaning before the join and another after."""
-    for statement, _ in walk(program.syntax.statements("transformed data")):
-        for call in calls(getattr(statement, "value", ())):
-            for name in names(call.tokens) & covariates.keys() if call.name in _SUMMARIES else ():
+    for statement in flatten(program.syntax.statements("transformed data")):
+        for call in (each for each in walk(statement) if isinstance(each, Call)):
+            used = {each.name for each in variables_in(call) if each.origin == "data"}
+            for name in used & covariates.keys() if call.label in _SUMMARIES else ():
                 before, after = (
-                    _SUMMARIES[call.name](np.atleast_1d(each[name]), axis=0)
+                    _SUMMARIES[call.label](np.atleast_1d(each[name]), axis=0)
                     for each in (first, covariates)
                 )
                 if np.shape(before) != np.shape(after) or not np.allclose(before, after):
                     raise InputError(
-                        f"the {call.name} of `{name}` changes when the data are joined, and the "
+                        f"the {call.label} of `{name}` changes when the data are joined, and the "
                         "parameters' meaning with it",
                         *program.place_at(statement.start),
                         "Centre and scale it by fixed numbers. In brms, write `0 + Intercept`.",
@@ -93,4 +94,4 @@ def _refuse_moved_summaries(program: Program, first: Data, covariates: Data) -> 
 
 
 def _axes_sized_by(declaration: Declaration, sizes: set[str]) -> list[int]:
-    return [axis for axis, dim in enumerate(declaration.dims) if spell(dim) in sizes]
+    return [axis for axis, dim in enumerate(declaration.dims) if unparse(dim) in sizes]

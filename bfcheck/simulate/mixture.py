@@ -1,4 +1,4 @@
-"""Drawing the true model, and rejection by a rule on the data.
+"""Draws the true model and a data set from it, until the user's `accept` keeps one.
 
 A rejected data set redraws the model too. Redrawing within the model would shift the correct
 log Bayes factor by the log ratio of the acceptance rates.
@@ -12,8 +12,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from bfcheck.errors import FitError, Hopeless, InputError
-from bfcheck.heartbeat import announce
+from bfcheck.errors import FatalInputError, FitError, InputError
+from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.simulation import Acceptance
 from bfcheck.simulate.base import Draw, Simulator
 from bfcheck.spec.audit import Audit
@@ -22,11 +22,11 @@ from bfcheck.spec.hooks import Hook
 
 MOST_ATTEMPTS = 100_000
 EXTRA_KEPT = 10
-"""Data sets kept, and never fitted, beside each simulation to measure the acceptance rates."""
+"""Each simulation draws extra data sets until this many are kept, to measure acceptance rates."""
 
 
 class Mixture:
-    """Draws with one random generator. Use a new one for each simulation."""
+    """A source of data sets with one random generator. Use a new one for each simulation."""
 
     def __init__(
         self,
@@ -46,12 +46,12 @@ class Mixture:
         self._streams: dict[int, Iterator[Draw]] = {}
 
     def draw(self, model: int | None = None) -> Draw:
-        """One data set, whether `accept` would keep it or not."""
+        """Returns one data set, whether or not `accept` would keep it."""
         if model is None:
             model = bisect.bisect(self._thresholds, self._rng.random())
         self.latest_model = model
         candidate = self._audit.models[model]
-        announce(f"simulating {candidate.name}", candidate.timeout, simulating=model)
+        announce(f"simulating {candidate.name}", candidate.timeout, tag=model)
         # Taken out while it runs: a stream that raised is finished.
         stream = self._streams.pop(model, None) or self._simulator.stream(model, self._rng)
         draw = next(stream)
@@ -76,7 +76,7 @@ class Mixture:
             if tried >= attempts or (tried >= 100 and time.monotonic() - started > seconds):
                 assert self._accept
                 source = "" if model is None else f" from {self._audit.names[model]}"
-                raise Hopeless(
+                raise FatalInputError(
                     f"`{self._accept.name}` kept none of {tried:,} data sets{source}",
                     self._accept.file,
                     self._accept.line,

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from bfcheck.errors import InputError, suggest
-from bfcheck.simulate.base import Binder, Draw, integer_names, one_by_one, stan_seed
-from bfcheck.source.program import Program
-from bfcheck.source.rewrite import draws_in_transformed_data
+from bfcheck.models.source.analysis.flow import draws_in_transformed_data
+from bfcheck.models.stan import StanModel
+from bfcheck.parallel.heartbeat import announce
+from bfcheck.simulate.base import Draw, integer_names, one_by_one, stan_seed
 from bfcheck.spec.audit import Audit
 
 _GENERATED = "generated quantities"
@@ -15,9 +16,8 @@ _LARGEST_BATCH = 1024
 
 
 class StanSimulator:
-    def __init__(self, audit: Audit, bind: Binder) -> None:
+    def __init__(self, audit: Audit) -> None:
         self._audit = audit
-        self._bind = bind
         self._programs = [model.simulator for model in audit.models if model.simulator]
         self._data_names = self._find_data_names()
         for program in self._programs:
@@ -27,20 +27,20 @@ class StanSimulator:
         audit = self._audit
         if audit.spec.simulator and audit.spec.simulator.data:
             return set(audit.spec.simulator.data)
-        outputs = [set(program.syntax.declared(_GENERATED)) for program in self._programs]
-        if audit.has_programs:
-            inputs = (program.syntax.declared("data") for program in audit.programs)
+        outputs = [set(program.declared(_GENERATED)) for program in self._programs]
+        if audit.stan_models:
+            inputs = (model.data_names for model in audit.stan_models)
             return set().union(*inputs) & set().union(*outputs)
         return set.intersection(*outputs) - {"log_density"}
 
-    def _check(self, program: Program) -> None:
-        for declaration in program.syntax.declared("parameters").values():
+    def _check(self, program: StanModel) -> None:
+        for declaration in program.source.syntax.declared("parameters").values():
             raise InputError(
                 "a simulator cannot have parameters",
-                *program.place_at(declaration.start),
+                *program.source.place_at(declaration.start),
                 "Draw them with `_rng` functions in `generated quantities`.",
             )
-        outputs = program.syntax.declared(_GENERATED)
+        outputs = program.declared(_GENERATED)
         if not self._data_names:
             fix = "Name its generated quantities as the models name their data."
             raise InputError("this simulator generates no data", program.file, fix=fix)
@@ -51,12 +51,11 @@ class StanSimulator:
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
         program, candidate = self._programs[model], self._audit.models[model]
         # Transformed data is drawn once for each build, so then one build gives one data set.
-        growth = 1 if draws_in_transformed_data(program) else 4
+        growth = 1 if draws_in_transformed_data(program.source) else 4
         count = 1
         while True:
-            bound = self._bind(
-                program, candidate.data, stan_seed(rng), f"simulating {candidate.name}"
-            )
+            announce(f"simulating {candidate.name}", self._audit.timeout)
+            bound = program.bind(candidate.data, stan_seed(rng))
             for values in one_by_one(bound.generate(count), count, integer_names(program)):
                 log_density = values.pop("log_density", None)
                 generated = {

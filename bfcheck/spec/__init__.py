@@ -1,1 +1,1 @@
-"""What users write: the audit file, data files, hooks and tables."""
+"""What users write: the audit file, data files and hooks."""

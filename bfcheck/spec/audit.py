@@ -1,5 +1,6 @@
 """An audit with everything it names read into memory, so that it can travel to any worker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from bfcheck.arrays import Data
-from bfcheck.source.program import Program
-from bfcheck.spec.schema import Sampler, Spec, Training
+from bfcheck.models.base import Model
+from bfcheck.models.stan import StanModel
+from bfcheck.spec.schema import Sampler, Spec
 
 DEFAULT_TIMEOUT = 300.0
 
@@ -20,13 +22,14 @@ class Candidate:
 
     name: str
     prior: float
-    program: Program | None
-    simulator: Program | None
+    """Its prior probability."""
+    stan: StanModel | None
+    simulator: StanModel | None
+    """The Stan program that simulates its data, if the audit has such a simulator."""
     data: Data
-    """The audit's fixed data with the model's own over it."""
+    """The audit's fixed data, overridden by the model's own."""
     sampler: Sampler
-    """The audit's settings with the model's own over them, and starting values read in."""
-    prior_only: Data | None
+    """The audit's settings, overridden by the model's own, with any starting values read in."""
 
     @property
     def timeout(self) -> float:
@@ -37,13 +40,14 @@ class Candidate:
 class Audit:
     name: str
     file: str
-    """As the user typed it, for messages."""
+    """The path as the user typed it, for messages."""
     folder: Path
     spec: Spec
     models: tuple[Candidate, ...]
     first_data: Data | None
+    """The data set on which posterior SBC conditions."""
     scripts: dict[str, bytes]
-    """Hooks, commands and their companions, by path from `folder`."""
+    """The content of hooks, commands and the files that they need, by path from `folder`."""
     hashes: dict[str, str] = field(default_factory=dict)
     """SHA-256 of every file that was read, by path from `folder`."""
 
@@ -52,22 +56,43 @@ class Audit:
         return [model.name for model in self.models]
 
     @property
-    def programs(self) -> list[Program]:
-        """Every model's, or none."""
-        return [model.program for model in self.models if model.program]
+    def path(self) -> Path:
+        return self.folder / Path(self.file).name
 
     @property
-    def has_programs(self) -> bool:
-        return all(model.program for model in self.models)
+    def timeout(self) -> float:
+        """The time limit of work that belongs to no single model."""
+        return max(model.timeout for model in self.models)
 
     @property
-    def witness(self) -> Training | None:
-        witness = self.spec.witness
-        return witness if isinstance(witness, Training) else Training() if witness else None
+    def stan_models(self) -> list[StanModel]:
+        """Each model's program as it was written. Either all models have one, or none has."""
+        return [model.stan for model in self.models if model.stan]
+
+    @property
+    def densities(self) -> Sequence[Model]:
+        """Each model's density as the audit tests it, with or without the constants of `~`."""
+        is_full = self.spec.constants == "full"
+        return [model.with_all_constants() if is_full else model for model in self.stan_models]
+
+    @property
+    def all_programs(self) -> list[StanModel]:
+        """The models' programs and the simulators that are written in Stan."""
+        return [each for model in self.models for each in (model.stan, model.simulator) if each]
+
+    @property
+    def engine(self) -> str | None:
+        """The engine's name, or None if the audit runs no Stan program."""
+        return self.spec.engine if self.all_programs else None
+
+    @property
+    def source_notes(self) -> list[str]:
+        """What bfcheck changed in memory when it read the programs."""
+        return list(dict.fromkeys(note for each in self.all_programs for note in each.source.notes))
 
     @cached_property
     def shared_data(self) -> Data:
-        """The fixed data on which all models agree, which therefore tells no hook the true one."""
+        """The fixed data on which all models agree. A hook cannot tell the true model from them."""
         first, *others = (model.data for model in self.models)
         return {
             name: value

@@ -1,6 +1,6 @@
-"""The files that a hook or a command needs beside itself, found by reading it.
+"""Finds the files that a user's Python hook or command depends on, by reading its source.
 
-Their content is part of a stored run's key, and they travel to a cluster's workers.
+A change to one of these files invalidates a stored run, and they are sent to a cluster's workers.
 """
 
 import ast
@@ -14,27 +14,19 @@ from bfcheck import limits
 from bfcheck.errors import InputError
 from bfcheck.spec.files import read_bytes
 
-_SCRIPTS = (".py", ".r", ".jl", ".sh", ".m")
-# Not logs or plain text, which a script is as likely to write as to read.
-_INPUTS = (
-    *_SCRIPTS,
-    ".stan",
-    ".csv",
-    ".tsv",
-    ".json",
-    ".yaml",
-    ".xlsx",
-    ".rds",
-    ".rda",
-    ".rdata",
-    ".npy",
-    ".npz",
-)
+_SCRIPT_SUFFIXES = (".py", ".r", ".jl", ".sh", ".m")
+# Logs and plain text are left out, because a script is as likely to write them as to read them.
+_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".yaml", ".xlsx", ".npy", ".npz")
+_INPUT_SUFFIXES = (*_SCRIPT_SUFFIXES, *_DATA_SUFFIXES, ".stan", ".rds", ".rda", ".rdata")
 _QUOTED_FILE = re.compile(rb"""["']([\w./ -]{1,200}\.\w{1,8})["']""")
 
 
 def collect(scripts: Iterable[Path], folder: Path) -> dict[Path, bytes]:
-    """The scripts, the siblings they import, and existing files that they name in quotes."""
+    """Returns the content of the scripts, and of the local files that they import or name.
+
+    A file counts as named if its relative path appears in quotes. The files that are found are
+    searched in turn.
+    """
     found: dict[Path, bytes] = {}
     pending = [(script, script.parent) for script in scripts]
     while pending:
@@ -46,7 +38,7 @@ def collect(scripts: Iterable[Path], folder: Path) -> dict[Path, bytes]:
         if sum(map(len, found.values())) > limits.HOOK_BYTES:
             why = f"the hooks' files are past the limit of {limits.HOOK_BYTES // 1_000_000} MB"
             raise InputError(why, str(path), fix="Keep only what the simulator needs in them.")
-        if path.suffix.lower() in _SCRIPTS:
+        if path.suffix.lower() in _SCRIPT_SUFFIXES:
             pending += [
                 (each, import_root) for each in _named_files(content, (folder, path.parent))
             ]
@@ -56,14 +48,16 @@ def collect(scripts: Iterable[Path], folder: Path) -> dict[Path, bytes]:
 
 
 def _named_files(content: bytes, folders: Iterable[Path]) -> Iterator[Path]:
+    """Yields each quoted file name in a script, as a path under each of the folders."""
     for folder in folders:
         for name in set(_QUOTED_FILE.findall(content)):
-            if not name.startswith(b"/") and name.decode().lower().endswith(_INPUTS):
+            if not name.startswith(b"/") and name.decode().lower().endswith(_INPUT_SUFFIXES):
                 yield folder / name.decode()
 
 
 def _imported_files(content: bytes, path: Path, import_root: Path) -> Iterator[Path]:
-    # Loading the hook reports a syntax error, with its line.
+    """Yields every path at which a module that the script imports might lie."""
+    # A syntax error is reported later, with its line, when the hook is loaded.
     with suppress(SyntaxError, ValueError, RecursionError):
         for node in ast.walk(ast.parse(content)):
             if not isinstance(node, ast.Import | ast.ImportFrom):

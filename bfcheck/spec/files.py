@@ -1,4 +1,4 @@
-"""Reading users' files, and data in Stan's JSON format."""
+"""Reads users' files, including data in Stan's JSON format."""
 
 import json
 from collections.abc import Mapping
@@ -13,10 +13,12 @@ from bfcheck.errors import InputError, suggest
 
 
 def missing_file_hint(path: Path) -> str | None:
+    """Returns a suggestion of a similarly named file in the same folder, if there is one."""
     return suggest(path.name, [each.name for each in path.parent.glob("*")])
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """Returns the content of a file, which must be readable and at most `limit` bytes long."""
     try:
         with path.open("rb") as file:
             too_large = path.stat().st_size > limit or len(content := file.read(limit + 1)) > limit
@@ -30,6 +32,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_data(path: Path) -> Data:
+    """Returns the variables in a file of Stan's JSON format."""
+
     def without_repeats(pairs: list[tuple[str, Any]]) -> Data:
         found: Data = {}
         for name, value in pairs:
@@ -45,15 +49,14 @@ def read_data(path: Path) -> Data:
             raise InputError("should hold one object of named variables", str(path), fix=fix)
         return as_data(content)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"this is not valid JSON: {error.msg}", str(path), error.lineno, fix
-        ) from None
+        why = f"this is not valid JSON: {error.msg}"
+        raise InputError(why, str(path), error.lineno, fix) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"this is not Stan JSON: {error}", str(path), fix=fix) from None
 
 
 def as_data(values: Mapping[str, Any]) -> Data:
-    """A copy in which lists are arrays and single numbers are Python's own, in order of name."""
+    """Returns a copy sorted by name, with lists as NumPy arrays and scalars as Python numbers."""
     return {name: _as_value(values[name]) for name in sorted(values)}
 
 
@@ -65,7 +68,7 @@ def _as_value(value: Any) -> Any:
         if array.dtype.kind == "U":
             array = array.astype(np.float64)  # Stan JSON spells "NaN" and "Inf" as text.
     except ValueError:
-        return value  # Text or ragged rows: an error only where a program declares the variable.
+        return value  # Text or ragged rows are an error only if a program declares them.
     if array.dtype == bool:
         array = array.astype(np.int64)
     return array if array.ndim else array.item()

@@ -1,4 +1,7 @@
-"""Loading and calling users' Python functions. Whatever they raise points at their own line."""
+"""Loads and calls hooks, the user's Python functions that an audit file names.
+
+An exception in a hook becomes an `InputError` that points at the line in the user's file.
+"""
 
 import os
 import sys
@@ -15,6 +18,8 @@ from bfcheck.spec.reads import is_users_own
 
 
 class Hook:
+    """One of the user's functions, with the file and line that error messages should cite."""
+
     def __init__(self, hooks: "Hooks", path: Path, name: str, function: Callable[..., Any]) -> None:
         self.name = name
         self.function = function
@@ -29,11 +34,12 @@ class Hook:
             raise self._hooks.explain(error, f"`{self.name}`", self.file, self.line) from None
 
     def error(self, why: str, fix: str) -> InputError:
+        """Returns an error about this hook's result, located at the function's first line."""
         return InputError(f"`{self.name}` {why}", self.file, self.line, fix)
 
 
 class Hooks:
-    """The hooks of one audit, whose files lie under `folder` on this machine."""
+    """Loads the hooks of one audit from `folder`, where its files are on this machine."""
 
     def __init__(self, audit: Audit, folder: Path) -> None:
         self.folder = folder
@@ -43,7 +49,11 @@ class Hooks:
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        """Run in the audit's folder, and leave no module behind for another audit to import."""
+        """Makes the audit's folder the working directory for the duration of the block.
+
+        Afterwards the user's modules are unloaded, so that another audit with a module of the same
+        name gets its own.
+        """
         search_path, modules, origin = list(sys.path), set(sys.modules), Path.cwd()
         os.chdir(self.folder)
         try:
@@ -60,10 +70,11 @@ class Hooks:
             os.chdir(origin)
 
     def load(self, reference: str) -> Hook:
+        """Returns the hook that a reference of the form `file.py:function` names."""
         file, _, name = reference.rpartition(":")
         path = Path(os.path.normpath(self.folder / file))
         if path not in self._paths:
-            # An absolute path, on a machine where the audit's folder is elsewhere.
+            # The path is absolute, and this machine has the audit's folder somewhere else.
             relative = os.path.relpath(Path(file).expanduser(), self._audit.folder)
             path = Path(os.path.normpath(self.folder / relative))
         if path not in self._modules:
@@ -75,7 +86,8 @@ class Hooks:
         return Hook(self, path, name, functions[name])
 
     def _execute(self, path: Path) -> types.ModuleType:
-        # Under a name of ours, so that a hook file called `random.py` shadows nothing.
+        """Runs a Python file and returns it as a module."""
+        # The module gets a name of ours, so that a file called `random.py` shadows nothing.
         module = types.ModuleType(f"bfcheck_hook_{len(self._modules)}")
         module.__file__ = str(path)
         sys.modules[module.__name__] = module
@@ -87,10 +99,14 @@ class Hooks:
         return module
 
     def shown(self, path: Path) -> str:
-        """The path as the user would type it."""
+        """Returns a path as the user would type it, for use in messages."""
         return os.path.normpath(Path(self._audit.file).parent / os.path.relpath(path, self.folder))
 
     def explain(self, error: BaseException, what: str, file: str, line: int | None) -> InputError:
+        """Returns an exception as an `InputError` at the innermost line of the user's code.
+
+        `file` and `line` are used if the traceback passes through none of the user's files.
+        """
         frames = [
             (each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)
         ]

@@ -1,6 +1,5 @@
-"""From an audit file to an `Audit`: files read, and keys checked against each other."""
+"""Loads an audit file: checks its keys against each other, and reads the files that it names."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Mapping
@@ -9,9 +8,9 @@ from typing import Any
 
 from bfcheck.arrays import Data
 from bfcheck.errors import suggest
-from bfcheck.source.loading import load_program
-from bfcheck.source.program import Program
-from bfcheck.source.sizes import single_values
+from bfcheck.hashes import file_hash
+from bfcheck.models.source.loading import load_program
+from bfcheck.models.stan import StanModel
 from bfcheck.spec import companions
 from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.spec.files import as_data, missing_file_hint, read_data
@@ -21,7 +20,7 @@ from bfcheck.spec.yaml_file import Document, KeyPath, read_yaml
 
 
 def load_audit(path: Path, *, estimating: bool = True, **overrides: Any) -> Audit:
-    """`overrides` replace top-level keys. Without `estimating`, the estimator may be unusable."""
+    """`overrides` replace top-level keys. Without `estimating`, the estimator is not checked."""
     document = read_yaml(path)
     validate(document)
     return _Loader(
@@ -49,7 +48,7 @@ class _Loader:
         if spec.simulator and spec.simulator.condition_on is not None:
             first_data = self._data(spec.simulator.condition_on, ("simulator", "condition_on"))
             for model in models:
-                first_data = single_values(model.program, first_data)
+                first_data = model.stan.with_scalars(first_data) if model.stan else first_data
         scripts = companions.collect(self._scripts(), folder)
         return Audit(
             name=spec.name or self.path.stem,
@@ -60,7 +59,7 @@ class _Loader:
             first_data=first_data,
             scripts={os.path.relpath(path, folder): content for path, content in scripts.items()},
             hashes={
-                os.path.relpath(path, folder): hashlib.sha256(path.read_bytes()).hexdigest()
+                os.path.relpath(path, folder): file_hash(path)
                 for path in sorted(self.read | scripts.keys())
             },
         )
@@ -68,8 +67,9 @@ class _Loader:
     def _check_combinations(self) -> None:
         spec, error = self.spec, self.document.error
         simulator = spec.simulator
+        learns = spec.estimator.needs == "simulator"
         lacking = [name for name, model in spec.models.items() if not model.stan]
-        needs_programs = (self.estimating and spec.estimator.uses_stan) or (
+        needs_programs = (self.estimating and spec.estimator.needs == "densities") or (
             simulator and simulator.observe
         )
         if lacking and (needs_programs or len(lacking) < len(spec.models)):
@@ -79,8 +79,8 @@ class _Loader:
                 "Give every model one. Only the estimators function, command, deepbf and abc "
                 "work without, and then not with `observe`.",
             )
-        if not simulator and (spec.estimator.is_learned or spec.witness):
-            key = "estimator" if spec.estimator.is_learned else "witness"
+        if not simulator and (learns or spec.witness):
+            key = "estimator" if learns else "witness"
             raise error((key,), f"this `{key}` learns from simulations", "Add a `simulator`.")
         if spec.estimator.mcse and all(
             model.sampler.draws or spec.sampler.draws for model in spec.models.values()
@@ -89,7 +89,7 @@ class _Loader:
             raise error(("estimator", "mcse"), why, "Keep one of them.")
         if simulator and simulator.stan and lacking and simulator.data is None:
             why = "with no Stan model to declare them, the data cannot be told from parameters"
-            if spec.estimator.is_learned or spec.witness:
+            if learns or spec.witness:
                 raise error(("simulator",), why, "List the data under `simulator`: `data: [y]`.")
         for key in ("stan", "first_probability"):
             if (given := getattr(simulator, key, None)) is not None:
@@ -120,18 +120,13 @@ class _Loader:
     def _candidate(self, name: str, model: Model, prior: float, shared: Data) -> Candidate:
         key = ("models", name)
         simulators = (self.spec.simulator and self.spec.simulator.stan) or {}
-        program = self._program(model.stan, (*key, "stan"))
+        prior_only = None if model.prior_only is None else as_data(model.prior_only)
+        stan = self._program(model.stan, (*key, "stan"), prior_only)
         simulator = self._program(simulators.get(name), ("simulator", "stan", name))
         data = shared | self._data(model.data, (*key, "data"))
-        return Candidate(
-            name=name,
-            prior=prior,
-            program=program,
-            simulator=simulator,
-            data=single_values(simulator, single_values(program, data)),
-            sampler=self._sampler(model.sampler, key),
-            prior_only=None if model.prior_only is None else as_data(model.prior_only),
-        )
+        for program in filter(None, (stan, simulator)):
+            data = program.with_scalars(data)
+        return Candidate(name, prior, stan, simulator, data, self._sampler(model.sampler, key))
 
     def _sampler(self, own: Sampler, model_key: KeyPath) -> Sampler:
         sampler = self.spec.sampler.model_copy(update=own.model_dump(exclude_none=True))
@@ -154,12 +149,14 @@ class _Loader:
         self.read.add(path)
         return path
 
-    def _program(self, name: str | None, key: KeyPath) -> Program | None:
+    def _program(
+        self, name: str | None, key: KeyPath, prior_only: Data | None = None
+    ) -> StanModel | None:
         if name is None:
             return None
         program = load_program(self._file(name, key))
         self.read |= {Path(file) for file in {place.file for place in program.places}}
-        return program
+        return StanModel(program, self.spec.engine, prior_only)
 
     def _data(self, source: Mapping[str, Any] | str | None, key: KeyPath) -> Data:
         if isinstance(source, str):

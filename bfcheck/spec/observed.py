@@ -1,35 +1,32 @@
-"""Observed data, checked against the audit that it goes over."""
+"""Checks observed data against the audit whose fixed data they override."""
 
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError
-from bfcheck.source.sizes import single_values
 from bfcheck.spec.audit import Audit, is_same
 from bfcheck.text import listed
 
 
 def checked_observations(audit: Audit, observed: Data) -> Data:
-    for model in audit.models:
-        observed = single_values(model.program, observed)
+    for model in audit.stan_models:
+        observed = model.with_scalars(observed)
     _refuse_placeholders(audit, observed)
     return _without_own_data(audit, observed)
 
 
 def _refuse_placeholders(audit: Audit, observed: Data) -> None:
-    """The fixed data may hold a placeholder for the outcome, which must not be taken for it."""
+    """Refuses data under which a placeholder in the fixed data would be taken for the outcome."""
     simulator = audit.spec.simulator
     if not observed and simulator and simulator.observe:
-        raise InputError(
-            "this audit simulates its outcome, and no data were given",
-            audit.file,
-            fix="Add `--data FILE`.",
-        )
-    declared = {name for program in audit.programs for name in program.syntax.declared("data")}
+        why = "this audit simulates its outcome, and no data were given"
+        raise InputError(why, audit.file, fix="Add `--data FILE`.")
+    declared = {name for model in audit.stan_models for name in model.data_names}
     not_given = {name.casefold(): name for name in declared - observed.keys()}
     for name in sorted(observed.keys() - declared):
         if namesake := not_given.get(name.casefold()):
             why = f"the observed data have `{name}`, and the programs declare `{namesake}`"
             raise InputError(why, audit.file, fix="Rename it in the data file.")
-    if observed and declared and audit.spec.estimator.uses_stan and not observed.keys() & declared:
+    needs_declared = audit.spec.estimator.needs == "densities"
+    if observed and declared and needs_declared and not observed.keys() & declared:
         why = (
             f"no program declares any of the observed {listed([f'`{name}`' for name in observed])}"
         )
@@ -37,7 +34,7 @@ def _refuse_placeholders(audit: Audit, observed: Data) -> None:
 
 
 def _without_own_data(audit: Audit, observed: Data) -> Data:
-    """One model's whole data file must not give the others its design."""
+    """Leaves out variables that differ by model, so that one's design never replaces another's."""
     kept = dict(observed)
     for name, value in observed.items():
         own = [model.data[name] for model in audit.models if name in model.data]

@@ -1,4 +1,7 @@
-"""Which of the user's files the hooks open, beyond those that reading their source reveals."""
+"""Records which of the user's files the hooks open as they run.
+
+This finds files that `companions` cannot, such as those whose names are computed.
+"""
 
 import importlib.util
 import os
@@ -12,22 +15,14 @@ from typing import Any
 
 from bfcheck.places import cache_folder
 
-_SYSTEM = (
-    "/proc/",
-    "/sys/",
-    "/dev/",
-    "/etc/",
-    "/usr/lib",
-    "/usr/share/",
-    "/var/lib/",
-    "/Library/",
-    "/System/",
-)
+_UNIX_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib", "/usr/share/", "/var/lib/")
+_SYSTEM_FOLDERS = (*_UNIX_FOLDERS, "/Library/", "/System/")
 _STANDARD_LIBRARY = str(Path(os.__file__).parent)
 _recordings: list[dict[str, bool]] = []
 
 
-def _listen(event: str, arguments: tuple[Any, ...]) -> None:
+def _note_opened_file(event: str, arguments: tuple[Any, ...]) -> None:
+    """Notes each file that Python opens during a recording, and whether it is written to."""
     if _recordings and event == "open" and isinstance(arguments[0], str | os.PathLike):
         path = os.path.abspath(arguments[0])  # noqa: PTH100
         is_written = bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
@@ -35,14 +30,18 @@ def _listen(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 @cache
-def _install() -> None:
-    sys.addaudithook(_listen)
+def _install_listener() -> None:
+    """Starts listening for opened files. It runs once, as Python cannot remove a listener."""
+    sys.addaudithook(_note_opened_file)
 
 
 @contextmanager
 def recording_reads(folder: Path, found: set[str]) -> Iterator[None]:
-    """Adds their paths from `folder` to `found`. A file that is also written is left out."""
-    _install()
+    """Adds to `found` the user's files that are read during the block, relative to `folder`.
+
+    A file that is also written to is left out, because it is an output.
+    """
+    _install_listener()
     _recordings.append({})
     try:
         yield
@@ -55,7 +54,7 @@ def recording_reads(folder: Path, found: set[str]) -> Iterator[None]:
 
 
 def is_users_own(path: str, folder: Path) -> bool:
-    """Not of the system, of an installed package or of bfcheck."""
+    """Returns whether a file belongs to the user, and not to the system, a package or bfcheck."""
     ours: list[str | Path | None] = [
         sys.prefix,
         sys.base_prefix,
@@ -69,4 +68,4 @@ def is_users_own(path: str, folder: Path) -> bool:
     is_installed = (
         "site-packages" in path or "dist-packages" in path or path.startswith(_STANDARD_LIBRARY)
     )
-    return not is_installed and not path.startswith(foreign + _SYSTEM)
+    return not is_installed and not path.startswith(foreign + _SYSTEM_FOLDERS)

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from bfcheck import limits
+from bfcheck.spec.methods import METHODS, Method
 
 LOG_2 = 0.6931471805599453
 ROUNDING = 0.011
@@ -53,7 +54,6 @@ Positive = Annotated[float, Field(gt=0), BeforeValidator(_number)]
 Probability = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_number)]
 Count = Annotated[int, Field(ge=1, le=limits.SIMULATIONS), BeforeValidator(_number)]
 EngineName = Literal["embedded", "cmdstan"]
-Method = Literal["bridge", "warp3", "function", "command", "deepbf", "abc"]
 
 
 class Section(BaseModel):
@@ -166,7 +166,7 @@ class Training(Section):
 class Estimator(Training):
     shorthand = "method"
 
-    method: Method = "bridge"
+    method: Literal[*METHODS] = "bridge"  # type: ignore[valid-type]
     mcse: Positive | None = None
     """For bridge and warp3: draw more until each log evidence has this Monte Carlo error."""
     function: Hook | None = None
@@ -181,25 +181,19 @@ class Estimator(Training):
 
     @model_validator(mode="after")
     def _settings_fit_method(self) -> Self:
-        allowed = {
-            "function": {"function"},
-            "command": {"command", "timeout"},
-            "deepbf": {"simulations", "inputs"},
-            "abc": {"simulations", "inputs"},
-        }.get(self.method, {"mcse"})
-        if foreign := sorted(self.model_fields_set - allowed - {"method"}):
+        if foreign := sorted(self.model_fields_set - {"method", *self.entry.keys}):
             raise ValueError(f"has `{foreign[0]}`, which the method `{self.method}` does not use")
         if self.method in ("function", "command") and getattr(self, self.method) is None:
             raise ValueError(f"needs `{self.method}:` beside `method: {self.method}`")
         return self
 
     @property
-    def uses_stan(self) -> bool:
-        return self.method in ("bridge", "warp3")
+    def entry(self) -> Method:
+        return METHODS[self.method]
 
     @property
-    def is_learned(self) -> bool:
-        return self.method in ("deepbf", "abc")
+    def needs(self) -> str:
+        return self.entry.needs
 
 
 class Gate(Section):

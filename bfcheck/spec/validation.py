@@ -1,4 +1,4 @@
-"""pydantic's complaints about an audit file, as one message with a line and a remedy."""
+"""Validates an audit file, and turns pydantic's errors into one message with a line and a fix."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ _SECTIONS: dict[Any, type[schema.Section]] = {
 
 
 def validate(document: Document) -> schema.Spec:
+    """Returns the settings in an audit file, or raises its most informative error."""
     if not isinstance(document.value, dict):
         raise document.error(
             (), "an audit file holds `key: value` lines", "`bfcheck init` writes a working one."
@@ -27,7 +28,7 @@ def validate(document: Document) -> schema.Spec:
     try:
         return schema.Spec.model_validate(document.value)
     except ValidationError as invalid:
-        # A misspelt key explains a missing one, and the deepest branch of a union the rest.
+        # Prefer an unknown key, as a misspelling also causes a missing key; then the deepest error.
         problems = [(_path_in(document.value, each["loc"]), each) for each in invalid.errors()]
         path, problem = min(
             problems, key=lambda each: (each[1]["type"] != "extra_forbidden", -len(each[0]))
@@ -36,22 +37,23 @@ def validate(document: Document) -> schema.Spec:
 
 
 def from_options(section: type[Section], values: Mapping[str, Any], **options: Any) -> Section:
-    """With the command line's options over the values. Those that are None are not given."""
+    """Returns a section of settings in which command-line options override `values`.
+
+    An option whose value is None was not given, and overrides nothing.
+    """
     try:
         return section.model_validate(
             {**values, **{key: each for key, each in options.items() if each is not None}}
         )
     except ValidationError as invalid:
         problem = invalid.errors()[0]
-        option, why = (
-            str(problem["loc"][0]).replace("_", "-"),
-            problem["msg"].removeprefix("Input "),
-        )
+        option = str(problem["loc"][0]).replace("_", "-")
+        why = problem["msg"].removeprefix("Input ")
         raise InputError(f"`--{option}` {why}; it is `{problem['input']}`") from None
 
 
 def _path_in(value: Any, location: KeyPath) -> KeyPath:
-    """The location without the labels that pydantic adds for the branches of a union."""
+    """Returns the keys that lead to an error, without pydantic's labels for a union's branches."""
     path: KeyPath = ()
     for step in location:
         if isinstance(value, dict) and step in value:
@@ -60,6 +62,7 @@ def _path_in(value: Any, location: KeyPath) -> KeyPath:
 
 
 def _explain(document: Document, path: KeyPath, problem: Mapping[str, Any]) -> InputError:
+    """Returns one of pydantic's errors in plain words, at its line in the audit file."""
     key, given = ".".join(map(str, path)), problem["input"]
     if problem["type"] == "extra_forbidden":
         return document.error(path, f"unknown key `{path[-1]}`", _hint_for_key(path))
@@ -79,6 +82,7 @@ def _explain(document: Document, path: KeyPath, problem: Mapping[str, Any]) -> I
 
 
 def _hint_for_key(path: KeyPath) -> str:
+    """Returns advice on an unknown key: where it belongs, a similar key, or the valid keys."""
     section: type[schema.Section] = schema.Spec
     if len(path) > 1:
         section = schema.Model if len(path) == 3 and path[0] == "models" else _SECTIONS[path[-2]]

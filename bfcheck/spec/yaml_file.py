@@ -1,7 +1,8 @@
-"""YAML read as people mean it, with the line of every value.
+"""Reads a YAML file, and records the line of every key for error messages.
 
-PyYAML's own loader reads `1e-3` as text, a key `y` or `null` as something else than its
-spelling, and keeps the last of two equal keys. So values are built here, from its node tree.
+PyYAML's own loader has surprises: it reads `1e-3` as text, turns keys such as `no` and `null` into
+other values, and silently keeps the last of two equal keys. So this module builds the values
+itself, from PyYAML's tree of nodes.
 """
 
 import re
@@ -21,17 +22,21 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class Document(NamedTuple):
+    """The content of a YAML file, with the line on which each key appears."""
+
     file: str
     value: Any
     lines: dict[KeyPath, int]
 
     def error(self, path: KeyPath, why: str, fix: str | None = None) -> InputError:
+        """Returns an error at the line of a key, or of the nearest key that encloses it."""
         while path and path not in self.lines:
             path = path[:-1]
         return InputError(why, self.file, self.lines.get(path, 1), fix)
 
 
 def read_yaml(path: Path) -> Document:
+    """Returns the one document in a YAML file, or raises `InputError` if it is not valid."""
     content = read_bytes(path, limits.SPEC_BYTES)
     builder = _Builder(str(path))
     try:
@@ -53,7 +58,7 @@ def read_yaml(path: Path) -> Document:
 
 
 def _refuse_deep_nesting(content: bytes, file: str) -> None:
-    """On the flat stream of events, before the composer recurses into it."""
+    """Raises an error if values are nested too deeply, before PyYAML can overflow its stack."""
     depth = 0
     for event in yaml.parse(content, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent)
@@ -64,6 +69,8 @@ def _refuse_deep_nesting(content: bytes, file: str) -> None:
 
 
 class _Builder:
+    """Turns PyYAML's nodes into Python values, and records the line of each key."""
+
     def __init__(self, file: str) -> None:
         self.file = file
         self.lines: dict[KeyPath, int] = {}
@@ -73,6 +80,7 @@ class _Builder:
         return InputError(why, self.file, node.start_mark.line + 1, fix)
 
     def build(self, node: yaml.Node, path: KeyPath, depth: int = 0) -> Any:
+        """Returns a node's value. Quoted text, names and a command's arguments stay as text."""
         self.values += 1
         if self.values > limits.SPEC_VALUES or depth > limits.SPEC_NESTING:
             raise self.error(
@@ -94,6 +102,7 @@ class _Builder:
         return _scalar(node.value)
 
     def _mapping(self, node: yaml.MappingNode, path: KeyPath, depth: int) -> dict[str, Any]:
+        """Returns a mapping as a dictionary, applying `<<` merges and refusing repeated keys."""
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key_node, value_node in node.value:
@@ -117,6 +126,7 @@ class _Builder:
 
 
 def _scalar(text: str) -> Any:
+    """Returns unquoted text as the number, boolean or None that it spells, or else as text."""
     word = text.strip().lower().replace("−", "-")
     if word in _WORDS:
         return _WORDS[word]

@@ -14,7 +14,7 @@ from bfcheck.places import cache_folder
 
 KINDS = ("fits", "networks", "programs")
 LARGEST_BYTES = 1_000_000_000
-"""For fits, and again for networks. The least recently used go first."""
+"""The limit for fits, and again for networks. The least recently used are deleted first."""
 
 
 def _path(kind: str, key: str) -> Path:
@@ -46,7 +46,7 @@ def save(kind: str, key: str, arrays: dict[str, Any]) -> None:
 
 
 def entries(kind: str) -> list[tuple[float, int, str]]:
-    """When each file was last used, its size and its path."""
+    """Returns each cached file's time of last use, size and path."""
     found = []
     for folder, _, names in os.walk(cache_folder() / kind):
         for name in names:

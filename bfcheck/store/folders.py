@@ -1,4 +1,4 @@
-"""Finding a run's folder, and having it to oneself."""
+"""Finds, locks and writes to the folders of runs."""
 
 import errno
 import os
@@ -13,7 +13,7 @@ from bfcheck.store.manifest import FILE, Manifest, read_manifest
 
 
 def folder_name(audit_name: str) -> str:
-    """A name that stays inside its parent folder on any system."""
+    """Returns a version of the name that is safe as a folder's name on any system."""
     return re.sub(r"[^\w.+= -]", "_", audit_name).strip(". ")[:100] or "audit"
 
 
@@ -34,16 +34,13 @@ def audit_path(folder: Path, manifest: Manifest) -> Path:
 
 @contextmanager
 def writing(place: Path) -> Iterator[None]:
-    """Turns the system's refusal to write into advice."""
+    """Turns an `OSError` from writing to this place into an `InputError` with advice."""
     try:
         yield
     except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        fix = (
-            "Free some disk space and run the same command again."
-            if is_full
-            else "Choose a place that you can write to."
-        )
+        fix = "Choose a place that you can write to."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            fix = "Free some disk space and run the same command again."
         why = f"cannot be written: {error.strerror or error}. Finished work is kept."
         raise InputError(why, str(place), fix=fix) from None
 

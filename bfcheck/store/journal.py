@@ -1,4 +1,4 @@
-"""The simulations of one key: a line each, with a checksum, appended as they arrive."""
+"""The file of a run's simulations. Each is appended as it arrives, as a line with a checksum."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ def _line(index: int, failed: bool, payload: bytes) -> bytes:
 
 
 class Journal:
-    """Holds only where each simulation lies in the file. A later line replaces an earlier one."""
+    """Keeps only each line's position in memory. A later line for an index replaces an earlier."""
 
     def __init__(self, folder: Path, key: str) -> None:
         self.path = folder / f"simulations-{key}.tsv"

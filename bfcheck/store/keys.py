@@ -1,44 +1,36 @@
-"""Keys by content: equal exactly when a stored result would be computed again unchanged."""
+"""Keys made from content, which are equal when the same thing would be computed again."""
 
-import hashlib
 import json
-from collections.abc import Iterable
 from dataclasses import is_dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
-from bfcheck.source.program import Program
+from bfcheck.hashes import sha256
 from bfcheck.version import __version__
+
+_SAME_SIMULATIONS_SINCE = "0.1.0"
+"""Raise this to the current version when a change alters the simulations of every audit."""
 
 
 def content_key(*parts: Any) -> str:
-    text = json.dumps([__version__, np.__version__, parts], default=_plain, sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:24]
+    """Returns a key that survives an upgrade of bfcheck, as stored simulations should."""
+    parts_with_versions = [_SAME_SIMULATIONS_SINCE, np.__version__, parts]
+    return sha256(json.dumps(parts_with_versions, default=_plain, sort_keys=True).encode())[:24]
+
+
+def release_key(*parts: Any) -> str:
+    """Returns a key that changes with every release, for verdicts and for the cache."""
+    return content_key(__version__, parts)
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Program):
-        return value.digest
     if isinstance(value, bytes):
-        return hashlib.sha256(value).hexdigest()
+        return sha256(value)
     if isinstance(value, np.ndarray):
-        return (
-            value.tolist()
-            if value.dtype == object
-            else [value.dtype.str, value.shape, value.tobytes()]
-        )
+        is_ragged = value.dtype == object
+        return value.tolist() if is_ragged else [value.dtype.str, value.shape, value.tobytes()]
     if isinstance(value, BaseModel) or is_dataclass(value):
         return vars(value)
     return repr(value)
-
-
-def file_hashes(folder: Path, names: Iterable[str]) -> dict[str, str]:
-    """SHA-256 of each file, or "" for one that is gone."""
-    paths = {name: folder / name for name in names}
-    return {
-        name: hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
-        for name, path in paths.items()
-    }

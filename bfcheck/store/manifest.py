@@ -1,4 +1,4 @@
-"""run.json: what a folder's current run is, and its result once it has one."""
+"""The file run.json, which describes a folder's current run and holds its result."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from bfcheck.errors import InputError
 from bfcheck.records.base import Record
 from bfcheck.records.result import AuditResult, Provenance
 from bfcheck.records.simulation import Design
+from bfcheck.version import __version__
 
 FORMAT = 1
 FILE = "run.json"
@@ -18,21 +19,25 @@ FILE = "run.json"
 class Manifest(Record):
     name: str
     audit_file: str
-    """From the run's folder."""
+    """The path of the audit file from the run's folder."""
     key: str
-    """Of the simulations: everything that decides their content."""
+    """The key of the simulations, which covers everything that decides their content."""
     request: str
-    """Of the result: the simulations, how many were asked for, and the gate."""
+    """The key of the result, which also covers the number of simulations and the gate."""
     models_key: str
-    """Of the models and the estimator alone, for `bfcheck bf` to find their audit."""
+    """The key of the models and the estimator alone, by which `bfcheck bf` finds their audit."""
     reads: dict[str, str]
-    """SHA-256 of the other files that the hooks were seen to read, by path from the audit file."""
+    """The hashes of further files that the hooks were seen to open, by path from the audit file."""
     design: Design
     data_shapes: dict[str, tuple[int, ...]]
-    """Of one simulated data set."""
+    """The shape of each variable in one simulated data set."""
     requested: int
     provenance: Provenance
     result: AuditResult | None = None
+
+    @property
+    def is_of_this_release(self) -> bool:
+        return self.provenance.versions.get("bfcheck") == __version__
 
 
 def _checksum(content: Any) -> int:
@@ -55,15 +60,12 @@ def read_manifest(folder: Path) -> Manifest | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise InputError(
-            f"cannot be read: {error.strerror}", str(path), fix="Check its permissions."
-        ) from None
+        why = f"cannot be read: {error.strerror}"
+        raise InputError(why, str(path), fix="Check its permissions.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(
-            "this file is damaged, or is not a bfcheck run",
-            str(path),
-            fix="Move it away and run the audit again. The simulations beside it will be used.",
-        ) from None
+        why = "this file is damaged, or is not a bfcheck run"
+        fix = "Move it away and run the audit again. The simulations beside it will be used."
+        raise InputError(why, str(path), fix=fix) from None
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bfcheck.errors import InputError
-from bfcheck.spec.table import read_study
+from bfcheck.tables.reading import read_study
 
 TRUTH, LOG_BF = [0, 1, 1, 0], [-1.25, 0.5, 1234.5, -0.125]
 PLAIN = "true_model,log_bf\n0,-1.25\n1,0.5\n1,1234.5\n0,-0.125\n"

@@ -1,4 +1,4 @@
-"""A CSV file as R, pandas and spreadsheets save it, read into named columns."""
+"""Reads CSV files in the various forms that R, pandas and spreadsheets write."""
 
 import csv
 import io
@@ -17,20 +17,22 @@ from bfcheck.spec.files import read_bytes
 
 MISSING = frozenset({"", "na", "nan", "n/a", "<na>", "#n/a", "#num!", "#value!", "#div/0!"})
 _DELIMITERS = ",;\t| "
-_TITLE_ROWS = 50
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
-_SPELLINGS = str.maketrans(
+_HEADER_SEARCH_ROWS = 50
+_GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
+_NUMBER_CHARACTERS = str.maketrans(
     {"−": "-", "–": "-", "∞": "inf", " ": "", "\xa0": "", "\u202f": "", "'": "", "’": ""}
 )
 
 
-def simplified(name: str) -> str:
-    """`True Model`, `true.model` and `true_model` are one name."""
+def _plain_name(name: str) -> str:
+    """Returns a form of a column's name in which `True Model` and `true_model` are equal."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table's header and rows as text, with their line numbers in the file for error messages."""
+
     file: str
     header: list[str]
     header_line: int
@@ -39,14 +41,15 @@ class Sheet:
     delimiter: str
 
     def error(self, row: int | None, why: str, fix: str) -> InputError:
+        """Returns an error that points at a row's line, or at the header's if `row` is None."""
         return InputError(why, self.file, self.header_line if row is None else self.lines[row], fix)
 
     def find(self, *names: str) -> int | None:
-        """The column with the first of these names that the sheet has."""
+        """Returns the index of the first of these columns that exists, or None if none does."""
         for name in names:
             exact = [at for at, each in enumerate(self.header) if each == name]
             near = [
-                at for at, each in enumerate(self.header) if simplified(each) == simplified(name)
+                at for at, each in enumerate(self.header) if _plain_name(each) == _plain_name(name)
             ]
             if len(found := exact or near) > 1:
                 raise self.error(
@@ -57,12 +60,13 @@ class Sheet:
         return None
 
     def texts(self, column: int) -> list[str]:
+        """Returns the cells of a column as text."""
         # A leading apostrophe is how a spreadsheet is told that `=1+1` is text.
         return [row[column].removeprefix("'") for row in self.rows]
 
     def numbers(self, column: int) -> Floats:
-        """NaN where a value is missing."""
-        cells = [row[column].translate(_SPELLINGS).lower() for row in self.rows]
+        """Returns the cells of a column as numbers, with NaN for a missing value."""
+        cells = [row[column].translate(_NUMBER_CHARACTERS).lower() for row in self.rows]
         decimal = self._decimal_mark(column, cells)
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
@@ -82,18 +86,19 @@ class Sheet:
         return values
 
     def _decimal_mark(self, column: int, cells: list[str]) -> str:
-        # 1,234 could be either; every other number with a mark shows which is the decimal one.
-        shown: dict[str, int] = {}
+        """Returns the column's decimal mark, a point or a comma, and raises if that is unclear."""
+        # The comma in 1,234 is ambiguous, but a number like 1,5 or 1.234,5 settles the matter.
+        first_row_by_mark: dict[str, int] = {}
         for row, cell in enumerate(cells):
             if (marks := re.findall(r"[.,]", cell)) and (
-                len(set(marks)) > 1 or not _GROUPED.fullmatch(cell)
+                len(set(marks)) > 1 or not _GROUPED_THOUSANDS.fullmatch(cell)
             ):
-                shown.setdefault(marks[-1], row)
-        if len(shown) > 1:
+                first_row_by_mark.setdefault(marks[-1], row)
+        if len(first_row_by_mark) > 1:
             why = f"`{self.header[column]}` mixes decimal points and decimal commas"
-            raise self.error(max(shown.values()), why, "Use one of them throughout.")
-        if shown:
-            return next(iter(shown))
+            raise self.error(max(first_row_by_mark.values()), why, "Use one of them throughout.")
+        if first_row_by_mark:
+            return next(iter(first_row_by_mark))
         commas = [row for row, cell in enumerate(cells) if "," in cell]
         if commas and (self.delimiter != ";" or any("." in cell for cell in cells)):
             why = f"the comma in `{cells[commas[0]]}` could mark decimals or thousands"
@@ -104,30 +109,29 @@ class Sheet:
 
 
 def read_sheet(path: Path, key_column: str) -> Sheet:
-    """The header is the first row that has `key_column`."""
+    """Reads a CSV file, taking the first row that contains `key_column` as its header."""
     text = read_bytes(path, limits.TABLE_BYTES).decode("utf-8-sig", errors="replace")
     try:
         for delimiter in _DELIMITERS:
             reader = csv.reader(
                 io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
             )
-            for row in itertools.islice(reader, _TITLE_ROWS):
+            for row in itertools.islice(reader, _HEADER_SEARCH_ROWS):
                 header = [cell.strip() for cell in row]
-                if len(header) > 1 and simplified(key_column) in map(simplified, header):
+                if len(header) > 1 and _plain_name(key_column) in map(_plain_name, header):
                     return _read_rows(
                         Sheet(str(path), header, reader.line_num, [], [], delimiter), reader
                     )
     except csv.Error as error:
-        raise InputError(
-            f"this is not a CSV table: {error}", str(path), reader.line_num, "Check its quotes."
-        ) from None
+        why = f"this is not a CSV table: {error}"
+        raise InputError(why, str(path), reader.line_num, "Check its quotes.") from None
     fix = f"Save the table as “CSV UTF-8”, with the columns `{key_column}` and `log_bf`."
-    raise InputError(
-        f"no header row with `{key_column}` and a result was found", str(path), fix=fix
-    )
+    why = f"no header row with `{key_column}` and a result was found"
+    raise InputError(why, str(path), fix=fix)
 
 
 def _read_rows(sheet: Sheet, reader: Any) -> Sheet:
+    """Adds the remaining rows to the sheet, skipping blanks, comments and repeated headers."""
     for row in reader:
         cells = [cell.strip() for cell in row]
         if any(cells) and cells != sheet.header and not cells[0].startswith(("# ", "```")):

@@ -1,4 +1,4 @@
-"""A table of true models and Bayes factors, as a study."""
+"""Reads a user's table of true models and Bayes factors, for `bfcheck check`."""
 
 import re
 from collections import Counter
@@ -12,8 +12,8 @@ from bfcheck.errors import suggest
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
 from bfcheck.spec.schema import ROUNDING
-from bfcheck.spec.sheet import MISSING, Sheet, read_sheet
-from bfcheck.spec.table_results import log_evidence
+from bfcheck.tables.result_columns import log_evidence
+from bfcheck.tables.sheet import MISSING, Sheet, read_sheet
 from bfcheck.text import listed
 
 EXPORTED_TABLE = "simulations.csv"
@@ -24,7 +24,13 @@ _LOGICAL = {"false": "0", "true": "1"}
 def read_study(
     path: Path, models: list[str] | None, priors: list[float] | None, exported: Path | None
 ) -> tuple[Study, list[str]]:
-    """The design comes from the options, or the columns that `bfcheck simulate` wrote."""
+    """Returns the simulations in a CSV table, and notes on what was assumed in reading it.
+
+    The models and their prior probabilities come from `models` and `priors` if those are given.
+    Otherwise they come from the columns that `bfcheck simulate` writes, in the file `exported`, in
+    the table itself, or in a `simulations.csv` beside it. Failing that, the models are inferred
+    from the table and get equal priors.
+    """
     sheet, notes = read_sheet(path, _TRUE_MODEL), []
     source = sheet
     beside = path.with_name(EXPORTED_TABLE)
@@ -37,7 +43,7 @@ def read_study(
         notes.append(
             f"The models, their priors and any acceptance rates are those of {source.file}."
         )
-    labels = [_label(text) for text in sheet.texts(_column(sheet, _TRUE_MODEL))]
+    labels = [_normalise_label(text) for text in sheet.texts(_required_column(sheet, _TRUE_MODEL))]
     recorded = _numbered_texts(source, "model")
     if models and recorded and models != recorded:
         raise source.error(
@@ -48,16 +54,16 @@ def read_study(
         raise sheet.error(
             None, "a Bayes factor needs two or more models, each named once", "Check `--models`."
         )
-    design = _design(source, names, priors)
+    design = _read_design(source, names, priors)
     evidence = log_evidence(sheet, design)
-    true_model = _indices(sheet, labels, names, evidence)
-    # A row with neither a model nor a result is padding, unless bfcheck itself numbered it.
+    true_model = _true_model_indices(sheet, labels, names, evidence)
+    # A row with no model is padding, unless it has `NA`, which bfcheck writes for a failure.
     is_simulation = (true_model >= 0) | np.array(
         [label.casefold() == "na" for label in labels], dtype=bool
     )
     if not is_simulation.any():
         raise sheet.error(None, "the table has no rows", "Add one for each simulation.")
-    tried, kept = (_numbered(source, name, len(names)) for name in ("tried", "kept"))
+    tried, kept = (_numbered_columns(source, name, len(names)) for name in ("tried", "kept"))
     failed = np.flatnonzero(np.isnan(evidence[is_simulation]).any(axis=1))
     study = Study(
         design=design,
@@ -70,38 +76,44 @@ def read_study(
     return study, notes
 
 
-def _column(sheet: Sheet, name: str) -> int:
+def _required_column(sheet: Sheet, name: str) -> int:
     column = sheet.find(name)
     assert column is not None
     return column
 
 
-def _label(text: str) -> str:
-    """pandas writes 1 as `1.0` once a column has a gap."""
+def _normalise_label(text: str) -> str:
+    """Returns a model's label in a standard spelling: `1.0` and `TRUE` both become `1`.
+
+    pandas writes 1 as `1.0` in any column that has a missing value.
+    """
     whole = re.fullmatch(r"\+?0*(\d+)(?:[.,]0*)?", text)
     return whole[1] if whole else _LOGICAL.get(text.casefold(), text)
 
 
 def _numbered_texts(sheet: Sheet, stem: str) -> list[str]:
+    """Returns the first row's text in the columns `stem_1`, `stem_2` and so on."""
     names: list[str] = []
     while sheet.rows and (column := sheet.find(f"{stem}_{len(names) + 1}")) is not None:
         names.append(sheet.texts(column)[0])
     return names
 
 
-def _numbered(sheet: Sheet, stem: str, count: int) -> Floats | None:
+def _numbered_columns(sheet: Sheet, stem: str, count: int) -> Floats | None:
+    """Returns the columns `stem_1` to `stem_<count>` as a matrix, or None if any is missing."""
     columns = [
         column for at in range(count) if (column := sheet.find(f"{stem}_{at + 1}")) is not None
     ]
-    return (
-        np.column_stack([sheet.numbers(column) for column in columns])
-        if len(columns) == count
-        else None
-    )
+    if len(columns) < count:
+        return None
+    return np.column_stack([sheet.numbers(column) for column in columns])
 
 
 def _infer_models(sheet: Sheet, labels: list[str], notes: list[str]) -> list[str]:
-    """Only where their order, and so the direction of the Bayes factor, is beyond doubt."""
+    """Returns the models' names in order, with the Bayes factor's denominator first.
+
+    A wrong order would invert the Bayes factor, so this raises an error rather than guess.
+    """
     spellings: dict[str, str] = {}
     for label, _ in Counter(labels).most_common():
         if label.casefold() not in MISSING:
@@ -137,9 +149,12 @@ def _infer_models(sheet: Sheet, labels: list[str], notes: list[str]) -> list[str
     return found
 
 
-def _indices(sheet: Sheet, labels: list[str], names: list[str], evidence: Floats) -> Ints:
+def _true_model_indices(
+    sheet: Sheet, labels: list[str], names: list[str], evidence: Floats
+) -> Ints:
+    """Returns the index of each row's true model, or -1 for a row that names none."""
     position = {name.casefold(): at for at, name in enumerate(names)} | {
-        _label(name): at for at, name in enumerate(names)
+        _normalise_label(name): at for at, name in enumerate(names)
     }
     if not any(label.casefold() in position or label in position for label in set(labels)):
         position = {str(at): at for at in range(len(names))}
@@ -160,9 +175,11 @@ def _indices(sheet: Sheet, labels: list[str], names: list[str], evidence: Floats
     return indices
 
 
-def _design(sheet: Sheet, names: list[str], priors: list[float] | None) -> Design:
+def _read_design(sheet: Sheet, names: list[str], priors: list[float] | None) -> Design:
+    """Returns the design, with the priors that were given, else those recorded, else equal ones."""
+
     def recorded(stem: str) -> list[float] | None:
-        values = _numbered(sheet, stem, len(names))
+        values = _numbered_columns(sheet, stem, len(names))
         return None if values is None or not len(values) else values[0].tolist()
 
     shares = priors or recorded("prior") or [1 / len(names)] * len(names)

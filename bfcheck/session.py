@@ -1,0 +1,87 @@
+"""An audit opened for work in one process, with its hooks and its simulator loaded."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bfcheck.errors import InputError, suggest
+from bfcheck.parallel.heartbeat import announce, interlude
+from bfcheck.simulate.base import Simulator
+from bfcheck.simulate.function import FunctionSimulator
+from bfcheck.simulate.mixture import Mixture
+from bfcheck.simulate.observe import ObserveSimulator
+from bfcheck.simulate.stan import StanSimulator
+from bfcheck.spec.audit import DEFAULT_TIMEOUT, Audit
+from bfcheck.spec.hooks import Hook, Hooks
+
+
+class Session:
+    """Every function that runs on a worker gets one of these as its first argument."""
+
+    def __init__(self, audit: Audit, hooks: Hooks) -> None:
+        self.audit = audit
+        self.reads: set[str] = set()
+        """The user's files that hooks have opened during dry runs in this process."""
+        self._hooks = hooks
+        self._loaded: dict[str, Hook] = {}
+
+    @staticmethod
+    @contextmanager
+    def open(audit: Audit, is_remote: bool = False) -> Iterator["Session"]:
+        """Works in the audit's folder, or on a remote worker in a copy of its scripts."""
+        with ExitStack() as stack:
+            folder = audit.folder
+            if is_remote:
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), *folder.parts[1:])
+                folder.mkdir(parents=True, exist_ok=True)
+                for name, content in audit.scripts.items():
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / name).write_bytes(content)
+                    (folder / name).chmod(0o700)
+            hooks = Hooks(audit, folder)
+            stack.enter_context(hooks.active())
+            yield Session(audit, hooks)
+
+    def hook(self, reference: str) -> Hook:
+        """Returns the user's function that `file.py:function` names."""
+        if reference not in self._loaded:
+            # Imports can take longer than a tight limit on each call allows.
+            with interlude(f"loading {reference}", max(self.audit.timeout, DEFAULT_TIMEOUT)):
+                self._loaded[reference] = self._hooks.load(reference)
+        return self._loaded[reference]
+
+    def check_models(self) -> None:
+        """Raises `InputError` for a program that does not compile, or a stray starting value."""
+        audit = self.audit
+        announce("checking the programs", DEFAULT_TIMEOUT)
+        for model in audit.all_programs:
+            model.check()
+        parameters = {name for model in audit.stan_models for name in model.parameters}
+        for candidate in audit.models:
+            for start in candidate.sampler.init if isinstance(candidate.sampler.init, list) else []:
+                for name in sorted(set(start) - parameters):
+                    why = f"`sampler.init` gives `{name}`, which is no model's parameter"
+                    raise InputError(why, audit.file, fix=suggest(name, parameters) or "Remove it.")
+
+    @cached_property
+    def simulator(self) -> Simulator:
+        spec = self.audit.spec.simulator
+        if spec is None:
+            fix = "Add `simulator: file.py:function`. Only `bf` and `lint` work without one."
+            raise InputError("this audit has no simulator", self.audit.file, fix=fix)
+        if spec.function:
+            return FunctionSimulator(self.audit, self.hook(spec.function))
+        if spec.observe:
+            return ObserveSimulator(self.audit, self.hook(spec.observe))
+        return StanSimulator(self.audit)
+
+    def mixture(self, rng: np.random.Generator, priors: Sequence[float] = ()) -> Mixture:
+        """Returns a source of data sets. Without `priors`, the caller names the model of each."""
+        accept = self.audit.spec.accept
+        return Mixture(
+            self.audit, self.simulator, self.hook(accept) if accept else None, priors, rng
+        )

@@ -1,0 +1,31 @@
+"""The register of estimators: every value that `estimator.method` may have.
+
+It is here, and names its classes as text, so that reading an audit file loads none of them.
+"""
+
+from typing import Literal, NamedTuple
+
+
+class Method(NamedTuple):
+    estimator: str
+    """Its class in `bfcheck.estimators`, as `module:Class`."""
+    needs: Literal["densities", "simulator", "data"]
+    """What it works from: each model's density, simulations to learn from, or the data alone."""
+    keys: tuple[str, ...] = ()
+    """The keys that it takes under `estimator`, beside `method`."""
+    citation: str | None = None
+    """Completes "Bayes factors were estimated by" in a report's methods paragraph."""
+
+
+_BRIDGE = "bridge sampling (Meng and Wong, 1996)"
+_WARP = "Warp-III bridge sampling (Meng and Schilling, 2002)"
+_DEEPBF = "a classifier trained on simulations (Kim and Ročková, arXiv:2312.05411)"
+
+METHODS = {
+    "bridge": Method("bridge:Bridge", "densities", ("mcse",), _BRIDGE),
+    "warp3": Method("bridge:Bridge", "densities", ("mcse",), _WARP),
+    "function": Method("external:Function", "data", ("function",)),
+    "command": Method("external:Command", "data", ("command", "timeout")),
+    "deepbf": Method("deepbf:DeepBF", "simulator", ("simulations", "inputs"), _DEEPBF),
+    "abc": Method("abc:Abc", "simulator", ("simulations", "inputs"), "rejection ABC"),
+}

@@ -1,0 +1,74 @@
+"""What makes two runs the same. Stored runs hold these keys, so their recipes must not drift."""
+
+import re
+from typing import Any
+
+from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.store.keys import content_key, release_key
+from bfcheck.store.versions import engine_identity
+
+_FUNCTION_OR_CDF = re.compile(r"\bfunctions\s*\{\s*[^\s}]|_cdf\b")
+_NOT_IN_SIMULATIONS = {"name", "simulations", "max_simulations", "gate", "lint"}
+
+
+def simulations_key(audit: Audit, reads: dict[str, str]) -> str:
+    """Returns the key of everything that decides a simulation's content.
+
+    `reads` holds the hashes of further files that the hooks were seen to open.
+    """
+    spec = {key: each for key, each in vars(audit.spec).items() if key not in _NOT_IN_SIMULATIONS}
+    models, engine = list(map(_content, audit.models)), _engine(audit)
+    return content_key(
+        spec, models, audit.first_data, audit.scripts, reads, engine, *corrections(audit)
+    )
+
+
+def request_key(audit: Audit, key: str, fail_fast: bool) -> str:
+    """Returns the key of a verdict on the simulations of `key`."""
+    # Findings cite line numbers, which even a comment moves, so the files' hashes count too.
+    return release_key(key, audit.spec, audit.file, audit.hashes, fail_fast)
+
+
+def models_key(audit: Audit) -> str:
+    """Returns a key that all audits of the same models and estimator share, on any design."""
+    estimator = audit.spec.estimator
+    programs = [(model.name, model.stan and model.stan.digest) for model in audit.models]
+    is_built_in = estimator.needs == "densities"
+    return content_key(programs, estimator.method if is_built_in else (estimator, audit.scripts))
+
+
+def simulator_key(audit: Audit) -> str:
+    """Returns the key of the simulations that an estimator is trained on, and of their features."""
+    spec = audit.spec
+    hooks = (spec.simulator, spec.accept, spec.summaries, audit.scripts, audit.first_data)
+    if spec.simulator and spec.simulator.function:
+        return content_key([(model.name, model.data) for model in audit.models], hooks, spec.seed)
+    models = list(map(_content, audit.models))
+    return content_key(models, hooks, spec.seed, _engine(audit), spec.estimator)
+
+
+def corrections(audit: Audit) -> list[str]:
+    """Names each correction that may alter this audit's simulations, so that none is reused."""
+    spec, texts = audit.spec, [model.source.text for model in audit.all_programs]
+    applies = {
+        "empty data in functions and CDFs": any(map(_FUNCTION_OR_CDF.search, texts)),
+        "fewer features": spec.witness
+        or (spec.estimator.needs == "simulator" and not spec.summaries),
+    }
+    return [correction for correction, is_affected in applies.items() if is_affected]
+
+
+def _engine(audit: Audit) -> str | None:
+    return audit.engine and engine_identity(audit.engine)
+
+
+def _content(model: Candidate) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "prior": model.prior,
+        "program": model.stan and model.stan.digest,
+        "prior_only": model.stan and model.stan.prior_only,
+        "simulator": model.simulator and model.simulator.digest,
+        "data": model.data,
+        "sampler": model.sampler,
+    }

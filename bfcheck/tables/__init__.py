@@ -1,0 +1,1 @@
+"""Reads and writes CSV tables that have one row for each simulation."""
