@@ -1,0 +1,138 @@
+"""The base class of estimators that learn from simulations, and the classifier that they train."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from bfcheck.arrays import Bools, Data, Floats, Ints
+from bfcheck.errors import InputError
+from bfcheck.estimators.base import Estimate, Estimator, Request
+from bfcheck.estimators.inputs import Inputs
+from bfcheck.estimators.training import TrainingJob, simulate_data, training_data
+from bfcheck.records.evidence import Evidence
+from bfcheck.records.simulation import Design
+from bfcheck.records.study import Study
+from bfcheck.session import Session
+from bfcheck.store import cache
+from bfcheck.store.identity import simulator_key
+from bfcheck.store.keys import release_key
+from bfcheck.workers import Workers
+
+RELIABLE_LOG_BF = 5.0
+
+
+class Predictor(Protocol):
+    """What was learned. The methods take one row of features for each data set."""
+
+    def log_evidence(self, features: Floats) -> Floats:
+        """Returns each model's log Bayes factor over the first."""
+
+    def spread(self, features: Floats) -> Floats:
+        """Returns the standard errors of `log_evidence`."""
+
+    def outside_training(self, features: Floats) -> Bools: ...
+
+    def to_arrays(self) -> dict[str, Any]: ...
+
+
+class Learner(Estimator):
+    """A subclass writes `learn` and `load`, and gets training simulations and the cache."""
+
+    most_simulations: ClassVar[float] = math.inf
+    """Caps the default number of training simulations."""
+    study_size: ClassVar[int] = 10_000
+    """How many fresh simulations show `bf` the distribution of the Bayes factor."""
+
+    @abstractmethod
+    def learn(self, workers: Workers, purpose: str, features: Floats, labels: Ints) -> Predictor:
+        """Learns to tell the true model, given in `labels`, from the features."""
+
+    @abstractmethod
+    def load(self, arrays: Mapping[str, Any]) -> Predictor:
+        """Rebuilds a predictor from what its `to_arrays` returned."""
+
+    def prepare(self, workers: Workers, design: Design) -> "Classifier":
+        return self.train(workers, design, TrainingJob(self.method, workers.audit.spec.estimator))
+
+    def estimate(self, session: Session, request: Request) -> Estimate:
+        """Refuses. Only posterior SBC asks before training, which depends on the answer."""
+        why = "a trained estimator cannot give the Bayes factor of the first data set"
+        raise InputError(why, session.audit.file, fix="Add `first_probability` under `simulator`.")
+
+    def train(self, workers: Workers, design: Design, job: TrainingJob) -> "Classifier":
+        key = release_key(simulator_key(workers.audit), self.method, job)
+        if not (arrays := cache.load("networks", key)):
+            inputs, features, labels, log_rates = training_data(workers, job, self.most_simulations)
+            arrays = self.learn(workers, job.purpose, features, labels).to_arrays()
+            arrays.update(log_rates=log_rates, inputs=np.array(inputs.model_dump_json().encode()))
+            cache.save("networks", key, arrays)
+            cache.prune()
+        inputs, predictor = Inputs.model_validate_json(arrays["inputs"].item()), self.load(arrays)
+        return Classifier(
+            self.method, inputs, predictor, arrays["log_rates"], design, self.study_size
+        )
+
+
+@dataclass(frozen=True)
+class Classifier(Estimator):
+    """A trained estimator. It gives Bayes factors, but not each model's own evidence."""
+
+    inputs: Inputs
+    predictor: Predictor
+    log_rates: Floats
+    """The log of each model's acceptance rate, which training on accepted data leaves out."""
+    design: Design
+    study_size: int
+
+    def log_bayes_factors(self, features: Floats) -> Floats:
+        # Under posterior SBC it learns the evidence given the first data set, not that of both.
+        shifts = self.log_rates + (self.design.offsets or 0.0)
+        return self.predictor.log_evidence(features) + shifts - shifts[0]
+
+    def evaluate(self, session: Session, data_sets: list[Data]) -> Floats:
+        """Returns the log Bayes factors over the first model, as [data set, model]."""
+        return self.log_bayes_factors(self.inputs.features(session, data_sets))
+
+    def estimate(self, session: Session, request: Request) -> Estimate:
+        return self._estimate(self.evaluate(session, [session.audit.shared_data | request.data])[0])
+
+    def estimate_alone(self, workers: Workers, request: Request) -> Estimate:
+        data = workers.audit.shared_data | request.data
+        self.inputs.check(data)
+        features = workers.call(self.inputs.features, [data])
+        estimate = self._estimate(self.log_bayes_factors(features)[0])
+        estimate.errors = self.predictor.spread(features)[0].tolist()
+        if self.predictor.outside_training(features)[0]:
+            estimate.warnings.append(
+                "The data lie outside the range of the training simulations, so this is an "
+                "extrapolation."
+            )
+        estimate.warnings += [
+            f"The log BF of {name} is beyond ±{RELIABLE_LOG_BF:g}, where its sign can be trusted "
+            "but not its size."
+            for name, each in zip(workers.audit.names, estimate.evidence, strict=True)
+            if abs(each.estimate) > RELIABLE_LOG_BF
+        ]
+        estimate.study = self._fresh_study(workers)
+        return estimate
+
+    def _estimate(self, log_bf: Floats) -> Estimate:
+        return Estimate(self.method, [Evidence(estimate=each) for each in log_bf], is_relative=True)
+
+    def _fresh_study(self, workers: Workers) -> Study:
+        """Simulates from each model in proportion to its prior times its acceptance rate."""
+        rates = np.exp(self.log_rates)
+        shares = np.array(self.design.priors) * rates
+        counts = np.ceil(self.study_size * shares / shares.sum()).astype(int)
+        evidence = np.concatenate(workers.map(_evaluate_fresh, enumerate(counts.tolist()), self))
+        true_model, tried = np.repeat(range(len(counts)), counts), np.round(counts / rates)
+        return Study(self.design, true_model, evidence, tried=tried.astype(int), kept=counts)
+
+
+def _evaluate_fresh(session: Session, classifier: Classifier, task: tuple[int, int]) -> Floats:
+    generated, _ = simulate_data(session, ("distribution",), *task)
+    return classifier.evaluate(session, [session.audit.shared_data | each for each in generated])

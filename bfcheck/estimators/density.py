@@ -1,0 +1,104 @@
+"""The base class of estimators that work from each model's density, one model at a time."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from bfcheck.errors import FitError
+from bfcheck.estimators.base import Estimate, Estimator, Request
+from bfcheck.estimators.fitting import Fit, Posterior, cached_fit, fit_model
+from bfcheck.estimators.settings import audit_settings, observed_settings
+from bfcheck.models.base import Model, SamplerSettings
+from bfcheck.parallel.heartbeat import announce
+from bfcheck.records.evidence import Evidence
+from bfcheck.session import Session
+from bfcheck.simulate.seeds import fit_seed
+from bfcheck.spec.audit import Candidate
+from bfcheck.text import counted
+from bfcheck.workers import Workers
+
+_OBSERVED_SECONDS = 86_400
+
+
+class DensityEstimator(Estimator):
+    """A subclass writes `estimate_model`, and gets seeds, time limits, escalation and the cache."""
+
+    @abstractmethod
+    def estimate_model(
+        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
+    ) -> Posterior:
+        """Returns one model's evidence and draws, or raises `FitError`."""
+
+    def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:
+        """Returns what the user should know about a fit to observed data that has no warning."""
+        return []
+
+    def estimate(self, session: Session, request: Request) -> Estimate:
+        fits = []
+        for index, name in enumerate(session.audit.names):
+            try:
+                fits.append(self._fit(session, request, index))
+            except FitError as error:
+                raise FitError(f"{name}: {error}") from None
+        return self._combined(fits)
+
+    def estimate_alone(self, workers: Workers, request: Request) -> Estimate:
+        audit = workers.audit
+        if request.purpose == "observed":
+            for candidate, model in zip(audit.models, audit.stan_models, strict=True):
+                fix = "Give it in `--data FILE`, or under `data`."
+                model.conform(candidate.data | request.data, fix)
+            workers.progress.say(f"Fitting {counted(len(audit.models), 'model')}.")
+        outcomes = workers.outcomes(self._fit, range(len(audit.models)), request)
+        for name, outcome in zip(audit.names, outcomes, strict=True):
+            if isinstance(outcome, FitError):
+                raise FitError(f"{name}: {outcome}")
+        estimate = self._combined([workers.result(outcome) for outcome in outcomes])
+        for candidate, evidence in zip(audit.models, estimate.evidence, strict=True):
+            estimate.errors.append(math.hypot(evidence.mcse or 0, estimate.evidence[0].mcse or 0))
+            estimate.notes += self.notes_on(candidate, evidence)
+        if request.mcse and (reached := max(estimate.errors[1:])) > request.mcse:
+            estimate.warnings.append(_missed_target(estimate, reached, request.mcse))
+        return estimate
+
+    def _combined(self, fits: list[Fit]) -> Estimate:
+        evidence, draws = [fit.evidence for fit in fits], [fit.draws for fit in fits]
+        notes = [note for fit in fits for note in fit.notes]
+        return Estimate(self.method, evidence, draws, notes=notes)
+
+    def _fit(self, session: Session, request: Request, index: int) -> Fit:
+        audit, candidate = session.audit, session.audit.models[index]
+        doing, seconds = f"fitting {candidate.name}", candidate.timeout
+        if request.purpose == "observed":
+            model: Model = audit.stan_models[index].with_all_constants()
+            settings = observed_settings(audit, candidate, self, request.mcse)
+            seconds = candidate.sampler.timeout or _OBSERVED_SECONDS
+        elif request.purpose == "first":
+            model = audit.densities[index]
+            settings = observed_settings(audit, candidate, self, request.mcse)
+            # So few observations leave a posterior with long tails.
+            careful = replace(settings.sampler, adapt_delta=max(0.95, settings.sampler.adapt_delta))
+            settings = replace(settings, sampler=careful)
+            doing, seconds = f"{doing} to the first data set", 10 * seconds
+        else:
+            model, settings = audit.densities[index], audit_settings(audit, candidate, self)
+        data = candidate.data | request.data
+        seed = fit_seed(audit.spec.seed, candidate.name, request.purpose)
+        announce(doing, seconds)
+        if not request.progress:
+            return cached_fit(model, data, settings, seed)
+        request.progress.say(f"Fitting {candidate.name}")
+        verbose = replace(settings, sampler=replace(settings.sampler, verbose=True))
+        return fit_model(model, data, verbose, seed)
+
+
+def _missed_target(estimate: Estimate, reached: float, asked: float) -> str:
+    why = f"it would take {(reached / asked) ** 2:,.0f} times as many, past the limit"
+    if any(each.warnings for each in estimate.evidence):
+        why = "the problems above come first"
+    return (
+        f"The Monte Carlo error is {reached:.2g}, not the {asked:g} asked for. More draws "
+        f"won't help: {why}."
+    )

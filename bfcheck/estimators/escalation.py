@@ -1,0 +1,53 @@
+"""An estimator that runs another with more and more draws, until its error is small enough."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bfcheck import limits
+from bfcheck.estimators.fitting import ModelEstimator, Posterior
+from bfcheck.models.base import Model, SamplerSettings
+
+
+@dataclass(frozen=True)
+class Escalation:
+    """Longer chains repeat the shorter ones, so drawing more never hides a mode that was seen."""
+
+    inner: ModelEstimator
+    target_mcse: float
+    most_draws: int
+    """The most draws in each chain."""
+    gives_up: bool = False
+    """Whether to stop as soon as the target is out of reach, rather than get as near as allowed."""
+
+    def estimate_model(
+        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
+    ) -> Posterior:
+        posterior = self.inner.estimate_model(model, data, sampler, seed)
+        while draws := self._next_draws(posterior, sampler.draws):
+            posterior = self.inner.estimate_model(model, data, replace(sampler, draws=draws), seed)
+        return posterior
+
+    def _next_draws(self, posterior: Posterior, first_draws: int) -> int | None:
+        """Returns the length of the next attempt's chains, or None if this attempt is the last."""
+        evidence, (chains, draws, dimension) = posterior.evidence, posterior.chains.points.shape
+        if not evidence.mcse:
+            return None
+        is_unmixed = bool(evidence.diagnostics and evidence.diagnostics.is_unmixed)
+        most = min(
+            self.most_draws,
+            limits.ITERATIONS,
+            limits.DRAWS_TIMES_PARAMETERS // (chains * dimension),
+        )
+        shortfall = (evidence.mcse / self.target_mcse) ** 2
+        if is_unmixed:
+            # Chains that still disagree by then will not be reconciled by more draws.
+            is_last = draws >= 4 * first_draws
+        else:
+            is_last = shortfall <= 1 or (self.gives_up and draws * shortfall > 2 * most)
+        if is_last or draws >= most:
+            return None
+        return min(most, math.ceil(draws * np.clip(1.2 * shortfall, 2, 4 if is_unmixed else 16)))

@@ -1,0 +1,100 @@
+"""One model fitted to one data set, and the cache of such fits."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from bfcheck.arrays import Variables
+from bfcheck.models.base import BoundModel, Chains, Model, SamplerSettings
+from bfcheck.records.evidence import Evidence
+from bfcheck.records.simulation import JOINT_DENSITY
+from bfcheck.store import cache
+from bfcheck.store.keys import release_key
+from bfcheck.store.versions import engine_identity
+
+_FEWEST_KEPT, _MOST_KEPT = 10, 100
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """A model's evidence, with all the draws that it came from."""
+
+    evidence: Evidence
+    model: BoundModel
+    chains: Chains
+    effective_size: float
+
+
+class ModelEstimator(Protocol):
+    """Estimates one model's evidence. Its `repr` is part of the key of a cached fit."""
+
+    def estimate_model(
+        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
+    ) -> Posterior: ...
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    estimator: ModelEstimator
+    sampler: SamplerSettings
+    kept: int | None = None
+    """How many draws to keep. The default is as many as are effectively independent."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What is kept of a `Posterior`."""
+
+    evidence: Evidence
+    draws: Variables
+    """The thinned draws, with the log density as `lp__`."""
+    notes: list[str]
+
+
+def fit_model(model: Model, data: Mapping[str, Any], settings: FitSettings, seed: int) -> Fit:
+    posterior = settings.estimator.estimate_model(model, data, settings.sampler, seed)
+    chains, total = posterior.chains, posterior.chains.log_density.size
+    # Half the effective sample size leaves no correlation that the rank tests could see.
+    independent = int(np.clip(posterior.effective_size / 2, _FEWEST_KEPT, _MOST_KEPT))
+    kept = min(settings.kept or independent, total)
+    positions = (np.arange(1, kept + 1) * total) // kept - 1
+    draws = chains.variables(positions) | {JOINT_DENSITY: chains.log_density.ravel()[positions]}
+    return Fit(posterior.evidence, draws, posterior.model.notes)
+
+
+def cached_fit(model: Model, data: Mapping[str, Any], settings: FitSettings, seed: int) -> Fit:
+    """Returns what `fit_model` would, from the cache if this fit has been made before."""
+    read = {name: data.get(name) for name in model.data_names}
+    how = (repr(settings.estimator), settings.sampler, settings.kept)
+    key = release_key(engine_identity(model.engine), model.digest, read, how, seed)
+    if stored := cache.load("fits", key):
+        return _unpack(stored)
+    fit = fit_model(model, data, settings, seed)
+    cache.save("fits", key, _pack(fit))
+    return fit
+
+
+def _pack(fit: Fit) -> dict[str, Any]:
+    header = {
+        "evidence": fit.evidence.model_dump_json(),
+        "notes": fit.notes,
+        "shapes": {name: values.shape for name, values in fit.draws.items()},
+    }
+    values = np.concatenate([values.ravel() for values in fit.draws.values()])
+    return {"header": np.array(json.dumps(header).encode()), "values": values}
+
+
+def _unpack(stored: dict[str, Any]) -> Fit:
+    header = json.loads(stored["header"].item())
+    parts = np.split(
+        stored["values"], np.cumsum([math.prod(shape) for shape in header["shapes"].values()])
+    )
+    draws = {
+        name: part.reshape(shape)
+        for (name, shape), part in zip(header["shapes"].items(), parts, strict=False)
+    }
+    return Fit(Evidence.model_validate_json(header["evidence"]), draws, header["notes"])

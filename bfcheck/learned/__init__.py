@@ -1,1 +1,0 @@
-"""Bayes factors learned from forward simulations. Arrays in, arrays out."""
