@@ -1,1 +1,19 @@
-"""One module for each family of tests. They give statistics and p-values, and decide nothing."""
+"""The families of checks. To add one, write a `Family` in a new module and list it here.
+
+Reports read their titles from here, so no family imports SciPy until it measures something.
+"""
+
+from bfcheck.checks import calibration, dap, density, ranks, witness
+from bfcheck.checks.family import Family
+
+FAMILIES: dict[str, Family] = {
+    family.name: family
+    for family in (
+        density.Density(),
+        dap.DataAveragedPosterior(),
+        calibration.Calibration(),
+        ranks.Ranks(),
+        witness.Witness(),
+    )
+}
+"""By name, in the order of the report."""

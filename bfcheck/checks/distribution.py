@@ -7,18 +7,19 @@ from bfcheck.records.bayes_factor import Distribution
 from bfcheck.records.study import Study
 
 _TIE = 1e-4
-"""Discrete data repeat, and a network gives them the same log BF only to single precision."""
-_FEWEST = 10
+"""Log BFs this close are equal: a network repeats itself on equal data only to single precision."""
+_FEWEST_SIMULATIONS = 10
 
 
 def describe_distribution(study: Study, model: int, observed: float) -> Distribution | None:
+    """Compares a model's observed log BF with its simulated ones, if there are enough of those."""
     names, done = study.design.models, study.completed
     with np.errstate(invalid="ignore"):
         log_bf = np.nan_to_num(
             study.log_evidence[:, model] - study.log_evidence[:, 0], posinf=1e300, neginf=-1e300
         )
     reference, own = (np.sort(log_bf[done & (study.true_model == each)]) for each in (0, model))
-    if min(reference.size, own.size) < _FEWEST:
+    if min(reference.size, own.size) < _FEWEST_SIMULATIONS:
         return None
     both = np.concatenate([reference, own])
     below = sum(np.searchsorted(reference, own, side).mean() for side in ("left", "right")) / 2
@@ -34,7 +35,7 @@ def describe_distribution(study: Study, model: int, observed: float) -> Distribu
         },
         auc=below / reference.size,
         roc=[(0, 0), *((np.mean(reference >= each), np.mean(own >= each)) for each in thresholds)],
-        implied_prior=float(np.exp(study.revealing_failures().log_posterior()[:, model]).mean()),
+        implied_prior=float(np.exp(study.impute_failures().log_posterior()[:, model]).mean()),
         declared_prior=implied_priors(study)[0][model],
         edges=edges.tolist(),
         histograms={

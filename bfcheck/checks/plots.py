@@ -1,4 +1,4 @@
-"""The numbers behind every picture of an audit."""
+"""Computes the curves and bands of an audit's plots, which are stored with its result."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.checks.dap import implied_priors, pair
-from bfcheck.checks.ranks import Ranked, ranked
-from bfcheck.checks.subjects import Forecast, forecasts, tested_models
+from bfcheck.checks.dap import against_reference, implied_priors
+from bfcheck.checks.forecasts import Forecast, forecasts, tested_models
+from bfcheck.checks.ranks import RankSample, rank_samples
 from bfcheck.records.result import Check, Curve, Plots, RankPanel
 from bfcheck.records.study import Study
 from bfcheck.stats.bias import estimate_bias
@@ -23,22 +23,21 @@ _PANELS = 60
 
 
 def make_plots(study: Study, checks: Sequence[Check], alpha: float) -> Plots:
-    revealed = study.revealing_failures()
+    imputed, models = study.impute_failures(), len(study.design.models)
     return Plots(
         reliability=[_reliability(forecast) for forecast in forecasts(study)],
-        dap=[_running_dap(revealed, model, alpha) for model in tested_models(study)],
-        bias=[
-            _running_bias(revealed, model, alpha) for model in range(1, len(study.design.models))
-        ],
+        dap=[_running_dap(imputed, model, alpha) for model in tested_models(study)],
+        bias=[_running_bias(imputed, model, alpha) for model in range(1, models)],
         ranks=_rank_panels(study, [check for check in checks if check.family == "rank"]),
     )
 
 
-def _short(values: Floats | Sequence[float]) -> list[float]:
+def _rounded(values: Floats | Sequence[float]) -> list[float]:
     return np.round(values, 4).tolist()
 
 
 def _reliability(forecast: Forecast) -> Curve:
+    """Returns how often the event happens at each forecast probability, by isotonic regression."""
     pooled = Forecasts(forecast.probabilities)
     last = pooled.levels.size - 1
     evenly = np.searchsorted(pooled.levels, np.linspace(0, 1, 101)).clip(0, last)
@@ -48,67 +47,69 @@ def _reliability(forecast: Forecast) -> Curve:
     low, high = np.quantile(null, [BAND_ALPHA / 2, 1 - BAND_ALPHA / 2], axis=0)
     return Curve(
         title=forecast.subject,
-        x=_short(pooled.levels[shown]),
-        y=_short(pooled.recalibrated(pooled.hits(forecast.outcomes))[shown]),
-        low=_short(low),
-        high=_short(high),
+        x=_rounded(pooled.levels[shown]),
+        y=_rounded(pooled.recalibrated(pooled.hits(forecast.outcomes))[shown]),
+        low=_rounded(low),
+        high=_rounded(high),
         histogram=np.histogram(forecast.probabilities, 20, (0, 1))[0].tolist(),
     )
 
 
-def _prefixes(size: int) -> list[int]:
-    return np.unique(
-        np.geomspace(min(size, max(10, size // 50)), size, 16).round().astype(int)
-    ).tolist()
+def _running_sizes(size: int) -> list[int]:
+    """Returns the numbers of simulations at which a running estimate is plotted."""
+    sizes = np.geomspace(min(size, max(10, size // 50)), size, 16)
+    return np.unique(sizes.round().astype(int)).tolist()
 
 
 def _running_dap(study: Study, model: int, alpha: float) -> Curve:
-    values, sizes = np.exp(study.log_posterior())[:, model], _prefixes(len(study))
+    values, sizes = np.exp(study.log_posterior())[:, model], _running_sizes(len(study))
     tests = [t_test(values[:size], 0, alpha) for size in sizes]
     return Curve(
         title=study.design.models[model],
         x=list(sizes),
-        y=_short([values[:size].mean() for size in sizes]),
-        low=_short([test.low for test in tests]),
-        high=_short([test.high for test in tests]),
+        y=_rounded([values[:size].mean() for size in sizes]),
+        low=_rounded([test.low for test in tests]),
+        high=_rounded([test.high for test in tests]),
         target=implied_priors(study)[0][model],
     )
 
 
 def _running_bias(study: Study, model: int, alpha: float) -> Curve:
-    (log_bf, is_model, error), sizes = pair(study, model), _prefixes(len(study))
+    log_bf, is_model, error = against_reference(study, model)
+    sizes = _running_sizes(len(study))
     included = np.cumsum(np.isin(study.true_model, (0, model)))[np.array(sizes) - 1]
     estimates = np.array(
         [estimate_bias(log_bf[:count], is_model[:count], alpha, error) for count in included]
     )
-    y, low, high = (_short(column) for column in estimates.T[:3])
+    y, low, high = (_rounded(column) for column in estimates.T[:3])
     return Curve(title=study.design.models[model], x=list(sizes), y=y, low=low, high=high)
 
 
 def _rank_panels(study: Study, checks: Sequence[Check]) -> list[RankPanel]:
-    groups: dict[tuple[str | None, str], list[tuple[Check, Ranked]]] = defaultdict(list)
-    for check, each in zip(checks, ranked(study), strict=True):
+    """Returns a panel for each variable and model, or for those with the smallest p-values."""
+    groups: dict[tuple[str | None, str], list[tuple[Check, RankSample]]] = defaultdict(list)
+    for check, each in zip(checks, rank_samples(study), strict=True):
         groups[each.model, each.variable].append((check, each))
     worst = sorted(groups, key=lambda key: min(check.p_value for check, _ in groups[key]))[:_PANELS]
     return [_rank_panel(members) for key, members in groups.items() if key in worst]
 
 
-def _rank_panel(members: list[tuple[Check, Ranked]]) -> RankPanel:
+def _rank_panel(members: list[tuple[Check, RankSample]]) -> RankPanel:
     members = sorted(members, key=lambda member: member[0].p_value)
     check, worst = members[0]
     edges, size = np.arange(1, BINS) / BINS, worst.ranks.size
-    # Simultaneous over the curve, and over the elements that share the panel.
+    # The band is simultaneous over the curve, and over the elements that share the panel.
     low, high = band(gamma_limit(BAND_ALPHA / len(members), size), size)
     return RankPanel(
         variable=worst.variable,
         model=worst.model,
         curves=[
-            _short(ecdf_counts(each.ranks) / each.ranks.size - edges)
+            _rounded(ecdf_counts(each.ranks) / each.ranks.size - edges)
             for _, each in members[:_CURVES_IN_A_PANEL]
         ],
         elements=len(members),
-        low=_short(low / size - edges),
-        high=_short(high / size - edges),
+        low=_rounded(low / size - edges),
+        high=_rounded(high / size - edges),
         p_value=check.p_value,
         passed=all(each.passed for each, _ in members),
     )

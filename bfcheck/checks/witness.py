@@ -1,38 +1,41 @@
-"""The audited probabilities against those of a network that never saw these simulations."""
+"""The witness: a classifier, trained on other simulations, that predicts the true model.
+
+If it knows something about the true model that the audited probabilities do not, they ignore
+part of the data.
+"""
+
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.checks.subjects import tested_models
+from bfcheck.checks.family import FailedAudit, Family, Inputs, Test
+from bfcheck.checks.forecasts import tested_models
 from bfcheck.records.result import Check
-from bfcheck.records.study import Study
-from bfcheck.stats.witness import witness_test
 
 
-def witness_checks(study: Study) -> list[Check]:
-    if study.witness is None:
-        return []
-    audited, network = study.log_posterior(), study.log_posterior(study.witness)
-    truth, checks = study.true_model[study.completed], []
-    for model in tested_models(study):
-        z, p_value = witness_test(
-            _log_odds(audited, model), _log_odds(network, model), truth == model
-        )
-        name = study.design.models[model]
-        checks.append(
-            Check(
-                family="witness",
-                name="witness",
-                subject=name,
-                model=name,
-                statistic=z,
-                p_value=p_value,
-            )
-        )
-    return checks
+class Witness(Family):
+    name = "witness"
+    title = "Witness"
+    description = "a comparison with an independently trained classifier"
+    tests: Mapping[str, Test] = {"witness": Test("witness", 0.10)}
+
+    def measure(self, inputs: Inputs) -> Iterator[Check]:
+        from bfcheck.stats.witness import witness_test
+
+        study = inputs.study
+        if study.witness is None:
+            return
+        audited, classifier = study.log_posterior(), study.log_posterior(study.witness)
+        for model in tested_models(study):
+            is_true = study.true_model[study.completed] == model
+            z, p = witness_test(_log_odds(audited, model), _log_odds(classifier, model), is_true)
+            yield self.check("witness", study.design.models[model], z, p)
+
+    def signs_of_ignored_data(self, audit: FailedAudit) -> list[str]:
+        return ["the witness"] if audit.failed("witness") else []
 
 
 def _log_odds(log_posterior: Floats, model: int) -> Floats:
-    return log_posterior[:, model] - np.logaddexp.reduce(
-        np.delete(log_posterior, model, axis=1), axis=1
-    )
+    others = np.delete(log_posterior, model, axis=1)
+    return log_posterior[:, model] - np.logaddexp.reduce(others, axis=1)

@@ -1,1 +1,1 @@
-"""The checks that need no study: rules that turn measurements of each model into findings."""
+"""The checks that need no simulation study: measurements of each model, and rules on them."""

@@ -1,10 +1,11 @@
-"""A study, judged: the one record that every report is made from."""
+"""Turns a study into an audit's result, the one record that every report is made from."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from bfcheck.checks.density import density_checks
+from bfcheck.arrays import Ints
+from bfcheck.checks.family import FailedAudit
 from bfcheck.checks.plots import make_plots
 from bfcheck.records.lint import LintResult
 from bfcheck.records.result import (
@@ -18,19 +19,15 @@ from bfcheck.records.result import (
 )
 from bfcheck.records.study import Study
 from bfcheck.spec.schema import Gate
-from bfcheck.verdict.budget import decided_checks
-from bfcheck.verdict.causes import Case, likely_causes
-from bfcheck.verdict.outcome import Outcome, decide
-from bfcheck.verdict.shares import lint_level
+from bfcheck.verdict.causes import likely_causes
+from bfcheck.verdict.outcome import Outcome, bias_intervals, decide
+from bfcheck.verdict.shares import all_checks
 
 _LISTED_FAILURES = 10
-
-
-def all_checks(
-    study: Study, gate: Gate, lint: LintResult | None, spent: float = 1.0
-) -> list[Check]:
-    density = density_checks(lint, lint_level(gate)) if lint else []
-    return density + decided_checks(study, gate.alpha, spent)
+_BLIND_SPOT = (
+    "A Bayes factor that ignores part of the data would pass these checks too. In an audit, "
+    "a log-likelihood in `quantities`, or `witness: true`, catches that."
+)
 
 
 def judge(
@@ -43,15 +40,12 @@ def judge(
     lint: LintResult | None = None,
     judged: tuple[list[Check], Outcome] | None = None,
     notes: Sequence[str] = (),
-    rejection_loop: str | None = None,
 ) -> AuditResult:
-    """`judged` is the checks and outcome of the look that ended a run."""
+    """Returns the result. `judged` holds the checks and outcome, if a look has computed them."""
     checks = judged[0] if judged else all_checks(study, gate, lint)
     outcome = judged[1] if judged else decide(study, checks, gate)
-    biases = {
-        check.subject: check.interval for check in checks if check.name == "bias" and check.interval
-    }
-    case = Case(study, checks, gate.alpha, lint, rejection_loop)
+    biases, audit = bias_intervals(checks), FailedAudit(study, checks, gate.alpha, lint)
+    has_blind_spot = outcome.verdict == "pass" and not study.ranks and study.witness is None
     return AuditResult(
         name=name,
         verdict=outcome.verdict,
@@ -64,8 +58,8 @@ def judge(
         simulations_needed=outcome.simulations_needed,
         checks=checks,
         bias=biases,
-        causes=likely_causes(case) if outcome.verdict == "fail" else [],
-        notes=[*notes, *(_blind_spots(study) if outcome.verdict == "pass" else [])],
+        causes=likely_causes(audit) if outcome.verdict == "fail" else [],
+        notes=[*notes, _BLIND_SPOT] if has_blind_spot else list(notes),
         fits=_fit_summaries(study),
         lint=lint,
         provenance=provenance,
@@ -73,27 +67,17 @@ def judge(
     )
 
 
-def _blind_spots(study: Study) -> list[str]:
-    if study.ranks or study.witness is not None:
-        return []
-    return [
-        "A Bayes factor that ignores part of the data would pass these checks too. In an audit, "
-        "a log-likelihood in `quantities`, or `witness: true`, catches that."
-    ]
-
-
 def _counts(study: Study, requested: int) -> Counts:
-    names, failed = study.design.models, ~study.completed
+    def by_model(truth: Ints) -> dict[str, int]:
+        return {name: int(np.sum(truth == at)) for at, name in enumerate(study.design.models)}
+
+    failed = ~study.completed
     return Counts(
         requested=requested,
         completed=int(study.completed.sum()),
         failed=int(failed.sum()),
-        by_true_model={
-            name: int(np.sum(study.true_model == model)) for model, name in enumerate(names)
-        },
-        failed_by_true_model={
-            name: int(np.sum(study.true_model[failed] == model)) for model, name in enumerate(names)
-        },
+        by_true_model=by_model(study.true_model),
+        failed_by_true_model=by_model(study.true_model[failed]),
         failures=[
             FailureCount(reason=reason, count=count, first=first + 1)
             for reason, (count, first) in list(study.failures.items())[:_LISTED_FAILURES]

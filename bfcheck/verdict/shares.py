@@ -1,20 +1,60 @@
-"""How the false-alarm rate is divided. Density takes its share first, since lint runs alone too."""
+"""Runs every check, and shares the false-alarm rate among them by weighted Bonferroni.
 
+The weights are fixed before any result is seen, so the rate holds however the checks depend on
+one another.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from bfcheck.checks import FAMILIES
+from bfcheck.checks.density import DENSITY_SHARE
+from bfcheck.checks.family import Inputs
+from bfcheck.records.lint import LintResult
+from bfcheck.records.result import Check
+from bfcheck.records.study import Study
 from bfcheck.spec.schema import Gate
 
-DENSITY_SHARE = 0.05
-SHARES = {
-    "bias": 0.35,
-    "dap_gaffke": 0.10,
-    "miscalibration": 0.12,
-    "brier": 0.06,
-    "worst_miss": 0.02,
-    "model index": 0.03,
-    "model-averaged ranks": 0.09,
-    "each model's ranks": 0.08,
-    "witness": 0.10,
-}
+STUDY_FAMILIES = [family for family in FAMILIES.values() if family.name != "density"]
+"""The families that test the simulations."""
 
 
 def lint_level(gate: Gate) -> float:
+    """Returns the false-alarm rate that is set aside for lint."""
     return gate.alpha * DENSITY_SHARE
+
+
+def all_checks(
+    study: Study,
+    gate: Gate,
+    lint: LintResult | None = None,
+    spent: float = 1.0,
+    resamples: int | None = None,
+) -> list[Check]:
+    """Returns every check, passed or failed. `spent` is this look's share of `gate.alpha`."""
+    inputs = Inputs(study, lint, gate.alpha, gate.alpha * spent * (1 - DENSITY_SHARE), resamples)
+    families = STUDY_FAMILIES if study.completed.sum() >= 2 else []
+    measured = [check for family in families for check in family.measure(inputs)]
+    return [*FAMILIES["density"].measure(inputs), *_with_levels(measured, inputs.budget)]
+
+
+def _with_levels(checks: Sequence[Check], budget: float) -> Iterator[Check]:
+    """Yields each check with its level, and whether it passed at that level.
+
+    A test's share is split equally among its models and variables, and only then among a
+    variable's elements, so that one long array does not take the share of the rest.
+    """
+    names = [FAMILIES[check.family].test_name(check) for check in checks]
+    tests = [FAMILIES[check.family].tests[name] for check, name in zip(checks, names, strict=True)]
+    rows = list(zip(checks, names, tests, strict=True))
+    shares = {(check.family, name): test.share for check, name, test in rows}
+    elements = Counter((check.family, name, check.model, check.variable) for check, name, _ in rows)
+    variables = Counter(key[:2] for key in elements)
+    p_values = {(check.family, name, check.subject): check.p_value for check, name, _ in rows}
+    for check, name, test in rows:
+        key = check.family, test.confirmed_by or name
+        weight = shares[key] / sum(shares.values()) / variables[key]
+        level = budget * (weight / elements[*key, check.model, check.variable])
+        confirming = p_values[*key, check.subject] if test.confirmed_by else 0.0
+        passed = bool(max(check.p_value, confirming) > level)
+        yield check.model_copy(update={"level": level, "passed": passed})

@@ -193,7 +193,7 @@ MEASURED = {
 HAND_WRITTEN = (
     "target += -0.5 * N * log(2 * pi()) - N * log(sigma) - 0.5 * dot_self((y - mu) / sigma);"
 )
-IN_DOUBT = {
+AMBIGUOUS = {
     "hand_written_likelihood": stan(BOTH, f"{PRIORS} {HAND_WRITTEN}"),
     "hand_written_in_a_running_sum": stan(
         "real mu;",

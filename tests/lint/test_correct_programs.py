@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lint.correct import HAND_WRITTEN, IN_DOUBT, MEASURED, PRIORS
+from tests.lint.correct import AMBIGUOUS, HAND_WRITTEN, MEASURED, PRIORS
 from tests.lint.programs import BOTH, MU, SIGMA, SIMULATOR, found, lint, normal, stan
 
 BRMS = Path(__file__).parent / "brms"
@@ -27,20 +27,20 @@ def test_a_correct_prior_has_mass_one(project, name, simulator):
 
 
 @EITHER_WAY
-@pytest.mark.parametrize("name", IN_DOUBT)
+@pytest.mark.parametrize("name", AMBIGUOUS)
 def test_what_cannot_be_measured_is_not_guessed(project, name, simulator):
-    result = lint(project, IN_DOUBT[name], simulator=simulator, constants="full")
+    result = lint(project, AMBIGUOUS[name], simulator=simulator, constants="full")
     assert not result.errors
     assert not found(result, "prior_mass")
     assert "H1" not in result.log_prior_mass
     assert [each.model for each in found(result, "not_checked")] == ["H1"]
 
 
-def test_no_observations_settle_a_doubt(project):
-    assert_normalised(lint(project, IN_DOUBT["hand_written_likelihood"], prior_only={"N": 0}))
+def test_no_observations_settle_an_ambiguity(project):
+    assert_normalised(lint(project, AMBIGUOUS["hand_written_likelihood"], prior_only={"N": 0}))
 
 
-def test_a_switch_settles_a_doubt(project):
+def test_a_switch_settles_an_ambiguity(project):
     program = stan(BOTH, f"{PRIORS} if (!prior_only) {{ {HAND_WRITTEN} }}")
     assert_normalised(lint(project, program, prior_only={"prior_only": 1}))
 
@@ -52,7 +52,7 @@ def test_a_prior_that_needs_the_design_survives_no_observations(project):
 
 @pytest.mark.parametrize("name", ["wiener", "censored_latent"])
 def test_a_switch_does_not_settle_a_bound_that_stands_for_data(project, name):
-    program = IN_DOUBT[name].replace("data {", "data {\nint prior_only;")
+    program = AMBIGUOUS[name].replace("data {", "data {\nint prior_only;")
     program = program.replace("y ~", "if (!prior_only) y ~")
     result = lint(project, program, prior_only={"prior_only": 1}, constants="full")
     assert not result.errors
@@ -113,3 +113,15 @@ def test_brms_output(project, name, mass, prior_only):
     result = lint(project, program, program, data=json.loads(data), prior_only=prior_only)
     assert not result.errors
     assert result.log_prior_mass["H1"].estimate == pytest.approx(mass, abs=0.025)
+
+
+def test_a_bound_on_a_logarithm_cuts_the_prior(project):
+    prior = "target += exponential_lpdf(c | 1) - exponential_lccdf(1 | 1);"
+    program = normal("real<lower=0> c;", prior, derived="real<lower=0> s = log10(c);")
+    assert_normalised(lint(project, program))
+
+
+def test_a_density_of_a_literal_is_no_other_outcome(project):
+    model = "target += poisson_lpmf(k | p); target += poisson_lpmf(0 | p);"
+    program = stan("real<lower=0, upper=1> p;", model)
+    assert lint(project, program, program).findings == []

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import norm
 
 from tests.helpers import AUDITS
-from tests.lint.correct import HAND_WRITTEN, IN_DOUBT, PRIORS
+from tests.lint.correct import AMBIGUOUS, HAND_WRITTEN, PRIORS
 from tests.lint.programs import (
     BOTH,
     MU,
@@ -187,7 +187,7 @@ def test_a_flat_prior_in_one_model(project, declaration, priors, named):
 
 @pytest.mark.parametrize("name", ["hand_written_likelihood", "wiener", "censored_latent"])
 def test_a_flat_prior_shows_even_where_the_mass_is_not_checked(project, name):
-    program = IN_DOUBT[name].replace("parameters {", "parameters {\nreal c;")
+    program = AMBIGUOUS[name].replace("parameters {", "parameters {\nreal c;")
     only_error(lint(project, program, constants="full"), "flat_prior")
 
 

@@ -1,4 +1,4 @@
-"""Looks far out along each axis of a prior, for tails that never fall or fall too slowly."""
+"""Finds improper and very vague priors, from the density far out along each coordinate."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.lint.subject import parameter_of
-from bfcheck.source.syntax import Declaration
-from bfcheck.source.terms import Terms
+from bfcheck.lint.linted_model import parameter_of
+from bfcheck.models.source.analysis.terms import Terms
+from bfcheck.models.source.language.syntax import Declaration
 
 _LOST_MASS = 0.005
 _UNBOUNDED = ("real", "vector", "row_vector", "matrix", "sum_to_zero_vector", "sum_to_zero_matrix")
@@ -38,13 +38,10 @@ def probe_tails(
     log_density: Callable[[Floats], Floats],
     point: Floats,
 ) -> Tails:
-    # A term in doubt might be a prior of anything that it mentions.
-    given = set().union(
-        *(
-            term.variates if term.variates and term.role != "unknown" else term.roots
-            for term in terms.all
-        )
-    )
+    # An ambiguous term might be a prior of anything that it mentions.
+    given: set[str] = set()
+    for term in terms.all:
+        given |= term.variates if term.variates and term.role != "unknown" else term.inputs
     tails = Tails({}, [])
     for at, coordinate in enumerate(coordinates):
         declaration = terms.flow.parameters[parameter_of(coordinate)]
@@ -53,7 +50,7 @@ def probe_tails(
         probes = np.tile(point, (4, 1))
         probes[:, at] = axis.near, axis.far, -axis.near, -axis.far
         span = np.log(axis.far / axis.near) if axis is _FREE else axis.far - axis.near
-        # Of the mass per unit on a log scale, going outwards.
+        # How the log of the mass per unit changes on a log scale, going outwards.
         slopes = [
             (far - near) / span + (axis is _FREE) if np.isfinite([near, far]).all() else -np.inf
             for near, far in log_density(probes).reshape(2, 2)

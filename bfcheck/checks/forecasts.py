@@ -1,4 +1,4 @@
-"""The yes-or-no questions that a study's probabilities answer."""
+"""A study's posterior probabilities as forecasts of yes-or-no events, such as "H1 is true"."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,10 +8,10 @@ import numpy as np
 from bfcheck.arrays import Bools, Floats
 from bfcheck.records.study import Study
 
-MOST_PROBABLE = "most probable"
-
 
 class Forecast(NamedTuple):
+    """The probability of one event in each completed simulation, and whether it happened."""
+
     subject: str
     model: str | None
     probabilities: Floats
@@ -19,17 +19,17 @@ class Forecast(NamedTuple):
 
 
 def tested_models(study: Study) -> range:
-    """With two models, the first one's probability says nothing that the second's does not."""
+    """Returns the models to test. Of two, only the second: their probabilities add up to 1."""
     count = len(study.design.models)
     return range(count == 2, count)
 
 
 def forecasts(study: Study) -> Iterator[Forecast]:
+    """Yields a forecast for each tested model and, among three or more, for the most probable."""
     probabilities, truth = np.exp(study.log_posterior()), study.true_model[study.completed]
     names = study.design.models
     for model in tested_models(study):
         yield Forecast(names[model], names[model], probabilities[:, model], truth == model)
     if len(names) > 2:
-        yield Forecast(
-            MOST_PROBABLE, None, probabilities.max(axis=1), truth == probabilities.argmax(axis=1)
-        )
+        is_right = truth == probabilities.argmax(axis=1)
+        yield Forecast("most probable", None, probabilities.max(axis=1), is_right)

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
+from bfcheck.checks.density import DENSITY_SHARE
 from bfcheck.records.result import Provenance
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
 from bfcheck.spec.schema import Gate
-from bfcheck.verdict.budget import decided_checks
 from bfcheck.verdict.judge import judge
-from bfcheck.verdict.looks import plan_looks
-from bfcheck.verdict.shares import DENSITY_SHARE
+from bfcheck.verdict.looks import plan_looks, take_looks
+from bfcheck.verdict.shares import all_checks
 from tests.helpers import failed_checks
 
 
@@ -34,7 +34,7 @@ def test_the_levels_add_up_to_alpha_and_many_ranks_take_nothing_from_the_bias():
         for count in (1, 300)
     )
     found = [
-        decided_checks(exact_study(ranks=ranks, own_ranks=ranks), 0.01, resamples=100)
+        all_checks(exact_study(ranks=ranks, own_ranks=ranks), Gate(alpha=0.01), resamples=100)
         for ranks in (few, many)
     ]
     for checks in found:
@@ -53,7 +53,7 @@ def test_the_levels_add_up_to_alpha_and_many_ranks_take_nothing_from_the_bias():
 def test_the_whole_gate_holds_its_level():
     studies = (exact_study(100, (0.2, 0.3, 0.5), seed=seed) for seed in range(60))
     alarms = [
-        not all(each.passed for each in decided_checks(study, 0.2, resamples=100))
+        not all(each.passed for each in all_checks(study, Gate(alpha=0.2), resamples=100))
         for study in studies
     ]
     assert 0 < np.mean(alarms) <= 0.2
@@ -111,7 +111,7 @@ def test_a_few_failures_of_one_model_raise_no_alarm_and_hide_no_bias():
 
 def test_rounding_raises_no_alarm_where_every_simulation_is_decisive():
     for seed in range(40):
-        checks = decided_checks(exact_study(distance=10, seed=seed), 0.01, resamples=500)
+        checks = all_checks(exact_study(distance=10, seed=seed), Gate(alpha=0.01), resamples=500)
         assert all(check.passed for check in checks if check.name in ("brier", "miscalibration"))
 
 
@@ -142,3 +142,27 @@ def test_looks_spend_alpha_once(size, auto, fail_fast):
     assert sum(look.spent for look in looks) == pytest.approx(1)
     assert looks[-1].size == size
     assert auto or not any(look.may_pass for look in looks[:-1])
+
+
+@pytest.mark.parametrize(
+    ("distance", "bias", "auto", "sizes", "expected"),
+    [
+        (1.2, 3, False, [50], "fail"),
+        (1.2, 0, False, [50, 100, 200, 400, 500], "pass"),
+        (1.2, 0, True, [50, 100, 200], "pass"),
+        (30, 0, True, [50, 100, 200], "inconclusive"),
+    ],
+)
+def test_looks_end_once_more_simulations_would_change_nothing(
+    distance, bias, auto, sizes, expected
+):
+    whole, asked = exact_study(500, distance=distance), []
+    whole.log_evidence[:, 1] += bias
+
+    def first(size):
+        asked.append(size)
+        return Study(whole.design, whole.true_model[:size], whole.log_evidence[:size])
+
+    looks = plan_looks(500, auto=auto, fail_fast=True)
+    study, _, outcome = take_looks(looks, first, Gate(tolerance=1), auto=auto, resamples=100)
+    assert (asked, len(study), outcome.verdict) == (sizes, sizes[-1], expected)

@@ -1,32 +1,33 @@
 """The rule that compares each program's density with its simulator's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.lint.subject import NEGLIGIBLE, Subject
+from bfcheck.lint.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.lint.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
 
-_RULE = "simulator_density"
-FEWEST_PROBES = 3
+_FEWEST_PROBES = 3
 
 
-def offsets_of(subject: Subject) -> Floats:
-    return np.array([probe.offset for probe in subject.probes if probe.offset is not None])
+def _offsets_of(model: LintedModel) -> Floats:
+    return np.array([probe.offset for probe in model.probes if probe.offset is not None])
 
 
-def simulator_findings(subjects: Sequence[Subject]) -> Iterator[Finding]:
+def _findings(comparison: Comparison) -> Iterator[Finding]:
+    models = comparison.models
     constants: dict[str, float] = {}
-    for subject in subjects:
-        offsets, name = offsets_of(subject), subject.name
-        if any(probe.lacks_parameters for probe in subject.probes):
+    for model in models:
+        offsets, name = _offsets_of(model), model.name
+        if any(probe.lacks_parameters for probe in model.probes):
             message = (
                 f"The simulator's `log_density` was not checked for {name}: it must return every "
                 "variable of the `parameters` block."
             )
-            yield subject.finding("not_checked", "note", None, message)
-        if offsets.size < FEWEST_PROBES:
+            yield model.finding("not_checked", "note", None, message)
+        if offsets.size < _FEWEST_PROBES:
             continue
         finite = np.isfinite(offsets)
         if not finite.all():
@@ -36,26 +37,26 @@ def simulator_findings(subjects: Sequence[Subject]) -> Iterator[Finding]:
                 "bounds and supports."
             )
             # A single one may be a tail where Stan's arithmetic underflows.
-            yield subject.finding(
-                _RULE, "error" if np.sum(~finite) > 1 else "warning", None, message
+            yield model.finding(
+                RULE.name, "error" if np.sum(~finite) > 1 else "warning", None, message
             )
-        elif (constant := _constant_part(subject, offsets)) is None:
+        elif (constant := _constant_part(model, offsets)) is None:
             message = (
                 f"The simulator and the program of {name} are different models: their log "
                 f"densities differ by a varying amount, from {offsets.min():.2f} to "
                 f"{offsets.max():.2f}. Compare their priors and likelihoods; `log_density` must "
                 "be that of the `parameters` block and the modelled data."
             )
-            yield subject.finding(_RULE, "error", None, message)
+            yield model.finding(RULE.name, "error", None, message)
         else:
             constants[name] = constant
     if not constants:
         return
     best = min(constants, key=lambda name: abs(constants[name]))
-    for subject in (each for each in subjects if each.name in constants):
-        own = constants[subject.name]
+    for model in (each for each in models if each.name in constants):
+        own = constants[model.name]
         opening = (
-            f"The log density of {subject.name} is a constant offset of {own:+.3f} from the "
+            f"The log density of {model.name} is a constant offset of {own:+.3f} from the "
             "simulator's"
         )
         if abs(shift := own - constants[best]) > NEGLIGIBLE:
@@ -64,26 +65,26 @@ def simulator_findings(subjects: Sequence[Subject]) -> Iterator[Finding]:
                 "simulator's `log_density` has all its constants, the program lacks one of "
                 f"{-own:.3f}."
             )
-            yield subject.finding(_RULE, "error", None, message, log_bf_shift=shift)
-        elif subject.name == best and abs(own) > NEGLIGIBLE:
-            is_complete = len(constants) == len(subjects)
+            yield model.finding(RULE.name, "error", None, message, log_bf_shift=shift)
+        elif model.name == best and abs(own) > NEGLIGIBLE:
+            is_complete = len(constants) == len(models)
             message = f"{opening}. It cancels where every model has the same."
-            yield subject.finding(_RULE, "note" if is_complete else "warning", None, message)
+            yield model.finding(RULE.name, "note" if is_complete else "warning", None, message)
 
 
-def _constant_part(subject: Subject, offsets: Floats) -> float | None:
-    """None where the offset varies.
+def _constant_part(model: LintedModel, offsets: Floats) -> float | None:
+    """Returns the constant in the offsets, or None if they vary.
 
     A simulator may count the density of covariates that the program conditions on. That shows
     as an exact fit on their sums and sums of squares, and is taken out.
     """
     if np.ptp(offsets) < 2 * NEGLIGIBLE:
         return float(offsets.mean())
-    generated = [probe.generated for probe in subject.probes if probe.offset is not None]
-    if subject.terms.doubts:
+    generated = [probe.generated for probe in model.probes if probe.offset is not None]
+    if model.terms.ambiguous:
         return None
     try:
-        covariates = [name for name in generated[0] if name not in subject.terms.outcomes]
+        covariates = [name for name in generated[0] if name not in model.terms.outcomes]
         sums = [
             [np.sum(np.power(each[name], power)) for name in covariates for power in (1.0, 2.0)]
             for each in generated
@@ -97,3 +98,10 @@ def _constant_part(subject: Subject, offsets: Floats) -> float | None:
         return None
     coefficients = np.linalg.lstsq(design, offsets)[0]
     return float(coefficients[0]) if np.abs(offsets - design @ coefficients).max() < 1e-6 else None
+
+
+def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
+    return _offsets_of(model).size >= _FEWEST_PROBES
+
+
+RULE = Rule("simulator_density", "matches simulator", _findings, _applies_to)

@@ -133,7 +133,7 @@ GALLERY = {
         keys={"simulations": 150, "sampler": {"chains": 1, "warmup": 80, "draws": 20}},
     ),
     "own_rejection": Broken(
-        ["its own rejection", "hooks.py:13", "`accept`"],
+        ["A constant bias", "Rejecting data sets inside the simulator", "`accept`"],
         TWO,
         {
             "redraw": "while abs(y.mean()) < 0.5:\n"
@@ -141,7 +141,7 @@ GALLERY = {
         },
     ),
     "own_rejection_with_programs": Broken(
-        ["its own rejection", "hooks.py:13", "`accept`"],
+        ["A constant bias", "Rejecting data sets inside the simulator", "`accept`"],
         {"H0": NULL, "H1": EFFECT},
         {
             "redraw": "while abs(y.mean()) < 0.9:\n"

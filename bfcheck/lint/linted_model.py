@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bfcheck.arrays import Data
+from bfcheck.models.source.analysis.terms import Terms
+from bfcheck.models.source.program import Place, Program
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Finding, Severity
-from bfcheck.source.program import Place, Program
-from bfcheck.source.terms import Terms
 
 NEGLIGIBLE = 0.02
 """A constant smaller than this moves a Bayes factor by under 2%, and is no error."""
@@ -19,17 +19,20 @@ def parameter_of(coordinate: str) -> str:
 
 
 def element_of(coordinate: str) -> str:
-    """`b.2.1` as Stan spells it, `b[2, 1]`."""
+    """Returns a coordinate such as `b.2.1` as Stan writes it, `b[2, 1]`."""
     name, *indices = coordinate.split(".")
     return f"{name}[{', '.join(indices)}]" if indices else name
 
 
 @dataclass(frozen=True)
 class PriorMeasurement:
+    """The log mass of one model's prior, or why it could not be measured."""
+
     mass: Evidence | None = None
     improper: dict[str, str] = field(default_factory=dict)
     """The shape of the prior by coordinate, such as `b.2`. With any, `mass` is only relative."""
     was_separated: bool = True
+    """Whether the prior could be told from the likelihood."""
     obstacle: str | None = None
     """Why there is no mass."""
     place: Place | None = None
@@ -39,7 +42,7 @@ class PriorMeasurement:
 
 @dataclass(frozen=True)
 class Probe:
-    """One simulated data set, or the fixed data."""
+    """What the densities are on one simulated data set, or on the fixed data."""
 
     generated: Data
     offset: float | None
@@ -50,16 +53,19 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Subject:
+class LintedModel:
     name: str
-    program: Program
     terms: Terms
     data: Data
     prior: PriorMeasurement
     probes: list[Probe]
-    """Those that this model simulated."""
+    """The probes of the data sets that this model simulated."""
     dropped: list[float]
-    """On the same data sets for every model; empty where it could not be measured."""
+    """The dropped constant on each data set, which all models share. Empty if not measured."""
+
+    @property
+    def program(self) -> Program:
+        return self.terms.program
 
     @property
     def model_block(self) -> Place:

@@ -1,0 +1,1 @@
+"""What lint measures by running each model."""

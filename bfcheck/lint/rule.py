@@ -1,0 +1,27 @@
+"""What a lint rule is, and what it is given."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from bfcheck.lint.linted_model import LintedModel
+from bfcheck.records.lint import Finding
+
+
+class Comparison(NamedTuple):
+    """The models of one audit, with their measurements. The first is the reference."""
+
+    models: Sequence[LintedModel]
+    level: float
+    """The largest chance that Monte Carlo error alone may give an error."""
+    drops_constants: bool
+    """Whether the audited Bayes factor lacks constants that some `~` statement drops."""
+
+
+class Rule(NamedTuple):
+    name: str
+    """The name of its module, which findings and JSON show too."""
+    title: str
+    """The heading of its row in a report."""
+    findings: Callable[[Comparison], Iterable[Finding]]
+    applies_to: Callable[[LintedModel, Comparison], bool]
+    """Whether the rule could be applied to the model, so that no finding means a pass."""
