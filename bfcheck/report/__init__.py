@@ -1,1 +1,5 @@
-"""Results as text and pictures. A report shows a record and decides nothing."""
+"""Shows results as text and pictures. Nothing is decided here.
+
+A function in `documents` turns a result into a `Document`, which says what to show. A module in
+`formats` renders any document.
+"""

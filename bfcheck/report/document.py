@@ -1,64 +1,122 @@
-"""Tables of plain text, which the terminal, Markdown and HTML each lay out in their own way."""
+"""What a report shows, in no particular format.
 
-import math
-from dataclasses import dataclass, field
+All text is plain, apart from `code` between backticks. Each format escapes it as it needs to.
+"""
+
+from collections.abc import Container, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from bfcheck.records.result import AuditResult, Interval
+from bfcheck.records.base import Record
+from bfcheck.records.lint import Finding
+from bfcheck.records.result import Provenance
+from bfcheck.report.plot import Plot
 
-PASS, FAIL = "pass", "FAIL"
 
+class Table(NamedTuple):
+    """A table of text. One without rows is not shown."""
 
-@dataclass(frozen=True)
-class Table:
     title: str
     columns: list[str]
     rows: list[list[str]]
     caption: str = ""
-    numeric: set[int] = field(default_factory=set)
+    numeric: Container[int] = ()
     """The columns to align on the right."""
 
 
-class Refused(NamedTuple):
-    """An audit of several that could not be run."""
+class Section(NamedTuple):
+    """Tables, or plots with a caption. Only formats that can show figures use its title."""
 
+    title: str = ""
+    tables: Sequence[Table] = ()
+    plots: Sequence[Plot] = ()
+    caption: str = ""
+
+
+class TestCase(NamedTuple):
+    """Something that passed or failed, for a CI system's test report."""
+
+    group: str
+    name: str
+    passed: bool
+    message: str
+
+
+class Annotation(NamedTuple):
+    """A message about a line of a file, for a CI system to show there."""
+
+    severity: str
+    file: str | None
+    line: int | None
+    message: str
+
+
+class Refusal(Record):
+    """The result of an audit that could not be run, because of bad input."""
+
+    verdict: str = "error"
     name: str
     message: str
     file: str | None = None
     line: int | None = None
 
+
+class Document(NamedTuple):
+    """One result, as readers see it. Formats leave out the parts that are empty."""
+
+    result: Record
+    name: str
+    """A short name, for file names, page titles and lists of results."""
+    heading: str = ""
+    """The first line in a terminal. Where it is empty, other formats use the name."""
+    audited: str = ""
+    """One line on the models and simulations of an audit."""
+    paragraphs: Sequence[str] = ()
+    sections: Sequence[Section] = ()
+    key_plots: Sequence[Plot] = ()
+    """The few plots that a terminal has room for."""
+    findings: Sequence[Finding] = ()
+    notes: Sequence[str] = ()
+    facts: Sequence[tuple[str, str]] = ()
+    """Labelled sentences that stand out more than notes do."""
+    verdict: str = ""
+    """One of pass, fail, inconclusive, warning and error."""
+    summary: Sequence[str] = ()
+    """The reasons for the verdict."""
+    causes: Sequence[str] = ()
+    methods: str = ""
+    provenance: Provenance | None = None
+    test_cases: Sequence[TestCase] = ()
+    annotations: Sequence[Annotation] = ()
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for section in self.sections for table in section.tables if table.rows]
+
+
+class Report(NamedTuple):
+    """The documents that one command gives, which is what a format renders."""
+
+    documents: Sequence[Document]
+    run_folders: Sequence[Path] = ()
+    """Where the simulations behind them are stored."""
+
+    @property
+    def completed(self) -> list[Document]:
+        """The documents other than refusals, which appear only in the overview."""
+        return [each for each in self.documents if not isinstance(each.result, Refusal)]
+
+    @property
+    def overview(self) -> Table | None:
+        """A row for each document, if there are several."""
+        rows = [
+            [each.name, each.verdict.upper(), (each.causes or each.summary or [""])[0]]
+            for each in self.documents
+        ]
+        return Table("All audits", ["audit", "verdict", "why"], rows) if len(rows) > 1 else None
+
     @property
     def verdict(self) -> str:
-        return "error"
-
-
-Entry = AuditResult | Refused
-
-
-def worst_verdict(verdicts: list[str]) -> str:
-    return min(verdicts, key=["error", "fail", "inconclusive", "pass"].index)
-
-
-def status(passed: bool) -> str:
-    return PASS if passed else FAIL
-
-
-def p_value(value: float) -> str:
-    if value < 1e-99:
-        return "<1e-99"
-    return (
-        f"{value:.2f}" if value >= 0.095 else f"{value:.3f}" if value >= 0.001 else f"{value:.0e}"
-    )
-
-
-def number(value: float | None, digits: int = 2) -> str:
-    if value is None or math.isnan(value):
-        return "-"
-    return f"{value:z.{digits}f}" if abs(value) < 1e9 else f"{value:.2g}"
-
-
-def interval(value: Interval, digits: int = 2) -> str:
-    return (
-        f"{number(value.estimate, digits)} ({number(value.low, digits)} to "
-        f"{number(value.high, digits)})"
-    )
+        """The worst verdict. A document without one counts as a pass."""
+        order = ["error", "fail", "inconclusive", "warning", "pass"]
+        return min((each.verdict or "pass" for each in self.documents), key=order.index)

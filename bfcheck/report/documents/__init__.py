@@ -1,0 +1,29 @@
+"""Turns results into documents. To add a kind of result, write its function and list it here."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bfcheck.records.base import Record
+from bfcheck.records.bayes_factor import BayesFactorResult
+from bfcheck.records.export import Export
+from bfcheck.records.installation import CacheContents, Installation
+from bfcheck.records.lint import LintResult
+from bfcheck.records.replay import Replay
+from bfcheck.records.result import AuditResult
+from bfcheck.report.document import Document, Refusal
+from bfcheck.report.documents import audit, bayes_factor, lint, short
+
+_BUILDERS: dict[type[Record], Callable[[Any], Document]] = {
+    AuditResult: audit.audit_document,
+    BayesFactorResult: bayes_factor.bayes_factor_document,
+    LintResult: lint.lint_document,
+    Replay: short.replay_document,
+    Installation: short.installation_document,
+    Export: short.export_document,
+    CacheContents: short.cache_document,
+    Refusal: short.refusal_document,
+}
+
+
+def document_of(result: Record) -> Document:
+    return _BUILDERS[type(result)](result)

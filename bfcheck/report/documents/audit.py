@@ -1,0 +1,49 @@
+"""The document of an audit, which `run`, `report` and `check` give."""
+
+from bfcheck.records.result import AuditResult, Check
+from bfcheck.report.document import Annotation, Document, Section, TestCase
+from bfcheck.report.documents import audit_plots
+from bfcheck.report.documents.audit_tables import audit_tables
+from bfcheck.report.documents.lint import annotations_of
+from bfcheck.report.methods import methods_paragraph
+from bfcheck.text import counted, listed
+
+
+def audit_document(result: AuditResult) -> Document:
+    source = result.provenance
+    design = counted(result.simulations.attempted, "simulation")
+    if source.estimator:
+        design += f", {source.estimator}, seed {source.seed}"
+    annotations = annotations_of(result.lint) if result.lint else []
+    # Lint's errors are among the causes already.
+    notes = [f"{a.file}:{a.line}: {a.message}" for a in annotations if a.severity != "error"]
+    if result.verdict != "pass":
+        reasons = "\n".join([result.verdict.upper(), *result.summary, *result.causes])
+        annotations.append(Annotation("error", source.audit, 1, reasons))
+    return Document(
+        result,
+        result.name,
+        heading=result.name,
+        audited=f"{listed(result.models[1:])} against {result.models[0]}: {design}",
+        sections=[
+            audit_plots.calibration_section(result),
+            Section("Checks", list(audit_tables(result))),
+            *audit_plots.rank_sections(result.plots),
+        ],
+        key_plots=audit_plots.key_plots(result.plots),
+        notes=notes + result.notes,
+        verdict=result.verdict,
+        summary=result.summary,
+        causes=result.causes,
+        methods=methods_paragraph(result),
+        provenance=source,
+        test_cases=[_test_case(check) for check in result.checks],
+        annotations=annotations,
+    )
+
+
+def _test_case(check: Check) -> TestCase:
+    message = (
+        f"p = {check.p_value:.2g} at a level of {check.level:.2g}; statistic {check.statistic:.4g}"
+    )
+    return TestCase(check.family, f"{check.name}: {check.subject}", check.passed, message)

@@ -1,0 +1,118 @@
+"""The document of `bfcheck bf`."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from bfcheck.records.bayes_factor import BayesFactorResult
+from bfcheck.records.evidence import Evidence
+from bfcheck.report.document import Document, Section, Table
+from bfcheck.report.numbers import number, p_value, with_error
+from bfcheck.report.plot import BLUE, GREY, GUIDE, RED, Histogram, Line, Mark, Plot, Rule, Style
+from bfcheck.text import counted, listed
+
+
+def bayes_factor_document(result: BayesFactorResult) -> Document:
+    notes = [
+        "This keeps every constant. R's bridgesampling, without those that `~` drops, would "
+        f"get a log BF of {value:.3f} for {name}."
+        for name, value in result.log_bf_dropped.items()
+    ]
+    facts = []
+    if audit := result.audit:
+        size = counted(audit.simulations, "simulation")
+        caveat = f", but with {listed(audit.differences)}" * bool(audit.differences)
+        facts.append(("Audit", f"{audit.verdict.upper()}, on {size} in {audit.folder}{caveat}."))
+    plots = [plot for model in result.distribution for plot in _distribution_plots(result, model)]
+    caption = (
+        "The histograms show the log BFs of data simulated from each model. The ROC curve shows "
+        "how well the Bayes factor tells the two models apart."
+    )
+    return Document(
+        result,
+        result.name,
+        heading=f"{result.name} ({result.estimator})",
+        sections=[
+            Section(tables=list(_tables(result))),
+            Section("Simulated Bayes factors", plots=plots, caption=caption),
+        ],
+        key_plots=plots[::2],  # The histograms, without the ROC curves.
+        notes=notes + result.notes,
+        facts=facts,
+        verdict="warning" if result.warnings else "",
+        summary=["This estimate cannot be trusted.", *result.warnings] if result.warnings else [],
+    )
+
+
+def evidence_table(evidence: Mapping[str, Evidence]) -> Table:
+    """Returns each model's log evidence, with its fit's diagnostics where there was a fit."""
+    columns, rows = ["model", "log evidence"], []
+    for name, each in evidence.items():
+        rows.append([name, with_error(each)])
+        if fit := each.diagnostics:
+            columns[2:] = "draws", "R-hat", "ESS", "divergent", "Pareto k"
+            rows[-1] += f"{fit.chains} × {fit.draws:,}", number(fit.rhat, 3), f"{fit.ess:,.0f}"
+            rows[-1] += str(fit.divergences), number(each.pareto_k, 1)
+    return Table("Evidence", columns, rows, numeric=range(1, 7))
+
+
+def _tables(result: BayesFactorResult) -> Iterator[Table]:
+    reference = result.models[0]
+    yield evidence_table(result.log_evidence)
+
+    rows = [[reference, "", "", f"{result.probability[reference]:.4g}"]]
+    for name, value in result.log_bf.items():
+        probability = f"{result.probability[name]:.4g}"
+        rows.append([name, with_error(value), _exponential(value.estimate), probability])
+    columns = ["model", "log BF", "BF", "probability"]
+    yield Table(f"Bayes factors over {reference}", columns, rows, numeric={1, 2, 3})
+
+    rows = []
+    for name, each in result.distribution.items():
+        shares = _numbers(each.surprise[name], each.surprise[reference], each.auc)
+        rows.append([name, *shares, f"{each.implied_prior:.3f} ({each.declared_prior:.3f})"])
+    columns = ["model", "surprise, own", f"surprise, {reference}", "AUC", "implied prior (true)"]
+    caption = (
+        "A surprise is the share of a model's own simulations that favour it more than "
+        "these data do. Both near 1: neither model fits."
+    )
+    yield Table("The Bayes factor in simulations", columns, rows, caption, {1, 2, 3, 4})
+
+    rows = [
+        [name, str(each.rows), *_numbers(each.partial, each.geometric, each.arithmetic)]
+        for name, each in result.partial.items()
+    ]
+    columns = ["model", "training rows", "partial", "geometric", "arithmetic"]
+    yield Table("Partial and intrinsic log BFs", columns, rows, numeric={1, 2, 3, 4})
+
+    rows = []
+    for name, fit in result.goodness_of_fit.items():
+        usual = f"{fit.low:.3f} to {fit.high:.3f}"
+        rows.append([name, number(fit.statistic, 3), usual, p_value(fit.p_value), fit.predictive])
+    columns = ["model", "statistic", "if the model holds", "p", "predictions from"]
+    caption = "A small p says that the model does not fit."
+    yield Table("Goodness of fit", columns, rows, caption, {1, 3})
+
+
+def _numbers(*values: float) -> list[str]:
+    return [number(value, 3) for value in values]
+
+
+def _exponential(log_value: float) -> str:
+    """Returns the exponential as text, also where it is too large or small for a float."""
+    if not math.isfinite(log_value) or abs(log_value) < 700:
+        return f"{math.exp(log_value):.4g}"
+    return f"1e{log_value / math.log(10):+.0f}"
+
+
+def _distribution_plots(result: BayesFactorResult, model: str) -> Iterator[Plot]:
+    """Yields the histograms of a model's log BF in simulations, then its ROC curve."""
+    each = result.distribution[model]
+    marks: list[Mark] = [
+        Histogram(each.edges, shares, Style(colour, opacity=0.5, label=f"under {truth}"))
+        for (truth, shares), colour in zip(each.histograms.items(), (GREY, BLUE), strict=True)
+    ]
+    observed = Rule(result.log_bf[model].estimate, Style(RED, label="observed"), is_vertical=True)
+    title = f"log BF of {model} over {result.models[0]}"
+    yield Plot(title, "log BF", "share of simulations", [*marks, observed])
+    marks = [Line([x for x, _ in each.roc], [y for _, y in each.roc]), Line([0, 1], [0, 1], GUIDE)]
+    yield Plot(f"ROC of {model}: AUC {each.auc:.3f}", "false positives", "true positives", marks)

@@ -1,0 +1,63 @@
+"""The short documents: of `replay`, `doctor`, `simulate` and `cache`, and of a refused audit."""
+
+from bfcheck.records.export import Export
+from bfcheck.records.installation import CacheContents, Installation
+from bfcheck.records.replay import Replay
+from bfcheck.report.document import Annotation, Document, Refusal, Section, Table
+from bfcheck.report.documents.bayes_factor import evidence_table
+from bfcheck.report.numbers import number
+from bfcheck.text import counted
+
+
+def replay_document(replay: Replay) -> Document:
+    simulation = replay.simulation
+    model = "unknown" if simulation.true_model is None else replay.models[simulation.true_model]
+    evidence = dict(zip(replay.models, simulation.evidence, strict=False))
+    ranks = sorted(simulation.own_ranks.items(), key=lambda item: min(item[1], 1 - item[1]))
+    rows = [[name, number(rank)] for name, rank in ranks[:5]]
+    extremes = Table("Most extreme true values", ["variable", "posterior quantile"], rows, "", {1})
+    notes = [f"{name}: {warning}." for name, each in evidence.items() for warning in each.warnings]
+    return Document(
+        replay,
+        f"simulation {replay.number}",
+        heading=f"Simulation {replay.number}, true model {model}",
+        sections=[Section(tables=[evidence_table(evidence), extremes])],
+        notes=notes + [f"The data are in {path}." for path in replay.data_files],
+        verdict="error" if simulation.failure else "",
+        summary=[simulation.failure] if simulation.failure else [],
+    )
+
+
+def installation_document(installation: Installation) -> Document:
+    versions = [list(item) for item in installation.versions.items()]
+    parts = [[each.name, each.status, each.detail] for each in installation.components]
+    tables = [
+        Table("Versions", ["package", "version"], versions),
+        Table("Engines", ["part", "status", "detail"], parts),
+    ]
+    return Document(installation, "Installation", sections=[Section(tables=tables)])
+
+
+def export_document(export: Export) -> Document:
+    failed = f" {counted(export.failed, 'simulation')} failed." * bool(export.failed)
+    paragraphs = [
+        f"Wrote {counted(export.written, 'data set')} to {export.data_folder}.{failed}",
+        f"Fill in the log BFs of {export.table}, keep its other columns, and give it to "
+        "`bfcheck check`.",
+    ]
+    return Document(export, "Exported simulations", paragraphs=paragraphs)
+
+
+def cache_document(cache: CacheContents) -> Document:
+    from bfcheck.store.cache import LARGEST_BYTES
+
+    rows = [[kind, f"{size / 1e6:,.1f}"] for kind, size in cache.bytes.items()]
+    caption = f"Fits and networks are each kept under {LARGEST_BYTES / 1e9:g} GB."
+    table = Table(cache.folder, ["content", "MB"], rows, caption, {1})
+    return Document(cache, "Cache", sections=[Section(tables=[table])])
+
+
+def refusal_document(refusal: Refusal) -> Document:
+    error = Annotation("error", refusal.file, refusal.line, refusal.message)
+    summary = [refusal.message]
+    return Document(refusal, refusal.name, verdict="error", summary=summary, annotations=[error])

@@ -1,0 +1,51 @@
+"""Markdown, as for a CI job's summary. The verdict comes first, and there are no plots."""
+
+import re
+from collections.abc import Iterator
+
+from bfcheck.report.document import Document, Report, Table
+from bfcheck.text import printable
+
+_SPECIAL = re.compile(r"[\\*\[\]<>|&#!~$@`]|(?<![^\W_])_|_(?![^\W_])")
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+
+
+def render(report: Report) -> str:
+    blocks = [_table(report.overview)] if report.overview else []
+    blocks += [block for document in report.completed for block in _blocks(document) if block]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _blocks(document: Document) -> Iterator[str]:
+    verdict = document.verdict and f": {document.verdict.upper()}"
+    yield f"## {_text(document.heading or document.name)}{verdict}"
+    for paragraph in (" ".join(document.summary), *document.paragraphs):
+        # Its first characters must not start a list or a horizontal rule.
+        yield re.sub(r"^(\d+(?=[.)])|(?=[-+]))", r"\1\\", _text(paragraph))
+    if document.causes:
+        yield "### Likely causes"
+        yield "\n".join(f"{at}. {_text(cause)}" for at, cause in enumerate(document.causes, 1))
+    for each in document.findings:
+        place = f"{each.file}:{each.line} ({each.rule})"
+        yield f"**{each.severity.capitalize()}** at {_text(place)}: {_text(each.message)}"
+    yield from (f"**{label}:** {_text(sentence)}" for label, sentence in document.facts)
+    yield from (f"Note: {_text(note)}" for note in document.notes)
+    yield document.audited and f"Audited: {_text(document.audited)}."
+    yield from map(_table, document.tables)
+
+
+def _table(table: Table) -> str:
+    alignment = ["--:" if at in table.numeric else ":--" for at in range(len(table.columns))]
+    rows = "\n".join(
+        f"| {' | '.join(map(_text, row))} |" for row in (table.columns, alignment, *table.rows)
+    )
+    return f"### {_text(table.title)}\n\n{rows}\n\n{_text(table.caption)}".rstrip()
+
+
+def _text(words: str) -> str:
+    """Returns the words on one line, escaped, with what is between backticks as code."""
+    escaped = [
+        _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), part)
+        for part in re.split(r"`([^`]+)`", " ".join(printable(words).split()))
+    ]
+    return "".join(f"<code>{part}</code>" if at % 2 else part for at, part in enumerate(escaped))
