@@ -20,15 +20,16 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.measuring import ROOT, print_table
 from bfcheck.arrays import Floats
-from bfcheck.learned.features import compute_features
-from bfcheck.runner import audit as runner
-from bfcheck.runner.classifier import Classifier
-from bfcheck.runner.pool import Pool
-from bfcheck.runner.preparation import prepare
-from bfcheck.runner.stored import open_run, stored_simulations
-from bfcheck.runner.training import train_estimator, trained_plan
+from bfcheck.estimators.classifier import Classifier
+from bfcheck.estimators.learned.features import compute_features
+from bfcheck.parallel.pool import Pool
 from bfcheck.spec.loading import load_audit
 from bfcheck.stats.witness import witness_test
+from bfcheck.store.runs import open_run, stored_simulations
+from bfcheck.workers import Workers
+from bfcheck.workflows.audit import resuming
+from bfcheck.workflows.audit.preparation import prepare
+from bfcheck.workflows.audit.simulation import simulation_context
 
 AUDITS = ROOT / "audits"
 TEST_SIZE = 4000
@@ -61,7 +62,7 @@ def _test_data(name: str, size: int, count: int) -> tuple[np.ndarray, list[Float
 
 def _learned_log_bf(classifier: Any, data_sets: list[Floats]) -> Floats:
     assert isinstance(classifier, Classifier) and classifier.inputs.layout
-    return classifier.log_evidence(
+    return classifier.log_bayes_factors(
         compute_features(classifier.inputs.layout, [{"y": y} for y in data_sets])
     )[:, 1]
 
@@ -77,7 +78,8 @@ def accuracy(pool: Pool, _: Path) -> None:
             for seed in (1, 2, 3):
                 started = time.perf_counter()
                 audit = load_audit(AUDITS / f"{name}.yaml", seed=seed, data={"N": size})
-                found = _learned_log_bf(train_estimator(prepare(audit, pool), pool), data_sets)
+                context = simulation_context(prepare(Workers(pool, audit)))
+                found = _learned_log_bf(context.estimator, data_sets)
                 seconds.append(time.perf_counter() - started)
                 errors.append(f"{np.sqrt(np.mean((found - exact)[np.abs(exact) <= 5] ** 2)):.3f}")
                 gaps.append(abs(roc_auc_score(truth, found) - roc_auc_score(truth, exact)))
@@ -96,7 +98,7 @@ def witness(pool: Pool, _: Path) -> None:
     estimator = {"method": "function", "function": "counts.py:evidence"}
     audit = load_audit(AUDITS / "counts.yaml", estimator=estimator, witness=True)
     truth, data_sets = _test_data("counts", 32, audits * size)
-    network = _learned_log_bf(trained_plan(prepare(audit, pool), pool).witness, data_sets)
+    network = _learned_log_bf(simulation_context(prepare(Workers(pool, audit))).witness, data_sets)
 
     def rejected(observations: int) -> str:
         audited = np.array([_counts_log_bf(y[:observations]) for y in data_sets])
@@ -114,7 +116,7 @@ def witness(pool: Pool, _: Path) -> None:
 def weapons(pool: Pool, folder: Path) -> None:
     found = {}
     for name, file in (("bridge sampling", "weapons"), ("DeepBF", "weapons_deepbf")):
-        result = runner.run(
+        result = resuming.run_audit(
             load_audit(AUDITS / f"{file}.yaml", simulations=WEAPON_SIMULATIONS), folder / file, pool
         )
         simulations = list(stored_simulations(folder / file, open_run(folder / file)))

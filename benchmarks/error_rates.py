@@ -15,9 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measuring import print_table
 from benchmarks.studies import Sample, Scenario
 from bfcheck.spec.schema import Gate
-from bfcheck.verdict.budget import decided_checks
-from bfcheck.verdict.looks import plan_looks
-from bfcheck.verdict.outcome import decide
+from bfcheck.verdict.looks import plan_looks, take_looks
 
 NULL_AUDITS, FAULTY_AUDITS = 2000, 200
 SIZES = (50, 200, 1000)
@@ -54,14 +52,12 @@ def audit(
     fail_fast: bool = False,
     tolerance: float = Gate().tolerance,
 ) -> tuple[str, bool]:
-    """The verdict, and whether the first bias interval holds the true bias."""
+    """Returns the verdict, and whether the first bias interval holds the true bias."""
     sample, gate = Sample(scenario, size, seed), Gate(tolerance=tolerance)
-    for look in plan_looks(size, auto=auto, fail_fast=fail_fast):
-        study = sample.study(look.size)
-        checks = decided_checks(study, gate.alpha, look.spent, _FEWEST_RESAMPLES)
-        outcome = decide(study, checks, gate, look.spent if auto else 1.0)
-        if look.ends_with(outcome.verdict):
-            break
+    looks = plan_looks(size, auto=auto, fail_fast=fail_fast)
+    _, checks, outcome = take_looks(
+        looks, sample.study, gate, auto=auto, resamples=_FEWEST_RESAMPLES
+    )
     bias = checks[0].interval
     assert bias
     return outcome.verdict, bias.low <= scenario.bias <= bias.high

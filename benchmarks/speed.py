@@ -20,9 +20,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import BFCHECK, ROOT, Cost, cold, measure, print_table
 from bfcheck.arrays import Floats
-from bfcheck.runner.fitting import fit_model
-from bfcheck.runner.recipes import AUDIT_SETTINGS, Recipe
-from bfcheck.runner.session import Session
+from bfcheck.estimators.bridge import Bridge
+from bfcheck.estimators.fitting import FitSettings, fit_model
+from bfcheck.estimators.settings import AUDIT_SAMPLER
 from bfcheck.spec.loading import load_audit
 
 TURTLES = ROOT / "audits" / "turtles.yaml"
@@ -180,17 +180,12 @@ def brms(_: Path, folder: Path) -> None:
         yaml.safe_dump({"models": dict.fromkeys("AB", str(program)), "data": str(data)})
     )
     audit, repeats = load_audit(folder / "brms.yaml"), 5
-    settings = (AUDIT_SETTINGS.chains, AUDIT_SETTINGS.warmup, AUDIT_SETTINGS.draws)
+    settings = (AUDIT_SAMPLER.chains, AUDIT_SAMPLER.warmup, AUDIT_SAMPLER.draws)
     nuts, model = _nuts_alone([program], [data] * repeats, settings).cpu / repeats, audit.models[0]
-    assert model.program
-    with Session.open(audit) as session:
-        started = time.process_time()
-        for seed in range(1, repeats + 1):
-            fit_model(
-                session.bind(model.program, model.data, seed, ""),
-                Recipe(AUDIT_SETTINGS, "bridge"),
-                seed,
-            )
+    fitting = FitSettings(Bridge("bridge"), AUDIT_SAMPLER)
+    started = time.process_time()
+    for seed in range(1, repeats + 1):
+        fit_model(audit.densities[0], model.data, fitting, seed)
     ours = (time.process_time() - started) / repeats
     print_table(
         ["CPU-s a fit", "NUTS alone", "bfcheck", "ratio"],

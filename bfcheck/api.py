@@ -31,23 +31,23 @@ def run_audit(
 
     Bad input raises `InputError`. A failed audit raises nothing: see the result's `verdict`.
     """
-    from bfcheck.runner import audit as runner
-    from bfcheck.runner.pool import Pool
-    from bfcheck.runner.progress import Progress
+    from bfcheck.parallel.pool import Pool
+    from bfcheck.parallel.progress import Progress
     from bfcheck.spec.loading import load_audit
+    from bfcheck.workflows.audit import resuming
 
     loaded = load_audit(Path(audit), simulations=simulations, seed=seed, engine=engine)
     with Pool(workers, scheduler, progress=Progress(quiet=not progress)) as pool:
-        return runner.run(
-            loaded, Path(out) if out else runner.default_folder(loaded), pool, fail_fast=fail_fast
+        return resuming.run_audit(
+            loaded, Path(out) if out else resuming.default_folder(loaded), pool, fail_fast=fail_fast
         )
 
 
 def load_result(run: str | PathLike[str]) -> AuditResult:
     """The result of a stored run, given its folder or its audit file. Nothing is fitted."""
-    from bfcheck.runner import stored
+    from bfcheck.store import runs
 
-    return stored.load(stored.find_run(Path(run)), Path(run))
+    return runs.load(runs.find_run(Path(run)), Path(run))
 
 
 def bridge_sample(
@@ -68,7 +68,7 @@ def bridge_sample(
 
     Check the result's `warnings`. `FitError` says that there is no estimate at all.
     """
-    from bfcheck.runner.existing import bridge_draws
+    from bfcheck.estimators.from_draws import bridge_draws
 
     return bridge_draws(draws, log_density, vectorized=vectorized, method=method, seed=seed)
 
@@ -87,6 +87,6 @@ def bridge_sample_fit(
     `stan_file` and `data` are those that the fit was made with; `InputError` says if they are
     not. `engine` evaluates the density: `cmdstan` runs any program, after compiling it again.
     """
-    from bfcheck.runner.existing import bridge_fit
+    from bfcheck.estimators.from_draws import bridge_fit
 
     return bridge_fit(fit, Path(stan_file), data, method=method, engine=engine, seed=seed)

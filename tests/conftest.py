@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from bfcheck.runner.pool import Pool
+from bfcheck.parallel.pool import Pool
 from tests.helpers import Project
 
 threadpool_limits(1)
@@ -41,8 +41,8 @@ def project(tmp_path, pool):
 
 
 def _has_cmdstan():
-    from bfcheck.engines.toolchain import cmdstan_folder
     from bfcheck.errors import InputError
+    from bfcheck.models.engines.toolchain import cmdstan_folder
 
     try:
         return bool(cmdstan_folder())

@@ -3,16 +3,21 @@ import os
 import subprocess
 import sys
 import textwrap
+from contextlib import nullcontext
 from pathlib import Path
 
+import pytest
 import yaml
+from typer.testing import CliRunner
 
-from bfcheck.runner import audit as runner
-from bfcheck.runner.linting import lint_audit
-from bfcheck.runner.observed import bayes_factors
-from bfcheck.source.loading import load_program
+from bfcheck.cli.app import app
+from bfcheck.models.source.loading import load_program
+from bfcheck.parallel import pool
 from bfcheck.spec.files import as_data
 from bfcheck.spec.loading import load_audit
+from bfcheck.workflows.audit import resuming
+from bfcheck.workflows.bf.bayes_factors import bayes_factors
+from bfcheck.workflows.lint import lint_audit
 
 ROOT = Path(__file__).parents[1]
 AUDITS = ROOT / "audits"
@@ -32,7 +37,7 @@ def failed_checks(result):
 
 
 class Project:
-    """A user's folder. `run`, `lint` and `bf` use a shared pool; `cli` starts the real command."""
+    """A user's folder. Everything runs on a shared pool, except `cli`."""
 
     def __init__(self, folder, pool):
         self.folder = folder
@@ -60,7 +65,7 @@ class Project:
 
     def run(self, audit="audit.yaml", *, out="run", fail_fast=False, **overrides):
         loaded = self.load(audit, **overrides)
-        return runner.run(loaded, self.folder / out, self.pool, fail_fast=fail_fast)
+        return resuming.run_audit(loaded, self.folder / out, self.pool, fail_fast=fail_fast)
 
     def lint(self, audit="audit.yaml", **overrides):
         return lint_audit(self.load(audit, **overrides), self.pool)
@@ -69,7 +74,22 @@ class Project:
         loaded = self.load(audit, **(overrides or {}))
         return bayes_factors(loaded, as_data(data or {}), self.pool, **options)
 
+    def command(self, *arguments):
+        """Runs a command in this process, which saves the seconds that starting workers takes."""
+        with pytest.MonkeyPatch.context() as patch:
+
+            def shared_pool(workers=None, scheduler=None, patience=None, progress=None):
+                patch.setattr(self.pool, "progress", progress)
+                return nullcontext(self.pool)
+
+            patch.setattr(pool, "Pool", shared_pool)
+            patch.chdir(self.folder)
+            done = CliRunner().invoke(app, list(map(str, arguments)), prog_name="bfcheck")
+        assert "Traceback" not in done.stderr, done.stderr
+        return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
+
     def cli(self, *arguments, env=None, **options):
+        """Runs a command as a process of its own, with its own workers and environment."""
         done = subprocess.run(
             [*BFCHECK, *map(str, arguments)],
             cwd=self.folder,

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from bfcheck.runner.stored import open_run, stored_simulations
+from bfcheck.store.runs import open_run, stored_simulations
 
 HOOKS = """
 import os
@@ -33,6 +33,10 @@ import numpy as np
 def simulate(model, data, rng):
     mu = rng.normal(0, 0.2 if model == "H0" else 1)
     return {"data": {"y": rng.normal(mu, 1, data["N"])}, "parameters": {"mu": mu}}
+"""
+OBSERVE = """
+def observe(model, data, parameters, rng):
+    return {"y": rng.normal(parameters["mu"], 1, data["N"])}
 """
 QUICK = {"chains": 1, "warmup": 100, "draws": 300}
 

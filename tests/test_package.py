@@ -35,13 +35,14 @@ def test_every_public_name_is_documented():
 
 def test_reports_load_neither_dask_nor_scipy_nor_stan():
     code = (
-        "import sys, bfcheck.cli.app, bfcheck.cli.audits, bfcheck.runner.stored, "
-        "bfcheck.runner.audit; print(*sys.modules)"
+        "import sys, bfcheck.cli.app, bfcheck.report.documents, bfcheck.report.formats.terminal, "
+        "bfcheck.store.runs, "
+        "bfcheck.workflows.audit.resuming; print(*sys.modules)"
     )
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "bfcheck.report.terminal" in loaded
+    assert "bfcheck.checks" in loaded
     assert not {"distributed", "scipy", "stanli", "cmdstanpy", "matplotlib", "sklearn"} & set(
         loaded
     )
@@ -53,21 +54,21 @@ def test_the_pre_commit_hook_lints_the_examples_folder():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_an_installed_copy_runs_an_audit(tmp_path, kind):
-    def call(*command):
-        return subprocess.run(
-            command, cwd=tmp_path, capture_output=True, text=True, check=True
-        ).stdout
+def test_a_copy_installed_from_a_wheel_or_from_git_runs_an_audit(tmp_path):
+    def call(*command, folder=tmp_path):
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+        return done.stdout
 
-    source = f"git+{ROOT.as_uri()}"
-    if kind == "wheel":
-        call(sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT)
-        (source,) = tmp_path.glob("*.whl")
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
     venv.create(tmp_path / "env")
-    call(
-        sys.executable, "-m", "pip", "--python", "env/bin/python", "install", "--no-compile", source
-    )
-    call("env/bin/bfcheck", "init")
-    assert "PASS" in call("env/bin/bfcheck", "run", "audit.yaml", "--output", "report.html")
-    assert (tmp_path / "report.html").stat().st_size > 50_000
+    pip = [sys.executable, "-m", "pip", "--python", "env/bin/python"]
+    command = tmp_path / "env" / "bin" / "bfcheck"
+    # The second install finds the dependencies of the first.
+    for kind, source in {"wheel": wheel, "git": f"git+{ROOT.as_uri()}"}.items():
+        call(*pip, "install", "--no-compile", source)
+        (folder := tmp_path / kind).mkdir()
+        call(command, "init", folder=folder)
+        assert "PASS" in call(command, "run", "audit.yaml", "-o", "report.html", folder=folder)
+        assert (folder / "report.html").stat().st_size > 50_000
+        call(*pip, "uninstall", "--yes", "bfcheck")

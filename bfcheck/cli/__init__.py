@@ -1,1 +1,1 @@
-"""One module for each command: arguments and exit codes. Heavy imports are lazy."""
+"""The command line: it reads arguments, calls a workflow, and publishes the result."""

@@ -5,13 +5,12 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from bfcheck.cli import bf, cache, check, doctor, init, lint, replay, report, run, schema, simulate
-from bfcheck.cli.exits import Exit, guarded
+from bfcheck.cli.exits import guarded
 from bfcheck.version import __version__
 
 app = typer.Typer(
@@ -26,12 +25,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_COMMANDS: tuple[Callable[..., Exit], ...] = (
-    run.run, report.report, bf.bf, lint.lint, check.check, simulate.simulate, replay.replay,
-    init.init, doctor.doctor, cache.cache, schema.schema,
-)  # fmt: skip
-for command in _COMMANDS:
-    app.command()(guarded(command))
+_COMMANDS = "run report bf lint check simulate replay init doctor cache schema"
+"""In the order of `--help`. Each is the function of that name, in the module of that name."""
+for name in _COMMANDS.split():
+    app.command()(guarded(getattr(import_module(f"bfcheck.cli.commands.{name}"), name)))
 
 
 def _print_version(wanted: bool) -> None:
@@ -40,24 +37,20 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+_FLAG = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+
+
 @app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
-) -> None:
-    pass
+def _options(version: Annotated[bool, _FLAG] = False) -> None:
+    """Declares the options that come before a command."""
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    # The cores are the workers'. Threads for the small sums in this process only slow both down.
+    # The workers use every core, so threads in this process would only slow them down.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage. Searching them, then and at exit, takes 0.4 s.
+    # Imports make many objects and no garbage. Collecting less often, and not at exit, saves 0.4 s.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     # CI systems cancel a job with SIGTERM.

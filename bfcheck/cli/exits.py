@@ -4,7 +4,7 @@ import functools
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from enum import IntEnum
 from typing import ParamSpec
 
@@ -14,6 +14,8 @@ from bfcheck.errors import FitError, InputError
 from bfcheck.text import printable
 
 Arguments = ParamSpec("Arguments")
+_INTERRUPTED = "\nInterrupted. Finished work is kept, and the same command resumes."
+_BUG = "This is a bug in bfcheck, and says nothing about your models. Please report it."
 
 
 class Exit(IntEnum):
@@ -25,42 +27,29 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
-def exit_for(verdicts: Iterable[str]) -> Exit:
-    from bfcheck.report.document import worst_verdict
-
-    return Exit[worst_verdict(list(verdicts)).upper()]
-
-
-def complain(error: Exception) -> None:
+def print_error(error: Exception) -> None:
     print(printable(f"Error: {error}"), file=sys.stderr)
 
 
 def guarded(command: Callable[Arguments, Exit]) -> Callable[Arguments, None]:
-    """A crash must never exit 1, which says that the Bayes factors are wrong."""
+    """Wraps a command so that it always ends with the right exit code.
+
+    Python exits 1 on a crash, which here would say that the Bayes factors are wrong.
+    """
 
     @functools.wraps(command)
     def guarded_command(*arguments: Arguments.args, **options: Arguments.kwargs) -> None:
         try:
             code = command(*arguments, **options)
-        except InputError as error:
-            complain(error)
-            code = Exit.ERROR
-        except FitError as error:
-            complain(error)
-            code = Exit.INCONCLUSIVE
+        except (InputError, FitError) as error:
+            print_error(error)
+            code = Exit.ERROR if isinstance(error, InputError) else Exit.INCONCLUSIVE
         except KeyboardInterrupt:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
-            print(
-                "\nInterrupted. Finished work is kept, and the same command resumes.",
-                file=sys.stderr,
-            )
+            print(_INTERRUPTED, file=sys.stderr)
             code = Exit.INTERRUPTED
         except Exception:
-            traceback.print_exc()
-            print(
-                "This is a bug in bfcheck, and says nothing about your models. Please report it.",
-                file=sys.stderr,
-            )
+            print(traceback.format_exc() + _BUG, file=sys.stderr)
             code = Exit.BUG
         raise typer.Exit(code)
 

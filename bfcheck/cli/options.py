@@ -4,21 +4,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-
-class Format(StrEnum):
-    terminal = "terminal"
-    json = "json"
-
-
-class AuditFormat(StrEnum):
-    terminal = "terminal"
-    json = "json"
-    markdown = "markdown"
-    junit = "junit"
-    html = "html"
-    csv = "csv"
+from bfcheck.report.formats import Content, suitable_formats
 
 
 class Engine(StrEnum):
@@ -31,17 +19,26 @@ class Image(StrEnum):
     png = "png"
 
 
-def _format_option(formats: type[StrEnum]) -> Any:
+def _format_option(*contents: Content) -> Any:
+    """Returns `--format`, with the choices that suit a result with these contents."""
+    choices = suitable_formats(*contents)
+
+    def parse(name: str) -> str:
+        if name not in choices:
+            raise BadParameter(f"{name!r} is not one of {', '.join(map(repr, choices))}.")
+        return name
+
     advice = "Repeat it with --output to write several. The default goes by the output's extension."
-    return Option("--format", "-f", metavar="|".join(formats), help=advice)
+    return Option("--format", "-f", metavar="|".join(choices), parser=parse, help=advice)
 
 
 AuditFile = Annotated[Path, Argument(metavar="AUDIT", help="An audit file.")]
 AuditFiles = Annotated[
     list[Path], Argument(metavar="AUDIT", help="Audit files, or folders of them.")
 ]
-Formats = Annotated[list[Format] | None, _format_option(Format)]
-AuditFormats = Annotated[list[AuditFormat] | None, _format_option(AuditFormat)]
+Formats = Annotated[list[str] | None, _format_option()]
+TestFormats = Annotated[list[str] | None, _format_option("tests")]
+RunFormats = Annotated[list[str] | None, _format_option("tests", "simulations")]
 Outputs = Annotated[
     list[Path] | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")
 ]

@@ -1,142 +1,125 @@
-"""Sends each format to its file, or to stdout."""
+"""Sends a command's results to stdout and to files, in the formats that the user asked for."""
 
-import json
 import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
+from bfcheck.cli.exits import Exit
 from bfcheck.errors import InputError
 from bfcheck.records.base import Record
-from bfcheck.records.lint import LintResult
-from bfcheck.report.document import Entry, Refused, worst_verdict
-from bfcheck.report.github import annotations
-from bfcheck.report.terminal import Terminal
+from bfcheck.report.document import Report
+from bfcheck.report.formats import FORMATS, Content, suitable_formats
+from bfcheck.report.github import workflow_command
 from bfcheck.store.folders import folder_name, write_file, writing
+from bfcheck.text import listed
 
-_BY_EXTENSION = {
-    ".json": "json",
-    ".md": "markdown",
-    ".xml": "junit",
-    ".html": "html",
-    ".htm": "html",
-    ".csv": "csv",
-}
+_BY_EXTENSION = {suffix: name for name, each in FORMATS.items() for suffix in each.extensions}
 _WIDEST = 120
-Renderers = dict[str, Callable[[], str]]
 
 
 class Output:
-    """Made before the work starts, so that a slip in the options costs none of it."""
+    """The output options of a command.
+
+    A command makes this before its work starts, so that a mistake in them wastes no time.
+    `inputs` are the files not to overwrite, and `contents` says what the result will have.
+    """
 
     def __init__(
         self,
         formats: Sequence[str] | None,
         files: Sequence[Path] | None,
         inputs: Iterable[Path | None] = (),
-        *,
+        *contents: Content,
         plots: bool = True,
     ) -> None:
-        formats, files = [str(each) for each in formats or ()], list(files or ())
-        formats += [
-            _BY_EXTENSION.get(file.suffix.lower(), "terminal") for file in files[len(formats) :]
-        ]
+        formats, files = list(formats or ()), files or ()
+        for file in files[len(formats) :]:
+            formats.append(_BY_EXTENSION.get(file.suffix.lower(), "terminal"))
         if len(formats) > len(files) + 1:
-            raise InputError(
-                "only one format can go to stdout",
-                fix="Give an `--output` after each other `--format`.",
-            )
-        taken = {path.resolve() for path in inputs if path}
-        for file in files:
-            if file.resolve() in taken:
-                raise InputError(
-                    "this output would overwrite an input, or another output",
-                    str(file),
-                    fix="Choose another name.",
-                )
-            taken.add(file.resolve())
-        self.formats = formats
+            fix = "Give an `--output` after each other `--format`."
+            raise InputError("only one format can go to stdout", fix=fix)
+        self._formats, self._plots = formats, plots
         self._files = list(zip(formats, files, strict=False))
-        self._shown = (
-            formats[-1]
-            if len(formats) > len(files)
-            else None
-            if "terminal" in formats
-            else "terminal"
-        )
-        self._plots = plots
-
-    def emit(
-        self, content: Any, draw: Callable[[Terminal], None], others: Renderers | None = None
-    ) -> None:
-        def render(name: str, is_stdout: bool) -> str:
-            if name == "json":
-                return json.dumps(content, indent=2, allow_nan=False) + "\n"
-            if name == "terminal":
-                return self._draw(draw, is_stdout)
-            if name not in (others or {}):
-                raise InputError(
-                    f"this command cannot write {name}", fix="Choose `--format terminal` or `json`."
-                )
-            return (others or {})[name]()
-
-        if self._shown:
-            _print(render(self._shown, is_stdout=True))
+        self._on_stdout = formats[len(files) :] or ["terminal"] * ("terminal" not in formats)
+        taken, suitable = {path.resolve() for path in inputs if path}, suitable_formats(*contents)
         for name, file in self._files:
-            write_file(file, render(name, is_stdout=False))
+            if file.resolve() in taken:
+                why = "this output would overwrite an input, or another output"
+                raise InputError(why, str(file), fix="Choose another name.")
+            if name not in suitable:
+                fix = f"It writes {listed(suitable, len(FORMATS))}."
+                raise InputError(f"this command cannot write {name}", str(file), fix=fix)
+            taken.add(file.resolve())
 
-    def _draw(self, draw: Callable[[Terminal], None], is_stdout: bool) -> str:
-        is_terminal = is_stdout and sys.stdout.isatty()
-        width = min(shutil.get_terminal_size().columns, _WIDEST) if is_stdout else 80
-        has_braille = not is_stdout or sys.stdout.encoding.lower().startswith("utf")
-        terminal = Terminal(
-            width,
-            colour=is_terminal and not os.environ.get("NO_COLOR"),
-            plots=self._plots and has_braille,
-        )
-        draw(terminal)
-        # GitHub Actions obeys a line that starts with two colons.
-        return re.sub(r"(?m)^( *):(?=:)", r"\1: ", terminal.text())
+    def expect_runs(self, runs: Sequence[Path]) -> None:
+        """Refuses a format that holds only one run, if there will be several."""
+        if "csv" in self._formats:
+            from bfcheck.report.formats.csv import require_one_run
 
-    def annotate(self, entries: Iterable[Entry | LintResult]) -> None:
+            require_one_run(runs)
+
+    def publish(
+        self,
+        results: Iterable[Record],
+        run_folders: Sequence[Path] = (),
+        figures: Path | None = None,
+        figure_format: str = "svg",
+        *,
+        overview: bool = True,
+    ) -> Exit:
+        """Writes the results everywhere, and returns the exit code of their worst verdict.
+
+        `overview` says whether several results end with a table of them all in a terminal.
+        """
+        from bfcheck.report.documents import document_of
+
+        report = Report([document_of(result) for result in results], run_folders)
+        # A refusal is on stderr already. Only an overview or a test report needs it again.
+        reports_tests = any(FORMATS[name].needs == "tests" for name in self._formats)
+        if report.completed or (overview and report.overview) or reports_tests:
+            for name in self._on_stdout:
+                _print(self._render(name, report, overview, is_stdout=True))
+            for name, file in self._files:
+                write_file(file, self._render(name, report, overview, is_stdout=False))
         if os.environ.get("GITHUB_ACTIONS") == "true":
-            stream = sys.stdout if self._shown in (None, "terminal") else sys.stderr
-            for entry in entries:
-                stream.writelines(f"{line}\n" for line in annotations(entry))
+            stream = sys.stdout if self._on_stdout in ([], ["terminal"]) else sys.stderr
+            for document in report.documents:
+                stream.writelines(f"{workflow_command(each)}\n" for each in document.annotations)
+        if figures:
+            _save_figures(report, figures, figure_format)
+        return Exit.INCONCLUSIVE if report.verdict == "warning" else Exit[report.verdict.upper()]
+
+    def _render(self, name: str, report: Report, overview: bool, *, is_stdout: bool) -> str:
+        if name != "terminal":
+            return FORMATS[name].render(report)
+        width = min(shutil.get_terminal_size().columns, _WIDEST) if is_stdout else 80
+        colour = is_stdout and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        has_braille = not is_stdout or sys.stdout.encoding.lower().startswith("utf")
+        plots = self._plots and has_braille
+        return FORMATS[name].render(
+            report, width=width, colour=colour, plots=plots, overview=overview
+        )
 
 
 def _print(text: str) -> None:
     try:
-        sys.stdout.write(text)
-        sys.stdout.flush()
+        print(text, end="", flush=True)
     except BrokenPipeError:
-        # `bfcheck report | head` still exits with the verdict.
+        # `bfcheck report | head` must still exit with the verdict.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def as_json(entries: Sequence[Record | Refused]) -> dict[str, Any]:
-    """One result as it is; several under the worst verdict."""
-    contents = [
-        {"verdict": each.verdict, **each._asdict()} if isinstance(each, Refused) else each.to_dict()
-        for each in entries
-    ]
-    if len(contents) == 1:
-        return contents[0]
-    return {
-        "format": 1,
-        "verdict": worst_verdict([each["verdict"] for each in contents]),
-        "audits": contents,
-    }
+def _save_figures(report: Report, folder: Path, kind: str) -> None:
+    from bfcheck.report.figures import figure_title, image
 
-
-def save_figures(folder: Path, name: str, pictures: Iterable[Any], kind: str) -> None:
     with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        for number, picture in enumerate(pictures, 1):
-            title = re.sub(r"\W+", "-", picture.title.partition(":")[0]).strip("-").lower()
-            (folder / f"{folder_name(name)}-{number:02}-{title}.{kind}").write_bytes(
-                picture.content
-            )
+        for document in report.completed:
+            folder.mkdir(parents=True, exist_ok=True)
+            plots = (plot for section in document.sections for plot in section.plots)
+            for number, plot in enumerate(plots, 1):
+                title = re.sub(r"\W+", "-", figure_title(plot).partition(":")[0]).strip("-").lower()
+                file = folder / f"{folder_name(document.name)}-{number:02}-{title}.{kind}"
+                file.write_bytes(image(plot, kind))

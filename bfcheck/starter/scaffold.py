@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bfcheck.errors import InputError
-from bfcheck.source.loading import load_program
-from bfcheck.source.syntax import Declaration
-from bfcheck.source.tokens import names, spell
+from bfcheck.models.source.language.expressions import unparse, variables_in
+from bfcheck.models.source.language.syntax import Declaration
+from bfcheck.models.source.loading import load_program
 from bfcheck.spec.files import missing_file_hint
 from bfcheck.store.folders import write_file
 
@@ -47,21 +47,23 @@ def skeleton(folder: Path, paths: Sequence[Path]) -> dict[Path, str]:
         syntax = load_program(path).syntax
         data |= syntax.declared("data")
         parameters = {
-            name: spell(each.type_tokens) for name, each in syntax.declared("parameters").items()
+            name: unparse(each.written_type) for name, each in syntax.declared("parameters").items()
         }
         name = path.stem if path.stem not in models else f"{path.stem}_{len(models) + 1}"
         models[name] = {
             "path": Path(os.path.relpath(path, folder)).as_posix(),
             "parameters": parameters,
         }
-    lengths = set().union(*(names(each.dims[0]) for each in data.values() if each.dims))
+    lengths = {one.name for each in data.values() for one in variables_in(*each.dims[:1])}
     # Counts of things are fixed by the design. A lone real or an array is likelier observed.
     fixed = {
         name: 0 if name == "prior_only" else 20 if name in lengths else 3
         for name, each in data.items()
         if each.base == "int" and not each.dims
     }
-    generated = {name: spell(each.type_tokens) for name, each in data.items() if name not in fixed}
+    generated = {
+        name: unparse(each.written_type) for name, each in data.items() if name not in fixed
+    }
     return {
         folder / AUDIT: _render("skeleton.yaml", models=models, fixed=fixed),
         folder / _SIMULATOR: _render("skeleton.py", models=models, generated=generated),
@@ -77,7 +79,7 @@ def workflow(folder: Path, source: str | None) -> dict[Path, str]:
 
 
 def _installed_from() -> str | None:
-    """The hosted repository and commit of this installation, if it came from one."""
+    """Returns the hosted repository and commit of this installation, if it came from one."""
     origin = json.loads(metadata.distribution("bfcheck").read_text("direct_url.json") or "{}")
     url = urlsplit(origin.get("url", ""))
     if "vcs_info" not in origin or url.scheme != "https":
@@ -90,10 +92,7 @@ def _installed_from() -> str | None:
 def write_new(files: dict[Path, str]) -> None:
     for path in files:
         if path.exists():
-            raise InputError(
-                "this file exists, so nothing was written",
-                str(path),
-                fix="Move it, or give `init` another folder.",
-            )
+            why = "this file exists, so nothing was written"
+            raise InputError(why, str(path), fix="Move it, or give `init` another folder.")
     for path, text in files.items():
         write_file(path, text)

@@ -13,17 +13,17 @@ from tests.helpers import BFCHECK, DATA, strict_json
 
 
 def test_the_starter_passes_and_every_command_works_on_it(project):
-    assert project.cli("init").returncode == 0
-    assert project.cli("init").returncode == 2
+    assert project.command("init").returncode == 0
+    assert project.command("init").returncode == 2
     ran = project.cli("run", "audit.yaml", "--simulations", 150)
     assert ran.returncode == 0 and "PASS" in ran.stdout and "150/150" in ran.stderr
     assert max(map(len, ran.stdout.splitlines())) <= 80 and "\x1b" not in ran.stdout + ran.stderr
     for target in ([], ["audit.yaml"], [".bfcheck/audit"]):
-        assert project.cli("report", *target).stdout == ran.stdout
+        assert project.command("report", *target).stdout == ran.stdout
 
     project.write("data.json", json.dumps({"y": [0.1 * each for each in range(12)]}))
     bf = strict_json(
-        project.cli(
+        project.command(
             "bf", "audit.yaml", "--data", "data.json", "--format", "json", "--figures", "figures"
         ).stdout
     )
@@ -45,7 +45,7 @@ def test_the_starter_passes_and_every_command_works_on_it(project):
     )
 
     project.edit("h1.stan", "real mu", "real<lower=0> mu")
-    assert project.cli("report", "audit.yaml").returncode == 2
+    assert project.command("report", "audit.yaml").returncode == 2
     linted = project.cli("lint", "audit.yaml", "--format", "json", env={"GITHUB_ACTIONS": "true"})
     assert (linted.returncode, strict_json(linted.stdout)["findings"][0]["line"]) == (1, 10)
     assert "::error file=h1.stan,line=10" in linted.stderr
@@ -53,8 +53,8 @@ def test_the_starter_passes_and_every_command_works_on_it(project):
 
 def test_a_skeleton_asks_for_what_only_the_user_knows(project):
     projects.normal(project)
-    assert project.cli("init", "audits", "h0.stan", "h1.stan").returncode == 0
-    refused = project.cli("run", "audits")
+    assert project.command("init", "audits", "h0.stan", "h1.stan").returncode == 0
+    refused = project.command("run", "audits")
     assert refused.returncode == 2 and "a draw of real mu" in refused.stderr
     project.edit(
         "audits/simulator.py", 'todo("real mu")', 'rng.normal(0, 0.2 if model == "h0" else 1)'
@@ -68,7 +68,7 @@ def test_a_skeleton_asks_for_what_only_the_user_knows(project):
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
 @pytest.mark.parametrize("source", [[], ["--source", "git+https://example.org/bfcheck.git@v1"]])
 def test_the_workflow_is_valid(project, source):
-    project.cli("init", "my audits", "--github", *source)
+    project.command("init", "my audits", "--github", *source)
     linted = subprocess.run(
         ["actionlint", ".github/workflows/bfcheck.yml"],
         cwd=project.folder,
@@ -83,20 +83,49 @@ def test_several_audits_give_one_summary_and_the_worst_code(project):
     projects.cheap(project, file="small.yaml", simulations=5)
     projects.cheap(project, file="wrong.yaml", bias=2)
     project.write("other.yml", "theme: dark")
-    done = project.cli(
+    done = project.command(
         "run", ".", "--format", "json", "--output", "all.json", "--output", "all.xml"
     )
     summary = strict_json((project.folder / "all.json").read_text())
     assert (done.returncode, summary["verdict"]) == (1, "fail") and "All audits" in done.stdout
     assert [each["verdict"] for each in summary["audits"]] == ["pass", "inconclusive", "fail"]
-    assert project.cli("run", "good.yaml", "small.yaml").returncode == 3
+    assert project.command("run", "good.yaml", "small.yaml").returncode == 3
     project.write("broken.yaml", "models: [A]")
-    done = project.cli("run", "broken.yaml", "good.yaml")
+    done = project.command("run", "broken.yaml", "good.yaml")
     assert done.returncode == 2 and "broken.yaml:1" in done.stderr and "PASS" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("bf audit.yaml -o out.csv", "out.csv: this command cannot write csv"),
+        ("simulate audit.yaml -o out.xml", "It writes terminal, json, markdown and html."),
+        ("simulate audit.yaml -f junit", "'junit' is not one of"),
+        ("run audit.yaml other.yaml -o out.csv", "the CSV table is of one stored run"),
+    ],
+)
+def test_a_format_that_does_not_suit_is_refused_before_the_work(project, command, message):
+    projects.cheap(project)
+    projects.cheap(project, file="other.yaml")
+    before = set(project.folder.iterdir())
+    done = project.command(*command.split())
+    assert (done.returncode, done.stdout) == (2, "") and message in done.stderr
+    assert set(project.folder.iterdir()) == before
+
+
+def test_lint_writes_every_format_and_each_names_a_refused_audit(project):
+    projects.cheap(project)
+    outputs = ["-o", "out.md", "-o", "out.html", "-o", "out.xml"]
+    done = project.command("lint", "audit.yaml", "absent.yaml", *outputs)
+    markdown, page, junit = ((project.folder / name).read_text() for name in outputs[1::2])
+    assert done.returncode == 2 and "PASS" in done.stdout
+    assert "## audit: PASS" in markdown and "| absent | ERROR |" in markdown
+    assert "<h1>audit</h1>" in page and ">absent</td>" in page
+    assert 'tests="2" failures="0" errors="1"' in junit
+
+
 def test_json_has_the_keys_of_the_contract(project):
-    done = project.cli("check", DATA / "checks" / "biased.csv", "--format", "json")
+    done = project.command("check", DATA / "checks" / "biased.csv", "--format", "json")
     result = strict_json(done.stdout)
     assert (done.returncode, result["format"], result["verdict"]) == (1, 1, "fail")
     assert (
@@ -111,7 +140,7 @@ def test_json_has_the_keys_of_the_contract(project):
 
 def test_an_unbounded_bias_is_null_in_json(project):
     project.write("table.csv", "true_model,log_bf\n" + "0,-Inf\n1,Inf\n" * 20)
-    done = project.cli(
+    done = project.command(
         "check", "table.csv", "--format", "json", "-o", "table.json", "-o", "table.html"
     )
     assert (
@@ -128,8 +157,8 @@ def test_priors_and_rejection_survive_the_round_trip(project):
         "simulations": 1000,
     }
     projects.cheap(project, "def accept(data): return data['y'] > 0.8", **keys)
-    assert project.cli("simulate", "audit.yaml", "--out", "export").returncode == 0
-    assert project.cli("simulate", "audit.yaml", "--out", "export").returncode == 2
+    assert project.command("simulate", "audit.yaml", "--out", "export").returncode == 0
+    assert project.command("simulate", "audit.yaml", "--out", "export").returncode == 2
     with (project.folder / "export" / "simulations.csv").open() as file:
         rows = list(csv.DictReader(file))
     for row in rows:
@@ -144,14 +173,14 @@ def test_priors_and_rejection_survive_the_round_trip(project):
             writer.writeheader()
             writer.writerows(rows)
     direct = project.run()
-    project.cli("report", "run", "--output", "stored.csv")
+    project.command("report", "run", "--output", "stored.csv")
     for table in (
         ["filled.csv"],
         ["export/bare.csv"],
         ["bare.csv", "--design", "export/simulations.csv"],
         ["stored.csv"],
     ):
-        checked = strict_json(project.cli("check", *table, "--format", "json").stdout)
+        checked = strict_json(project.command("check", *table, "--format", "json").stdout)
         assert checked["verdict"] == "pass" and checked["bias"]["H1"] == pytest.approx(
             direct.bias["H1"].to_dict()
         )
@@ -159,10 +188,11 @@ def test_priors_and_rejection_survive_the_round_trip(project):
 
 def test_a_table_that_does_not_fit_its_priors_is_refused(project):
     project.write("table.csv", "true_model,log_bf\n" + "0,0\n" * 180 + "1,0\n" * 20)
-    assert "--prior" in project.cli("check", "table.csv").stderr
-    assert project.cli("check", "table.csv", "--prior", "0.9,0.1").returncode == 0
+    assert "--prior" in project.command("check", "table.csv").stderr
+    assert project.command("check", "table.csv", "--prior", "0.9,0.1").returncode == 0
     assert (
-        project.cli("check", "table.csv", "--prior", "0.9,0.1", "-o", "table.csv").returncode == 2
+        project.command("check", "table.csv", "--prior", "0.9,0.1", "-o", "table.csv").returncode
+        == 2
     )
 
 
@@ -174,7 +204,7 @@ def test_a_full_disk_loses_nothing(project):
 
     full = project.cli("run", "audit.yaml", "--out", "run", preexec_fn=small_disk)
     assert full.returncode == 2 and "Free some disk space" in full.stderr
-    unfinished = project.cli("report", "run", "--format", "json")
+    unfinished = project.command("report", "run", "--format", "json")
     assert (
         unfinished.returncode == 3
         and strict_json(unfinished.stdout)["simulations"]["completed"] > 100

@@ -1,0 +1,28 @@
+"""`bfcheck cache`: show or clear the cache."""
+
+from typing import Annotated
+
+from typer import Option
+
+from bfcheck.cli import options
+from bfcheck.cli.exits import Exit
+from bfcheck.cli.output import Output
+
+
+def cache(
+    clear: Annotated[
+        bool, Option("--clear", help="Empty it. Stored runs are not touched.")
+    ] = False,
+    formats: options.Formats = None,
+    outputs: options.Outputs = None,
+) -> Exit:
+    """Show or clear the cache of fits, networks and programs."""
+    from bfcheck.places import cache_folder
+    from bfcheck.records.installation import CacheContents
+    from bfcheck.store import cache as stored
+
+    output = Output(formats, outputs)
+    if clear:
+        stored.clear()
+    sizes = {kind: sum(size for _, size, _ in stored.entries(kind)) for kind in stored.KINDS}
+    return output.publish([CacheContents(folder=str(cache_folder()), bytes=sizes)])

@@ -1,0 +1,62 @@
+"""`bfcheck check`: audit a table of Bayes factors."""
+
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bfcheck.cli import options
+from bfcheck.cli.audits import results_of
+from bfcheck.cli.exits import Exit
+from bfcheck.cli.output import Output
+from bfcheck.errors import InputError
+
+
+def check(
+    table: Annotated[
+        Path, Argument(metavar="TABLE", help="A CSV file with the columns true_model and log_bf.")
+    ],
+    models: Annotated[
+        str | None, Option(metavar="A,B", help="The models in order, the reference first.")
+    ] = None,
+    prior: Annotated[
+        str | None,
+        Option(metavar="P,P", help="Their prior probabilities. The default is equal ones."),
+    ] = None,
+    design: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The table that `bfcheck simulate` wrote for these data."),
+    ] = None,
+    alpha: Annotated[
+        float | None, Option(help="The false-alarm rate. The default is 0.01.")
+    ] = None,
+    tolerance: Annotated[
+        float | None,
+        Option(help="The largest bias that a pass may leave open. The default is log 2."),
+    ] = None,
+    max_failed: Annotated[
+        float | None, Option(help="The share of rows that may be NA. The default is 0.05.")
+    ] = None,
+    formats: options.TestFormats = None,
+    outputs: options.Outputs = None,
+    figures: options.Figures = None,
+    figure_format: options.FigureFormat = options.Image.svg,
+    plots: options.Plots = True,
+) -> Exit:
+    """Audit a table of Bayes factors computed elsewhere."""
+    from bfcheck.spec.schema import Gate
+    from bfcheck.spec.validation import from_options
+    from bfcheck.workflows.check import check_table
+
+    output = Output(formats, outputs, [table, design], "tests", plots=plots)
+    gate = from_options(Gate, {}, alpha=alpha, tolerance=tolerance, max_failed=max_failed)
+    names = [name.strip() for name in models.split(",")] if models else None
+    try:
+        priors = [float(Fraction(share.strip())) for share in prior.split(",")] if prior else None
+    except (ValueError, ZeroDivisionError):
+        fix = "Write it as `--prior 0.3,0.7`."
+        raise InputError(f"`--prior {prior}` is not a list of numbers", fix=fix) from None
+    work = partial(check_table, gate=gate, models=names, priors=priors, design=design)
+    return output.publish(results_of([table], work), figures=figures, figure_format=figure_format)

@@ -1,0 +1,76 @@
+"""`bfcheck run`: run audits."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from bfcheck.cli import options
+from bfcheck.cli.audits import audit_files, results_of
+from bfcheck.cli.exits import Exit
+from bfcheck.cli.output import Output
+from bfcheck.errors import InputError
+
+
+def run(
+    audits: options.AuditFiles,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where to store the run. The default is .bfcheck/NAME."),
+    ] = None,
+    simulations: options.Simulations = None,
+    seed: options.Seed = None,
+    workers: options.Workers = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this dask cluster.")
+    ] = None,
+    wait: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="How long a cluster may be without workers.")
+    ] = 60,
+    engine: options.EngineChoice = None,
+    fail_fast: Annotated[
+        bool, Option("--fail-fast", help="Stop as soon as failure is certain.")
+    ] = False,
+    lint: Annotated[
+        bool | None, Option(help="Run lint's checks first. The default is the audit's.")
+    ] = None,
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Run the stored failed simulations again.")
+    ] = False,
+    formats: options.RunFormats = None,
+    outputs: options.Outputs = None,
+    figures: options.Figures = None,
+    figure_format: options.FigureFormat = options.Image.svg,
+    plots: options.Plots = True,
+) -> Exit:
+    """Simulate, fit, estimate, test, and print the verdict.
+
+    An interrupted run resumes, and a larger --simulations adds to a stored one.
+    """
+    from bfcheck.parallel.pool import Pool
+    from bfcheck.parallel.progress import Progress
+    from bfcheck.places import RUNS
+    from bfcheck.records.result import AuditResult
+    from bfcheck.spec.loading import load_audit
+    from bfcheck.workflows.audit import resuming
+
+    files = audit_files(audits)
+    output = Output(formats, outputs, files, "tests", "simulations", plots=plots)
+    output.expect_runs(files)
+    owners: dict[Path, Path] = {}
+
+    def run_one(file: Path) -> AuditResult:
+        audit = load_audit(
+            file, simulations=simulations, seed=seed, engine=engine and str(engine), lint=lint
+        )
+        folder = out if out and files == audits[:1] else resuming.default_folder(audit, out or RUNS)
+        if owners.setdefault(folder, file) != file:
+            why = f"this audit has the same name as {owners[folder]}"
+            raise InputError(why, str(file), fix="Give one of them a `name`.")
+        return resuming.run_audit(
+            audit, folder, pool, fail_fast=fail_fast, retry_failed=retry_failed
+        )
+
+    with Pool(workers, scheduler, wait, Progress()) as pool:
+        results = results_of(files, run_one)
+    return output.publish(results, list(owners), figures, figure_format)

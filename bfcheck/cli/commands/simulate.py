@@ -1,0 +1,38 @@
+"""`bfcheck simulate`: export an audit's data sets."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from bfcheck.cli import options
+from bfcheck.cli.exits import Exit
+from bfcheck.cli.output import Output
+
+
+def simulate(
+    audit: options.AuditFile,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where to write. The default is NAME-simulations.")
+    ] = None,
+    simulations: options.Simulations = None,
+    seed: options.Seed = None,
+    engine: options.EngineChoice = None,
+    workers: options.Workers = None,
+    formats: options.Formats = None,
+    outputs: options.Outputs = None,
+) -> Exit:
+    """Export an audit's data sets, and a table for `check`."""
+    from bfcheck.parallel.pool import Pool
+    from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.loading import load_audit
+    from bfcheck.store.folders import folder_name
+    from bfcheck.workflows.export import export
+
+    output = Output(formats, outputs, [audit])
+    loaded = load_audit(
+        audit, estimating=False, simulations=simulations, seed=seed, engine=engine and str(engine)
+    )
+    with Pool(workers, progress=Progress()) as pool:
+        written = export(loaded, out or Path(f"{folder_name(loaded.name)}-simulations"), pool)
+    return output.publish([written])

@@ -1,1 +1,0 @@
-"""The order of the stages, and where each runs. Only this package knows dask."""

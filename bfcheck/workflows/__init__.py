@@ -1,0 +1,1 @@
+"""What each command does, from a loaded audit to a result."""

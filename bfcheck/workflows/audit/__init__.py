@@ -1,0 +1,1 @@
+"""`bfcheck run`: simulate, estimate, store and judge."""

@@ -1,0 +1,115 @@
+"""What happens before the first simulation: dry runs, and the design that all simulations share."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bfcheck import limits
+from bfcheck.errors import FitError, InputError
+from bfcheck.estimators import get_estimator
+from bfcheck.estimators.base import Request
+from bfcheck.hashes import file_hashes
+from bfcheck.lint.rules.dropped_constants import first_constant_mismatch
+from bfcheck.models.engines.messages import USE_CMDSTAN
+from bfcheck.probabilities import log_posterior_probabilities
+from bfcheck.records.evidence import Evidence
+from bfcheck.records.simulation import Design
+from bfcheck.spec.audit import Audit
+from bfcheck.spec.files import read_bytes
+from bfcheck.workers import Workers
+from bfcheck.workflows.audit.dry_run import DryRun, dry_runs
+
+_FIRST_MCSE = 0.005
+
+
+@dataclass(frozen=True)
+class Preparation:
+    workers: Workers
+    """Their audit also holds the files in `reads`, so that remote workers get them."""
+    dry_runs: list[DryRun]
+    reads: dict[str, str]
+    """The hashes of further files that the hooks were seen to open."""
+    design: Design
+    notes: list[str]
+
+
+def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
+    """Without `fitting`, only what is needed to simulate data is tried out."""
+    audit, runs = workers.audit, dry_runs(workers, fitting=fitting)
+    if fitting:
+        _refuse_constants_unlike_stan(audit)
+    read = sorted({name for run in runs for name in run.reads} - audit.scripts.keys())
+    design, design_notes = _design(workers)
+    notes = [*audit.source_notes, *(note for run in runs for note in run.notes), *design_notes]
+    if read:
+        contents = {name: read_bytes(audit.folder / name, limits.HOOK_BYTES) for name in read}
+        workers = Workers(workers.pool, replace(audit, scripts=audit.scripts | contents))
+    reads = file_hashes(audit.folder, read)
+    return Preparation(workers, runs, reads, design, list(dict.fromkeys(notes)))
+
+
+def declared_design(audit: Audit) -> Design:
+    """Returns the design with the prior model probabilities that the audit file states."""
+    priors = [model.prior for model in audit.models]
+    return Design(models=audit.names, priors=priors, seed=audit.spec.seed)
+
+
+def _refuse_constants_unlike_stan(audit: Audit) -> None:
+    spec = audit.spec
+    if (spec.estimator.needs, spec.engine, spec.constants) != ("densities", "embedded", "dropped"):
+        return
+    if place := first_constant_mismatch([model.source for model in audit.stan_models]):
+        why = "the embedded engine drops other constants from this statement than Stan does"
+        fix = f"Write it with `target +=`, or set `constants: full`. Or: {USE_CMDSTAN}"
+        raise InputError(why, *place, fix)
+
+
+def _design(workers: Workers) -> tuple[Design, list[str]]:
+    """Returns the design and notes on it. Under posterior SBC the first data update the priors."""
+    audit = workers.audit
+    simulator, design = audit.spec.simulator, declared_design(audit)
+    if not simulator or not simulator.observe:
+        return design, []
+    notes = ["Parameters were drawn from the programs themselves, so a mistyped prior goes unseen."]
+    if audit.first_data is None:
+        return design, notes
+    errors = None
+    if simulator.first_probability:
+        first = np.array([simulator.first_probability[name] for name in audit.names])
+        offsets = np.log(first) - np.log(design.priors)
+        notes.append(
+            "Posterior SBC: constants were checked against `first_probability`, and are as "
+            "right as it is."
+        )
+    else:
+        evidence = _first_evidence(workers, Request(audit.first_data, "first", _FIRST_MCSE))
+        offsets = np.array([each.estimate for each in evidence])
+        errors = [each.mcse or 0.0 for each in evidence]
+        notes.append(
+            "Posterior SBC: the same code computed the Bayes factor of the first data set, so a "
+            "missing constant cancels and constants went unchecked by the simulations. "
+            "`first_probability` checks them."
+        )
+    priors = np.exp(log_posterior_probabilities(offsets, design.priors))
+    if priors.min() < 1e-4:
+        why = (
+            f"the first data set leaves {audit.names[priors.argmin()]} a probability of "
+            f"{priors.min():.1g}"
+        )
+        raise InputError(why, audit.file, fix="Condition on data that say less about the models.")
+    update = {"priors": priors.tolist(), "offsets": offsets.tolist(), "offset_errors": errors}
+    return design.model_copy(update=update), notes
+
+
+def _first_evidence(workers: Workers, request: Request) -> list[Evidence]:
+    audit = workers.audit
+    try:
+        estimate = get_estimator(audit.spec.estimator.method).estimate_alone(workers.local, request)
+    except FitError as error:
+        raise workers.input_error(error) from None
+    for name, each in zip(audit.names, estimate.evidence, strict=True):
+        for warning in each.warnings:
+            why = f"the evidence of {name} on the first data set cannot be trusted: {warning}"
+            fix = "Condition on more observations, or give `first_probability`."
+            raise InputError(why, audit.file, fix=fix)
+    return estimate.evidence

@@ -1,0 +1,114 @@
+"""One simulation: draw a data set, estimate every model's evidence, and rank the true values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfcheck.errors import FitError, InputError
+from bfcheck.estimators import get_estimator
+from bfcheck.estimators.base import Estimate, Estimator, Request
+from bfcheck.estimators.nuts import Nuts
+from bfcheck.parallel.progress import Progress
+from bfcheck.parallel.sandbox import WorkerDied
+from bfcheck.probabilities import log_posterior_probabilities
+from bfcheck.records.simulation import Acceptance, Design, Simulation
+from bfcheck.session import Session
+from bfcheck.simulate.base import Draw
+from bfcheck.simulate.mixture import Mixture
+from bfcheck.simulate.seeds import hook_stream
+from bfcheck.workflows.audit.preparation import Preparation
+from bfcheck.workflows.audit.ranking import rank_true_values
+
+_LONGEST_REASON = 1500
+
+
+@dataclass(frozen=True)
+class SimulationContext:
+    """What every simulation of a run is given."""
+
+    design: Design
+    tested: list[list[str]]
+    """For each model, the variables whose true values are ranked among its draws."""
+    estimator: Estimator
+    witness: Estimator | None
+
+
+def simulation_context(prepared: Preparation) -> SimulationContext:
+    """Prepares the estimator and any witness, which may mean minutes of training."""
+    workers, design, witness = prepared.workers, prepared.design, None
+    if workers.audit.spec.witness:
+        from bfcheck.estimators.deepbf import Witness  # Other audits need not load the networks.
+
+        witness = Witness("witness").prepare(workers, design)
+    estimator = get_estimator(workers.audit.spec.estimator.method).prepare(workers, design)
+    return SimulationContext(design, [run.tested for run in prepared.dry_runs], estimator, witness)
+
+
+def mixture_of(session: Session, design: Design, index: int) -> Mixture:
+    """Returns the source of one simulation's data, the same in `run`, `replay` and `simulate`."""
+    return session.mixture(hook_stream(design.seed, "data", index), design.priors)
+
+
+def count_acceptance(session: Session, design: Design, index: int) -> Acceptance:
+    """Shows `accept` some extra data sets, to measure how many it keeps of each model."""
+    rng = hook_stream(design.seed, "count", index)
+    return session.mixture(rng, design.priors).count_acceptance()
+
+
+def run_simulation(session: Session, context: SimulationContext, index: int) -> Simulation:
+    mixture = mixture_of(session, context.design, index)
+    try:
+        return analyse(session, context, mixture.accepted(), index)
+    except (InputError, FitError) as error:
+        return failed_simulation(index, mixture.latest_model, error)
+
+
+def failed_simulation(index: int, true_model: int | None, error: Exception) -> Simulation:
+    reason = error.headline if isinstance(error, InputError) else str(error)
+    return Simulation(index=index, true_model=true_model, failure=reason[:_LONGEST_REASON])
+
+
+def true_model_of(error: Exception) -> int | None:
+    """Returns the model that a worker was simulating from when it died, if that is known."""
+    return error.step.tag if isinstance(error, WorkerDied) and error.step else None
+
+
+def analyse(
+    session: Session,
+    context: SimulationContext,
+    draw: Draw,
+    index: int,
+    progress: Progress | None = None,
+) -> Simulation:
+    """Estimates and ranks on drawn data. With `progress`, it shows the sampler's output."""
+    design, request = context.design, Request(draw.generated, index, progress=progress)
+    estimate = _estimate_with_draws(session, context, request)
+    log_evidence = np.array([each.estimate for each in estimate.evidence]) - (design.offsets or 0.0)
+    log_posterior = log_posterior_probabilities(log_evidence, design.priors)
+    ranks, own_ranks = rank_true_values(
+        session, context.tested, draw, estimate.draws, log_posterior, index
+    )
+    witness = context.witness.estimate(session, request).evidence if context.witness else []
+    return Simulation(
+        index=index,
+        true_model=draw.model,
+        evidence=estimate.evidence,
+        ranks=ranks,
+        own_ranks=own_ranks,
+        witness=[each.estimate for each in witness] or None,
+    )
+
+
+def _estimate_with_draws(
+    session: Session, context: SimulationContext, request: Request
+) -> Estimate:
+    """Also fits the models if the rank tests need draws and the estimator makes none."""
+    audit, estimate = session.audit, context.estimator.estimate(session, request)
+    if not estimate.draws and audit.stan_models and (audit.spec.quantities or any(context.tested)):
+        sampled = Nuts().estimate(session, request)
+        estimate.draws = sampled.draws
+        estimate.evidence = [
+            own.model_copy(update={"diagnostics": other.diagnostics})
+            for own, other in zip(estimate.evidence, sampled.evidence, strict=True)
+        ]
+    return estimate

@@ -1,0 +1,1 @@
+"""`bfcheck bf`: the Bayes factors of observed data."""

@@ -1,0 +1,117 @@
+"""The Bayes factors of observed data, from the same computation that an audit tests."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.checks.distribution import describe_distribution
+from bfcheck.errors import InputError
+from bfcheck.estimators import get_estimator
+from bfcheck.estimators.base import Request
+from bfcheck.parallel.pool import Pool
+from bfcheck.probabilities import log_posterior_probabilities
+from bfcheck.records.bayes_factor import BayesFactorResult
+from bfcheck.records.lint import Measured
+from bfcheck.spec.audit import Audit, is_same
+from bfcheck.spec.methods import METHODS
+from bfcheck.spec.observed import checked_observations
+from bfcheck.text import listed
+from bfcheck.workers import Workers
+from bfcheck.workflows.audit.preparation import Preparation, declared_design, prepare
+from bfcheck.workflows.bf.model_checks import add_lint_errors, dropped_constants
+from bfcheck.workflows.bf.partial import partial_bayes_factors
+from bfcheck.workflows.bf.predictive import goodness_of_fit
+from bfcheck.workflows.bf.stored_audit import comparable_study, find_stored_audit, stored_verdict
+
+
+def bayes_factors(
+    audit: Audit,
+    observed: Data,
+    pool: Pool,
+    *,
+    mcse: float | None = None,
+    partial_rows: int | None = None,
+    tests_fit: bool = False,
+    run_folder: Path | None = None,
+) -> BayesFactorResult:
+    options, names, workers = audit.spec.estimator, audit.names, Workers(pool, audit)
+    if mcse and "mcse" not in options.entry.keys:
+        takers = listed([name for name, method in METHODS.items() if "mcse" in method.keys])
+        why = f"`--mcse` is for {takers}, and this audit uses {options.method}"
+        raise InputError(why, audit.file, fix="Leave it out.")
+    if audit.stan_models:
+        workers.check_models()
+    observed, design, prepared = checked_observations(audit, observed), declared_design(audit), None
+    if options.needs == "simulator":
+        prepared = prepare(workers, fitting=False)
+        _refuse_other_design(prepared, observed)
+        workers, design = prepared.workers, prepared.design
+    estimator = get_estimator(options.method).prepare(workers, design)
+    estimate = estimator.estimate_alone(workers, Request(observed, "observed", mcse))
+    dropped = {}
+    if options.needs == "densities":
+        dropped = dropped_constants(workers, observed, estimate)
+        add_lint_errors(workers, observed, estimate)
+
+    values = np.array([each.estimate for each in estimate.evidence])
+    with np.errstate(invalid="ignore"):
+        log_bf = values - values[0]
+    probabilities = np.exp(log_posterior_probabilities(values, design.priors))
+    evidence = dict(zip(names, estimate.evidence, strict=True))
+    stored = find_stored_audit(audit, run_folder)
+    study, study_notes = estimate.study, list[str]()
+    if not study:
+        study, study_notes = comparable_study(
+            audit, stored, observed, drops_constants=bool(dropped)
+        )
+    alternatives = list(enumerate(names))[1:]
+    partial = {}
+    if partial_rows:
+        prepared = prepared or prepare(workers, fitting=False)
+        partial = partial_bayes_factors(prepared, observed, partial_rows, log_bf)
+    return BayesFactorResult(
+        name=audit.name,
+        estimator=estimate.method,
+        models=names,
+        log_evidence={} if estimate.is_relative else evidence,
+        log_bf={
+            name: Measured(
+                estimate=log_bf[at], mcse=estimate.errors[at] if estimate.errors else None
+            )
+            for at, name in alternatives
+        },
+        probability=dict(zip(names, probabilities, strict=True)),
+        log_bf_dropped={name: log_bf[names.index(name)] + each for name, each in dropped.items()},
+        warnings=[f"{name}: {each}." for name in names for each in evidence[name].warnings]
+        + estimate.warnings,
+        notes=[*audit.source_notes, *estimate.notes, *study_notes],
+        audit=stored_verdict(audit, stored) if stored else None,
+        distribution={
+            name: distribution
+            for at, name in alternatives
+            if study and (distribution := describe_distribution(study, at, log_bf[at]))
+        },
+        partial=partial,
+        goodness_of_fit=goodness_of_fit(workers, observed, estimate.draws) if tests_fit else {},
+    )
+
+
+def _refuse_other_design(prepared: Preparation, observed: Data) -> None:
+    """Raises `InputError`, before any training, if the simulations are unlike the observed data."""
+    audit = prepared.workers.audit
+    if prepared.design.offsets:
+        why = "a network trained under `condition_on` holds only for data that start with that set"
+        raise InputError(why, audit.file, fix="Train on proper priors.")
+    fixed, generated = audit.shared_data, prepared.dry_runs[0].draw.generated
+    for name in sorted(observed.keys() & fixed.keys() - generated.keys()):
+        if np.shape(observed[name]) != np.shape(fixed[name]) or (
+            np.ndim(fixed[name]) == 0 and not is_same(observed[name], fixed[name])
+        ):
+            raise InputError(
+                f"the observed data have another shape or design than the simulations: `{name}` "
+                "differs",
+                audit.file,
+                fix=f"A trained estimator holds only for its own design. Set `{name}` under "
+                "`data` as it is in the observed data.",
+            )

@@ -1,0 +1,101 @@
+"""The stored audit that goes with a Bayes factor of observed data."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.errors import InputError
+from bfcheck.records.bayes_factor import StoredVerdict
+from bfcheck.records.result import AuditResult
+from bfcheck.records.study import Study, gather
+from bfcheck.spec.audit import Audit, is_same
+from bfcheck.store.folders import audit_path, readable_runs
+from bfcheck.store.identity import corrections, models_key
+from bfcheck.store.manifest import Manifest
+from bfcheck.store.runs import changed_files, open_run, stored_simulations
+from bfcheck.workflows.provenance import provenance
+
+
+class StoredAudit(NamedTuple):
+    folder: Path
+    manifest: Manifest
+    result: AuditResult
+
+    def is_of(self, audit: Audit) -> bool:
+        """Whether it was run from this audit file, with none of its files changed since."""
+        run = (self.folder, self.manifest)
+        return audit_path(*run) == audit.path and not changed_files(*run)
+
+    def is_outdated(self, audit: Audit) -> bool:
+        """Whether an earlier release ran it, and a correction since may alter its simulations."""
+        return not self.manifest.is_of_this_release and bool(corrections(audit))
+
+
+def find_stored_audit(audit: Audit, folder: Path | None) -> StoredAudit | None:
+    """Returns a finished audit of the same models and estimator, of this file if there is one."""
+    runs = [(folder, open_run(folder))] if folder else readable_runs()
+    key = models_key(audit)
+    found = [
+        StoredAudit(place, manifest, manifest.result)
+        for place, manifest in runs
+        if manifest.models_key == key and manifest.result
+    ]
+    if folder and not found:
+        why = "this is no finished audit of these models"
+        raise InputError(why, str(folder), fix="Run the audit again.")
+    return max(found, key=lambda stored: stored.is_of(audit), default=None)
+
+
+def stored_verdict(audit: Audit, stored: StoredAudit) -> StoredVerdict:
+    then, now = stored.manifest.provenance, provenance(audit, {})
+    differences = [
+        f"another {key}" for key in ("sampler", "engine") if getattr(then, key) != getattr(now, key)
+    ]
+    differences += [f"an earlier {name}" for name in changed_files(stored.folder, stored.manifest)]
+    if stored.is_outdated(audit):
+        differences.append("an earlier bfcheck")
+    return StoredVerdict(
+        verdict=stored.result.verdict,
+        folder=str(stored.folder),
+        simulations=stored.result.simulations.completed,
+        differences=differences,
+    )
+
+
+def comparable_study(
+    audit: Audit, stored: StoredAudit | None, observed: Data, *, drops_constants: bool
+) -> tuple[Study | None, list[str]]:
+    """Returns the stored simulations if they are like the observed data, or else a note.
+
+    `drops_constants` is whether the constants that `~` drops change the observed Bayes factor.
+    """
+    if not stored:
+        return None, ["No stored audit of these models was found. `bfcheck run` makes one."]
+    folder, manifest, result = stored
+    if stored.is_outdated(audit):
+        return None, [
+            "An earlier bfcheck ran the stored audit. `bfcheck run` brings it up to date."
+        ]
+    if drops_constants and manifest.provenance.constants == "dropped":
+        return None, [
+            "The stored audit tested the Bayes factor without its constants. `constants: full` "
+            "tests this one."
+        ]
+    if not stored.is_of(audit) or not _has_design_of(audit, manifest, observed):
+        return None, [
+            "The stored audit simulated another design than these data have, so it gives no "
+            "distribution for their Bayes factor."
+        ]
+    simulations = stored_simulations(folder, manifest)
+    return gather(manifest.design, simulations, result.simulations.attempted), []
+
+
+def _has_design_of(audit: Audit, manifest: Manifest, observed: Data) -> bool:
+    shapes, fixed = manifest.data_shapes, audit.shared_data
+    return manifest.design.offsets is None and all(
+        np.shape(value) == shapes[name] if name in shapes else is_same(value, fixed[name])
+        for name, value in observed.items()
+        if name in shapes or name in fixed
+    )

@@ -1,0 +1,49 @@
+"""`bfcheck lint`: chooses the data on which the models are measured."""
+
+from bfcheck.arrays import Data
+from bfcheck.errors import FatalInputError, InputError
+from bfcheck.lint.measuring import lint_on_data, lint_on_simulations
+from bfcheck.parallel.pool import Pool
+from bfcheck.records.lint import Finding, LintResult
+from bfcheck.spec.audit import Audit
+from bfcheck.verdict.shares import lint_level
+from bfcheck.workers import Workers
+from bfcheck.workflows.audit.dry_run import dry_runs
+
+
+def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintResult:
+    if audit.stan_models:
+        return lint_models(Workers(pool, audit), observed)
+    note = Finding(
+        rule="not_checked",
+        severity="note",
+        model=audit.names[0],
+        file=audit.file,
+        line=1,
+        message="There is no Stan program to lint. `bfcheck run` audits this estimator.",
+    )
+    return LintResult(name=audit.name, verdict="pass", findings=[note])
+
+
+def lint_models(workers: Workers, observed: Data | None) -> LintResult:
+    """Lints on the observed data if any are given, else on simulated data, else on fixed data."""
+    audit, simulator = workers.audit, workers.audit.spec.simulator
+    level = lint_level(audit.spec.gate)
+    if simulator and observed is None:
+        try:
+            draws = [run.draw for run in dry_runs(workers, fitting=False)]
+            return lint_on_simulations(workers, draws, level)
+        except InputError as error:
+            # `observe` cannot draw from an improper or outcome-dependent prior. Lint says why.
+            is_about_a_model = str(error.file).endswith(".stan") or isinstance(
+                error, FatalInputError
+            )
+            if not (simulator.observe and is_about_a_model):
+                raise
+    workers.check_models()
+    data = [candidate.data | (observed or audit.first_data or {}) for candidate in audit.models]
+    for at, model in enumerate(audit.stan_models):
+        if simulator and observed is None:
+            data[at] = model.with_placeholders(data[at])
+        model.conform(data[at])
+    return lint_on_data(workers, data, level)

@@ -1,0 +1,27 @@
+"""The record of how an audit was run, which its reports print."""
+
+from bfcheck.estimators.settings import AUDIT_SAMPLER, audit_mcse, sampler_settings
+from bfcheck.records.result import Provenance
+from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.store.versions import versions
+
+
+def provenance(audit: Audit, reads: dict[str, str]) -> Provenance:
+    """`reads` holds the hashes of further files that the hooks were seen to open."""
+    spec = audit.spec
+    return Provenance(
+        audit=audit.file,
+        seed=spec.seed,
+        estimator=spec.estimator.method,
+        engine=audit.engine,
+        constants=spec.constants if spec.estimator.needs == "densities" else None,
+        sampler={each.name: _describe_sampler(audit, each) for each in audit.models if each.stan},
+        versions=versions(audit.engine),
+        files=audit.hashes | reads,
+    )
+
+
+def _describe_sampler(audit: Audit, candidate: Candidate) -> str:
+    sampler, mcse = sampler_settings(candidate, AUDIT_SAMPLER), audit_mcse(audit, candidate)
+    draws = f"{sampler.chains} × ({sampler.warmup:,} warm-up + {sampler.draws:,}) draws"
+    return f"{draws}, lengthened for a Monte Carlo error of {mcse:g}" if mcse else draws

@@ -1,0 +1,59 @@
+"""`bfcheck replay`: runs one stored simulation again in this process, with the sampler's output."""
+
+import os
+from pathlib import Path
+
+from bfcheck.errors import FitError, InputError
+from bfcheck.parallel.pool import Pool
+from bfcheck.records.replay import Replay
+from bfcheck.session import Session
+from bfcheck.spec.loading import load_audit
+from bfcheck.stan_json import dump_data
+from bfcheck.store.folders import audit_path, folder_name, write_file
+from bfcheck.store.runs import changed_files, open_run
+from bfcheck.text import listed
+from bfcheck.workers import Workers
+from bfcheck.workflows.audit.preparation import prepare
+from bfcheck.workflows.audit.simulation import (
+    analyse,
+    failed_simulation,
+    mixture_of,
+    simulation_context,
+)
+
+
+def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Replay:
+    manifest = open_run(folder)
+    if not 1 <= number <= manifest.requested:
+        why = f"there is no simulation {number}"
+        raise InputError(why, str(folder), fix=f"They run from 1 to {manifest.requested}.")
+    if changed := changed_files(folder, manifest):
+        pool.progress.say(
+            f"Warning: {listed(changed)} changed after this run, so the replay may differ from it."
+        )
+    path, then = Path(os.path.relpath(audit_path(folder, manifest))), manifest.provenance
+    audit = load_audit(path, seed=then.seed, engine=then.engine)
+    context = simulation_context(prepare(Workers(pool, audit)))
+    data_file, index = data_file or folder / f"simulation-{number}.json", number - 1
+    destination, written = data_file.absolute(), list[str]()
+    with Session.open(audit) as session:
+        mixture = mixture_of(session, context.design, index)
+        try:
+            draw = mixture.accepted()
+        except (InputError, FitError) as error:
+            simulation = failed_simulation(index, mixture.latest_model, error)
+            return Replay(number=number, models=audit.names, simulation=simulation)
+        # The data are written first, in case a fit then hangs.
+        for model in audit.models:
+            path = destination
+            if model.data.keys() != audit.shared_data.keys():
+                path = path.with_stem(f"{path.stem}-{folder_name(model.name)}")
+            write_file(path, dump_data(model.data | draw.generated))
+            written.append(str(data_file.with_name(path.name)))
+        written = list(dict.fromkeys(written))
+        pool.progress.say(f"Wrote {listed(written)}.")
+        try:
+            simulation = analyse(session, context, draw, index, pool.progress)
+        except (InputError, FitError) as error:
+            simulation = failed_simulation(index, draw.model, error)
+    return Replay(number=number, models=audit.names, simulation=simulation, data_files=written)
