@@ -2,17 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 R_PREFIX ?= .tools/r
 
+# The tests start many processes, and each would compile bfcheck again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: audit test test-all lint bench bench-errors bench-deepbf
 
 audit: .venv/installed
 	$(BIN)/bfcheck run audits/turtles.yaml
 
-test: .venv/developing
+test: .venv/testing
 	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 # The long tests that `make test` leaves out, after it.
 test-all: test
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 lint: .venv/developing
 	$(BIN)/ruff check
@@ -29,14 +32,20 @@ bench-errors: .venv/installed
 bench-deepbf: .venv/installed
 	$(BIN)/python -m benchmarks.deepbf
 
-.venv/installed: pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/developing: .venv/installed
+.venv/testing: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[test]"
+	touch $@ .venv/installed
+
+.venv/developing: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[dev]"
-	touch $@
+	touch $@ .venv/testing .venv/installed
 
 $(R_PREFIX)/bin/Rscript:
 	micromamba create --yes --quiet --prefix $(abspath $(R_PREFIX)) --channel conda-forge \
