@@ -11,6 +11,11 @@ DENSITY_SHARE = 0.05
 """The rules' share of the false-alarm rate. It is set aside first, since lint also runs alone."""
 
 
+def lint_level(alpha: float) -> float:
+    """Returns the part of an audit's false-alarm rate that is set aside for lint."""
+    return alpha * DENSITY_SHARE
+
+
 class Density(Family):
     name = "density"
     title = "Density"
@@ -19,7 +24,7 @@ class Density(Family):
 
     def measure(self, inputs: Inputs) -> Iterator[Check]:
         """Lint has already decided these. A rule that samples nothing has a p-value of 0 or 1."""
-        lint, level = inputs.lint, inputs.alpha * DENSITY_SHARE
+        lint, level = inputs.lint, lint_level(inputs.alpha)
         if lint is None:
             return
         for model, rules in lint.checked.items():

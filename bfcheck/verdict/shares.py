@@ -19,11 +19,6 @@ STUDY_FAMILIES = [family for family in FAMILIES.values() if family.name != "dens
 """The families that test the simulations."""
 
 
-def lint_level(gate: Gate) -> float:
-    """Returns the false-alarm rate that is set aside for lint."""
-    return gate.alpha * DENSITY_SHARE
-
-
 def all_checks(
     study: Study,
     gate: Gate,

@@ -1,12 +1,12 @@
 """`bfcheck lint`: chooses the data on which the models are measured."""
 
 from bfcheck.arrays import Data
+from bfcheck.checks.density import lint_level
 from bfcheck.errors import FatalInputError, InputError
 from bfcheck.lint.measuring import lint_on_data, lint_on_simulations
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.lint import Finding, LintResult
 from bfcheck.spec.audit import Audit
-from bfcheck.verdict.shares import lint_level
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.dry_run import dry_runs
 
@@ -28,7 +28,7 @@ def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintRe
 def lint_models(workers: Workers, observed: Data | None) -> LintResult:
     """Lints on the observed data if any are given, else on simulated data, else on fixed data."""
     audit, simulator = workers.audit, workers.audit.spec.simulator
-    level = lint_level(audit.spec.gate)
+    level = lint_level(audit.spec.gate.alpha)
     if simulator and observed is None:
         try:
             draws = [run.draw for run in dry_runs(workers, fitting=False)]

@@ -155,7 +155,7 @@ def _anchored(
         declaration = program.syntax.declared("parameters")[name]
         bounds = {side: evaluate(each, {}) for side, each in declaration.bounds.items()}
         if (
-            declaration.base not in ("real", "vector", "row_vector", "matrix")
+            not declaration.is_plain_real
             or bounds not in ({}, {"lower": 0})
             or "model" not in program.syntax.blocks
         ):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from bfcheck.checks.density import lint_level
 from bfcheck.lint.measuring import lint_on_simulations
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.result import AuditResult
@@ -18,7 +19,6 @@ from bfcheck.store.manifest import Manifest, write_manifest
 from bfcheck.text import counted
 from bfcheck.verdict.judge import judge
 from bfcheck.verdict.looks import Look, plan_looks, take_looks
-from bfcheck.verdict.shares import lint_level
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.simulation import (
@@ -66,7 +66,7 @@ def run_stages(
         )
     lint = None
     if spec.lint and spec.estimator.needs == "densities":
-        lint = lint_on_simulations(workers, draws, lint_level(spec.gate))
+        lint = lint_on_simulations(workers, draws, lint_level(spec.gate.alpha))
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
     if fail_fast and lint and lint.errors:
         looks = [Look(0, 1.0, False)]

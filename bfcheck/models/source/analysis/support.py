@@ -50,7 +50,7 @@ def restricted_parameters(flow: Flow) -> set[str]:
     for derived in flow.syntax.declared("transformed parameters").values():
         bounds = {side: evaluate(each, {}) for side, each in derived.bounds.items()}
         is_harmless = not bounds or (bounds == {"lower": 0} and _is_never_negative(flow, derived))
-        if not is_harmless or derived.base not in ("real", "vector", "row_vector", "matrix"):
+        if not is_harmless or not derived.is_plain_real:
             limits += [derived, *derived.type_expressions]
     return flow.inputs(*limits) & flow.parameters.keys()
 

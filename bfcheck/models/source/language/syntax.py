@@ -65,6 +65,11 @@ class Declaration(Variable, Statement):
         return self.array_dims + self.base_dims * (2 if is_square else 1)
 
     @property
+    def is_plain_real(self) -> bool:
+        """Whether it holds reals with no constraint but their bounds, as a simplex does not."""
+        return self.base in ("real", "vector", "row_vector", "matrix")
+
+    @property
     def bounds(self) -> dict[str, Expression]:
         given = self.constraints
         return {side: given[side] for side in ("lower", "upper") if side in given}

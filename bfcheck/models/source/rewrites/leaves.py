@@ -61,7 +61,7 @@ def _standard(flow: Flow, term: Term, parameter: Declaration) -> str:
     )
     if parameter.base == "simplex" and family == "dirichlet":
         return f"dirichlet_lpdf({variate} | rep_vector(2, {size}))"
-    if parameter.base not in ("real", "vector", "row_vector", "matrix"):
+    if not parameter.is_plain_real:
         return ""
     if truncation:
         is_declared_range = truncation == limits == {"lower": 0} and family in CENTRES
