@@ -66,7 +66,8 @@ def bridge_sample(
     likelihood. Outside the support it may return −∞ or NaN, or raise `ValueError`; unbounded
     parameters, with their Jacobian in the density, give a more precise estimate.
 
-    Check the result's `warnings`. `FitError` says that there is no estimate at all.
+    Check the result's `warnings`, which also say if the draws cannot have come from this density.
+    `FitError` says that there is no estimate at all.
     """
     from bfcheck.estimators.from_draws import bridge_draws
 
@@ -86,7 +87,13 @@ def bridge_sample_fit(
 
     `stan_file` and `data` are those that the fit was made with; `InputError` says if they are
     not. `engine` evaluates the density: `cmdstan` runs any program, after compiling it again.
-    """
-    from bfcheck.estimators.from_draws import bridge_fit
 
-    return bridge_fit(fit, Path(stan_file), data, method=method, engine=engine, seed=seed)
+    The program is linted too. The result's `warnings` name a prior or likelihood that is improper
+    or lacks a constant, and its `notes` say what could not be checked.
+    """
+    from bfcheck.estimators.from_draws import bridge_fit, read_fit_inputs
+    from bfcheck.workflows.fit_checks import with_lint_remarks
+
+    model, values = read_fit_inputs(Path(stan_file), data, engine)
+    evidence = bridge_fit(fit, model, values, method=method, seed=seed)
+    return with_lint_remarks(evidence, model, values, seed)

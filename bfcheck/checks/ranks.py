@@ -17,6 +17,8 @@ from bfcheck.records.study import Study
 from bfcheck.text import listed
 
 MODEL_INDEX = "model"
+_LOG_PRIOR = "lprior"
+"""brms's running sum of log priors, which is bookkeeping and no quantity of the model."""
 VARIABLE_TITLES = {JOINT_DENSITY: "joint log density", MODEL_INDEX: "model index"}
 """What reports call the variables that bfcheck adds to the user's own."""
 
@@ -85,7 +87,7 @@ def rank_samples(study: Study) -> Iterator[RankSample]:
     ]
     for model_name, rows, table in groups:
         for element, ranks in table.items():
-            if (present := ranks[rows & ~np.isnan(ranks)]).size:
+            if (present := ranks[rows & ~np.isnan(ranks)]).size and element != _LOG_PRIOR:
                 yield RankSample(element, element.partition("[")[0], model_name, present)
 
 

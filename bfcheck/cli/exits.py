@@ -1,8 +1,10 @@
 """Exit codes, and the one place where exceptions become them."""
 
 import functools
+import shutil
 import signal
 import sys
+import textwrap
 import traceback
 from collections.abc import Callable
 from enum import IntEnum
@@ -28,7 +30,14 @@ class Exit(IntEnum):
 
 
 def print_error(error: Exception) -> None:
-    print(printable(f"Error: {error}"), file=sys.stderr)
+    """Wraps the message in a terminal. A log or a pipe gets whole lines, which can be searched."""
+    lines = printable(f"Error: {error}").splitlines()
+    if sys.stderr.isatty():
+        wrapper = textwrap.TextWrapper(
+            shutil.get_terminal_size().columns, break_long_words=False, break_on_hyphens=False
+        )
+        lines = [wrapper.fill(line) for line in lines]
+    print(*lines, sep="\n", file=sys.stderr)
 
 
 def guarded(command: Callable[Arguments, Exit]) -> Callable[Arguments, None]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.arrays import Data, Floats
 from bfcheck.errors import InputError
 from bfcheck.evidence.bridge import LogDensity, bridge, diagnose
 from bfcheck.models.engines.base import by_variable
@@ -16,10 +16,16 @@ from bfcheck.models.source.loading import load_program
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
 from bfcheck.spec.files import as_data, missing_file_hint, read_data
+from bfcheck.stats.stationarity import stationarity_p_value
 
 _GIVE_OWN_INPUTS = "Give the fit's own program and data."
 _EXACT_DRAWS = "`save_diagnostics=True, sig_figs=18`"
 _FEWEST_DRAWS = 20
+_STATIONARITY_LEVEL = 1e-4
+_OTHER_DENSITY = (
+    "the draws cannot have come from this density. Check that both are on the same scale, with "
+    "the same data, order of parameters and Jacobian"
+)
 _LARGEST_DISAGREEMENT = 0.02
 """How far a fit's `lp__` may stray from the density here, given that CmdStan rounds its output."""
 
@@ -64,23 +70,25 @@ def bridge_draws(
 
     # At the draws themselves, an exception is a fault and not the edge of the support.
     values = at_many(points.reshape(-1, points.shape[2]), log_density).reshape(points.shape[:2])
-    return _estimate(points, values, at_many, method, seed, divergences=0)
+    evidence = _estimate(points, values, at_many, method, seed, divergences=0)
+    if stationarity_p_value(points, values, at_many) > _STATIONARITY_LEVEL:
+        return evidence
+    return evidence.model_copy(update={"own_warnings": [_OTHER_DENSITY]})
 
 
-def bridge_fit(
-    fit: Any,
-    stan_file: Path,
-    data: Mapping[str, Any] | str | PathLike[str] | None,
-    *,
-    method: str,
-    engine: str,
-    seed: int,
-) -> Evidence:
+def read_fit_inputs(
+    stan_file: Path, data: Mapping[str, Any] | str | PathLike[str] | None, engine: str
+) -> tuple[StanModel, Data]:
     if not stan_file.is_file():
         raise InputError("does not exist", str(stan_file), fix=missing_file_hint(stan_file))
     written = StanModel(load_program(stan_file), engine)
     written.check()
-    values = read_data(Path(data)) if isinstance(data, str | PathLike) else as_data(data or {})
+    return written, read_data(Path(data)) if isinstance(data, str | PathLike) else as_data(
+        data or {}
+    )
+
+
+def bridge_fit(fit: Any, written: StanModel, values: Data, *, method: str, seed: int) -> Evidence:
     seed_of_fit = int(fit.config.random["seed"])  # Transformed data may draw from it.
     model = written.with_all_constants().bind(values, seed_of_fit)
     rows, columns = np.swapaxes(fit.draws(inc_warmup=False), 0, 1), list(fit.column_names)
@@ -89,7 +97,7 @@ def bridge_fit(
 
         points = unconstrained_draws(fit)[1]
     else:
-        if engine != "embedded" or "unit_vector" in written.parameters.values():
+        if written.engine != "embedded" or "unit_vector" in written.parameters.values():
             why = "the unconstrained draws of this fit cannot be recovered"
             raise InputError(why, written.file, fix=f"Sample with {_EXACT_DRAWS}.")
         dotted = [re.sub(r"[\[,]", ".", name).replace("]", "") for name in columns]

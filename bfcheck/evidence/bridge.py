@@ -12,14 +12,13 @@ from scipy.special import expit
 from bfcheck.arrays import Floats
 from bfcheck.errors import FitError
 from bfcheck.evidence.proposal import fit_proposal
-from bfcheck.records.evidence import Diagnostics, Evidence
+from bfcheck.records.evidence import PARETO_K_LIMIT, Diagnostics, Evidence
 from bfcheck.stats.mcmc import convergence, effective_size
 from bfcheck.stats.tails import pareto_index
 
 LogDensity = Callable[[Floats], Floats]
 _MAX_ITERATIONS = 1000
 _PROPOSAL_VALUES_AT_ONCE = 500_000
-_PARETO_K_LIMIT = 0.7
 _DOMINANT_SHARE = 0.02
 
 
@@ -115,7 +114,7 @@ def _iterate(posterior_ratios: Floats, proposal_ratios: Floats) -> Evidence:
         pareto_k=max((k for k in pareto_ks if k is not None), default=None),
         # The terms are bounded, so a heavy tail matters only if a few of them dominate the sum.
         heavy_tailed=any(
-            k is not None and k > _PARETO_K_LIMIT and terms.max() > _DOMINANT_SHARE * terms.size
+            k is not None and k > PARETO_K_LIMIT and terms.max() > _DOMINANT_SHARE * terms.size
             for k, terms in zip(pareto_ks, sides, strict=True)
         ),
         zero_weight=int(np.isneginf(proposal_ratios).sum()),

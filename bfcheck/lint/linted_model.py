@@ -1,11 +1,14 @@
 """One model as the rules see it: its source, and what was measured on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from bfcheck.arrays import Data
+from bfcheck.arrays import Data, Floats
+from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.source.analysis.terms import Terms
+from bfcheck.models.source.analysis.variates import Role
 from bfcheck.models.source.program import Place, Program
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Finding, Severity
@@ -31,13 +34,71 @@ class PriorMeasurement:
     mass: Evidence | None = None
     improper: dict[str, str] = field(default_factory=dict)
     """The shape of the prior by coordinate, such as `b.2`. With any, `mass` is only relative."""
+    combinations: dict[str, list[str]] = field(default_factory=dict)
+    """Those of `improper` that are flat only when they move with these other coordinates."""
+    cut_by_outcome: list[str] = field(default_factory=list)
+    """The parameters with a bound that depends on the outcome and excludes possible values."""
     was_separated: bool = True
     """Whether the prior could be told from the likelihood."""
     obstacle: str | None = None
     """Why there is no mass."""
     place: Place | None = None
     did_not_settle: bool = False
-    """The sampler failed on it, as it does on a prior that is flat along some combination."""
+    """The sampler failed on it, as it does on an improper prior."""
+
+
+class Tally(NamedTuple):
+    """Sums over the single observations that Stan's densities are given, after any rescaling."""
+
+    trials: float
+    fingerprint: float
+    orderings: float
+    """The log of the binomial and multinomial coefficients, which grouping them brings in."""
+
+
+@dataclass(frozen=True)
+class LikelihoodMeasurement:
+    """What one model's likelihood explains, and its integral over those observations."""
+
+    values: dict[str, Floats] = field(default_factory=dict)
+    counts: dict[str, Floats] | None = None
+    """How often each of the `values` is counted, or None if that could not be measured."""
+    obstacle: str | None = None
+    censored: float = 0
+    """The number of observations that are known only to lie beyond a limit."""
+    skips_on_purpose: bool = True
+    is_by_hand: bool = False
+    """Whether some observations enter other than through one of Stan's densities."""
+    is_summary: bool = False
+    """Whether it is a density of a few sums or differences of the observations."""
+    is_truncated: bool = False
+    tally: Tally | None = None
+    added: float | None = None
+    """What the terms other than Stan's densities add up to, if no parameter changes that."""
+    log_mass: float | None = None
+    varies: bool = False
+    """Whether the integral changes with the parameters, so that there is no `log_mass`."""
+    is_partial: bool = False
+    """Whether `log_mass` is that of the first rows only."""
+    guess: Role = "unknown"
+    """The role that was given to the terms that could have had either."""
+
+
+def with_constants_settled(
+    prior: PriorMeasurement, likelihood: LikelihoodMeasurement
+) -> tuple[PriorMeasurement, LikelihoodMeasurement]:
+    """Cancels opposite constants, since a lone `log(0.5)` may belong to either of the two."""
+    mass, moved = prior.mass, likelihood.log_mass
+    if not mass or not moved or likelihood.is_partial:
+        return prior, likelihood
+    total = mass.estimate + moved
+    if abs(total) >= min(abs(mass.estimate), abs(moved)):
+        return prior, likelihood
+    added = None if likelihood.added is None else likelihood.added - moved
+    return (
+        replace(prior, mass=mass.model_copy(update={"estimate": total})),
+        replace(likelihood, log_mass=0.0, added=added),
+    )
 
 
 @dataclass(frozen=True)
@@ -52,12 +113,13 @@ class Probe:
     lacks_parameters: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LintedModel:
     name: str
     terms: Terms
     data: Data
     prior: PriorMeasurement
+    likelihood: LikelihoodMeasurement
     probes: list[Probe]
     """The probes of the data sets that this model simulated."""
     dropped: list[float]
@@ -66,6 +128,26 @@ class LintedModel:
     @property
     def program(self) -> Program:
         return self.terms.program
+
+    @cached_property
+    def written_likelihood(self) -> Likelihood:
+        return Likelihood(self.terms)
+
+    @property
+    def likelihood_place(self) -> Place:
+        terms = self.written_likelihood.own_terms
+        first = next((term for term in terms if term.variates), terms[0] if terms else None)
+        return self.terms.place(first) if first else self.model_block
+
+    @property
+    def has_certain_prior(self) -> bool:
+        """Whether no term or constant of the likelihood can have been taken for the prior."""
+        found, priors = self.likelihood, self.terms.having("prior")
+        if found.log_mass is not None:
+            return found.guess != "prior"
+        is_usual = found.guess == "unknown" and not self.terms.is_hand_written
+        is_plain = all(term.plain for term in self.written_likelihood.own_terms)
+        return is_usual and (is_plain or all(term.inputs for term in priors))
 
     @property
     def model_block(self) -> Place:
@@ -88,3 +170,7 @@ class LintedModel:
             message=message,
             **more,
         )
+
+    def doubt(self, rule: str, place: Place | None, message: str) -> Finding:
+        """Returns a warning of a fault that is likely, though it could not be proved."""
+        return self.finding(rule, "warning", place, message, casts_doubt=True)

@@ -4,24 +4,35 @@
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bfcheck.arrays import Data
-from bfcheck.errors import FatalInputError, InputError
-from bfcheck.lint.linted_model import LintedModel, PriorMeasurement, Probe
+from bfcheck.lint.budget import Budget
+from bfcheck.lint.linted_model import LintedModel, PriorMeasurement, Probe, with_constants_settled
 from bfcheck.lint.measurements import densities
-from bfcheck.lint.measurements.prior_mass import measure_prior
 from bfcheck.lint.result import apply_rules
 from bfcheck.lint.rule import Comparison
-from bfcheck.models.source.analysis.terms import Terms
+from bfcheck.models.source.analysis.terms import Terms, hints_from
+from bfcheck.models.stan import StanModel
 from bfcheck.records.lint import LintResult
 from bfcheck.simulate.base import Draw
 from bfcheck.workers import Workers
+
+_NOT_ASKED = PriorMeasurement(was_separated=False, obstacle="the audit file has `lint: false`.")
 
 
 def lint_on_data(workers: Workers, data: list[Data], level: float) -> LintResult:
     """Lints each model on the data that are given for it."""
     probes = [[workers.local.call(densities.probe_data, data)], *([] for _ in data[1:])]
-    return _lint(workers, data, None, probes, level)
+    models = _measured(workers, data, data, None, probes)
+    return _result(workers, models, level)
+
+
+def measure_with_all_constants(workers: Workers, data: list[Data]) -> list[LintedModel]:
+    """Measures the densities that `bf` uses, on the engine that need not compile each rewrite."""
+    audit = workers.audit
+    programs = [replace(each, engine="embedded") for each in audit.stan_models]
+    return _measured(workers, data, data, None, [[] for _ in data], programs, audit.spec.lint)
 
 
 def lint_on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> LintResult:
@@ -34,30 +45,44 @@ def lint_on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -
     for (model, _), probe in zip(tasks, outcomes, strict=True):
         if isinstance(probe, Probe):
             probes[model].append(probe)
-    data = [audit.models[draw.model].data | draw.generated for draw in draws]
-    return _lint(workers, data, {name for draw in draws for name in draw.generated}, probes, level)
+    own = [audit.models[draw.model].data | draw.generated for draw in draws]
+    shared = [candidate.data | draws[0].generated for candidate in audit.models]
+    generated = {name for draw in draws for name in draw.generated}
+    return _result(workers, _measured(workers, own, shared, generated, probes), level)
 
 
-def _lint(
+def _result(workers: Workers, models: list[LintedModel], level: float) -> LintResult:
+    audit = workers.audit
+    return apply_rules(audit.name, Comparison(models, level, densities.drops_constants(audit)))
+
+
+def _measured(
     workers: Workers,
-    data: list[Data],
+    own_data: list[Data],
+    shared_data: list[Data],
     generated: set[str] | None,
     probes: list[list[Probe]],
-    level: float,
-) -> LintResult:
-    audit, linted = workers.audit, []
-    priors = workers.local.outcomes(measure_prior, enumerate(data), generated)
+    programs: list[StanModel] | None = None,
+    measures_priors: bool = True,
+) -> list[LintedModel]:
+    """The likelihoods are compared on `shared_data`, in which all have the same observations."""
+    audit = workers.audit
+    programs = programs or audit.stan_models
+    common = hints_from([each.source for each in programs], generated)
+    budget = Budget(workers, programs, common)
+    likelihoods = budget.likelihoods(shared_data)
+    hints = [common._replace(guess=each.guess) for each in likelihoods]
+    priors = budget.priors(own_data, hints) if measures_priors else [_NOT_ASKED] * len(programs)
     dropped = [each.dropped for own in probes for each in own]
     dropped = [each for each in dropped if each and None not in each]
-    for at, (model, prior) in enumerate(zip(audit.stan_models, priors, strict=True)):
-        if isinstance(prior, InputError) and (
-            isinstance(prior, FatalInputError) or model.prior_only is not None
-        ):
-            raise prior
-        if not isinstance(prior, PriorMeasurement):
-            why = prior.why if isinstance(prior, InputError) else prior
-            prior = PriorMeasurement(was_separated=False, obstacle=f"{why}.")
-        name, terms = audit.names[at], Terms(model.source, generated)
-        constants = [float(each[at] or 0) for each in dropped]
-        linted.append(LintedModel(name, terms, data[at], prior, probes[at], constants))
-    return apply_rules(audit.name, Comparison(linted, level, densities.drops_constants(audit)))
+    return [
+        LintedModel(
+            name,
+            Terms(programs[at].source, hints[at]),
+            programs[at].with_scalars(own_data[at]),
+            *with_constants_settled(priors[at], likelihoods[at]),
+            probes[at],
+            [float(each[at] or 0) for each in dropped],
+        )
+        for at, name in enumerate(audit.names)
+    ]

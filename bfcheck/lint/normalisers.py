@@ -3,6 +3,7 @@
 This only points at a line. Whether a constant is missing is measured.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,16 +12,18 @@ from bfcheck.lint.linted_model import LintedModel
 from bfcheck.models.source.analysis.densities import POSITIVE, Density
 from bfcheck.models.source.analysis.support import unbounded_scales
 from bfcheck.models.source.analysis.terms import Term
-from bfcheck.models.source.language.expressions import Expression, unparse, walk
+from bfcheck.models.source.language.expressions import Expression, unparse, variables_in, walk
 from bfcheck.models.source.language.syntax import Declaration, Tilde
 from bfcheck.models.source.program import Place
 from bfcheck.models.source.rewrites.editing import with_lower_bounds
 from bfcheck.models.source.sizes import evaluate
+from bfcheck.text import listed
 
 _UNIFORM_PRIORS = {
     "simplex": "dirichlet_lpdf({name} | rep_vector(1, {size}))",
     "corr_matrix": "lkj_corr_lpdf({name} | 1)",
     "cholesky_factor_corr": "lkj_corr_cholesky_lpdf({name} | 1)",
+    "unit_vector": "lgamma({size} / 2.0) - log(2) - {size} / 2.0 * log(pi())",
 }
 
 
@@ -32,10 +35,48 @@ class MissingNormaliser(NamedTuple):
     problem: str
     statement: str
     where: str = ""
+    is_constant: bool = True
+    """If it is not, then it depends on other parameters, and would change the model."""
 
     @property
     def advice(self) -> str:
-        return f"On line {self.place.line}, {self.problem}: add `{self.statement}`{self.where}."
+        opening = f"On line {self.place.line}, {self.problem}"
+        if self.is_constant:
+            return f"{opening}: add `{self.statement}`{self.where}."
+        return (
+            f"{opening}. Truncating it afresh at each value of the other parameters, as `T[, ]` "
+            "does, would be another model."
+        )
+
+
+def advice_for(
+    model: LintedModel, baseline: LintedModel | None, mass: float, error: float
+) -> tuple[Place, str]:
+    """Returns where a prior with this log mass is at fault, and a fix that keeps its shape."""
+    missing = missing_normalisers(model)
+    shared = {each.name for each in missing_normalisers(baseline)} if baseline else set()
+    missing = [each for each in missing if each.name not in shared] or missing
+    fixes = " ".join(each.advice for each in missing[:4])
+    if missing and all(each.is_constant for each in missing):
+        return missing[0].place, fixes
+    constant = (
+        f"To renormalise the prior as it is written, add `target += {_constant(-mass, error)};`."
+    )
+    if missing:
+        return missing[0].place, f"{constant} {fixes}"
+    priors = sorted(model.terms.having("prior"), key=lambda term: bool(term.variates))
+    places = [model.terms.place(term) for term in priors] or [model.model_block]
+    lines = listed(sorted({each.line for each in places}))
+    return places[
+        0
+    ], f"Check the constants, bounds and Jacobians of the priors, on line {lines}. {constant}"
+
+
+def _constant(value: float, error: float) -> str:
+    """Writes a measured constant as the log of a small whole number, if it is one."""
+    whole = round(math.exp(min(abs(value), 10)))
+    is_whole = 1 < whole <= 24 and abs(abs(value) - math.log(whole)) < min(3 * error, 0.02)
+    return f"{'-' * (value < 0)}log({whole})" if is_whole else f"{value:.3f}"
 
 
 def missing_normalisers(model: LintedModel) -> list[MissingNormaliser]:
@@ -44,9 +85,9 @@ def missing_normalisers(model: LintedModel) -> list[MissingNormaliser]:
     bounded = with_lower_bounds(model.program, unbounded_scales(model.terms))
     for name, declaration in bounded.syntax.declared("parameters").items():
         own = [(term, term.plain) for term in priors if term.plain and term.variates == {name}]
-        if not any(
-            name in term.inputs for term in priors if name in term.variates or not term.variates
-        ):
+        unknown = model.terms.having("unknown")
+        stating = (term for term in priors + unknown if name in term.variates or not term.variates)
+        if not any(name in term.inputs for term in stating):
             missing += _implicitly_uniform(model, declaration)
         elif declaration.base.endswith("ordered"):
             if own and not _has_constant_beside(model, *own[-1]):
@@ -89,7 +130,19 @@ def _cut_off(
         )
         place = model.program.place_at(density.node.start)
         where = " beside it, inside the same loop or `if`" if term.statement.guard else ""
-        yield MissingNormaliser(name, place, problem, f"target += {normaliser};", where)
+        is_constant = "log(2)" in normaliser or _is_fixed(
+            model, *density.arguments, *declaration.bounds.values()
+        )
+        yield MissingNormaliser(
+            name, place, problem, f"target += {normaliser};", where, is_constant
+        )
+
+
+def _is_fixed(model: LintedModel, *expressions: Expression) -> bool:
+    derived = model.program.syntax.declared("transformed parameters")
+    names = {each.name for each in variables_in(*expressions)}
+    flow = model.terms.flow
+    return not (names | flow.inputs(*expressions)) & (flow.parameters.keys() | derived.keys())
 
 
 def _uses_container(*expressions: Expression) -> bool:
@@ -116,7 +169,16 @@ def _implicitly_uniform(
             f"`{name}` has no prior statement, and its implicit uniform prior does not integrate "
             "to 1"
         )
-        yield MissingNormaliser(name, model.declaration_of(name), problem, f"target += {density};")
+        if declaration.base == "unit_vector":
+            problem = f"the unit vector {problem}"
+            density = (
+                " * ".join(f"({each})" for each in (*map(unparse, declaration.array_dims), density))
+                if declaration.array_dims
+                else density
+            )
+        is_constant = _is_fixed(model, *bounds.values())
+        place = model.declaration_of(name)
+        yield MissingNormaliser(name, place, problem, f"target += {density};", "", is_constant)
 
 
 def _is_centred(model: LintedModel, density: Density, at: float | None = 0) -> bool:

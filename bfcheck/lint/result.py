@@ -15,9 +15,9 @@ _SEVERITIES = ("error", "warning", "note")
 
 
 def apply_rules(name: str, comparison: Comparison) -> LintResult:
-    models, level, drops_constants = comparison
+    models, level = comparison.models, comparison.level
     findings = [finding for rule in RULES.values() for finding in rule.findings(comparison)]
-    if drops_constants and _faults_cancel(models, level):
+    if comparison.drops_constants and _faults_cancel(models, level):
         findings = [
             _softened(each) if each.severity == "error" and each.log_bf_shift else each
             for each in findings
@@ -32,12 +32,21 @@ def apply_rules(name: str, comparison: Comparison) -> LintResult:
             if each.prior.mass and not each.prior.improper
         },
         findings=findings,
-        checked={each.name: _rules_applied(each, comparison) for each in models},
+        checked={each.name: _rules_applied(each, comparison, findings) for each in models},
     )
 
 
-def _rules_applied(model: LintedModel, comparison: Comparison) -> list[str]:
-    applied = [name for name, rule in RULES.items() if rule.applies_to(model, comparison)]
+def _rules_applied(
+    model: LintedModel, comparison: Comparison, findings: list[Finding]
+) -> list[str]:
+    faulted = {
+        each.rule for each in findings if (each.model, each.severity) == (model.name, "error")
+    }
+    applied = [
+        name
+        for name, rule in RULES.items()
+        if name in faulted or rule.applies_to(model, comparison)
+    ]
     # The stored format lists the prior's mass first.
     return sorted(applied, key=lambda name: name != priors.RULE.name)
 

@@ -1,13 +1,17 @@
 """What a lint rule is, and what it is given."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from bfcheck.lint.linted_model import LintedModel
+from bfcheck.lint.observations import Pair, matches
 from bfcheck.records.lint import Finding
 
 
-class Comparison(NamedTuple):
+@dataclass(frozen=True)
+class Comparison:
     """The models of one audit, with their measurements. The first is the reference."""
 
     models: Sequence[LintedModel]
@@ -15,6 +19,10 @@ class Comparison(NamedTuple):
     """The largest chance that Monte Carlo error alone may give an error."""
     drops_constants: bool
     """Whether the audited Bayes factor lacks constants that some `~` statement drops."""
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return matches(self.models)
 
 
 class Rule(NamedTuple):

@@ -1,6 +1,7 @@
 """Shows progress on stderr, as a bar on a terminal and as a few plain lines anywhere else."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ Advance = Callable[..., None]
 """A function that is told how many more items are done, and optionally a short remark."""
 
 _SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_REMINDERS = 6
 
 
 class Progress:
@@ -20,6 +22,21 @@ class Progress:
     def say(self, text: str) -> None:
         if not self._quiet:
             print(printable(text), file=sys.stderr, flush=True)
+
+    @contextmanager
+    def reminders(self, doing: Callable[[], str]) -> Iterator[None]:
+        """Says every few seconds what is being done, for work whose length cannot be foreseen."""
+        finished, started = threading.Event(), time.monotonic()
+
+        def remind() -> None:
+            while not finished.wait(_SECONDS_BETWEEN_REMINDERS):
+                self.say(f"{doing()}, after {time.monotonic() - started:.0f} s.")
+
+        threading.Thread(target=remind, daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
 
     @contextmanager
     def bar(self, title: str, total: int, done: int = 0) -> Iterator[Advance]:

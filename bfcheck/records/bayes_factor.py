@@ -59,8 +59,14 @@ class BayesFactorResult(Record):
     probability: dict[str, float]
     log_bf_dropped: dict[str, float] = {}
     """The log Bayes factors that R's bridgesampling would get, without the constants of `~`."""
+    log_bf_renormalised: dict[str, Measured] = {}
+    """The log Bayes factors once the constants that lint found missing are put in."""
+    data_sources: dict[str, list[str]] = {}
+    """The variables that came from `--data`, from the `audit` file, or from one model's data."""
     warnings: list[str] = []
     """The reasons why the result cannot be trusted."""
+    cautions: list[str] = []
+    """Lint's warnings of things that are sound if they are meant."""
     notes: list[str] = []
     audit: StoredVerdict | None = None
     distribution: dict[str, Distribution] = {}

@@ -8,6 +8,7 @@ RHAT_LIMIT = 1.05
 ESS_LIMIT = 50
 DIVERGENT_LIMIT = 0.01
 MCSE_LIMIT = 0.2
+PARETO_K_LIMIT = 0.7
 
 
 class Diagnostics(Record):
@@ -53,6 +54,8 @@ class Evidence(Record):
     """The sampler's diagnostics, if the estimate rests on MCMC draws."""
     own_warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
     """The estimator's warnings in its own words, beyond those that the fields above imply."""
+    notes: list[str] = Field(default=[], exclude_if=lambda notes: not notes)
+    """What could not be checked, and what is sound only if it is meant."""
 
     @property
     def warnings(self) -> list[str]:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from bfcheck.records.base import Record
 
 Severity = Literal["error", "warning", "note"]
@@ -24,6 +26,18 @@ class Finding(Record):
     """What the fault adds to this model's log Bayes factor over the others, if that is constant."""
     p_value: float | None = None
     """It is given only if the finding rests on a Monte Carlo estimate."""
+    shift_mcse: float | None = Field(default=None, exclude_if=lambda error: error is None)
+    """The Monte Carlo error of `log_bf_shift`, if it has any."""
+    casts_doubt: bool = Field(default=False, exclude_if=lambda doubt: not doubt)
+    """Whether it is a warning under which `bf` does not trust its result."""
+
+    @property
+    def undermines(self) -> bool:
+        return self.severity == "error" or self.casts_doubt
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
 
 
 class LintResult(Record):

@@ -1,16 +1,83 @@
 """Checks observed data against the audit whose fixed data they override."""
 
+import re
+from typing import NamedTuple
+
+import numpy as np
+
 from bfcheck.arrays import Data
-from bfcheck.errors import InputError
+from bfcheck.errors import InputError, suggest
 from bfcheck.spec.audit import Audit, is_same
 from bfcheck.text import listed
 
+_WORD_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=\d)")
 
-def checked_observations(audit: Audit, observed: Data) -> Data:
+
+class Observations(NamedTuple):
+    data: Data
+    """What overrides every model's fixed data."""
+    warnings: list[str]
+    notes: list[str]
+
+
+def checked_observations(audit: Audit, observed: Data) -> Observations:
     for model in audit.stan_models:
         observed = model.with_scalars(observed)
     _refuse_placeholders(audit, observed)
-    return _without_own_data(audit, observed)
+    kept, notes = _without_own_data(audit, observed), _unused(audit, observed)
+    warnings = [
+        f"`--data` has the `{name}` of only one model, so {model.name} kept its own from the "
+        f"audit file, which may be a placeholder. Put each model's real `{name}` under its "
+        "`data`, and leave it out of `--data`."
+        for name in observed
+        for model in audit.models
+        if name not in kept and model.stan and name in model.stan.data_names
+        if np.ndim(observed[name]) and not is_same(model.data.get(name), observed[name])
+        if any(not is_same(model.data.get(other), value) for other, value in kept.items())
+    ]
+    return Observations(kept, warnings, notes)
+
+
+def data_sources(audit: Audit, observed: Data) -> dict[str, list[str]]:
+    """Returns the variables that came from `--data`, the audit file and each model's own data."""
+    sources: dict[str, list[str]] = {"--data": [], "audit": []}
+    for model in audit.models:
+        for name in model.stan.data_names if model.stan else [*observed, *model.data]:
+            others = (each.data[name] for each in audit.models if name in each.data)
+            is_shared = name in observed or all(
+                is_same(each, model.data.get(name)) for each in others
+            )
+            source = (
+                "--data" if name in observed else "audit" if is_shared else f"models.{model.name}"
+            )
+            sources.setdefault(source, []).append(name)
+    return {source: list(dict.fromkeys(names)) for source, names in sources.items() if names}
+
+
+def _unused(audit: Audit, observed: Data) -> list[str]:
+    """Notes the variables that no program declares, and refuses one that looks like a slip."""
+    declared = {name for model in audit.stan_models for name in model.data_names}
+    if not declared or audit.spec.estimator.needs != "densities":
+        return []
+    fixed = {name: value for model in audit.models for name, value in model.data.items()}
+    unused, filled = sorted(observed.keys() - declared), declared & fixed.keys() - observed.keys()
+    for name in (each for each in unused if each not in fixed):
+        value = observed[name]
+        alike = sorted(
+            each for each in filled if bool(np.ndim(fixed[each])) == bool(np.ndim(value))
+        )
+        # `x_new` and `x2` may be meant for `x`, but `N_1` is a size of its own.
+        words = _WORD_BREAK.split(name.casefold()) if np.ndim(value) else []
+        stems = (f"Did you mean `{each}`?" for each in alike if each.casefold() in words)
+        if hint := suggest(name, alike) or next(stems, None):
+            why = f"the observed data have `{name}`, which no model uses"
+            fix = (
+                f"{hint} As it is, that would come from the audit file. Rename `{name}` in the "
+                "data file, or remove it."
+            )
+            raise InputError(why, audit.file, fix=fix)
+    names = listed([f"`{name}`" for name in unused], 10)
+    return [f"No model uses {names} from `--data`."] if unused else []
 
 
 def _refuse_placeholders(audit: Audit, observed: Data) -> None:

@@ -53,7 +53,23 @@ def rank_all(
     own_rows = tables[true_model][1]
     own = uniform_ranks(true_row[0], own_rows, rng) if len(own_rows) > 1 else np.empty(0)
     by_name = dict(zip(position, ranks.round(6).tolist(), strict=True))
-    return by_name, dict(zip(true_names, own.round(6).tolist(), strict=False))
+    own_by_name = dict(zip(true_names, own.round(6).tolist(), strict=False))
+    everywhere = [with_all_columns(*each) for each in (*tables, (true_names, true_row))]
+    return (
+        _without_constants(by_name, np.concatenate(everywhere)),
+        _without_constants(own_by_name, np.concatenate([own_rows, true_row])),
+    )
+
+
+def _without_constants(ranks: dict[str, float], rows: Floats) -> dict[str, float]:
+    """Leaves out what has one value wherever it exists, as a correlation's diagonal does."""
+    highest, lowest = rows.max(axis=0), np.where(np.isneginf(rows), np.inf, rows).min(axis=0)
+    is_constant = np.isclose(highest, lowest, rtol=1e-12, atol=0)
+    return {
+        name: rank
+        for (name, rank), skip in zip(ranks.items(), is_constant, strict=False)
+        if not skip
+    }
 
 
 def _columns(variables: Variables) -> tuple[list[str], Floats]:

@@ -18,6 +18,7 @@ from bfcheck.records.result import (
     Provenance,
 )
 from bfcheck.records.study import Study
+from bfcheck.spec.methods import METHODS
 from bfcheck.spec.schema import Gate
 from bfcheck.verdict.causes import likely_causes
 from bfcheck.verdict.outcome import Outcome, bias_intervals, decide
@@ -49,7 +50,7 @@ def judge(
     return AuditResult(
         name=name,
         verdict=outcome.verdict,
-        summary=outcome.summary,
+        summary=outcome.summary + (_unseen(lint, provenance) if outcome.verdict == "pass" else []),
         models=study.design.models,
         priors=study.design.priors,
         alpha=gate.alpha,
@@ -65,6 +66,20 @@ def judge(
         provenance=provenance,
         plots=make_plots(study, checks, gate.alpha) if biases else Plots(),
     )
+
+
+def _unseen(lint: LintResult | None, provenance: Provenance) -> list[str]:
+    """Returns what a pass does not vouch for."""
+    if lint is None:
+        has_programs = provenance.estimator and METHODS[provenance.estimator].needs == "densities"
+        return ["The programs were not linted, since the audit file has `lint: false`."] * bool(
+            has_programs
+        )
+    return [
+        f"{'Warning' if each.severity == 'warning' else 'Not seen'}: {each.sentence}"
+        for each in lint.findings
+        if each.severity == "warning" or each.rule == "not_checked"
+    ]
 
 
 def _counts(study: Study, requested: int) -> Counts:

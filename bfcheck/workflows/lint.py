@@ -7,13 +7,18 @@ from bfcheck.lint.measuring import lint_on_data, lint_on_simulations
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.lint import Finding, LintResult
 from bfcheck.spec.audit import Audit
+from bfcheck.spec.observed import checked_observations
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.dry_run import dry_runs
 
 
 def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintResult:
     if audit.stan_models:
-        return lint_models(Workers(pool, audit), observed)
+        workers = Workers(pool, audit)
+        if observed:
+            workers.check_models()
+            observed = checked_observations(audit, observed).data
+        return _lint_models(workers, observed)
     note = Finding(
         rule="not_checked",
         severity="note",
@@ -25,7 +30,7 @@ def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintRe
     return LintResult(name=audit.name, verdict="pass", findings=[note])
 
 
-def lint_models(workers: Workers, observed: Data | None) -> LintResult:
+def _lint_models(workers: Workers, observed: Data | None) -> LintResult:
     """Lints on the observed data if any are given, else on simulated data, else on fixed data."""
     audit, simulator = workers.audit, workers.audit.spec.simulator
     level = lint_level(audit.spec.gate.alpha)

@@ -8,6 +8,9 @@ RATE = "real<lower=0, upper=1> p; real<lower=0> rate;"
 RATE_PRIORS = "target += beta_lpdf(p | 1, 1) + gamma_lpdf(rate | 2, 1);"
 LAPLACE = """real laplace_lpdf(vector v, real m, real s) {
   return -rows(v) * log(2 * s) - sum(abs(v - m)) / s; }"""
+HAND_WRITTEN = (
+    "target += -0.5 * N * log(2 * pi()) - N * log(sigma) - 0.5 * dot_self((y - mu) / sigma);"
+)
 
 MEASURED = {
     "truncated_tilde": stan(BOTH, f"{PRIORS} for (n in 1:N) y[n] ~ normal(mu, sigma) T[L, U];"),
@@ -188,18 +191,99 @@ MEASURED = {
     "spike_and_slab": normal(
         "real b;", "target += log_mix(0.5, normal_lpdf(b | 0, 0.3), normal_lpdf(b | 0, 2));"
     ),
-}
-
-HAND_WRITTEN = (
-    "target += -0.5 * N * log(2 * pi()) - N * log(sigma) - 0.5 * dot_self((y - mu) / sigma);"
-)
-AMBIGUOUS = {
     "hand_written_likelihood": stan(BOTH, f"{PRIORS} {HAND_WRITTEN}"),
     "hand_written_in_a_running_sum": stan(
         "real mu;",
         """real lp = normal_lpdf(mu | 0, 1);
         for (n in 1:N) lp = lp - 0.5 * square(y[n] - mu) - 0.5 * log(2 * pi()); target += lp;""",
     ),
+    "residuals": stan(BOTH, f"{PRIORS} target += normal_lpdf(y - mu | 0, sigma);"),
+    "wiener": stan(
+        "real<lower=0> a; real v; real<lower=0, upper=min(y)> t0;",
+        "a ~ gamma(4, 2); v ~ normal(0, 2); t0 ~ exponential(3); y ~ wiener(a, t0, 0.5, v);",
+    ),
+    "hand_written_unit_information": stan(
+        "real mu;",
+        """target += -0.5 * square(mu) / N; target += -0.5 * log(2 * pi() * N);
+        y ~ normal(mu, 1);""",
+    ),
+    "standardised_residuals": stan(
+        BOTH, f"{PRIORS} (y - mu * x) / sigma ~ std_normal(); target += -N * log(sigma);"
+    ),
+    "moving_average": stan(
+        f"{BOTH} real theta;",
+        f"""vector[N] e; {PRIORS} theta ~ normal(0, 0.5); e[1] = y[1] - mu;
+        for (t in 2:N) e[t] = y[t] - mu - theta * e[t - 1]; e ~ normal(0, sigma);""",
+    ),
+    "hand_written_series": stan(
+        "real phi;",
+        """phi ~ normal(0, 0.5); target += -0.5 * square(y[1]) - 0.5 * N * log(2 * pi());
+        for (t in 2:N) target += -0.5 * square(y[t] - phi * y[t - 1]);""",
+    ),
+    "hand_written_poisson": stan(
+        "real a; real b;",
+        """vector[N] eta = a + b * x; a ~ normal(0, 1); b ~ normal(0, 1);
+        for (n in 1:N) target += k[n] * eta[n] - exp(eta[n]) - lgamma(k[n] + 1);""",
+    ),
+    "hand_written_exponential": stan(
+        "real<lower=0> rate;", "rate ~ gamma(2, 1); target += N * log(rate) - rate * sum(y);"
+    ),
+    "hand_written_meta_analysis": stan(
+        "real mu; real<lower=0> tau;",
+        f"""vector[N] v = square(se) + square(tau); {MU} {TAU}
+        target += -0.5 * sum(log(2 * pi() * v)); target += -0.5 * sum(square(y - mu) ./ v);""",
+    ),
+    "box_cox": stan(
+        f"{BOTH} real<lower=0> power;",
+        f"""{PRIORS} power ~ lognormal(0, 0.5); (pow(y, power) - 1) / power ~ normal(mu, sigma);
+        target += (power - 1) * sum(log(y));""",
+    ),
+    "other_units": stan(
+        BOTH,
+        f"{PRIORS} seconds ~ normal(mu, sigma); target += N * log(0.001);",
+        prepared="vector[N] seconds = 0.001 * y;",
+    ),
+    "shifted_lognormal": stan(
+        f"{BOTH} real<lower=0, upper=min(y)> shift;",
+        f"{PRIORS} shift ~ exponential(5); y - shift ~ lognormal(mu, sigma);",
+    ),
+    "stretched_beta": normal(
+        "real<lower=L, upper=U> c;",
+        "target += beta_lpdf((c - L) / (U - L) | 2, 2) - log(U - L);",
+    ),
+    "scaled_by_data": normal(
+        "vector[J] c;", "target += std_normal_lpdf(c ./ widths) - sum(log(widths));"
+    ),
+    "marginalised_sign": stan(
+        "real<lower=0> mu;",
+        """mu ~ exponential(1); target += log(0.5);
+        target += log_sum_exp(normal_lpdf(y | mu, 1), normal_lpdf(y | -mu, 1));""",
+    ),
+    "hidden_markov": stan(
+        "ordered[2] m; real<lower=0, upper=1> stay;",
+        """vector[2] a = rep_vector(log(0.5), 2); m ~ normal(0, 2); target += log(2);
+        for (t in 1:N) a = [log_mix(stay, a[1], a[2]) + normal_lpdf(y[t] | m[1], 1),
+                            log_mix(stay, a[2], a[1]) + normal_lpdf(y[t] | m[2], 1)]';
+        target += log_sum_exp(a);""",
+    ),
+    "rates_under_a_vague_prior": stan(
+        "real mu; real<lower=0> spread; vector[N] effect;",
+        """mu ~ normal(0, 1000); spread ~ inv_gamma(0.001, 0.001);
+        effect ~ normal(mu, sqrt(spread)); k ~ binomial(20, rate);""",
+        derived="vector<lower=0, upper=1>[N] rate = inv_logit(effect);",
+    ),
+    "gaussian_process": stan(
+        "real<lower=0> length; real<lower=0> sigma;",
+        f"""length ~ inv_gamma(5, 5); {SIGMA} y ~ multi_normal(rep_vector(0, N),
+        add_diag(gp_exp_quad_cov(to_array_1d(x), 1, length), square(sigma)));""",
+    ),
+    "random_walk_with_a_start": stan(
+        "vector[N] u;",
+        "u[1] ~ normal(0, 1); u[2:N] - u[1:(N - 1)] ~ normal(0, 0.5); y ~ normal(u, 1);",
+    ),
+}
+
+AMBIGUOUS = {
     "likelihood_as_a_density_of_the_parameter": stan(
         "real mu;",
         f"{MU} mu ~ fit(y);",
@@ -209,20 +293,10 @@ AMBIGUOUS = {
     "missing_merged": stan(
         f"{BOTH} vector[M] missing;", f"{PRIORS} append_row(y, missing) ~ normal(mu, sigma);"
     ),
-    "residuals": stan(BOTH, f"{PRIORS} target += normal_lpdf(y - mu | 0, sigma);"),
-    "wiener": stan(
-        "real<lower=0> a; real v; real<lower=0, upper=min(y)> t0;",
-        "a ~ gamma(4, 2); v ~ normal(0, 2); t0 ~ exponential(3); y ~ wiener(a, t0, 0.5, v);",
-    ),
     "one_lp_function_for_both": stan(
         "vector[M] b;",
         "standard_lp(b); standard_lp(y - X * b);",
         functions="void standard_lp(vector v) { target += std_normal_lpdf(v); }",
-    ),
-    "hand_written_unit_information": stan(
-        "real mu;",
-        """target += -0.5 * square(mu) / N; target += -0.5 * log(2 * pi() * N);
-        y ~ normal(mu, 1);""",
     ),
     "vague_with_a_jacobian": stan(
         BOTH,

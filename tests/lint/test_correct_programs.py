@@ -4,14 +4,25 @@ from pathlib import Path
 import pytest
 
 from tests.lint.correct import AMBIGUOUS, HAND_WRITTEN, MEASURED, PRIORS
-from tests.lint.programs import BOTH, MU, SIGMA, SIMULATOR, found, lint, normal, stan
+from tests.lint.programs import BOTH, MU, NORMAL, SIGMA, SIMULATOR, found, lint, normal, stan
 
 BRMS = Path(__file__).parent / "brms"
 EITHER_WAY = pytest.mark.parametrize("simulator", [None, SIMULATOR], ids=["fixed", "simulated"])
 
 
+COUNTS = stan("real mu;", f"{MU} target += poisson_log_lpmf(k | mu);")
+ONLY_LIKE_THEMSELVES = ("truncated", "censored_lccdf", "measurement_error", "mediation", "ordinal")
+
+
+def partner_of(name, program):
+    """A plainer model of the same observations, if there is one."""
+    if name.startswith(ONLY_LIKE_THEMSELVES):
+        return program
+    return COUNTS if " k;" in program else None
+
+
 def assert_normalised(result):
-    assert not result.errors
+    assert not [each for each in result.findings if each.undermines]
     assert not found(result, "prior_mass")
     assert result.log_prior_mass["H1"].estimate == pytest.approx(0, abs=0.025)
 
@@ -22,22 +33,30 @@ def assert_normalised(result):
     ids=["fixed", "simulated"],
 )
 @pytest.mark.parametrize("name", MEASURED)
-def test_a_correct_prior_has_mass_one(project, name, simulator):
-    assert_normalised(lint(project, MEASURED[name], simulator=simulator, constants="full"))
+def test_a_correct_program_is_checked_whole(project, name, simulator):
+    program = MEASURED[name]
+    result = lint(
+        project, program, partner_of(name, program), simulator=simulator, constants="full"
+    )
+    assert_normalised(result)
+    assert result.findings == []
 
 
 @EITHER_WAY
 @pytest.mark.parametrize("name", AMBIGUOUS)
 def test_what_cannot_be_measured_is_not_guessed(project, name, simulator):
     result = lint(project, AMBIGUOUS[name], simulator=simulator, constants="full")
-    assert not result.errors
-    assert not found(result, "prior_mass")
+    assert not [each for each in result.findings if each.undermines]
     assert "H1" not in result.log_prior_mass
-    assert [each.model for each in found(result, "not_checked")] == ["H1"]
+    assert {each.model for each in found(result, "not_checked")} == {"H1"}
+
+
+def test_under_a_tenth_of_the_correct_programs_go_unchecked():
+    assert len(AMBIGUOUS) < 0.1 * (len(MEASURED) + len(AMBIGUOUS))
 
 
 def test_no_observations_settle_an_ambiguity(project):
-    assert_normalised(lint(project, AMBIGUOUS["hand_written_likelihood"], prior_only={"N": 0}))
+    assert_normalised(lint(project, MEASURED["hand_written_likelihood"], prior_only={"N": 0}))
 
 
 def test_a_switch_settles_an_ambiguity(project):
@@ -50,10 +69,9 @@ def test_a_prior_that_needs_the_design_survives_no_observations(project):
     assert_normalised(lint(project, program, prior_only={"N": 0}))
 
 
-@pytest.mark.parametrize("name", ["wiener", "censored_latent"])
-def test_a_switch_does_not_settle_a_bound_that_stands_for_data(project, name):
-    program = AMBIGUOUS[name].replace("data {", "data {\nint prior_only;")
-    program = program.replace("y ~", "if (!prior_only) y ~")
+def test_a_switch_does_not_settle_a_bound_that_stands_for_data(project):
+    program = AMBIGUOUS["censored_latent"].replace("data {", "data {\nint prior_only;")
+    program = program.replace(NORMAL, f"if (!prior_only) {NORMAL}")
     result = lint(project, program, prior_only={"prior_only": 1}, constants="full")
     assert not result.errors
     assert "may stand for data" in found(result, "not_checked")[0].message
@@ -73,7 +91,7 @@ def test_a_missing_value_is_not_flat_because_the_switch_hides_its_density(projec
 )
 def test_a_switch_that_leaves_likelihood_on_gives_no_number(project, prior_only, why):
     program = normal(priors="if (!prior_only) target += normal_lpdf(w | mu, 1);")
-    result = lint(project, program, prior_only=prior_only)
+    result = lint(project, program, program, prior_only=prior_only)
     assert not result.errors
     assert why in found(result, "not_checked")[0].message
 
@@ -124,4 +142,4 @@ def test_a_bound_on_a_logarithm_cuts_the_prior(project):
 def test_a_density_of_a_literal_is_no_other_outcome(project):
     model = "target += poisson_lpmf(k | p); target += poisson_lpmf(0 | p);"
     program = stan("real<lower=0, upper=1> p;", model)
-    assert lint(project, program, program).findings == []
+    assert {each.rule for each in lint(project, program, program).findings} == {"not_checked"}

@@ -2,10 +2,11 @@ import math
 import re
 
 import pytest
+from scipy.integrate import quad
 from scipy.stats import norm
 
 from tests.helpers import AUDITS
-from tests.lint.correct import AMBIGUOUS, HAND_WRITTEN, PRIORS
+from tests.lint.correct import AMBIGUOUS, MEASURED
 from tests.lint.programs import (
     BOTH,
     MU,
@@ -104,7 +105,48 @@ def test_a_truncated_hierarchy_without_its_normaliser(project):
     model = f"{MU} target += normal_lpdf(c | mu, 1); target += normal_lpdf(y | c[g], 1);"
     finding = only_error(lint(project, stan("real mu; vector<lower=0>[J] c;", model)), "prior_mass")
     assert finding.log_bf_shift == pytest.approx(-math.log(4), abs=0.03)
-    assert "-num_elements(c) * normal_lccdf(0 | mu, 1)" in finding.message
+    assert re.findall(r"add `(.+?)`", finding.message) == ["target += log(4);"]
+
+
+def test_an_order_constraint_is_mended_by_a_constant(project):
+    parameters = "real<lower=0, upper=1> high; real<lower=0, upper=high> low;"
+    program = normal(parameters, "target += beta_lpdf(high | 1, 1) + beta_lpdf(low | 1, 1);")
+    message = only_error(lint(project, program), "prior_mass").message
+    assert re.findall(r"`(target.+?)`", message) == ["target += log(2);"]
+
+
+@pytest.mark.parametrize("variate", ["c / width", "(c - 0 * L) / (width - 0 * L)"])
+def test_a_prior_on_a_rescaled_parameter_is_a_prior(project, variate):
+    program = normal("real<lower=0, upper=width> c;", f"target += beta_lpdf({variate} | 2, 2);")
+    finding = only_error(lint(project, program), "prior_mass")
+    assert finding.log_bf_shift == pytest.approx(LOG_2, abs=0.02)
+    assert "target += -log(2);" in finding.message
+
+
+@pytest.mark.parametrize("prior_only", [None, {"N": 0}])
+def test_no_observations_do_not_hide_a_prior_beside_a_rescaled_one(project, prior_only):
+    model = """target += beta_lpdf(m / width | 1, 1) - log(width);
+    target += normal_lpdf(c | m, 1); target += normal_lpdf(y | c, 1);"""
+    program = stan("real<lower=0, upper=width> m; vector<lower=0>[N] c;", model)
+    finding = only_error(lint(project, program, prior_only=prior_only), "prior_mass")
+    mass = quad(lambda m: norm.cdf(m) ** 6 / 2, 0, 2)[0]
+    assert finding.log_bf_shift == pytest.approx(math.log(mass), abs=0.03)
+
+
+def test_a_shift_whose_prior_ends_at_the_fastest_response(project):
+    model = f"""{PRIORS} target += uniform_lpdf(shift | 0, fastest);
+    if (!prior_only) target += lognormal_lpdf(y - shift | mu, sigma);"""
+    parameters = f"{BOTH} real<lower=0, upper=fastest> shift;"
+    program = stan(parameters, model, prepared="real fastest = min(y);")
+    finding = only_error(lint(project, program, prior_only={"prior_only": 1}), "outcome_prior")
+    assert finding.line == line_of(program, "target += uniform")
+
+
+def test_a_scale_that_can_be_negative_is_not_replaced_by_a_standard_one(project):
+    program = normal("real c; real d;", f"{ON_C} target += normal_lpdf(d | 0, 0.5 + c);")
+    result = lint(project, program)
+    assert result.log_prior_mass.get("H1") is None or result.errors
+    assert [each.model for each in result.findings if each.undermines] == ["H1"]
 
 
 def test_a_scale_without_its_bound_loses_half_its_prior(project):
@@ -157,8 +199,9 @@ def test_a_missing_constant_shows_beside_shared_improper_priors(project):
 
 
 def test_an_unmeasured_prior_still_gets_a_warning(project):
-    program = stan(f"{BOTH} real<lower=0> c;", f"{ON_C} {PRIORS} {HAND_WRITTEN}")
-    (finding,) = found(lint(project, program), "prior_mass", "warning")
+    program = normal("real<lower=0> c; real<lower=U> beyond;", f"{ON_C} beyond ~ normal(mu, 1);")
+    (finding,) = found(lint(project, program, constants="full"), "prior_mass", "warning")
+    assert finding.casts_doubt
     assert finding.line == line_of(program, ON_C)
 
 
@@ -187,7 +230,7 @@ def test_a_flat_prior_in_one_model(project, declaration, priors, named):
 
 @pytest.mark.parametrize("name", ["hand_written_likelihood", "wiener", "censored_latent"])
 def test_a_flat_prior_shows_even_where_the_mass_is_not_checked(project, name):
-    program = AMBIGUOUS[name].replace("parameters {", "parameters {\nreal c;")
+    program = (MEASURED | AMBIGUOUS)[name].replace("parameters {", "parameters {\nreal c;")
     only_error(lint(project, program, constants="full"), "flat_prior")
 
 
@@ -239,19 +282,8 @@ def test_a_lagged_outcome_in_a_latent_series_is_no_error(project):
     assert not lint(project, program, constants="full").errors
 
 
-def test_a_transformed_outcome_without_its_jacobian(project):
-    likelihood = "target += normal_lpdf(logs | mu, sigma);"
-    program = stan(BOTH, f"{PRIORS} {likelihood}", prepared="vector[N] logs = log(y);")
-    assert only_error(lint(project, program), "outcome_scale").line == line_of(program, likelihood)
-    assert lint(project, program, program).findings == []
-
-
-def test_models_of_different_data(project):
-    result = lint(project, normal(priors="target += normal_lpdf(w | mu, 1);"))
-    assert "`w`" in found(result, "outcome_scale", "warning")[0].message
-
-
 WITH_DENSITY = """
+from scipy.integrate import quad
 from scipy.stats import expon, norm
 
 def simulate(model, data, rng):
@@ -272,7 +304,8 @@ def test_a_simulator_that_agrees(project):
 def test_a_constant_offset_from_the_simulator(project):
     program = normal(priors="target += 0.05 * N;")
     result = lint(project, program, simulator=WITH_DENSITY.format(width=1))
-    assert only_error(result, "simulator_density").log_bf_shift == pytest.approx(0.3)
+    shifts = {each.rule: each.log_bf_shift for each in result.errors}
+    assert shifts == pytest.approx({"simulator_density": 0.3, "likelihood_mass": 0.3})
 
 
 def test_a_varying_offset_from_the_simulator(project):

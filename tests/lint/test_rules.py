@@ -18,7 +18,14 @@ def test_a_registered_rule_shows_in_the_result(project, monkeypatch):
     result = lint(project, program)
     (finding,) = found(result, "extra")
     assert (result.verdict, finding.model, finding.line) == ("fail", "H1", line_of(program, "> c"))
-    usual = ["prior_mass", "flat_prior", "outcome_prior", "outcome_scale"]
+    usual = [
+        "prior_mass",
+        "same_observations",
+        "flat_prior",
+        "outcome_prior",
+        "outcome_scale",
+        "likelihood_mass",
+    ]
     assert result.checked == {"H0": usual, "H1": [*usual, "extra"]}
 
 

@@ -30,6 +30,8 @@ class Tails(NamedTuple):
     """The shape of the prior, by coordinate."""
     too_vague: list[str]
     """Parameters with mass at values that floating point cannot hold."""
+    unbounded: list[int]
+    """The positions of the other coordinates that are parameters with no constraint."""
 
 
 def probe_tails(
@@ -42,7 +44,7 @@ def probe_tails(
     given: set[str] = set()
     for term in terms.all:
         given |= term.variates if term.variates and term.role != "unknown" else term.inputs
-    tails = Tails({}, [])
+    tails = Tails({}, [], [])
     for at, coordinate in enumerate(coordinates):
         declaration = terms.flow.parameters[parameter_of(coordinate)]
         if (axis := _axis_of(declaration, coordinate)) is None:
@@ -64,6 +66,8 @@ def probe_tails(
             tails.improper[coordinate] = _shape(declaration, axis, slopes[0])
         elif max(slopes) * axis.edge > np.log(_LOST_MASS):
             tails.too_vague.append(declaration.name)
+        elif axis is _FREE:
+            tails.unbounded.append(at)
     return tails
 
 

@@ -5,10 +5,12 @@ from importlib import import_module
 from bfcheck.lint.rule import Rule
 
 _MODULES = (
+    "same_observations",
     "flat_prior",
     "outcome_prior",
     "outcome_scale",
     "prior_mass",
+    "likelihood_mass",
     "dropped_constants",
     "simulator_density",
 )

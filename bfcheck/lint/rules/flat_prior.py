@@ -12,8 +12,17 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
     for model in comparison.models:
         for name in dict.fromkeys(map(parameter_of, model.prior.improper)):
             if verdict := _judge(model, name, comparison.models):
-                severity, message = verdict
-                yield model.finding("flat_prior", severity, model.declaration_of(name), message)
+                (severity, message), place = verdict, model.declaration_of(name)
+                if severity == "warning" or (severity == "error" and _may_hide(model, name)):
+                    yield model.doubt("flat_prior", place, message)
+                else:
+                    yield model.finding("flat_prior", severity, place, message)
+
+
+def _may_hide(model: LintedModel, name: str) -> bool:
+    """Whether the parameter's prior may be in a hand-written term that was taken for likelihood."""
+    terms = (term for term in model.terms.having("likelihood") if not term.densities)
+    return model.likelihood.log_mass is None and any(name in term.inputs for term in terms)
 
 
 def _judge(
@@ -27,8 +36,14 @@ def _judge(
         # Name the elements, unless the whole variable has no prior statement.
         has_prior = any(name in term.variates for term in model.terms.all)
         labels = elements if has_prior or len(extra) < len(own) else [name]
+        subject = listed([f"`{each}`" for each in labels], 3)
+        if together := next(filter(None, map(model.prior.combinations.get, sorted(extra))), None):
+            labels = [element_of(together[0])]
+            subject = (
+                f"The common level of {listed([f'`{element_of(each)}`' for each in together], 3)}"
+            )
         message = (
-            f"{listed([f'`{each}`' for each in labels], 3)} has a flat or improper prior in "
+            f"{subject} has a flat or improper prior in "
             f"{model.name} and not in {listed([each.name for each in certain])}, so the Bayes "
             "factor is arbitrary. Give it a proper prior, on a fitting scale, such as "
             f"`target += {_proper(model, name, labels[0])};`."
@@ -52,8 +67,9 @@ def _judge(
     if model is not first or any(_shapes(each, name) != own for each in models):
         return None
     return "note", (
-        f"`{name}` has a flat or improper prior in every model, whose constant cancels. Nothing "
-        "can be simulated from it, so audit by posterior SBC (`condition_on`)."
+        f"`{name}` has a flat or improper prior in every model, whose constant cancels in the "
+        "Bayes factor and leaves each log evidence arbitrary. Nothing can be simulated from it, "
+        "so audit by posterior SBC (`condition_on`)."
     )
 
 

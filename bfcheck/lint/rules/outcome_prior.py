@@ -12,7 +12,8 @@ from bfcheck.text import listed
 
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:
-    return (finding for model in comparison.models for finding in _findings_of(model))
+    for model in comparison.models:
+        yield from _findings_of(model) if _applies_to(model, comparison) else ()
 
 
 def _findings_of(model: LintedModel) -> Iterator[Finding]:
@@ -40,14 +41,14 @@ def _findings_of(model: LintedModel) -> Iterator[Finding]:
         )
         severity: Severity = "error" if is_certain else "warning"
         yield model.finding("outcome_prior", severity, terms.place(term), message)
-    for name, declaration in flow.parameters.items():
-        if used := flow.inputs(*declaration.bounds.values()) & terms.outcomes:
-            message = (
-                f"A bound of `{name}` in {model.name} depends on the outcome "
-                f"`{listed(sorted(used))}`. That is sound only if the likelihood is zero beyond "
-                "it and the prior is normalised without it."
-            )
-            yield model.finding("outcome_prior", "warning", model.declaration_of(name), message)
+    for name in model.prior.cut_by_outcome:
+        used = flow.inputs(*flow.parameters[name].bounds.values()) & terms.outcomes
+        message = (
+            f"A bound of `{name}` in {model.name} depends on the outcome `{listed(sorted(used))}`, "
+            "and the likelihood is not zero beyond it, so the data are used twice. Set it from "
+            "fixed numbers or from other data."
+        )
+        yield model.finding("outcome_prior", "error", model.declaration_of(name), message)
 
 
 def _uses_all_of(terms: Terms, term: Term, outcomes: set[str]) -> bool:
@@ -72,7 +73,8 @@ def _ancestors(terms: Terms, name: str) -> set[str]:
 
 
 def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
-    return bool(model.terms.outcomes)
+    terms = model.terms
+    return len(terms.outcomes) == 1 if terms.is_hand_written else bool(terms.outcomes)
 
 
 RULE = Rule("outcome_prior", "prior ignores outcome", _findings, _applies_to)

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from bfcheck.lint.linted_model import NEGLIGIBLE, LintedModel
-from bfcheck.lint.normalisers import missing_normalisers
+from bfcheck.lint.normalisers import advice_for, missing_normalisers
 from bfcheck.lint.rule import Comparison, Rule
+from bfcheck.models.source.analysis.terms import Term
+from bfcheck.models.source.language.expressions import Name, unparse
+from bfcheck.models.source.program import Place
 from bfcheck.records.lint import Finding, Severity
-from bfcheck.text import listed
 
 _ERROR_MARGIN = 1.5
 """The reported Monte Carlo error is itself right only within this factor."""
@@ -45,8 +47,8 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         key=lambda each: len(missing_normalisers(each)) if is_relative else abs(masses[each.name]),
     )
     level /= len(measured) * (len(measured) - 1) / 2 or 1
-    if not is_relative and p_value_of(masses[best.name], mass_error(best)) <= level:
-        yield _common_constant(best, masses[best.name], is_complete=len(measured) == len(models))
+    if not is_relative and (fix := advice_on_mass(best, level)):
+        yield _common_constant(best, *fix, models, is_complete=len(measured) == len(models))
     for model in measured:
         shift = masses[model.name] - masses[best.name]
         if (p_value := p_value_of(shift, math.hypot(mass_error(model), mass_error(best)))) <= level:
@@ -61,23 +63,51 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
                 f"The prior of {model.name} {measure}, which moves its log BF over {best.name} "
                 f"by {shift:+.2f}."
             )
-            yield _with_advice(model, best, opening, "error", log_bf_shift=shift, p_value=p_value)
+            place, advice = advice_for(model, best, shift, mass_error(model))
+            if not (
+                model.has_certain_prior
+                and (best.has_certain_prior or abs(masses[best.name]) < NEGLIGIBLE)
+            ):
+                caveat = "Some of its terms could belong to the prior or to the likelihood."
+                yield model.doubt(RULE.name, place, f"{opening} {caveat} {advice}")
+                continue
+            error = math.hypot(
+                *(each.prior.mass.mcse or 0 for each in (model, best) if each.prior.mass)
+            )
+            measured_as = {"log_bf_shift": shift, "shift_mcse": error, "p_value": p_value}
+            yield model.finding(RULE.name, "error", place, f"{opening} {advice}", **measured_as)
 
 
 def _not_checked(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[Finding]:
     why = model.prior.obstacle or "part of it is improper."
     message = f"The prior mass of {model.name} was not checked: {why}"
-    if model.prior.did_not_settle:
-        message += " Check that it is proper: a prior on only a sum or a difference is not."
-    severity: Severity = "warning" if model.prior.did_not_settle else "note"
-    yield model.finding("not_checked", severity, model.prior.place, message)
+    if model.prior.did_not_settle and not _is_shared(model, models):
+        message += " It may be improper, which would make the Bayes factor arbitrary."
+        yield model.doubt("not_checked", model.prior.place, message)
+    else:
+        severity: Severity = "warning" if model.prior.did_not_settle else "note"
+        yield model.finding("not_checked", severity, model.prior.place, message)
     # The source can still show a likely fault, though not prove it.
     problems = ({one.problem for one in missing_normalisers(each)} for each in models)
     shared, ambiguous = set.intersection(*problems), {each.place for each in model.terms.hidden}
     for missing in missing_normalisers(model):
         if missing.problem not in shared and model.declaration_of(missing.name) not in ambiguous:
             message = f"The prior of {model.name} may lack a constant. {missing.advice}"
-            yield model.finding("prior_mass", "warning", missing.place, message)
+            yield model.doubt(RULE.name, missing.place, message)
+
+
+def _is_shared(model: LintedModel, models: Sequence[LintedModel]) -> bool:
+    """Whether every prior is too hard to sample, and they differ only by Stan's own densities."""
+
+    def unusual(one: LintedModel) -> set[str]:
+        priors = one.terms.having("prior")
+        return {unparse(each.node) for each in priors if not _is_usual(each)}
+
+    return all(each.prior.did_not_settle and unusual(each) == unusual(model) for each in models)
+
+
+def _is_usual(term: Term) -> bool:
+    return bool(term.plain and isinstance(term.plain.variate, Name)) or not term.inputs
 
 
 def comparable(models: Sequence[LintedModel]) -> list[LintedModel]:
@@ -88,35 +118,35 @@ def comparable(models: Sequence[LintedModel]) -> list[LintedModel]:
     return measured
 
 
-def _common_constant(model: LintedModel, mass: float, *, is_complete: bool) -> Finding:
-    opening = f"The prior of {model.name} has log mass {mass:.2f}, not 0."
-    if is_complete:
-        opening += " A constant that every model lacks cancels in the Bayes factor."
-    else:
-        opening += " That moves the Bayes factor unless the unchecked models lack the same."
-    return _with_advice(model, None, opening, "note" if is_complete else "warning")
+def advice_on_mass(model: LintedModel, level: float) -> tuple[Place, str] | None:
+    """Returns where and how to mend the prior, if its log mass is clearly not 0."""
+    mass = model.prior.mass
+    if not mass or p_value_of(mass.estimate, mass_error(model)) > level:
+        return None
+    return advice_for(model, None, mass.estimate, mass_error(model))
 
 
-def _with_advice(
+def _common_constant(
     model: LintedModel,
-    baseline: LintedModel | None,
-    opening: str,
-    severity: Severity,
-    **more: float,
+    place: Place,
+    advice: str,
+    models: Sequence[LintedModel],
+    *,
+    is_complete: bool,
 ) -> Finding:
-    missing = missing_normalisers(model)
-    shared = {each.name for each in missing_normalisers(baseline)} if baseline else set()
-    missing = [each for each in missing if each.name not in shared] or missing
-    if missing:
-        fixes = " ".join(each.advice for each in missing[:4])
-        place = missing[0].place
-    else:
-        priors = sorted(model.terms.having("prior"), key=lambda term: bool(term.variates))
-        places = [model.terms.place(term) for term in priors]
-        place = places[0] if places else model.model_block
-        lines = listed(sorted({each.line for each in places})) if places else place.line
-        fixes = f"Check the constants, bounds and Jacobians of the priors, on line {lines}."
-    return model.finding("prior_mass", severity, place, f"{opening} {fixes}", **more)
+    assert model.prior.mass
+    opening = f"The prior of {model.name} has log mass {model.prior.mass.estimate:.2f}, not 0."
+    if is_complete:
+        effect = (
+            "A constant that every model lacks cancels in the Bayes factor, but each log "
+            "evidence is off by it."
+        )
+        return model.finding(RULE.name, "note", place, f"{opening} {effect} {advice}")
+    effect = "That moves the Bayes factor unless the unchecked models lack the same."
+    problems = [{each.problem for each in missing_normalisers(one)} for one in models]
+    if problems[0] and all(each == problems[0] for each in problems):
+        return model.finding(RULE.name, "warning", place, f"{opening} {effect} {advice}")
+    return model.doubt(RULE.name, place, f"{opening} {effect} {advice}")
 
 
 def _applies_to(model: LintedModel, comparison: Comparison) -> bool:

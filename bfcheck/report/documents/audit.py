@@ -15,8 +15,13 @@ def audit_document(result: AuditResult) -> Document:
     if source.estimator:
         design += f", {source.estimator}, seed {source.seed}"
     annotations = annotations_of(result.lint) if result.lint else []
-    # Lint's errors are among the causes already.
-    notes = [f"{a.file}:{a.line}: {a.message}" for a in annotations if a.severity != "error"]
+    # Lint's errors are among the causes already, and the summary may hold other findings.
+    findings = result.lint.findings if result.lint else []
+    notes = [
+        each.sentence
+        for each in findings
+        if each.severity != "error" and not any(each.sentence in line for line in result.summary)
+    ]
     if result.verdict != "pass":
         reasons = "\n".join([result.verdict.upper(), *result.summary, *result.causes])
         annotations.append(Annotation("error", source.audit, 1, reasons))

@@ -109,7 +109,15 @@ def _fits(result: AuditResult) -> Table:
         medians = f"{fit.median_draws:,.0f}", number(fit.median_mcse, 3)
         worst = number(fit.max_rhat), f"{fit.min_ess:.0f}"
         rows.append([name, *medians, *worst, str(fit.divergent_fits), str(fit.flagged_fits)])
-    columns = ["model", "draws", "MC error", "max R-hat", "min ESS", "divergent", "warnings"]
+    columns = [
+        "model",
+        "draws",
+        "MC error",
+        "max R-hat",
+        "min ESS",
+        "with divergences",
+        "with warnings",
+    ]
     caption = "Draws and error are medians; the last two columns count fits."
     return Table("Fits", columns, rows, caption, range(1, 7))
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from bfcheck.records.bayes_factor import BayesFactorResult
-from bfcheck.records.evidence import Evidence
+from bfcheck.records.evidence import PARETO_K_LIMIT, Evidence
 from bfcheck.report.document import Document, Section, Table
 from bfcheck.report.numbers import number, p_value, with_error
 from bfcheck.report.plot import BLUE, GREY, GUIDE, RED, Histogram, Line, Mark, Plot, Rule, Style
@@ -17,7 +17,9 @@ def bayes_factor_document(result: BayesFactorResult) -> Document:
         f"get a log BF of {value:.3f} for {name}."
         for name, value in result.log_bf_dropped.items()
     ]
-    facts = []
+    facts = [("Warning", each) for each in result.cautions]
+    if result.data_sources:
+        facts.append(("Data", _sources(result.data_sources)))
     if audit := result.audit:
         size = counted(audit.simulations, "simulation")
         caveat = f", but with {listed(audit.differences)}" * bool(audit.differences)
@@ -43,6 +45,16 @@ def bayes_factor_document(result: BayesFactorResult) -> Document:
     )
 
 
+def _sources(sources: Mapping[str, list[str]]) -> str:
+    places = {"--data": "`--data`", "audit": "the audit file"}
+    parts = [
+        f"{listed([f'`{name}`' for name in names], 12)} from "
+        + places.get(source, f"the audit file's entry for {source.removeprefix('models.')}")
+        for source, names in sources.items()
+    ]
+    return "; ".join(parts) + "."
+
+
 def evidence_table(evidence: Mapping[str, Evidence]) -> Table:
     """Returns each model's log evidence, with its fit's diagnostics where there was a fit."""
     columns, rows = ["model", "log evidence"], []
@@ -52,7 +64,16 @@ def evidence_table(evidence: Mapping[str, Evidence]) -> Table:
             columns[2:] = "draws", "R-hat", "ESS", "divergent", "Pareto k"
             rows[-1] += f"{fit.chains} × {fit.draws:,}", number(fit.rhat, 3), f"{fit.ess:,.0f}"
             rows[-1] += str(fit.divergences), number(each.pareto_k, 1)
-    return Table("Evidence", columns, rows, numeric=range(1, 7))
+    caption = ""
+    if any(
+        (each.pareto_k or 0) > PARETO_K_LIMIT and not each.heavy_tailed
+        for each in evidence.values()
+    ):
+        caption = (
+            f"A Pareto k above {PARETO_K_LIMIT} matters only if a few draws dominate an estimate, "
+            "and a warning then says so."
+        )
+    return Table("Evidence", columns, rows, caption, range(1, 7))
 
 
 def _tables(result: BayesFactorResult) -> Iterator[Table]:
@@ -65,6 +86,16 @@ def _tables(result: BayesFactorResult) -> Iterator[Table]:
         rows.append([name, with_error(value), _exponential(value.estimate), probability])
     columns = ["model", "log BF", "BF", "probability"]
     yield Table(f"Bayes factors over {reference}", columns, rows, numeric={1, 2, 3})
+
+    rows = [
+        [name, with_error(value), _exponential(value.estimate)]
+        for name, value in result.log_bf_renormalised.items()
+    ]
+    caption = (
+        "With the missing constants put in, and nothing else changed. If a fault is more than a "
+        "constant, mend the program and run this again."
+    )
+    yield Table(f"Renormalised Bayes factors over {reference}", columns[:3], rows, caption, {1, 2})
 
     rows = []
     for name, each in result.distribution.items():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bfcheck.records.lint import LintResult
 from bfcheck.report.document import Annotation, Document, Section, Table, TestCase
 from bfcheck.report.numbers import with_error
-from bfcheck.text import counted
+from bfcheck.text import counted, listed
 
 
 def lint_document(result: LintResult) -> Document:
@@ -21,10 +21,25 @@ def lint_document(result: LintResult) -> Document:
         sections=[Section(tables=[priors])],
         findings=result.findings,
         verdict=result.verdict,
-        summary=[f"{counts}." if found else "Nothing was found."],
+        summary=[f"{counts}." if found else "Nothing was found.", *_unseen(result)],
         test_cases=list(_test_cases(result)),
         annotations=annotations_of(result),
     )
+
+
+def _unseen(result: LintResult) -> list[str]:
+    """Returns what a pass does not vouch for."""
+    if result.verdict != "pass":
+        return []
+    models = list(
+        dict.fromkeys(each.model for each in result.findings if each.rule == "not_checked")
+    )
+    partly = [f"Part of {listed(models)} was not checked, as said above."] * bool(models)
+    return [
+        *partly,
+        "Lint cannot see a prior that is not the one you meant, or a poor fit by the sampler. "
+        "`bfcheck run` can.",
+    ]
 
 
 def annotations_of(result: LintResult) -> list[Annotation]:

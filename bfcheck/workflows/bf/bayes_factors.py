@@ -15,11 +15,11 @@ from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.lint import Measured
 from bfcheck.spec.audit import Audit, is_same
 from bfcheck.spec.methods import METHODS
-from bfcheck.spec.observed import checked_observations
+from bfcheck.spec.observed import checked_observations, data_sources
 from bfcheck.text import listed
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import Preparation, declared_design, prepare
-from bfcheck.workflows.bf.model_checks import add_lint_errors, dropped_constants
+from bfcheck.workflows.bf.model_checks import dropped_constants, lint_comparison, renormalised
 from bfcheck.workflows.bf.partial import partial_bayes_factors
 from bfcheck.workflows.bf.predictive import goodness_of_fit
 from bfcheck.workflows.bf.stored_audit import comparable_study, find_stored_audit, stored_verdict
@@ -42,7 +42,9 @@ def bayes_factors(
         raise InputError(why, audit.file, fix="Leave it out.")
     if audit.stan_models:
         workers.check_models()
-    observed, design, prepared = checked_observations(audit, observed), declared_design(audit), None
+    observed, data_warnings, data_notes = checked_observations(audit, observed)
+    design, prepared = declared_design(audit), None
+    findings = lint_comparison(workers, observed) if options.needs == "densities" else []
     if options.needs == "simulator":
         prepared = prepare(workers, fitting=False)
         _refuse_other_design(prepared, observed)
@@ -52,7 +54,10 @@ def bayes_factors(
     dropped = {}
     if options.needs == "densities":
         dropped = dropped_constants(workers, observed, estimate)
-        add_lint_errors(workers, observed, estimate)
+        if not audit.spec.lint:
+            estimate.notes.append(
+                "The priors and constants were not checked, since the audit file has `lint: false`."
+            )
 
     values = np.array([each.estimate for each in estimate.evidence])
     with np.errstate(invalid="ignore"):
@@ -66,6 +71,11 @@ def bayes_factors(
             audit, stored, observed, drops_constants=bool(dropped)
         )
     alternatives = list(enumerate(names))[1:]
+    log_bfs = {
+        name: Measured(estimate=log_bf[at], mcse=estimate.errors[at] if estimate.errors else None)
+        for at, name in alternatives
+    }
+    remarks = [each for each in findings if not each.undermines]
     partial = {}
     if partial_rows:
         prepared = prepared or prepare(workers, fitting=False)
@@ -75,17 +85,17 @@ def bayes_factors(
         estimator=estimate.method,
         models=names,
         log_evidence={} if estimate.is_relative else evidence,
-        log_bf={
-            name: Measured(
-                estimate=log_bf[at], mcse=estimate.errors[at] if estimate.errors else None
-            )
-            for at, name in alternatives
-        },
+        log_bf=log_bfs,
+        log_bf_renormalised=renormalised(log_bfs, names[0], findings),
         probability=dict(zip(names, probabilities, strict=True)),
         log_bf_dropped={name: log_bf[names.index(name)] + each for name, each in dropped.items()},
         warnings=[f"{name}: {each}." for name in names for each in evidence[name].warnings]
-        + estimate.warnings,
-        notes=[*audit.source_notes, *estimate.notes, *study_notes],
+        + [*estimate.warnings, *data_warnings]
+        + [each.sentence for each in findings if each.undermines],
+        cautions=[each.sentence for each in remarks if each.severity == "warning"],
+        notes=[*audit.source_notes, *data_notes, *estimate.notes, *study_notes]
+        + [each.sentence for each in remarks if each.severity == "note"],
+        data_sources=data_sources(audit, observed),
         audit=stored_verdict(audit, stored) if stored else None,
         distribution={
             name: distribution

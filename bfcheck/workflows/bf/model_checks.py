@@ -1,12 +1,21 @@
 """What `bf` checks about the models themselves, when the evidence comes from their densities."""
 
+import math
+from collections.abc import Mapping, Sequence
+
 from bfcheck.arrays import Data
+from bfcheck.checks.density import lint_level
+from bfcheck.errors import InputError
 from bfcheck.estimators.base import Estimate
 from bfcheck.lint.linted_model import NEGLIGIBLE
 from bfcheck.lint.measurements.densities import dropped_constant
+from bfcheck.lint.measuring import measure_with_all_constants
+from bfcheck.lint.result import apply_rules
+from bfcheck.lint.rule import Comparison
 from bfcheck.lint.rules.dropped_constants import first_constant_mismatch
+from bfcheck.lint.rules.same_observations import USE_THE_SAME
+from bfcheck.records.lint import Finding, Measured
 from bfcheck.workers import Workers
-from bfcheck.workflows.lint import lint_models
 
 
 def dropped_constants(workers: Workers, observed: Data, estimate: Estimate) -> dict[str, float]:
@@ -32,12 +41,39 @@ def dropped_constants(workers: Workers, observed: Data, estimate: Estimate) -> d
     }
 
 
-def add_lint_errors(workers: Workers, observed: Data, estimate: Estimate) -> None:
-    # With CmdStan, lint would compile every program once more.
-    if not workers.audit.spec.lint or workers.audit.spec.engine != "embedded":
-        return
-    for finding in lint_models(workers, observed).errors:
-        # Only a flat prior leaves the programs as written without a Bayes factor.
-        remarks = estimate.warnings if finding.rule == "flat_prior" else estimate.notes
-        if finding.rule != "dropped_constants":
-            remarks.append(f"Lint error at {finding.file}:{finding.line}: {finding.message}")
+def lint_comparison(workers: Workers, observed: Data) -> list[Finding]:
+    """Returns lint's findings on these data, or refuses models that explain other observations."""
+    audit = workers.audit
+    data = [candidate.data | observed for candidate in audit.models]
+    for model, own in zip(audit.stan_models, data, strict=True):
+        model.conform(own, "Give it in `--data FILE`, or under `data`.")
+    comparison = Comparison(
+        measure_with_all_constants(workers, data),
+        lint_level(audit.spec.gate.alpha),
+        drops_constants=False,
+    )
+    findings = apply_rules(audit.name, comparison).findings
+    for each in findings:
+        if (each.rule, each.severity) == ("same_observations", "error"):
+            why = each.message.removesuffix(f". {USE_THE_SAME}")
+            raise InputError(why[0].lower() + why[1:], each.file, each.line, USE_THE_SAME)
+    if not audit.spec.lint:
+        return [each for each in findings if each.rule in ("same_observations", "outcome_scale")]
+    return findings
+
+
+def renormalised(
+    log_bf: Mapping[str, Measured], reference: str, findings: Sequence[Finding]
+) -> dict[str, Measured]:
+    """Returns the log Bayes factors without the constants that lint measured, if that mends all."""
+    faults = [each for each in findings if each.undermines]
+    mended = {}
+    for name, found in log_bf.items():
+        own = [each for each in faults if each.model in (name, reference)]
+        if own and all(each.log_bf_shift for each in own):
+            shift = sum(
+                (each.log_bf_shift or 0) * (1 if each.model == name else -1) for each in own
+            )
+            error = math.hypot(found.mcse or 0, *(each.shift_mcse or 0 for each in own))
+            mended[name] = Measured(estimate=found.estimate - shift, mcse=error)
+    return mended

@@ -41,12 +41,6 @@ def test_dispersed_starts_find_a_second_mode_that_a_shared_start_hides(project):
     assert any("share one start" in note for note in shared.notes)
 
 
-def test_a_prior_that_lint_faults_is_mentioned(project):
-    projects.normal(project)
-    project.edit("h1.stan", "real mu", "real<lower=0> mu")
-    assert any("h1.stan:4" in note for note in project.bf(data={"y": Y}).notes)
-
-
 def test_the_stored_audit_gives_its_verdict_and_the_distribution(project):
     projects.cheap(project, simulations=4000)
     project.run()

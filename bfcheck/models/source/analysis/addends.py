@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bfcheck.models.source.analysis.flow import Flow
 from bfcheck.models.source.language.expressions import REAL, Expression, Name, summands, walk
-from bfcheck.models.source.language.syntax import Declaration, Statement, Tilde
+from bfcheck.models.source.language.syntax import Assignment, Declaration, Statement, Tilde
 
 
 class Addend(NamedTuple):
@@ -27,16 +27,24 @@ def addends(flow: Flow) -> Iterator[Addend]:
                 total = addend.node.variable if isinstance(addend.node, Name) else None
                 parts = None
                 # Its assignments, and this statement, must be the variable's only uses.
-                if (
-                    isinstance(total, Declaration)
-                    and uses[total] == len(flow.assignments[total]) + 1
-                ):
-                    parts = _running_sum(flow, total, addend)
+                if isinstance(total, Declaration):
+                    assigned = flow.assignments[total]
+                    if uses[total] == len(assigned) + sum(map(_adds_to_itself, assigned)) + 1:
+                        parts = _running_sum(flow, total, addend)
                 yield from [addend] if parts is None else parts
 
 
 def _summands(statement: Statement, value: Expression | None) -> list[Addend]:
     return [Addend(statement, *each) for each in summands(value)] if value else []
+
+
+def _adds_to_itself(assignment: Assignment) -> bool:
+    """Whether it has the form `lp = lp + ...`."""
+    first = summands(assignment.value)[0][0]
+    is_itself = isinstance(first, Name) and first.variable is getattr(
+        assignment.left, "variable", None
+    )
+    return is_itself and assignment.operator == "="
 
 
 def _running_sum(flow: Flow, total: Declaration, use: Addend) -> list[Addend] | None:
@@ -47,8 +55,14 @@ def _running_sum(flow: Flow, total: Declaration, use: Addend) -> list[Addend] | 
     parts = _summands(total, total.value)
     for each in flow.assignments[total]:
         is_first = each.operator == "=" and not parts and each.guard is total.guard
-        is_added = isinstance(each.left, Name) and (each.operator == "+=" or is_first)
+        is_added = isinstance(each.left, Name) and (
+            each.operator in ("+=", "-=") or is_first or _adds_to_itself(each)
+        )
         if not is_added or each.start > use.statement.start:
             return None
-        parts += _summands(each, each.value)
+        own = _summands(each, each.value)[_adds_to_itself(each) :]
+        parts += (
+            part._replace(is_subtracted=part.is_subtracted != (each.operator == "-="))
+            for part in own
+        )
     return [part for part in parts if getattr(part.node, "label", "") != "0"]

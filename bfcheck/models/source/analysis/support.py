@@ -9,14 +9,16 @@ from bfcheck.models.source.language.syntax import Assignment, Declaration
 from bfcheck.models.source.sizes import evaluate
 
 _SCALES = {family: at + 1 for family, at in (CENTRES | {"lognormal": 0}).items()}
+_PROBABILITIES = ("inv_logit", "inv_cloglog", "Phi", "Phi_approx", "softmax")
+_ALWAYS_POSITIVE = (*_PROBABILITIES, "exp", "square", "abs", "log1p_exp", "dot_self")
 _KEEP_POSITIVE = (
     "+", "*", "/", "^", "'", "[", "{", ".*", "./", ".^", "add", "multiply", "divide",
-    "elt_multiply", "elt_divide", "fma", "pow", "sqrt", "square", "inv_sqrt", "inv_square", "sqrt2",
-    "cbrt", "inv", "pi", "e", "exp", "exp2", "expm1", "log1p", "log1p_exp", "log_sum_exp",
-    "inv_logit", "inv_cloglog", "softmax", "Phi", "Phi_approx", "erf", "erfc", "tgamma", "sinh",
-    "asinh", "cosh", "tanh", "atan", "abs", "hypot", "floor", "ceil", "round", "sum",
+    "elt_multiply", "elt_divide", "fma", "pow", "sqrt", "inv_sqrt", "inv_square", "sqrt2",
+    "cbrt", "inv", "pi", "e", "exp2", "expm1", "log1p", "log_sum_exp",
+    "erf", "erfc", "tgamma", "sinh",
+    "asinh", "cosh", "tanh", "atan", "hypot", "floor", "ceil", "round", "sum",
     "cumulative_sum", "prod", "mean", "sd", "variance", "min", "max", "fmin", "fmax", "norm1",
-    "norm2", "distance", "squared_distance", "dot_self", "dot_product", "rows_dot_self",
+    "norm2", "distance", "squared_distance", "dot_product", "rows_dot_self",
     "rows_dot_product", "columns_dot_self", "columns_dot_product", "quad_form_diag", "rep_vector",
     "rep_row_vector", "rep_matrix", "rep_array", "to_vector", "to_row_vector", "to_matrix",
     "to_array_1d", "to_array_2d", "append_row", "append_col", "append_array", "row", "col",
@@ -50,9 +52,28 @@ def restricted_parameters(flow: Flow) -> set[str]:
     for derived in flow.syntax.declared("transformed parameters").values():
         bounds = {side: evaluate(each, {}) for side, each in derived.bounds.items()}
         is_harmless = not bounds or (bounds == {"lower": 0} and _is_never_negative(flow, derived))
-        if not is_harmless or not derived.is_plain_real:
+        if bounds and bounds.items() <= {"lower": 0, "upper": 1}.items():
+            is_harmless = is_harmless or _comes_from(flow, derived, _PROBABILITIES)
+        if not derived.is_plain_real:
+            is_harmless = derived.base == "simplex" and _comes_from(flow, derived, ("softmax",))
+        if not is_harmless:
             limits += [derived, *derived.type_expressions]
     return flow.inputs(*limits) & flow.parameters.keys()
+
+
+def _comes_from(flow: Flow, variable: Declaration, functions: tuple[str, ...]) -> bool:
+    """Whether every value that it gets is the result of one of these functions of Stan's."""
+    is_set = all(each.operator == "=" for each in flow.assignments[variable])
+    return (
+        is_set
+        and _only_takes_its_values(flow, variable)
+        and all(
+            isinstance(each, tree.Call)
+            and each.label in functions
+            and not flow.syntax.definitions(each)
+            for each in flow.values[variable]
+        )
+    )
 
 
 def _is_never_negative(flow: Flow, variable: Declaration) -> bool:
@@ -75,6 +96,8 @@ def _is_never_negative(flow: Flow, variable: Declaration) -> bool:
             case tree.Operation("?", (_, *branches)):
                 needed = list(branches)
             case Expression(label) if label in SIZE_FUNCTIONS or isinstance(node, tree.Literal):
+                needed = []
+            case tree.Call(name) if name in _ALWAYS_POSITIVE and not flow.syntax.definitions(node):
                 needed = []
             case tree.Call() if called := _called(flow, node):
                 needed = called

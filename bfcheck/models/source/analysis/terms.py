@@ -1,17 +1,24 @@
 """Tells the prior from the likelihood, term by term, or says why that cannot be done."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from bfcheck.models.source.analysis.addends import Addend, addends
 from bfcheck.models.source.analysis.densities import Density, densities_in, density_at
 from bfcheck.models.source.analysis.flow import Flow
-from bfcheck.models.source.language.expressions import Call, Expression, Name, unparse, walk
+from bfcheck.models.source.analysis.variates import Role, Variates
+from bfcheck.models.source.language.expressions import (
+    Call,
+    Expression,
+    Name,
+    structure,
+    unparse,
+    walk,
+)
 from bfcheck.models.source.language.syntax import Statement, Tilde
 from bfcheck.models.source.program import Edit, Place, Program
 
-Role = Literal["prior", "likelihood", "unknown"]
 _UNKNOWN: set[Role] = {"unknown"}
 
 
@@ -34,6 +41,7 @@ class Term:
     """The data and parameters that decide its value, or whether it is added."""
     plain: Density | None
     """Its density, if the term is one density outside any function and nothing else."""
+    is_subtracted: bool
     role: Role = "unknown"
     variates: set[str] = field(default_factory=set)
     """The data or parameters that it gives a distribution."""
@@ -43,21 +51,44 @@ class Term:
         return Edit(self.node.start, self.node.end, text)
 
 
+class Hints(NamedTuple):
+    """What is known about a program's terms from outside it."""
+
+    generated: frozenset[str] | None = None
+    """The data that the simulator generates, where there is a simulator."""
+    explained: frozenset[str] = frozenset()
+    """The data that the models of the comparison explain."""
+    guess: Role = "unknown"
+    """The role to give the terms that have no variate and could have either."""
+
+
+def hints_from(programs: Sequence[Program], generated: Collection[str] | None) -> Hints:
+    """Returns what each program of a comparison tells about the others."""
+    hints = Hints(None if generated is None else frozenset(generated))
+    terms = [Terms(program, hints) for program in programs]
+    stated = {name for each in terms if not each.is_hand_written for name in each.outcomes}
+    # Of the data in hand-written likelihoods, the outcome is among those that all of them read.
+    shared = set.intersection(*(each.outcomes for each in terms))
+    return hints._replace(explained=frozenset(stated or shared))
+
+
 class Terms:
-    """The terms of a program's log density, each with its role.
+    """The terms of a program's log density, each with its role."""
 
-    `generated` names the data that the simulator generates, where there is a simulator.
-    """
-
-    def __init__(self, program: Program, generated: Collection[str] | None = None) -> None:
+    def __init__(self, program: Program, hints: Hints = Hints()) -> None:  # noqa: B008
         self.program = program
         self.flow = flow = Flow(program.syntax)
-        self.generated = generated
+        self.hints = hints
+        self.generated = hints.generated
+        self.variates = Variates(flow, hints.explained)
         self.ambiguous: list[AmbiguousTerm] = []
         self.all = [self._term_of(addend) for addend in addends(flow)]
         self._roles_by_key: dict[tuple[object, ...], set[Role]] = {}
         unplaced = [term for term in self.all if not self._assign_by_variate(term)]
         self.outcomes = {name for term in self.having("likelihood") for name in term.variates}
+        self.is_hand_written = not self.outcomes
+        """Whether no call of a density names the outcomes, so that they had to be inferred."""
+        self.outcomes |= self._outcomes_read_by(unplaced)
         bounds = (each for one in flow.parameters.values() for each in one.bounds.values())
         self._in_bounds = flow.inputs(*bounds)
         self._parameter_sizes = self._sizes_of(flow.parameters)
@@ -83,6 +114,24 @@ class Terms:
 
     def place(self, term: Term) -> Place:
         return self.program.place_at(term.node.start)
+
+    def _outcomes_read_by(self, unplaced: list[Term]) -> set[str]:
+        """Returns the observations that only hand-written terms explain."""
+        flow = self.flow
+        read = {name for term in unplaced for name in term.inputs} & flow.data.keys()
+        if self.generated is not None:
+            read &= self.generated
+        if not self.is_hand_written:
+            # What a density is conditioned on is a predictor here, whatever it is elsewhere.
+            read -= {name for term in self.all if term.variates for name in term.inputs}
+        if not self.is_hand_written or read & self.hints.explained:
+            return read & self.hints.explained
+        if any(term.role == "unknown" and term.variates for term in self.all):
+            return set()
+        shapes = {(), *(structure(*each.dims) for each in flow.parameters.values())}
+        by_value = flow.inputs(*(term.node for term in unplaced), values_only=True)
+        observed = {name for name in read if structure(*flow.data[name].dims) not in shapes}
+        return observed & by_value or observed
 
     def _mark_ambiguous(self, term: Term, why: str) -> None:
         term.role = "unknown"
@@ -110,17 +159,11 @@ class Terms:
             found, inside = list(densities_in(*sources)), flow.returned_by(*sources)
         is_plain = found == [own] and not (statement.function or is_subtracted)
         # A density in a function that is called for both a prior and data is left out.
-        found += [each for each in densities_in(*inside) if self._by_variate(each)[0] != "unknown"]
+        called = densities_in(*inside)
+        found += [each for each in called if self.variates.role_of(each.variate)[0] != "unknown"]
         inputs = flow.inputs(node, *flow.conditions(statement))
         plain = own if own and is_plain and not own.is_cumulative else None
-        return Term(statement, node, found, inputs, plain)
-
-    def _by_variate(self, density: Density) -> tuple[Role, set[str]]:
-        """Returns the role that the variate suggests, and the variate's inputs."""
-        inputs = self.flow.inputs(density.variate, values_only=True)
-        if inputs and inputs <= self.flow.data.keys():
-            return "likelihood", inputs
-        return ("prior" if inputs and inputs <= self.flow.parameters.keys() else "unknown"), inputs
+        return Term(statement, node, found, inputs, plain, is_subtracted)
 
     def _key(self, density: Density) -> tuple[object, ...]:
         """Returns a key that a density shares with its normalising CDF, however it is written."""
@@ -131,7 +174,7 @@ class Terms:
         """Returns False if no variate is data or a parameter, so the term is still to be placed."""
         roles: set[Role] = set()
         for density in term.densities:
-            role, inputs = self._by_variate(density)
+            role, inputs = self.variates.role_of(density.variate)
             if inputs and not density.is_cumulative:
                 roles.add(role)
                 term.variates |= inputs
@@ -161,8 +204,10 @@ class Terms:
         elif not data & self._parameter_sizes and self._multipliers(term) & sizes:
             term.role = "likelihood"
         elif data & sizes or self._could_be_likelihood(term, data, normalised):
-            why = f"`{unparse(term.node).rstrip(';')}` could belong to the prior or the likelihood"
-            self._mark_ambiguous(term, why)
+            term.role = self.hints.guess
+            if term.role == "unknown":
+                text = unparse(term.node).rstrip(";")
+                self._mark_ambiguous(term, f"`{text}` could belong to the prior or the likelihood")
         else:
             term.role = "prior"
 
@@ -189,8 +234,11 @@ class Terms:
             for name in self.outcomes
             for side, bound in flow.data[name].bounds.items()
         )
+        # So does `-log(sigma)` in a hand-written density of a single observation.
+        is_single = self.is_hand_written and self.outcomes and not self._sizes_of(self.outcomes)
         return (
-            bool(data - self._hyperparameters or data & set(self.generated or ()))
+            bool(is_single and term.inputs)
+            or bool(data - self._hyperparameters or data & set(self.generated or ()))
             or term.statement in self._likelihood_statements
             or any(not density.is_cumulative for density in term.densities)
             or (bool(term.inputs & flow.parameters.keys()) and "unknown" in normalised)

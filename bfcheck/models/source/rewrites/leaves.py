@@ -10,10 +10,10 @@ from functools import lru_cache
 from bfcheck.models.source.analysis.densities import CENTRES, POSITIVE, Density
 from bfcheck.models.source.analysis.flow import Flow
 from bfcheck.models.source.analysis.support import restricted_parameters
-from bfcheck.models.source.analysis.terms import Term, Terms
+from bfcheck.models.source.analysis.terms import Hints, Term, Terms
 from bfcheck.models.source.language import expressions as tree
 from bfcheck.models.source.language.expressions import Expression, unparse, variables_in, walk
-from bfcheck.models.source.language.syntax import Declaration
+from bfcheck.models.source.language.syntax import Declaration, Tilde
 from bfcheck.models.source.program import Edit, Program
 from bfcheck.models.source.sizes import evaluate
 
@@ -24,11 +24,13 @@ _MULTIVARIATE = (
 
 
 @lru_cache(maxsize=64)
-def with_standard_leaves(program: Program) -> Program:
-    terms = Terms(program)
+def leaves_of(program: Program, hints: Hints = Hints()) -> tuple[Program, Program]:  # noqa: B008
+    """Returns the program with standard priors, and with the densities that these stand in for."""
+    terms = Terms(program, hints)
     flow, remaining = terms.flow, list(terms.all)
     waiting = flow.parameters.keys() - restricted_parameters(flow)
     edits: list[Edit] = []
+    assumed: list[Edit] = []
     while True:
         for name in sorted(waiting):
             own = [term for term in remaining if name in term.inputs]
@@ -36,10 +38,28 @@ def with_standard_leaves(program: Program) -> Program:
             are_parts = all(term.plain and term.plain.indices_into(name) for term in own)
             if own and all(standard) and (len(own) == 1 or are_parts):
                 edits += [term.replaced(text) for term, text in zip(own, standard, strict=True)]
+                assumed += [
+                    term.replaced(_assumed(term.plain))
+                    for term in own
+                    if term.plain and isinstance(term.node, Tilde)
+                ]
                 remaining = [term for term in remaining if name not in term.inputs]
                 break
         else:
-            return program.edited(edits)
+            return program.edited(edits), program.edited(assumed)
+
+
+def _assumed(density: Density) -> str:
+    """Returns what a `~` statement adds, written out. It is truncated at 0, or not at all."""
+    variate, arguments = unparse(density.variate), unparse(*density.arguments)
+    full = f"{density.family}_lpdf({variate} | {arguments})"
+    if not getattr(density.node, "truncation", None):
+        return full
+    is_repeated = density.variate.type.is_container and all(
+        each.type.is_scalar for each in density.arguments
+    )
+    times = f"num_elements({variate}) * " if is_repeated else ""
+    return f"{full} - {times}{density.family}_lccdf(0 | {arguments})"
 
 
 def _standard(flow: Flow, term: Term, parameter: Declaration) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from bfcheck.models.source.analysis.terms import Terms
+from bfcheck.models.source.analysis.terms import Hints, Terms
 from bfcheck.models.source.language.expressions import unparse
 from tests.lint.programs import normal, stan
 
@@ -22,9 +22,9 @@ from tests.lint.programs import normal, stan
         ("normal_lpdf(0 | mu, 1)", "unknown"),
     ],
 )
-@pytest.mark.parametrize("generated", [None, {"y"}])
+@pytest.mark.parametrize("generated", [None, frozenset({"y"})])
 def test_the_role_of_a_term_without_a_variate(project, term, role, generated):
-    terms = Terms(project.program(normal(priors=f"target += {term};")), generated)
+    terms = Terms(project.program(normal(priors=f"target += {term};")), Hints(generated))
     assert {unparse(each.node): each.role for each in terms.all}[term] == role
     assert bool(terms.ambiguous) == (role == "unknown")
 

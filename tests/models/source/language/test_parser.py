@@ -14,7 +14,7 @@ from bfcheck.models.source.language.tokens import scan, tokenize
 from bfcheck.models.source.loading import load_program
 from bfcheck.models.source.rewrites.centring import non_centred
 from bfcheck.models.source.rewrites.constants import with_all_constants
-from bfcheck.models.source.rewrites.leaves import with_standard_leaves
+from bfcheck.models.source.rewrites.leaves import leaves_of
 from bfcheck.models.source.sizes import evaluate
 from tests.helpers import ROOT
 
@@ -163,7 +163,7 @@ def test_an_array_is_told_from_a_block(text, variate):
 )
 def test_long_chains_do_not_recurse(project, model):
     program = project.program(f"data {{ int K; }} parameters {{ real x; }} model {{ {model} }}")
-    rewritten = with_all_constants(non_centred(with_standard_leaves(program)))
+    rewritten = with_all_constants(non_centred(leaves_of(program)[0]))
     assert "x" in Terms(rewritten).all[-1].inputs
 
 

@@ -1,0 +1,25 @@
+"""Points on the unconstrained scale at which to examine a density."""
+
+import numpy as np
+
+from bfcheck.arrays import Floats
+from bfcheck.models.base import BoundModel
+
+
+def random_points(dimension: int, count: int = 40) -> Floats:
+    """Returns the same points at each call, from near the origin to well away from it."""
+    points = np.random.default_rng(0).uniform(-1, 1, (count, dimension))
+    return points * np.geomspace(0.1, 4, count)[:, np.newaxis]
+
+
+def finite_points(model: BoundModel, count: int) -> Floats:
+    """Returns up to `count` varied points at which the density is not zero."""
+    points = np.roll(random_points(len(model.coordinates())), -20, axis=0)
+    return points[np.isfinite(model.log_density(points))][:count]
+
+
+def finite_point(model: BoundModel) -> Floats | None:
+    """Returns the best of some random points, unless the density is zero at all of them."""
+    points = random_points(len(model.coordinates()))
+    values = model.log_density(points)
+    return points[values.argmax()] if np.isfinite(values.max()) else None

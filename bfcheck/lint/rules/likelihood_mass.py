@@ -1,0 +1,87 @@
+"""The rule that each likelihood integrates to 1 over its observations."""
+
+from collections.abc import Iterator
+
+from bfcheck.lint.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.lint.observations import Match, is_normalised, outcome_names
+from bfcheck.lint.rule import Comparison, Rule
+from bfcheck.lint.rules.outcome_scale import lacks_jacobian
+from bfcheck.records.lint import Finding
+
+_USUAL_CAUSES = (
+    "Check it for a missing constant, mixture weight or truncation, or use one of Stan's own "
+    "distributions."
+)
+
+
+def _findings(comparison: Comparison) -> Iterator[Finding]:
+    pairs = comparison.pairs
+    for model, baseline, match in pairs:
+        if match.kind == "same" and not (lacks_jacobian(model) or lacks_jacobian(baseline)):
+            yield from _compared(model, baseline, match)
+    for model in comparison.models:
+        found = model.likelihood
+        if found.counts and found.log_mass is None and not found.varies:
+            why = found.obstacle or "bfcheck cannot integrate it over the observations"
+            message = f"The constants in the likelihood of {model.name} were not checked: {why}."
+            yield model.finding("not_checked", "note", model.likelihood_place, message)
+    if pairs and all(
+        match.kind == "same" and abs(match.shift or 0) < NEGLIGIBLE for *_, match in pairs
+    ):
+        yield from _shared(comparison)
+
+
+def _compared(model: LintedModel, baseline: LintedModel, match: Match) -> Iterator[Finding]:
+    if match.shift is None:
+        for one, other in ((model, baseline), (baseline, model)):
+            if _is_off(one) and not (one.likelihood.varies and other.likelihood.varies):
+                yield one.doubt(RULE.name, one.likelihood_place, f"{_opening(one)} {_USUAL_CAUSES}")
+                return
+    elif abs(match.shift) >= NEGLIGIBLE:
+        message = (
+            f"{_opening(model)} That moves its log BF over {baseline.name} by {match.shift:+.2f}. "
+            f"{_USUAL_CAUSES}"
+        )
+        # A constant among the prior's terms may be the one that the likelihood lacks.
+        if not model.prior.mass and not all(term.inputs for term in model.terms.having("prior")):
+            yield model.doubt(RULE.name, model.likelihood_place, message)
+        else:
+            yield model.finding(
+                RULE.name, "error", model.likelihood_place, message, log_bf_shift=match.shift
+            )
+
+
+def _shared(comparison: Comparison) -> Iterator[Finding]:
+    model = comparison.models[0]
+    if all(each.likelihood.varies for each in comparison.models):
+        message = (
+            f"No model's likelihood integrates to 1 over {outcome_names(model)}, so each log "
+            "evidence is off. Whether they all lack the same constant was not checked."
+        )
+        yield model.finding("not_checked", "note", model.likelihood_place, message)
+    elif all(_is_off(each) and not each.likelihood.varies for each in comparison.models):
+        message = (
+            f"{_opening(model)} Every model lacks the same, so the Bayes factor is right, but "
+            "each log evidence is off."
+        )
+        yield model.finding(RULE.name, "note", model.likelihood_place, message)
+
+
+def _is_off(model: LintedModel) -> bool:
+    found = model.likelihood
+    return found.varies or (found.log_mass is not None and not is_normalised(found))
+
+
+def _opening(model: LintedModel) -> str:
+    found, subject = model.likelihood, f"The likelihood of {model.name}"
+    if found.log_mass is None or found.is_partial:
+        return f"{subject} does not integrate to 1 over {outcome_names(model)}."
+    return f"{subject} has log mass {found.log_mass:.2f} over {outcome_names(model)}, not 0."
+
+
+def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
+    found = model.likelihood
+    return bool(found.counts) and found.log_mass is not None
+
+
+RULE = Rule("likelihood_mass", "likelihood mass", _findings, _applies_to)

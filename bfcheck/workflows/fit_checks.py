@@ -1,0 +1,27 @@
+"""What `bridge_sample_fit` checks about the program, beyond the fit itself."""
+
+from pathlib import Path
+
+from bfcheck.arrays import Data
+from bfcheck.lint.alone import remarks_on
+from bfcheck.lint.measuring import measure_with_all_constants
+from bfcheck.models.stan import StanModel
+from bfcheck.parallel.pool import Pool
+from bfcheck.records.evidence import Evidence
+from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.spec.schema import Sampler, Spec
+from bfcheck.workers import Workers
+
+
+def with_lint_remarks(evidence: Evidence, model: StanModel, data: Data, seed: int) -> Evidence:
+    """Adds a warning for each fault that puts the log evidence itself off."""
+    file = Path(model.file)
+    candidate = Candidate(file.stem, 1.0, model, None, data, Sampler())
+    spec = Spec.model_construct(models={}, seed=seed)
+    audit = Audit(file.stem, model.file, file.parent.resolve(), spec, (candidate,), None, {})
+    with Pool(workers=1) as pool:
+        (linted,) = measure_with_all_constants(Workers(pool, audit), [data])
+    warnings, notes = remarks_on(linted)
+    return evidence.model_copy(
+        update={"own_warnings": evidence.own_warnings + warnings, "notes": notes}
+    )
