@@ -22,9 +22,9 @@ from bfcheck.simulate.seeds import fit_seed
 from bfcheck.text import listed
 from bfcheck.workers import Workers
 
-SECONDS = 40.0
+SECONDS = 25.0
 """The time for each model, unless its `sampler.timeout` is longer."""
-_LIKELIHOOD_SHARE = 1 / 4
+_LIKELIHOOD_SHARE = 1 / 3
 """What each of the likelihood's two steps may take of it."""
 
 Result = TypeVar("Result")
@@ -74,7 +74,7 @@ class Budget:
                 if isinstance(each, Exception)
                 else each
             )
-        return found
+        return [each.without_unproved_guess() for each in found]
 
     def priors(self, data: list[Data], hints: list[Hints]) -> list[PriorMeasurement]:
         audit, found, more = self._workers.audit, [], {}

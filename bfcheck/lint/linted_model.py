@@ -83,6 +83,11 @@ class LikelihoodMeasurement:
     guess: Role = "unknown"
     """The role that was given to the terms that could have had either."""
 
+    def without_unproved_guess(self) -> "LikelihoodMeasurement":
+        """Beside Stan's own densities, a term is likelihood only if the mass then is constant."""
+        is_unproved = self.counts is not None and self.log_mass is None and not self.is_by_hand
+        return replace(self, guess="unknown") if is_unproved else self
+
 
 def with_constants_settled(
     prior: PriorMeasurement, likelihood: LikelihoodMeasurement

@@ -5,6 +5,7 @@ from scipy.signal import lfilter
 from scipy.special import betaln, gammaln, log_expit, logit
 
 from bfcheck import FitError, InputError, bridge_sample
+from bfcheck.stats.stationarity import stationarity_p_value
 
 SHAPE = (2, 1000)
 METHODS = pytest.mark.parametrize("method", ["bridge", "warp3"])
@@ -90,3 +91,38 @@ def test_no_estimate_is_an_error_and_not_a_number():
         bridge_sample(np.ones((100, 2)), lambda x: 0)
     with pytest.raises(InputError, match="cannot be used"):
         bridge_sample([1, 2, 3], lambda x: 0)
+
+
+def on_the_log_scale(x):
+    return (1.5 * x - np.exp(x)).sum(1)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [np.exp, lambda x: x + 0.3, lambda x: 1.3 * x, lambda x: x - np.eye(5)[0]],
+    ids=["constrained", "shifted", "too_wide", "one_coordinate"],
+)
+def test_draws_from_another_density_are_flagged(mistake):
+    for seed in range(10):
+        draws = mistake(log_gamma(np.random.default_rng(seed))[0])
+        found = bridge_sample(draws, on_the_log_scale, vectorized=True)
+        assert "cannot have come from this density" in found.warnings[-1]
+
+
+def test_a_density_without_its_jacobian_is_flagged():
+    draws = np.log(np.random.default_rng(1).gamma(8, size=(*SHAPE, 1)))
+    assert bridge_sample(draws, lambda x: (7 * x - np.exp(x)).sum(1), vectorized=True).warnings
+
+
+@pytest.mark.parametrize("target", [correlated_normal, log_gamma, hard_edge, sticky_student])
+def test_the_test_of_the_draws_holds_its_level(target):
+    p_values = []
+    for seed in range(100):
+        draws, density, _ = target(np.random.default_rng(seed))
+
+        def finite(x, density=density):
+            return np.nan_to_num(density(x), nan=-np.inf)
+
+        values = finite(draws.reshape(-1, draws.shape[2])).reshape(SHAPE)
+        p_values.append(stationarity_p_value(draws, values, finite))
+    assert np.mean(np.less(p_values, 0.05)) <= 0.1 and min(p_values) > 1e-4

@@ -6,7 +6,7 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 from tests.helpers import AUDITS
-from tests.lint.correct import AMBIGUOUS, MEASURED
+from tests.lint.correct import AMBIGUOUS, MEASURED, PRIORS
 from tests.lint.programs import (
     BOTH,
     MU,
@@ -145,8 +145,9 @@ def test_a_shift_whose_prior_ends_at_the_fastest_response(project):
 def test_a_scale_that_can_be_negative_is_not_replaced_by_a_standard_one(project):
     program = normal("real c; real d;", f"{ON_C} target += normal_lpdf(d | 0, 0.5 + c);")
     result = lint(project, program)
-    assert result.log_prior_mass.get("H1") is None or result.errors
-    assert [each.model for each in result.findings if each.undermines] == ["H1"]
+    assert only_error(result, "prior_mass").log_bf_shift == pytest.approx(
+        norm.logcdf(0.5), abs=0.03
+    )
 
 
 def test_a_scale_without_its_bound_loses_half_its_prior(project):

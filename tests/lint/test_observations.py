@@ -219,11 +219,18 @@ def test_a_likelihood_that_is_likely_at_fault(project, program, partner):
 
 @pytest.mark.parametrize("constant", [" - 0.5 * N * log(2 * pi())", ""])
 def test_a_long_likelihood_is_integrated_on_its_first_rows(project, constant):
-    data = DATA | {"N": 2000, "y": stats.norm.ppf(np.arange(1, 2001) * 0.618 % 1).tolist()}
+    data = DATA | {"N": 2000, "y": stats.norm.ppf(np.arange(1, 2001) * 0.618034 % 1).tolist()}
     kernel = f"target += -N * log(sigma) - 0.5 * dot_self((y - mu) / sigma){constant};"
     result = compare(project, likelihood(kernel), data=data)
     assert faults(result) == ([] if constant else [("likelihood_mass", "warning")])
     assert not found(result, "not_checked")
+
+
+def test_terms_that_are_left_out_because_the_data_rule_them_out(project):
+    model = """vector[30] lp = rep_vector(negative_infinity(), 30);
+    for (n in max(k):30) lp[n] = log(1.0 / 30) + binomial_lpmf(k | n, 0.2);
+    target += log_sum_exp(lp);"""
+    assert not faults(compare(project, stan("", model), POISSON))
 
 
 def test_a_bound_from_the_outcome_that_excludes_possible_values(project):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bfcheck.arrays import Data, Floats
-from bfcheck.errors import FitError
+from bfcheck.errors import FitError, InputError
 from bfcheck.lint.linted_model import NEGLIGIBLE, LikelihoodMeasurement, Tally
 from bfcheck.lint.measurements.likelihood_mass import Mass, likelihood_mass
 from bfcheck.lint.measurements.observations import Uses, measure_uses
@@ -81,6 +81,9 @@ def _from_stand_ins(
         log_mass = added - np.log(np.abs(uses.slopes[:, is_used & ~setting.is_integer])).sum(axis=1)
     else:
         counts = np.abs(uses.slopes[0])
+        # Other outcomes would take other branches, which may hold the mass that is missing here.
+        if likelihood.branches_on_outcome and is_used.all() and np.abs(added).max() > NEGLIGIBLE:
+            log_mass = None
     parts = map(total, (stand_ins.trials, stand_ins.fingerprint, stand_ins.orderings))
     sums = [each for each in parts if each is not None] if likelihood.densities else []
     constant = None if log_mass is None else _constant(log_mass)
@@ -136,7 +139,7 @@ def integrate(
     assert found.counts is not None
     skips = not all(each.all() for each in found.counts.values())
     if any(term.role == "unknown" for term in likelihood.own_terms) or (
-        skips and likelihood.reads_outcome(*likelihood.conditions)
+        skips and likelihood.branches_on_outcome
     ):
         return found
     mass, is_partial = _mass(bind, likelihood, data)
@@ -151,7 +154,7 @@ def integrate(
     return replace(
         found,
         counts=counts,
-        log_mass=float(mass.log_mass.mean()),
+        log_mass=mass.value,
         is_partial=is_partial,
         is_summary=False,
         is_truncated=found.is_truncated
@@ -182,7 +185,7 @@ def _mass(bind: Bind, likelihood: Likelihood, data: Data) -> tuple[Mass | None, 
     try:
         # Where the data are typical, the densities are wide enough for a fixed set of nodes.
         draws = bind(likelihood.terms.program, data).sample(_PILOT).points[0]
-    except FitError:
+    except (FitError, InputError):  # Indices may point past the rows that were kept.
         return None, False
     setting = Setting(bind, likelihood, data, draws[:: _PILOT.draws // _POINTS])
     elements = np.flatnonzero(measure_uses(setting).is_used)

@@ -16,7 +16,7 @@ from bfcheck.models.source.sizes import evaluate
 
 _STEP = 1 / 8
 _NODES = np.arange(-16, 16 + _STEP, _STEP)
-_LARGEST_ERROR = 0.1
+_LARGEST_ERROR = 0.3
 _MOST_LIMITS = 6
 _MOST_VALUES = {True: 400_000, False: 700}
 """How many evaluations a sum over integers may take, if each is quick and if it is not."""
@@ -31,10 +31,19 @@ class Mass(NamedTuple):
     """Whether it is constant only on a part of the range where the likelihood is positive."""
     lags: int = 0
     """The number of first observations that it conditions on."""
+    error: float = 0.0
+    """A bound on the error of the integration, which a kink in the density makes large."""
+
+    @property
+    def value(self) -> float:
+        mean = float(self.log_mass.mean())
+        return mean if abs(mean) > self.error else 0.0
 
     @property
     def is_constant(self) -> bool:
-        return bool(np.isfinite(self.log_mass).all() and np.ptp(self.log_mass) < NEGLIGIBLE)
+        return bool(
+            np.isfinite(self.log_mass).all() and np.ptp(self.log_mass) < NEGLIGIBLE + 2 * self.error
+        )
 
 
 def likelihood_mass(density: OutcomeDensity, elements: Ints) -> Mass | None:
@@ -48,8 +57,7 @@ def likelihood_mass(density: OutcomeDensity, elements: Ints) -> Mass | None:
     supports = _supports(setting, setting.row[elements], is_integer=bool(integers.all()))
     sums = (_sums if integers.all() else _integrals)(density, elements, supports)
     masses: list[Mass | None] = []
-    for found in sums:
-        mass = None if found is None else Mass(density.observed + found)
+    for mass in sums:
         if mass and mass.is_constant:
             return mass._replace(is_truncated=bool(masses))
         masses.append(mass)
@@ -95,8 +103,8 @@ def _are_independent(density: OutcomeDensity, elements: Ints) -> bool:
 
 def _integrals(
     density: OutcomeDensity, elements: Ints, supports: list[Support]
-) -> Iterator[Floats | None]:
-    """Yields the log integral of the likelihood's ratio to its observed value, on each support."""
+) -> Iterator[Mass | None]:
+    """Yields the mass on each support in turn, or None where it cannot be found precisely."""
     likelihood, values = density.setting.likelihood, density.setting.row[elements, np.newaxis]
     scale = float(np.std(values) or np.abs(values).max() or 1)
     sides: dict[float, tuple[Floats, Floats]] = {}
@@ -125,13 +133,13 @@ def _integrals(
             np.log(atom + one + other).sum(axis=0)
             for one, other in zip(*map(sides.__getitem__, support), strict=True)
         )
-        is_precise = np.isposinf(fine).any() or (np.abs(fine - coarse) < _LARGEST_ERROR).all()
-        yield fine if is_precise else None
+        error = 0.0 if np.isposinf(fine).any() else float(np.abs(fine - coarse).max())
+        yield Mass(density.observed + fine, error=error) if error < _LARGEST_ERROR else None
 
 
 def _sums(
     density: OutcomeDensity, elements: Ints, supports: list[Support]
-) -> Iterator[Floats | None]:
+) -> Iterator[Mass | None]:
     """Yields what `_integrals` does, for integers."""
     values = density.setting.row[elements]
     lowest = min(0, values.min())
@@ -154,7 +162,11 @@ def _sums(
     for lower, upper in supports:
         rest = np.zeros_like(density.observed) if grid.size and upper <= grid[-1] else tail
         inside = table[:, (lower <= grid) & (grid <= upper)]
-        yield None if rest is None else logsumexp(inside, axis=1).sum(axis=0) + rest
+        yield (
+            None
+            if rest is None
+            else Mass(density.observed + logsumexp(inside, axis=1).sum(axis=0) + rest)
+        )
 
 
 def _gaussian_mass(density: OutcomeDensity, elements: Ints) -> Mass | None:

@@ -39,7 +39,7 @@ def measure_uses(setting: Setting) -> Uses:
         uses.slopes[:] = np.where(np.abs(slopes) > _PRECISION * np.abs(other), slopes, 0)
         uses.by_hand[:] = (other != 0).any(axis=0) & ~uses.is_used
         # A gradient does not see `if (y[n] == 0)`, nor an integer that only picks a value.
-        is_tested = likelihood.reads_outcome(*likelihood.conditions) or setting.is_integer.any()
+        is_tested = likelihood.branches_on_outcome or setting.is_integer.any()
         waiting = waiting[~uses.is_used[waiting] & is_tested]
     _measure_by_steps(marked, rest, waiting, uses)
     return uses

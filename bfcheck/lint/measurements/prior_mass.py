@@ -85,7 +85,7 @@ def _with_standard_leaves(bind: Bind, prior: Program, hints: Hints, data: Data) 
     if standard == prior:
         return prior
     real = bind(prior, data)
-    points = random_points(len(real.coordinates()))[:30]
+    points = random_points(len(real.coordinates()), 200) / 2
     values = real.log_density(points)
     is_as_assumed = assumed == prior or np.allclose(bind(assumed, data).log_density(points), values)
     has_gaps = (np.isfinite(bind(standard, data).log_density(points)) > np.isfinite(values)).any()

@@ -125,6 +125,17 @@ class Likelihood:
         return [guard.expression for each in statements for guard in each.guards]
 
     @property
+    def branches_on_outcome(self) -> bool:
+        guards = (guard for each in self.flow.statements for guard in each.guards)
+        return self.reads_outcome(
+            *(
+                each.expression
+                for each in guards
+                if each.kind != "for" or isinstance(each.expression, tree.Range)
+            )
+        )
+
+    @property
     def selects_by_data(self) -> bool:
         """Whether data choose the observations, through a condition or a list of indices."""
         sources = self.flow.dependencies(*(each.variate for each in self.densities))
