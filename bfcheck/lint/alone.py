@@ -25,8 +25,8 @@ def remarks_on(model: LintedModel) -> tuple[list[str], list[str]]:
         warnings.append(
             f"the prior of {names} is flat or improper, so the log evidence is arbitrary"
         )
-    elif prior.did_not_settle:
-        warnings.append("the prior is too hard to sample, and may be improper")
+    elif prior.did_not_settle and model.unusual_priors:
+        warnings.append("the prior could not be sampled, and may be improper or lack a constant")
     elif advice := advice_on_mass(model, _LEVEL):
         assert prior.mass
         warnings.append(

@@ -94,7 +94,7 @@ class Budget:
                 more[at] = (model, *each, fit_seed(audit.spec.seed, audit.names[at], "prior"))
         for at, mass in self._run("priors", prior_mass.sample_prior, more).items():
             found[at] = (
-                replace(found[at], obstacle=f"{self._why(at, mass)}.")
+                replace(found[at], obstacle=f"{self._why(at, mass)}.", did_not_settle=True)
                 if isinstance(mass, Exception)
                 else mass
             )

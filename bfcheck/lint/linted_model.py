@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bfcheck.arrays import Data, Floats
+from bfcheck.models.source.analysis.densities import is_built_in
 from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.source.analysis.terms import Terms
 from bfcheck.models.source.analysis.variates import Role
+from bfcheck.models.source.language.expressions import unparse
 from bfcheck.models.source.program import Place, Program
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Finding, Severity
@@ -44,7 +46,7 @@ class PriorMeasurement:
     """Why there is no mass."""
     place: Place | None = None
     did_not_settle: bool = False
-    """The sampler failed on it, as it does on an improper prior."""
+    """The sampler failed on it or took too long, as it does on an improper prior."""
 
 
 class Tally(NamedTuple):
@@ -143,6 +145,22 @@ class LintedModel:
         terms = self.written_likelihood.own_terms
         first = next((term for term in terms if term.variates), terms[0] if terms else None)
         return self.terms.place(first) if first else self.model_block
+
+    @property
+    def unusual_priors(self) -> set[str]:
+        """The prior's terms that are not one of Stan's densities of parameters as they stand."""
+        terms = self.terms
+        return {
+            unparse(term.node)
+            for term in terms.having("prior")
+            if term.inputs & terms.flow.parameters.keys()
+            if not all(is_built_in(each.family) for each in term.densities)
+            or not term.densities
+            or not all(
+                each.is_cumulative or terms.variates.is_copy(each.variate)
+                for each in term.densities
+            )
+        }
 
     @property
     def has_certain_prior(self) -> bool:

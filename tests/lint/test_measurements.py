@@ -5,6 +5,7 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import norm
 
+from bfcheck.lint import budget
 from tests.helpers import AUDITS
 from tests.lint.correct import AMBIGUOUS, MEASURED, PRIORS
 from tests.lint.programs import (
@@ -148,6 +149,19 @@ def test_a_scale_that_can_be_negative_is_not_replaced_by_a_standard_one(project)
     assert only_error(result, "prior_mass").log_bf_shift == pytest.approx(
         norm.logcdf(0.5), abs=0.03
     )
+
+
+def test_a_prior_on_a_product_alone_may_be_improper(project, monkeypatch):
+    monkeypatch.setattr(budget, "SECONDS", 3.0)
+    result = lint(project, normal("real c; real d;", "target += normal_lpdf(c * d | 0, 1);"))
+    (finding,) = (each for each in result.findings if each.undermines)
+    assert "may be improper" in finding.message
+
+
+def test_categories_that_are_counted_from_the_outcome_are_no_use_of_it(project):
+    model = "p ~ dirichlet(rep_vector(1, K)); rating ~ categorical(p);"
+    program = stan("simplex[K] p;", model, prepared="int K = max(rating);")
+    assert not lint(project, program, program, constants="full").errors
 
 
 def test_a_scale_without_its_bound_loses_half_its_prior(project):

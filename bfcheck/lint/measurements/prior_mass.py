@@ -24,6 +24,7 @@ from bfcheck.models.source.program import Program
 from bfcheck.models.source.rewrites.centring import non_centred
 from bfcheck.models.source.rewrites.editing import appended, with_lower_bounds
 from bfcheck.models.source.rewrites.leaves import leaves_of
+from bfcheck.models.source.rewrites.pruning import pruned
 from bfcheck.models.source.sizes import evaluate
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
@@ -49,7 +50,7 @@ def inspect_prior(
     source, cut = without_outcome_bounds(bind, Terms(model.source, hints), data)
     terms = Terms(source, hints)
     prior, data, ambiguity = isolated(bind, terms, data, model.prior_only)
-    prior = with_lower_bounds(prior, unbounded_scales(terms))
+    prior = pruned(with_lower_bounds(prior, unbounded_scales(terms)))
     program = non_centred(_with_standard_leaves(bind, prior, hints, data))
     bound = bind(program, data)
     if (point := finite_point(bound)) is None:

@@ -18,11 +18,13 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
 
 def _findings_of(model: LintedModel) -> Iterator[Finding]:
     terms, flow = model.terms, model.terms.flow
+    # The largest category may set the number of parameters, and so the size of their prior.
+    sizes = flow.inputs(*(dim for each in flow.parameters.values() for dim in each.dims))
     for term in terms.having("prior"):
         # An outcome that the parameter does not explain, such as a mediator, may come before it.
         used = {
             name
-            for name in flow.inputs(term.node) & terms.outcomes
+            for name in flow.inputs(term.node) & terms.outcomes - sizes
             if term.variates & _ancestors(terms, name)
         }
         if not used:

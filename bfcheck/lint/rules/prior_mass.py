@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 from bfcheck.lint.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.lint.normalisers import advice_for, missing_normalisers
 from bfcheck.lint.rule import Comparison, Rule
-from bfcheck.models.source.analysis.terms import Term
-from bfcheck.models.source.language.expressions import Name, unparse
 from bfcheck.models.source.program import Place
-from bfcheck.records.lint import Finding, Severity
+from bfcheck.records.lint import Finding
 
 _ERROR_MARGIN = 1.5
 """The reported Monte Carlo error is itself right only within this factor."""
@@ -81,12 +79,14 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
 def _not_checked(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[Finding]:
     why = model.prior.obstacle or "part of it is improper."
     message = f"The prior mass of {model.name} was not checked: {why}"
-    if model.prior.did_not_settle and not _is_shared(model, models):
-        message += " It may be improper, which would make the Bayes factor arbitrary."
+    is_own = any(model.unusual_priors - each.unusual_priors for each in models)
+    if model.prior.did_not_settle and is_own:
+        message += (
+            " It may be improper or lack a constant, and the Bayes factor would then be wrong."
+        )
         yield model.doubt("not_checked", model.prior.place, message)
     else:
-        severity: Severity = "warning" if model.prior.did_not_settle else "note"
-        yield model.finding("not_checked", severity, model.prior.place, message)
+        yield model.finding("not_checked", "note", model.prior.place, message)
     # The source can still show a likely fault, though not prove it.
     problems = ({one.problem for one in missing_normalisers(each)} for each in models)
     shared, ambiguous = set.intersection(*problems), {each.place for each in model.terms.hidden}
@@ -94,20 +94,6 @@ def _not_checked(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[
         if missing.problem not in shared and model.declaration_of(missing.name) not in ambiguous:
             message = f"The prior of {model.name} may lack a constant. {missing.advice}"
             yield model.doubt(RULE.name, missing.place, message)
-
-
-def _is_shared(model: LintedModel, models: Sequence[LintedModel]) -> bool:
-    """Whether every prior is too hard to sample, and they differ only by Stan's own densities."""
-
-    def unusual(one: LintedModel) -> set[str]:
-        priors = one.terms.having("prior")
-        return {unparse(each.node) for each in priors if not _is_usual(each)}
-
-    return all(each.prior.did_not_settle and unusual(each) == unusual(model) for each in models)
-
-
-def _is_usual(term: Term) -> bool:
-    return bool(term.plain and isinstance(term.plain.variate, Name)) or not term.inputs
 
 
 def comparable(models: Sequence[LintedModel]) -> list[LintedModel]:

@@ -97,11 +97,15 @@ def _is_declared_data(syntax: Syntax, expression: Expression, frame: _Frame) -> 
     if expression.type.base == "int":
         return True
     for node in walk(expression, into=lambda at: () if _is_size(at) else at.children):
-        if isinstance(node, Name) and may_vary(node):
+        if isinstance(node, Name) and (may_vary(node) or _is_real_loop_variable(node)):
             return False
         if isinstance(node, Call) and node.type.base != "int" and syntax.definitions(node):
             return False
     return True
+
+
+def _is_real_loop_variable(name: Name) -> bool:
+    return bool(name.variable and name.variable.origin == "loop" and name.type.base != "int")
 
 
 def _is_size(node: Node) -> bool:

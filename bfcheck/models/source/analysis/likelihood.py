@@ -8,7 +8,6 @@ from bfcheck.models.source.analysis.densities import (
     density_suffix,
     is_built_in,
 )
-from bfcheck.models.source.analysis.flow import parts_read
 from bfcheck.models.source.analysis.terms import Term, Terms
 from bfcheck.models.source.analysis.variates import SUMMARIES
 from bfcheck.models.source.language import expressions as tree
@@ -138,15 +137,12 @@ class Likelihood:
     @property
     def selects_by_data(self) -> bool:
         """Whether data choose the observations, through a condition or a list of indices."""
-        sources = self.flow.dependencies(*(each.variate for each in self.densities))
-        indices = [
-            index
-            for node in parts_read(*sources)
-            if isinstance(node, tree.Index)
-            for index in node.operands[1:]
-        ]
-        choosing = self.flow.inputs(*indices, *self.conditions) & self.flow.data.keys()
-        return any(self.flow.data[name].dims for name in choosing)
+        flow, variates = self.flow, [each.variate for each in self.densities]
+        choosing = flow.inputs(*variates) - flow.inputs(*variates, values_only=True)
+        choosing |= flow.inputs(*self.conditions)
+        return self.branches_on_outcome or any(
+            flow.data[name].dims for name in choosing & flow.data.keys()
+        )
 
 
 def _outside_summaries(node: Node) -> tuple[Expression, ...]:

@@ -1,5 +1,7 @@
 """Where a density is zero although the declarations allow the value."""
 
+from collections.abc import Iterator
+
 from bfcheck.models.source.analysis.densities import CENTRES
 from bfcheck.models.source.analysis.flow import SIZE_FUNCTIONS, Flow
 from bfcheck.models.source.analysis.terms import Terms
@@ -49,31 +51,36 @@ def restricted_parameters(flow: Flow) -> set[str]:
     for statement in flow.statements:
         if statement.keyword == "reject":
             limits += flow.conditions(statement)
+    for derived in restricting_variables(flow):
+        limits += [derived, *derived.type_expressions]
+    return flow.inputs(*limits) & flow.parameters.keys()
+
+
+def restricting_variables(flow: Flow) -> Iterator[Declaration]:
+    """Yields the transformed parameters whose constraints some values may break."""
     for derived in flow.syntax.declared("transformed parameters").values():
         bounds = {side: evaluate(each, {}) for side, each in derived.bounds.items()}
         is_harmless = not bounds or (bounds == {"lower": 0} and _is_never_negative(flow, derived))
         if bounds and bounds.items() <= {"lower": 0, "upper": 1}.items():
             is_harmless = is_harmless or _comes_from(flow, derived, _PROBABILITIES)
         if not derived.is_plain_real:
-            is_harmless = derived.base == "simplex" and _comes_from(flow, derived, ("softmax",))
+            is_harmless = _comes_from(flow, derived, ("softmax",) * (derived.base == "simplex"))
         if not is_harmless:
-            limits += [derived, *derived.type_expressions]
-    return flow.inputs(*limits) & flow.parameters.keys()
+            yield derived
 
 
 def _comes_from(flow: Flow, variable: Declaration, functions: tuple[str, ...]) -> bool:
-    """Whether every value that it gets is the result of one of these functions of Stan's."""
+    """Whether each value is one of these functions' results, or a parameter of the same type."""
+
+    def is_safe(value: Expression) -> bool:
+        if isinstance(value, tree.Call):
+            return value.label in functions and not flow.syntax.definitions(value)
+        copied = flow.parameters.get(value.label) if isinstance(value, tree.Name) else None
+        return bool(copied and copied.base == variable.base and not variable.is_plain_real)
+
     is_set = all(each.operator == "=" for each in flow.assignments[variable])
-    return (
-        is_set
-        and _only_takes_its_values(flow, variable)
-        and all(
-            isinstance(each, tree.Call)
-            and each.label in functions
-            and not flow.syntax.definitions(each)
-            for each in flow.values[variable]
-        )
-    )
+    is_whole = is_set and _only_takes_its_values(flow, variable)
+    return is_whole and all(map(is_safe, flow.values[variable]))
 
 
 def _is_never_negative(flow: Flow, variable: Declaration) -> bool:

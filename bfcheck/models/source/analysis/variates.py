@@ -128,6 +128,15 @@ class Variates:
                 return True
         return False
 
+    def is_copy(self, variate: Expression) -> bool:
+        """Whether it holds variables' values as they are, at most in another shape."""
+        nodes = parts_read(*self.flow.dependencies(variate, values_only=True), values_only=True)
+        return all(
+            each.label in _RESHAPES
+            for each in nodes
+            if isinstance(each, tree.Call | tree.Operation)
+        )
+
     def steps_from(self, outcomes: set[str], variate: Expression) -> list[Expression]:
         """Returns the operations that compute the variate from the outcomes, other than copying."""
         sources = self.flow.dependencies(variate, values_only=True)
