@@ -1,8 +1,15 @@
 """What makes two runs the same. Stored runs hold these keys, so their recipes must not drift."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
+from bfcheck.errors import InputError
+from bfcheck.models.engines.dropped_otherwise import first_constant_mismatch
+from bfcheck.models.source.analysis.flow import draws_in_transformed_data
+from bfcheck.models.source.rewrites.embedded import doubtful_truncations, repeated_densities
+from bfcheck.models.source.rewrites.embedded_constants import dropping_as_stan
+from bfcheck.models.source.rewrites.unit_vectors import places_of_unit_vectors
 from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.store.keys import content_key, release_key
 from bfcheck.store.versions import engine_identity
@@ -55,7 +62,29 @@ def corrections(audit: Audit) -> list[str]:
         "fewer features": spec.witness
         or (spec.estimator.needs == "simulator" and not spec.summaries),
     }
+    # Checking the programs reports one that cannot be read, in Stan's words where it can.
+    with suppress(InputError):
+        applies |= _corrections_of_engines(audit)
     return [correction for correction, is_affected in applies.items() if is_affected]
+
+
+def _corrections_of_engines(audit: Audit) -> dict[str, bool]:
+    models = [model.stan.source for model in audit.models if model.stan]
+    is_full = audit.spec.constants == "full"
+    applies = {"unit vectors": is_full and any(map(places_of_unit_vectors, models))}
+    if audit.engine != "embedded":
+        return applies
+    drops_otherwise = any(dropping_as_stan(each) != each for each in models)
+    return applies | {
+        "truncation": any(doubtful_truncations(each.syntax) for each in models),
+        "repeated densities": any(repeated_densities(each.syntax) for each in models),
+        "dropped constants": not is_full
+        and bool(drops_otherwise or first_constant_mismatch(models)),
+        "random transformed data": any(
+            draws_in_transformed_data(each.source) and each.declared("generated quantities")
+            for each in audit.all_programs
+        ),
+    }
 
 
 def _engine(audit: Audit) -> str | None:

@@ -1,6 +1,7 @@
 """Runs that an earlier release stored are reused, unless a correction may have changed them."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -32,8 +33,10 @@ def test_its_simulations_are_judged_again_and_only_failures_computed_again(relea
     added = path.read_bytes().removeprefix(stored).splitlines()
     assert len(added) == before.simulations.failed and all(b"\tfailed\t" in each for each in added)
     assert before.provenance.versions["bfcheck"] == "0.1.0" != after.provenance.versions["bfcheck"]
-    assert (after.verdict, after.summary) == (before.verdict, before.summary)
-    assert [check.p_value for check in after.checks] == pytest.approx(
+    # A later release may have more checks, and the summary's first sentence counts them.
+    assert (after.verdict, after.summary[1:]) == (before.verdict, before.summary[1:])
+    p_values = {(check.name, check.subject): check.p_value for check in after.checks}
+    assert [p_values[check.name, check.subject] for check in before.checks] == pytest.approx(
         [check.p_value for check in before.checks]
     )
 
@@ -48,6 +51,42 @@ def test_a_program_with_a_cdf_is_simulated_again(released):
     assert not identity.corrections(released.load("half_normal.yaml"))
     released.edit("h0.stan", "y ~", "target += normal_cdf(y | 0, 1); y ~")
     assert identity.corrections(released.load("half_normal.yaml"))
+
+
+LOOP = "for (n in 1:N) mu ~ normal(0, 9); y ~"
+RANDOM = "transformed data { real z = normal_rng(0, 1); } parameters {"
+SUM = (
+    "functions { real f_lpdf(array[] real a, int b, int c) { return normal_lupdf(a | 0, 1); } } "
+    "data {"
+)
+CHANGES = {
+    "truncation": [("y ~ normal(mu, 1)", "y ~ normal(mu, 1) T[-9, ]")],
+    "repeated densities": [("y ~", LOOP)],
+    "dropped constants": [("data {", SUM), ("y ~", "target += reduce_sum(f_lupdf, {mu}, 1); y ~")],
+    "random transformed data": [
+        ("parameters {", RANDOM),
+        ("mu, 1);\n}", "mu, 1); } generated quantities { real w = normal_rng(z, 1); }"),
+    ],
+}
+
+
+@pytest.mark.parametrize("correction", CHANGES)
+def test_a_correction_of_the_embedded_engine_spares_audits_on_cmdstan(released, correction):
+    for change in CHANGES[correction]:
+        released.edit("h1.stan", *change)
+    audit = released.load("half_normal.yaml")
+    assert correction in identity.corrections(audit)
+    on_cmdstan = replace(audit, spec=audit.spec.model_copy(update={"engine": "cmdstan"}))
+    assert correction not in identity.corrections(on_cmdstan)
+
+
+def test_programs_that_were_right_are_not_simulated_again(released):
+    released.edit("h1.stan", "mu ~ normal(0, 1)", "mu ~ normal(0, 1) T[0, ]")
+    released.edit("h1.stan", "y ~ normal(mu, 1)", "for (n in 1:N) y[n] ~ normal(mu, 1)")
+    released.edit("h1.stan", "parameters {", f"{RANDOM} unit_vector[3] u;")
+    assert not identity.corrections(released.load("half_normal.yaml"))
+    with_constants = released.load("half_normal.yaml", constants="full")
+    assert identity.corrections(with_constants) == ["unit vectors"]
 
 
 def test_bf_says_when_a_correction_has_outdated_the_stored_audit(released):

@@ -7,8 +7,9 @@ import numpy as np
 from bfcheck.arrays import Data
 from bfcheck.errors import FitError
 from bfcheck.lint.linted_model import Probe
-from bfcheck.lint.measurements.prior_mass import finite_point
-from bfcheck.models.source.rewrites.constants import places_that_drop_constants
+from bfcheck.lint.measurements.points import finite_point
+from bfcheck.models.engines.dropped_otherwise import first_constant_mismatch
+from bfcheck.models.source.rewrites.constants import has_other_constants
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
@@ -20,9 +21,9 @@ _PROBES_OF_CONSTANTS = 3
 
 
 def drops_constants(audit: Audit) -> bool:
-    """Whether the density that the audit tests lacks any constants."""
+    """Whether the density that the audit tests may differ from the one with all constants."""
     return audit.spec.constants == "dropped" and any(
-        places_that_drop_constants(model.source) for model in audit.stan_models
+        has_other_constants(model.source) for model in audit.stan_models
     )
 
 
@@ -61,11 +62,15 @@ def probe_simulation(session: Session, task: tuple[int, int]) -> Probe:
 def dropped_constant(session: Session, data: Data, index: int) -> float | None:
     """Returns a model's log density as written, less the one with all constants.
 
-    The data override the model's fixed data. It returns None if the density is nowhere finite.
+    The data override the model's fixed data. It returns None if the density is nowhere finite,
+    or if the engine cannot tell what Stan drops.
     """
     candidate, model = session.audit.models[index], session.audit.stan_models[index]
-    if not places_that_drop_constants(model.source):
+    if not has_other_constants(model.source):
         return 0.0
+    sources = [each.source for each in session.audit.stan_models]
+    if model.engine == "embedded" and first_constant_mismatch(sources):
+        return None
     announce(f"evaluating {candidate.name}", session.audit.timeout)
     full, written = (
         each.bind(candidate.data | data, 1) for each in (model.with_all_constants(), model)

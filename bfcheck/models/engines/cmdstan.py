@@ -22,6 +22,7 @@ from bfcheck.models.engines.base import by_variable
 from bfcheck.models.engines.batches import gradients, log_densities
 from bfcheck.models.source.data import conform
 from bfcheck.models.source.program import Program
+from bfcheck.models.source.rewrites.unit_vectors import radial_constant_removed
 from bfcheck.stan_json import dump_data
 
 
@@ -62,7 +63,8 @@ class CmdStanModel:
         self.notes: list[str] = []
         self._program = program
         self._seed = seed
-        self._data = dump_data(conform(program, data))
+        self._conformed = conform(program, data)
+        self._data = dump_data(self._conformed)
         self._has_parameters = bool(program.syntax.declared("parameters"))
 
     @contextmanager
@@ -103,12 +105,13 @@ class CmdStanModel:
 
     def _explain(self, message: str, folder: Path) -> Exception:
         console = "".join(path.read_text(errors="replace") for path in folder.glob("*stdout*"))
-        if not (thrown := re.search(r"Exception: (.*)", console)):
-            return FitError(f"sampling failed: {(console or message).strip().splitlines()[-1]}")
-        problem = messages.runtime_error(self._program, thrown[1])
+        thrown = re.search(r"Exception: (.*)", console)
+        problem = thrown and messages.runtime_error(self._program, thrown[1])
         if "Rejecting initial value" in console:
-            return FitError(f"sampling could not start: {problem.headline}")
-        return problem
+            why = problem.headline if problem else ""
+            return messages.no_start(self._program, self._conformed, why)
+        last_line = (console or message).strip().splitlines()[-1]
+        return problem or FitError(f"sampling failed: {last_line}")
 
     @cached_property
     def _coordinates(self) -> list[str]:
@@ -208,4 +211,7 @@ class CmdStanModel:
         found = methods.log_prob(
             executable, self._data, self._seed, "constrained_params", given, jacobian
         )
-        return float(found[0, 0]) if found.size and not np.isnan(found[0, 0]) else -np.inf
+        if not found.size or np.isnan(found[0, 0]):
+            return -np.inf
+        value = float(found[0, 0])
+        return value if jacobian else value + radial_constant_removed(self._program, values)

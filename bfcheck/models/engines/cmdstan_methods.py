@@ -39,7 +39,8 @@ def unconstrained_draws(fit: Any) -> tuple[list[str], Floats, Floats]:
     """Returns coordinate names, draws and log densities from a fit's diagnostic files."""
     tables = [read_table(path) for path in fit.diagnostic_files]
     columns = tables[0][0]
-    rows = np.array([table[-fit.num_draws_sampling // fit.thin :] for _, table in tables])
+    # Any warm-up comes first. The count is already that of the thinned draws.
+    rows = np.array([table[-fit.num_draws_sampling :] for _, table in tables])
     # The sampler's columns, then the position, the momentum and the gradient.
     first = sum(name.endswith("__") for name in columns)
     position = slice(first, first + (len(columns) - first) // 3)

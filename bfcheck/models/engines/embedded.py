@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,18 +16,23 @@ from bfcheck.models.engines import messages
 from bfcheck.models.engines.base import by_variable
 from bfcheck.models.engines.batches import constrained, gradients, log_densities
 from bfcheck.models.engines.nuts import run_nuts
+from bfcheck.models.source.analysis.flow import draws_in_transformed_data
 from bfcheck.models.source.data import conform
 from bfcheck.models.source.program import Program
 from bfcheck.models.source.rewrites.editing import without_blocks
 from bfcheck.models.source.rewrites.embedded import (
     skipping_empty_densities,
+    with_repeated_densities_kept,
     with_truncations_written_out,
 )
+from bfcheck.models.source.rewrites.embedded_constants import dropping_as_stan
+from bfcheck.models.source.rewrites.unit_vectors import radial_constant_removed
 from bfcheck.models.source.sizes import shape_of
 from bfcheck.stan_json import dump_data
 
 _GENERATED = "generated quantities"
 _START_ATTEMPTS = 100
+_OTHER_STREAM = 1 << 31
 
 
 class EmbeddedEngine:
@@ -57,6 +62,12 @@ def _compiles(program: Program) -> bool:
     return False
 
 
+def _corrected(program: Program) -> Program:
+    """Returns an equivalent program that stanli gives Stan's density. See docs/engines.md."""
+    written_out = with_truncations_written_out(dropping_as_stan(program), _compiles)
+    return with_repeated_densities_kept(written_out)
+
+
 @lru_cache(maxsize=4)
 def _bridgestan_model(program: Program, data: str, seed: int) -> Any:
     """Builds the model. It is cached, since the true model is evaluated again after the fits."""
@@ -70,9 +81,10 @@ class EmbeddedModel:
         conformed = conform(program, data)
         _refuse_unknown_shapes(program, conformed)
         self.notes: list[str] = []
-        self._program = with_truncations_written_out(program, _compiles)
+        self._program = _corrected(program)
         self._seed = seed
         self._data = dump_data(conformed)
+        self._no_start = partial(messages.no_start, program, conformed)
         # stanli cannot build the density of an empty integer array, which `y[2:N]` may be too.
         # Nor can it build every test for emptiness, so either form may be the one that works.
         forms = [self._program, skipping_empty_densities(self._program)]
@@ -116,6 +128,7 @@ class EmbeddedModel:
         value = self.log_density(point)[0]
         if not jacobian and np.isfinite(value):
             value -= log_densities(self._jacobian_alone, point)[0]
+            value += radial_constant_removed(self._program, values)
         return float(value)
 
     @cached_property
@@ -165,13 +178,15 @@ class EmbeddedModel:
         )
         try:
             points, columns = run_nuts(model, settings, self._seed, starts)
-        except FitError:
+        except FitError as failure:
+            if "initialization failed" not in str(failure):
+                raise
             try:  # The sampler does not say why it found no start.
                 self._density.log_density(np.zeros(dimension) if starts is None else starts[0])
             except RuntimeError as error:
                 why = messages.runtime_error(self._program, str(error)).headline
-                raise FitError(f"sampling could not start: {why}") from None
-            raise
+                raise self._no_start(why) from None
+            raise self._no_start() from None
         flat = points.reshape(settings.chains * settings.draws, dimension)
         return Chains(
             points=points,
@@ -208,14 +223,19 @@ class EmbeddedModel:
                     return point
             except RuntimeError as error:
                 why = str(error)
-        raise FitError(f"sampling could not start from `sampler.init`: {why}")
+        raise self._no_start(why, " from `sampler.init`")
 
     def generate(self, count: int) -> Variables:
         return self._variables(np.zeros((count, 0)), strict=True)
 
     @cached_property
     def _rng(self) -> Any:
-        return self._density.new_rng(self._seed)
+        return self._new_rng()
+
+    def _new_rng(self) -> Any:
+        # Transformed data draws from the stream of the model's seed, which must not be replayed.
+        is_taken = draws_in_transformed_data(self._program)
+        return self._density.new_rng(self._seed ^ _OTHER_STREAM if is_taken else self._seed)
 
     @cached_property
     def _without_generated(self) -> Any:
@@ -253,7 +273,7 @@ class EmbeddedModel:
 
     def _why_generating_fails(self, count: int) -> Exception:
         """Repeats the draws by a slower call that keeps Stan's error message, and returns that."""
-        rng = self._density.new_rng(self._seed)
+        rng = self._new_rng()
         try:
             for _ in range(count):
                 self._density.param_constrain(np.zeros(0), include_gq=True, rng=rng)

@@ -1,8 +1,12 @@
 """Stan's error messages, pointed at the user's own file and line."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
-from bfcheck.errors import InputError
+from bfcheck.errors import FitError, InputError
+from bfcheck.models.source.analysis.flow import Flow
+from bfcheck.models.source.analysis.missing_bounds import missing_bounds
 from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.models.source.language.tokens import tokenize
 from bfcheck.models.source.program import Program
@@ -15,6 +19,10 @@ _CONSTRUCTS = {
     "StochasticColumn": ("`column_stochastic_matrix`", "column_stochastic_matrix"),
     "StochasticRow": ("`row_stochastic_matrix`", "row_stochastic_matrix"),
 }
+_LIMITS = {"gaussian_dlm_obs takes": ("`gaussian_dlm_obs`", "gaussian_dlm_obs")}
+"""Constructs that stanli refuses without calling them unsupported."""
+_IN_BRANCH = "runtime-control region: "
+_MOST_PARAMETERS_NAMED = 5
 USE_CMDSTAN = (
     "Set `engine: cmdstan`, or pass `--engine cmdstan`. `bfcheck doctor` says how to get it."
 )
@@ -30,10 +38,16 @@ def compiler_error(program: Program, message: str) -> InputError:
 
 def runtime_error(program: Program, message: str) -> InputError:
     """Returns the error for a failure to build the model on its data."""
-    if "unsupported" in message:
+    if (
+        "unsupported" in message
+        or _IN_BRANCH in message
+        or any(each in message for each in _LIMITS)
+    ):
         return unsupported(program, message)
     message = re.sub(r"stanli (compile|MIR check): |Exception: ", "", message).strip()
     fix = "Check the data against what the program does with it."
+    if "outcome does not match matrix rows" in message:
+        fix += f" The embedded engine cannot run a GLM with one row for all outcomes. {USE_CMDSTAN}"
     if located := _LOCATION.search(message):
         return InputError(_LOCATION.sub("", message), *program.place_of_line(int(located[1])), fix)
     first = re.match(r"\w*", message).group()  # type: ignore[union-attr]
@@ -43,20 +57,54 @@ def runtime_error(program: Program, message: str) -> InputError:
     return InputError(message, program.file, _only_line_with(program, first), fix)
 
 
+def no_start(
+    program: Program, data: Mapping[str, Any], why: str = "", source: str = ""
+) -> FitError:
+    """Returns the error for a sampler that found no start. `why` is Stan's reason, if any."""
+    sentences = [(why or "the density is zero at every point that was tried").rstrip(".!") + "."]
+    found = {each.parameter: each for each in missing_bounds(Flow(program.syntax), data)}
+    for parameter, prior, needed in list(found.values())[:_MOST_PARAMETERS_NAMED]:
+        file, line = program.place_at(parameter.start)
+        prior_file, prior_line = program.place_at(prior.node.start)
+        where = f"line {prior_line}" + f" of {prior_file}" * (prior_file != file)
+        remedy = f"Declare it with `{needed}`."
+        if not needed.startswith("<"):
+            remedy = f"Declare it as a `{needed}`."
+        elif not parameter.is_plain_real:
+            remedy = f"It must stay within `{needed}`, which `{parameter.base}` does not ensure."
+        sentences.append(
+            f"{file}:{line}: `{parameter.name}` can take values that its {prior.family} prior on "
+            f"{where} rules out. {remedy}"
+        )
+    return FitError(f"sampling could not start{source}: {' '.join(sentences)}")
+
+
 def unsupported(program: Program, message: str) -> InputError:
     detail = message.partition("unsupported ")[2].partition(" | ")[0]
     construct, word = f"this ({detail})", ""
     if function := re.search(r"unsupported function (\w+)", message):
         construct, word = f"`{function[1]}`", function[1]
-    for marker, named in _CONSTRUCTS.items():
+    if found := re.search(rf"{_IN_BRANCH}(?:function (\w+)|.*?(\w*)$)", message):
+        word = found[1] or found[2]
+        what = f"`{word}`" if found[1] else f"this ({found[0].removeprefix(_IN_BRANCH)})"
+        construct = f"{what} under a condition that depends on a parameter"
+    for marker, named in (_CONSTRUCTS | _LIMITS).items():
         if marker in message:
             construct, word = named
     why = f"the embedded engine cannot run {construct}"
-    for stem in filter(None, (word, re.sub(r"_lu?p[dm]f$", "", word))):
-        for token in tokenize(program.text):
-            if token.text == stem or token.text.startswith(stem + "_"):
-                return InputError(why, *program.place_at(token.start), USE_CMDSTAN)
-    return InputError(why, program.file, fix=USE_CMDSTAN)
+    stems = filter(None, (word, re.sub(r"_(lu?p[dm]f|lc?cdf)$", "", word)))
+    starts = [
+        token.start
+        for stem in stems
+        for token in tokenize(program.text)
+        if token.text == stem or token.text.startswith(stem + "_")
+    ]
+    # A truncation calls functions that the program does not name.
+    starts += [
+        each.start for each in program.syntax.tildes() if word in ("min", "max") and each.truncation
+    ]
+    file, line = program.place_at(starts[0]) if starts else (program.file, None)
+    return InputError(why, file, line, USE_CMDSTAN)
 
 
 def _only_line_with(program: Program, function: str) -> int | None:

@@ -52,18 +52,17 @@ def bridgestan_sources() -> str:
 
 @cache
 def executable(program: Program) -> Path:
-    return _compiled(
-        program, f"{cmdstan_folder()} {cmdstan_version()}", cmdstanpy.compile_stan_file
-    )
+    return compiled(program, f"{cmdstan_folder()} {cmdstan_version()}", cmdstanpy.compile_stan_file)
 
 
 @cache
 def library(program: Program) -> Path:
     toolchain = f"{bridgestan_sources()} {bridgestan.__version__}"
-    return _compiled(program, toolchain, bridgestan.compile_model)
+    return compiled(program, toolchain, bridgestan.compile_model)
 
 
-def _compiled(program: Program, toolchain: str, compile_file: Callable[[Path], str | Path]) -> Path:
+def compiled(program: Program, toolchain: str, compile_file: Callable[[Path], str | Path]) -> Path:
+    """Returns what `compile_file` makes of the program, from the cache if it is there."""
     key = sha256(f"{toolchain}\n{program.text}".encode())[:24]
     folder = cache_folder() / "programs" / key
     # Only a finished build gets this name, so one that was killed is never taken for it.

@@ -9,7 +9,7 @@ from bfcheck.errors import FitError, InputError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Request
 from bfcheck.hashes import file_hashes
-from bfcheck.lint.rules.dropped_constants import first_constant_mismatch
+from bfcheck.models.engines.dropped_otherwise import first_constant_mismatch
 from bfcheck.models.engines.messages import USE_CMDSTAN
 from bfcheck.probabilities import log_posterior_probabilities
 from bfcheck.records.evidence import Evidence

@@ -53,6 +53,7 @@ EXACT = (
     + (gammaln(ALPHA + COUNTS) - gammaln(ALPHA)).sum() - np.log(11)
 )  # fmt: skip
 SETTINGS = SamplerSettings(chains=2, warmup=300, draws=1500)
+EXACT_DRAWS = {"save_diagnostics": True, "sig_figs": 18}
 ENGINES = ["embedded", pytest.param("cmdstan", marks=pytest.mark.cmdstan)]
 
 
@@ -162,10 +163,66 @@ def test_a_compiler_error_cites_the_included_file(engine, project):
     assert (Path(refusal.value.file).name, refusal.value.line) == ("prior.stan", 3)
 
 
-def test_a_program_without_parameters_generates_and_has_evidence(name, engine, project):
-    program = project.program(
-        "model { target += -3; }\ngenerated quantities { array[2] int k = poisson_rng({1, 50}); }"
+WITHOUT_PARAMETERS = """
+transformed data { real first = uniform_rng(0, 1); }
+model { target += -3; }
+generated quantities {
+  real gap = uniform_rng(0, 1) - first;
+  array[2] int k = poisson_rng({1, 50});
+}
+"""
+ON_SPHERES = """
+data { real low; }
+parameters { array[2] unit_vector[5] u; vector<lower=0>[3] theta; real mu; }
+model {
+  target += -2 * log(8 * square(pi()) / 3);
+  theta ~ normal(0, 1) T[0, ];
+  mu ~ normal(0, 1) T[low, ];
+}
+"""
+
+
+def test_generated_quantities_do_not_replay_the_draws_of_transformed_data(engine, project):
+    program = project.program(WITHOUT_PARAMETERS)
+    gaps = [engine.bind(program, {}, seed).generate(1)["gap"][0] for seed in range(1, 31)]
+    assert stats.kstest(gaps, stats.triang(0.5, -1, 2).cdf).pvalue > 0.01
+
+
+def test_a_prior_on_spheres_and_a_truncated_vector_has_mass_one(name, engine, project):
+    program = with_all_constants(project.program(ON_SPHERES))
+    found = evidence(name, program, {"low": -30})
+    assert found.estimate == pytest.approx(0, abs=4 * found.mcse) and found.mcse < 0.05
+    values = {"u": np.eye(5)[:2], "theta": [1.0, 2, 3], "mu": 0.0}
+    exact = stats.halfnorm.logpdf([1, 2, 3]).sum() + stats.norm.logpdf(0)
+    density = engine.bind(program, {"low": -30}, 1).log_density_at(values, jacobian=False)
+    assert density == pytest.approx(exact - 2 * np.log(8 * np.pi**2 / 3))
+
+
+@pytest.mark.parametrize("init", [2.0, [{"mu": 0.0}]])
+def test_a_sampler_that_cannot_start_names_the_missing_bound(engine, project, init):
+    model = engine.bind(with_all_constants(project.program(ON_SPHERES)), {"low": 3}, 1)
+    advice = r"model.stan:2: `mu` .* normal prior on line 6 .* `<lower=low>`"
+    with pytest.raises(FitError, match=advice) as failure:
+        model.sample(SamplerSettings(chains=1, warmup=10, draws=10, init=init))
+    assert "`theta`" not in str(failure.value)
+
+
+@pytest.mark.cmdstan
+def test_an_existing_fit_gets_the_corrected_density(project):
+    import cmdstanpy
+
+    from bfcheck.models.engines.toolchain import executable
+
+    compiled = executable(with_all_constants(project.program(ON_SPHERES)))
+    fit = cmdstanpy.CmdStanModel(exe_file=compiled).sample(
+        {"low": -30}, chains=2, seed=3, show_progress=False, **EXACT_DRAWS
     )
+    found = bridge_sample_fit(fit, project.folder / "model.stan", {"low": -30})
+    assert found.estimate == pytest.approx(0, abs=4 * found.mcse)
+
+
+def test_a_program_without_parameters_generates_and_has_evidence(name, engine, project):
+    program = project.program(WITHOUT_PARAMETERS)
     assert engine.bind(program, {}, 1).generate(400)["k"].mean(axis=0) == pytest.approx(
         [1, 50], rel=0.2
     )
@@ -190,7 +247,14 @@ def test_both_engines_have_one_density_and_cmdstan_leaves_nothing_behind(
 
 @pytest.mark.cmdstan
 @pytest.mark.parametrize(
-    "options", [{}, {"save_diagnostics": True, "sig_figs": 18, "save_warmup": True}]
+    "options",
+    [
+        {},
+        {"thin": 3, "save_warmup": True},
+        EXACT_DRAWS | {"save_warmup": True},
+        EXACT_DRAWS | {"thin": 2},
+        EXACT_DRAWS | {"thin": 3, "save_warmup": True, "iter_warmup": 500},
+    ],
 )
 def test_an_existing_cmdstanpy_fit(project, program, options):
     import cmdstanpy

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bfcheck.errors import InputError
+from bfcheck.errors import FitError, InputError
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.models.base import SamplerSettings
 from bfcheck.models.engines import get_engine
@@ -84,13 +84,64 @@ def test_shapes_that_cannot_be_checked_are_refused(bind):
         bind("data { int N; matrix[abs(N), abs(N) + 1] X; }", {"N": 2, "X": np.ones((3, 2))})
 
 
-def test_constants_that_stanli_drops_otherwise_are_not_audited(project):
-    project.write(
-        "a.stan", "parameters { cov_matrix[2] S; }\nmodel { S ~ wishart(4, identity_matrix(2)); }"
-    )
+@pytest.mark.parametrize(
+    "text",
+    [
+        "parameters { cov_matrix[2] S; }\nmodel { S ~ wishart(4, identity_matrix(2)); }",
+        "model {\n {1, 3} ~ multinomial([0.5, 0.5]'); }",
+    ],
+)
+def test_constants_that_stanli_drops_otherwise_are_not_audited(project, text):
+    project.write("a.stan", text)
     project.write("b.stan", "parameters { real a; } model { a ~ std_normal(); }")
     project.write("hooks.py", "def simulate(model, data, rng): return {'data': {}}")
     project.spec(models={"A": "a.stan", "B": "b.stan"}, simulator="hooks.py:simulate")
     with pytest.raises(InputError, match="drops other constants") as refusal:
         project.run()
     assert refusal.value.line == 2
+    (finding,) = (each for each in project.lint().errors if each.rule == "dropped_constants")
+    assert (finding.model, finding.line, finding.log_bf_shift) == ("A", 2, None)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "generated quantities { real again = own_lpdf(1 | a, a); }",
+        "generated quantities { real again = own_rng(a); }",
+        "generated quantities { for (each in {a}) print(own_lpdf(1 | 0, each)); }",
+    ],
+)
+def test_a_function_that_the_model_gives_data_may_get_a_parameter_elsewhere(bind, more):
+    model = bind(
+        "functions { real own_lpdf(real y, real m, real s) { return normal_lupdf(y | m, 2 * s); } "
+        "real own_rng(real s) { real t = s; return own_lpdf(1 | 0, t); } } "
+        f"parameters {{ real a; }} model {{ 3 ~ own(a, 1); }} {more}"
+    )
+    change = np.diff(model.log_density(np.array([[1.0], [3.0]])))
+    assert change == pytest.approx(0.5)
+
+
+NO_START = {
+    "real mu; } model { mu ~ uniform(2, 4);": "with `<lower=2, upper=4>`",
+    "real<lower=0> mu; } model { target += uniform_lpdf(mu | N, 50);": "`<lower=N, upper=50>`",
+    "real<lower=0> mu; } model { mu ~ pareto(20, 2);": "with `<lower=20>`",
+    "real<upper=9> mu; } model { mu ~ normal(0, 1) T[8.99, ];": "with `<lower=8.99, upper=9>`",
+    "vector[N] mu; } model { mu ~ gamma(2, 1) T[, 7];": "with `<lower=0, upper=7>`",
+    "vector<lower=0>[N] mu; } model { for (n in 1:N) mu[n] ~ beta(2, 2);": "`<lower=0, upper=1>`",
+    "matrix[N, 2] mu; } model { to_vector(mu) ~ lognormal(0, 1);": "with `<lower=0>`",
+    "real mu; } model { prior_lp(mu, N);": "with `<lower=N>`",
+    "vector[3] mu; } model { mu ~ dirichlet([1, 1, 1]');": "as a `simplex`",
+    "ordered[2] mu; } model { mu ~ uniform(50, 60);": "stay within `<lower=50, upper=60>`",
+}
+
+
+@pytest.mark.parametrize("text", NO_START)
+def test_a_prior_narrower_than_the_declaration_is_named_when_sampling_cannot_start(bind, text):
+    model = bind(
+        "functions { void prior_lp(real x, real low) { x ~ pareto(low, 2); } } data { int N; } "
+        f"parameters {{ real<lower=1> fine;\n{text} fine ~ gamma(2, 1); }}",
+        {"N": 40},
+    )
+    with pytest.raises(FitError, match=r"model.stan:2: `mu` can take values that its") as failure:
+        model.sample(SETTINGS)
+    assert NO_START[text] in str(failure.value) and "`fine`" not in str(failure.value)

@@ -70,43 +70,44 @@ def passed_arguments(
 
 def may_vary(expression: Expression, data_arguments: Collection[Variable] = ()) -> bool:
     """Whether Stan's compiler would refuse it as a `data` argument."""
-    return any(_may_vary(each, data_arguments) for each in tree.variables_in(expression))
+    return any(_varies(node, data_arguments) for node in walk(expression))
 
 
-def _may_vary(variable: Variable, data: Collection[Variable]) -> bool:
-    if variable.type.base == "int" or variable.is_marked_data or variable in data:
+def _varies(node: Node, data_arguments: Collection[Variable]) -> bool:
+    if isinstance(node, Call):
+        return node.label == "target" or node.label.endswith("_lp")
+    if not isinstance(node, Name) or not (variable := node.variable) or node.type.base == "int":
         return False
-    if variable.origin == "loop" and variable.value:
-        return not isinstance(variable.value, tree.Range) and may_vary(variable.value, data)
-    return variable.origin not in ("data", "transformed data")
+    is_data = variable.origin in ("data", "transformed data") or variable.is_marked_data
+    return not is_data and variable not in data_arguments
 
 
 def _is_data(expression: Expression, frame: _Frame) -> bool:
     def values(node: Node) -> Sequence[Node]:
         if isinstance(node, Expression) and node.type.base == "int":
             return ()
+        if container := _looped_over(node):
+            return [container]
         return node.children[:1] if isinstance(node, tree.Index) else node.children
 
-    used = (each.variable for each in walk(expression, into=values) if isinstance(each, Name))
-    return frame.locals_are_data or not any(each and _may_vary(each, frame.data) for each in used)
+    parts = (each for each in walk(expression, into=values) if not _looped_over(each))
+    return frame.locals_are_data or not any(_varies(each, frame.data) for each in parts)
+
+
+def _looped_over(node: Node) -> Expression | None:
+    variable = node.variable if isinstance(node, Name) else None
+    return variable.value if variable and variable.origin == "loop" else None
 
 
 def _is_declared_data(syntax: Syntax, expression: Expression, frame: _Frame) -> bool:
-    if isinstance(expression, Name) and expression.variable in frame.declared_data:
-        return True  # The engine puts the value in place of an argument that stands alone.
-    if expression.type.base == "int":
+    def values(node: Node) -> Sequence[Node]:
+        return () if isinstance(node, Call) and node.label in SIZE_FUNCTIONS else node.children
+
+    def is_own_real(node: Node) -> bool:
+        return isinstance(node, Call) and node.type.base != "int" and bool(syntax.definitions(node))
+
+    # The engine puts the value in place of an argument that stands alone.
+    is_passed_on = isinstance(expression, Name) and expression.variable in frame.declared_data
+    if is_passed_on or expression.type.base == "int":
         return True
-    for node in walk(expression, into=lambda at: () if _is_size(at) else at.children):
-        if isinstance(node, Name) and (may_vary(node) or _is_real_loop_variable(node)):
-            return False
-        if isinstance(node, Call) and node.type.base != "int" and syntax.definitions(node):
-            return False
-    return True
-
-
-def _is_real_loop_variable(name: Name) -> bool:
-    return bool(name.variable and name.variable.origin == "loop" and name.type.base != "int")
-
-
-def _is_size(node: Node) -> bool:
-    return isinstance(node, Call) and node.label in SIZE_FUNCTIONS
+    return not any(_varies(each, ()) or is_own_real(each) for each in walk(expression, into=values))

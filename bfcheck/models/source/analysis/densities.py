@@ -41,9 +41,18 @@ class Density(NamedTuple):
         return self.suffix.endswith("cdf")
 
     @property
+    def drops_constants(self) -> bool:
+        return self.suffix in ("~", "lupdf", "lupmf")
+
+    @property
     def signature(self) -> tuple[object, ...]:
         """A key that is equal for a density and the CDF that normalises it."""
         return self.family, tree.structure(*self.arguments)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """A key that is equal for the same density of the same variate, in any program."""
+        return tree.structure(self.variate), self.signature
 
     @property
     def centre(self) -> Expression | None:

@@ -61,6 +61,11 @@ class Variable(Node):
     value: "Expression | None" = None
     """Its initial value, or the range or container that its loop goes through."""
 
+    @property
+    def is_marked_data(self) -> bool:
+        """Whether it is a function's argument with the word `data` before its type."""
+        return self.origin == "argument" and unparse(self).startswith("data ")
+
 
 @dataclass(eq=False, repr=False)
 class Expression(Node):

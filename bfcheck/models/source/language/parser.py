@@ -8,7 +8,7 @@ from typing import Any
 from bfcheck.models.source.language import syntax as tree
 from bfcheck.models.source.language.expression_parser import ExpressionParser, StanSyntaxError
 from bfcheck.models.source.language.expressions import Call, Expression, Node, Type, Variable
-from bfcheck.models.source.language.syntax import Guard, Statement, Syntax
+from bfcheck.models.source.language.syntax import Guard, Part, Statement, Syntax
 from bfcheck.models.source.language.types import BASE_TYPES, type_of
 
 _BLOCKS = (
@@ -212,7 +212,9 @@ class _Parser(ExpressionParser):
         is_sized = BASE_TYPES[base].endswith(("vector", "matrix"))
         base_dims = self.bracketed("[", self.expression) if is_sized else ()
         inner = (each for slot in slots for each in slot["type_expressions"])
+        parts = [each for slot in slots for each in slot["parts"]] or [Part(base, (), base_dims)]
         return {
+            "parts": tuple(one._replace(array_dims=array_dims + one.array_dims) for one in parts),
             "type": Type(BASE_TYPES[base], len(array_dims), tuple(each["type"] for each in slots)),
             "base": base,
             "written_type": Node(**self.span(start)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bfcheck.models.source.language.expressions import Call, Expression, Name, Node, Variable, walk
 
@@ -46,6 +46,14 @@ class Statement(Node):
             guard = guard.outer
 
 
+class Part(NamedTuple):
+    """A declared type that is no tuple, with the sizes of all the arrays around it."""
+
+    base: str
+    array_dims: tuple[Expression, ...]
+    base_dims: tuple[Expression, ...]
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class Declaration(Variable, Statement):
     """The declaration of one variable. Those of `real a, b;` share the statement's span."""
@@ -58,6 +66,8 @@ class Declaration(Variable, Statement):
     constraints: dict[str, Expression]
     type_expressions: tuple[Expression, ...]
     """All the sizes and constraints in its type, with those of a tuple's elements."""
+    parts: tuple[Part, ...]
+    """Its own type, or for a tuple those of the elements."""
 
     @property
     def dims(self) -> tuple[Expression, ...]:

@@ -8,13 +8,16 @@ from bfcheck.models.source.language.expressions import (
     Call,
     Expression,
     Name,
-    structure,
     unparse,
 )
 from bfcheck.models.source.language.syntax import Tilde
 from bfcheck.models.source.program import Edit, Place, Program
 from bfcheck.models.source.rewrites.editing import renamed, unused_name
-from bfcheck.models.source.rewrites.truncation import written_out
+from bfcheck.models.source.rewrites.truncation import refuse_repeated_effects, written_out
+from bfcheck.models.source.rewrites.unit_vectors import (
+    places_of_unit_vectors,
+    without_radial_constant,
+)
 
 
 def _unnormalised(program: Program) -> list[Expression]:
@@ -29,23 +32,31 @@ def places_that_drop_constants(program: Program) -> list[Place]:
     return list(dict.fromkeys(map(program.place_at, starts)))
 
 
-def dropping_statements(program: Program, families: tuple[str, ...]) -> dict[object, Place]:
-    """Returns where these families drop constants, by a key that is the same across programs."""
+def has_other_constants(program: Program) -> bool:
+    """Whether Stan's density of the program may differ from the one with all constants."""
+    return bool(places_that_drop_constants(program) or places_of_unit_vectors(program))
+
+
+def dropping_statements(program: Program) -> dict[object, Place]:
+    """Returns where densities drop constants, by a key that is the same across programs."""
+    densities = filter(None, map(density_at, program.syntax.nodes()))
     return {
-        (structure(each.variate), each.signature): program.place_at(each.node.start)
-        for each in filter(None, map(density_at, program.syntax.nodes()))
-        if each.suffix in ("~", "lupdf", "lupmf") and each.family.startswith(families)
+        each.key: program.place_at(each.node.start) for each in densities if each.drops_constants
     }
 
 
 @lru_cache(maxsize=64)
 def with_all_constants(program: Program) -> Program:
-    """Returns the program with `~`, `_lupdf` and `_lupmf` made to keep their constants."""
+    """Returns the program with `~`, `_lupdf` and `_lupmf` made to keep their constants.
+
+    The constant that Stan adds for a unit vector is taken off.
+    """
     program = program.edited(
         renamed(each, f"{each.label[:-5]}l{each.label[-3:]}") for each in _unnormalised(program)
     )
     tildes = program.syntax.tildes()
-    return program.edited(Edit(each.start, each.end, _in_full(program, each)) for each in tildes)
+    program = program.edited(Edit(each.start, each.end, _in_full(program, each)) for each in tildes)
+    return without_radial_constant(program)
 
 
 def _in_full(program: Program, tilde: Tilde) -> str:
@@ -57,10 +68,11 @@ def _in_full(program: Program, tilde: Tilde) -> str:
         return unparse(tilde)  # Stan chooses between the user's two, which by now drop nothing.
     if not tilde.truncation:
         return f"target += {full};"
+    refuse_repeated_effects(program, tilde)
     shape = tilde.variate.type
     if tilde.function and shape != UNKNOWN and all(each.type.is_scalar for each in tilde.arguments):
         added = f"target += {full};"
-        return written_out(program.syntax, tilde, added, is_container=shape.is_container)
+        return written_out(program, tilde, added, is_container=shape.is_container)
     # The statement stays, so that Stan itself handles the truncation.
     if not tilde.function:
         unnormalised = f"{family}_lu{suffix[1:]}({variate} | {arguments})"

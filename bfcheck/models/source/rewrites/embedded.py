@@ -1,37 +1,102 @@
-"""Equivalent forms of the statements that the embedded engine cannot build."""
+"""Equivalent forms of the statements that the embedded engine cannot build, or gets wrong."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from bfcheck.models.source.analysis.densities import density_at, is_built_in
-from bfcheck.models.source.language.expressions import UNKNOWN, Call, Expression, labels_in, unparse
-from bfcheck.models.source.language.syntax import Tilde
+from bfcheck.models.source.language.expressions import (
+    UNKNOWN,
+    Call,
+    Expression,
+    Name,
+    Node,
+    labels_in,
+    unparse,
+    walk,
+)
+from bfcheck.models.source.language.syntax import Statement, Syntax, Tilde, flatten
 from bfcheck.models.source.program import Edit, Program
 from bfcheck.models.source.rewrites.editing import unused_name
-from bfcheck.models.source.rewrites.truncation import written_out
+from bfcheck.models.source.rewrites.truncation import refuse_repeated_effects, written_out
+
+
+def doubtful_truncations(syntax: Syntax) -> list[Tilde]:
+    """Returns the truncated statements whose normaliser the engine may take for an integer.
+
+    It rounds the one that all elements of a container share, and fails on any in a `while` loop.
+    """
+    truncated = [each for each in syntax.tildes() if each.truncation]
+    if truncated and _has_while(syntax):
+        return truncated
+    return [
+        each
+        for each in truncated
+        if not each.variate.type.is_scalar
+        and not any(argument.type.is_container for argument in each.arguments)
+    ]
+
+
+def _has_while(syntax: Syntax) -> bool:
+    statements = flatten(list(syntax.blocks.values()))
+    return any(each.keyword == "while" for each in statements)
 
 
 @lru_cache(maxsize=64)
 def with_truncations_written_out(program: Program, compiles: Callable[[Program], bool]) -> Program:
-    """Writes out the truncation of a container with scalar arguments, if it is in a function.
+    """Writes out each doubtful truncation. Where a type is unknown, Stan's compiler is asked."""
 
-    The engine would drop that normaliser. So where a type is unknown, Stan's compiler is asked.
-    """
-
-    def is_scalar(tilde: Tilde, value: Expression) -> bool:
+    def is_container(tilde: Tilde, value: Expression) -> bool:
         if value.type != UNKNOWN:
-            return value.type.is_scalar
+            return value.type.is_container
         probe = f"{{ real {unused_name(program, 'probe')} = {unparse(value)}; }}"
-        return compiles(program.edited([Edit(tilde.start, tilde.end, probe)]))
+        return not compiles(program.edited([Edit(tilde.start, tilde.end, probe)]))
 
     edits = []
-    for tilde in (each for each in program.syntax.tildes() if each.function and each.truncation):
-        is_container = not is_scalar(tilde, tilde.variate)
-        if is_container and all(is_scalar(tilde, each) for each in tilde.arguments):
-            plain = f"{unparse(tilde.variate)} ~ {tilde.distribution}({unparse(*tilde.arguments)});"
-            text = written_out(program.syntax, tilde, plain, is_container=True)
-            edits.append(Edit(tilde.start, tilde.end, text))
+    for tilde in doubtful_truncations(program.syntax):
+        refuse_repeated_effects(program, tilde)
+        text = written_out(
+            program,
+            tilde,
+            f"{unparse(tilde.variate)} ~ {tilde.distribution}({unparse(*tilde.arguments)});",
+            is_container=is_container(tilde, tilde.variate),
+            containers=[each for each in tilde.arguments if is_container(tilde, each)],
+        )
+        edits.append(Edit(tilde.start, tilde.end, text))
     return program.edited(edits)
+
+
+def repeated_densities(syntax: Syntax) -> list[Statement]:
+    """Returns the statements that may add one of Stan's own densities unchanged in a `for` loop.
+
+    The engine multiplies such a density by the loop's length. It may round the density to an
+    integer first, and the length of `3:1` comes out as −1. Any function may be called in a loop.
+    """
+
+    def outside_calls(node: Node) -> Sequence[Node]:
+        return () if syntax.definitions(node) else node.children
+
+    found = []
+    for statement in flatten(list(syntax.blocks.values())):
+        density = density_at(statement.children[0] if statement.keyword == "target" else statement)
+        if not density or density.is_cumulative or not is_built_in(density.family):
+            continue
+        operands = (density.variate, *density.arguments)
+        loop = next((each.variable for each in statement.guards if each.kind == "for"), None)
+        used = (each for each in walk(*operands, into=outside_calls) if isinstance(each, Name))
+        changes = loop and any(each.variable is loop for each in used)
+        has_container = any(each.type.is_container for each in operands)
+        if (loop or statement.function) and not changes and not has_container:
+            found.append(statement)
+    return found
+
+
+@lru_cache(maxsize=64)
+def with_repeated_densities_kept(program: Program) -> Program:
+    """Puts each repeated density under a condition that always holds, which keeps its loop."""
+    return program.edited(
+        Edit(each.start, each.end, f"{{ if (pi() > 0) {unparse(each)} }}")
+        for each in repeated_densities(program.syntax)
+    )
 
 
 @lru_cache(maxsize=64)

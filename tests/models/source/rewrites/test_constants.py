@@ -95,6 +95,27 @@ def test_a_value_beyond_a_truncation_in_a_function_has_no_density(project, calls
     assert full_density(project, [calls]) == -np.inf
 
 
+@pytest.mark.parametrize("after", ["", "model { }", "generated quantities { real a = 1; }"])
+def test_a_flat_density_on_spheres_has_the_mass_of_their_surfaces(project, after):
+    text = f"data {{ int K; }} parameters {{ array[K - 2] unit_vector[K + 1] u; }} {after}"
+    full = with_all_constants(project.program(text))
+    assert with_all_constants(full) == full
+    # At the radius 1, all that is left is the density of the radius itself.
+    density = (
+        get_engine("embedded").bind(full, {"K": 4}, 1).log_density(np.eye(5)[:2].reshape(1, -1))
+    )
+    assert density == pytest.approx(2 * stats.chi.logpdf(1, 5))
+
+
+@pytest.mark.cmdstan
+@pytest.mark.slow
+def test_unit_vectors_in_a_tuple_are_counted(project):
+    program = project.program("parameters { array[2] tuple(real, array[3] unit_vector[4]) a; }")
+    model = get_engine("cmdstan").bind(with_all_constants(program), {}, 1)
+    point = np.tile([0, *np.eye(4)[:3].ravel()], (1, 2))
+    assert model.log_density(point) == pytest.approx(6 * stats.chi.logpdf(1, 4))
+
+
 def test_the_type_of_the_variate_chooses_lpmf(project):
     program = project.program("""
         functions { matrix covariance(real s) { return s * identity_matrix(2); } }
