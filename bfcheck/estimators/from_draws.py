@@ -11,12 +11,12 @@ import numpy as np
 from bfcheck.arrays import Data, Floats
 from bfcheck.errors import InputError
 from bfcheck.evidence.bridge import LogDensity, bridge, diagnose
+from bfcheck.evidence.stationarity import p_value_of_draws
 from bfcheck.models.engines.base import by_variable
 from bfcheck.models.source.loading import load_program
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
 from bfcheck.spec.files import as_data, missing_file_hint, read_data
-from bfcheck.stats.stationarity import stationarity_p_value
 
 _GIVE_OWN_INPUTS = "Give the fit's own program and data."
 _EXACT_DRAWS = "`save_diagnostics=True, sig_figs=18`"
@@ -71,7 +71,7 @@ def bridge_draws(
     # At the draws themselves, an exception is a fault and not the edge of the support.
     values = at_many(points.reshape(-1, points.shape[2]), log_density).reshape(points.shape[:2])
     evidence = _estimate(points, values, at_many, method, seed, divergences=0)
-    if stationarity_p_value(points, values, at_many) > _STATIONARITY_LEVEL:
+    if p_value_of_draws(points, values, at_many) > _STATIONARITY_LEVEL:
         return evidence
     return evidence.model_copy(update={"own_warnings": [_OTHER_DENSITY]})
 

@@ -61,7 +61,10 @@ def bridge(
     """
     chains, draws, dimension = points.shape
     if not np.isfinite(values).all():
-        raise FitError("bridge sampling failed: the log density is not finite at some draws")
+        raise FitError(
+            "bridge sampling failed: the log density is not finite at some draws. A chain may "
+            "have stuck where rounding breaks the density, such as at a parameter's bound"
+        )
     if dimension == 0:
         return Evidence(estimate=float(values[0, 0]), mcse=0.0)
     proposal = fit_proposal(points[:, : draws // 2])

@@ -3,7 +3,6 @@
 A step that is still running when the time is up is stopped. What came before it is kept.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -14,7 +13,7 @@ from bfcheck.lint.linted_model import LikelihoodMeasurement, PriorMeasurement
 from bfcheck.lint.measurements import likelihood, prior_mass
 from bfcheck.models.source.analysis.terms import Hints
 from bfcheck.models.stan import StanModel
-from bfcheck.parallel.heartbeat import announce
+from bfcheck.parallel.heartbeat import announce, working_time
 from bfcheck.parallel.pool import Failed
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.session import Session
@@ -40,8 +39,8 @@ class _Step:
 
 def _timed(_: Session, step: _Step) -> tuple[Any, float]:
     announce(step.doing, step.seconds)
-    started = time.monotonic()
-    return step.function(*step.arguments), time.monotonic() - started
+    started = working_time()
+    return step.function(*step.arguments), working_time() - started
 
 
 class Budget:
@@ -62,7 +61,7 @@ class Budget:
             for at, each in first.items()
         ]
         more = {
-            at: (*tasks[at], each)
+            at: (*tasks[at], each, list(found))
             for at, each in enumerate(found)
             if likelihood.needs_integrating(each)
         }

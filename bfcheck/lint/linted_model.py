@@ -68,6 +68,8 @@ class LikelihoodMeasurement:
     obstacle: str | None = None
     censored: float = 0
     """The number of observations that are known only to lie beyond a limit."""
+    censored_above: float = 0
+    """Of those, the number that are known to be larger."""
     skips_on_purpose: bool = True
     is_by_hand: bool = False
     """Whether some observations enter other than through one of Stan's densities."""

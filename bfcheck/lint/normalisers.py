@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bfcheck.lint.linted_model import LintedModel
+from bfcheck.lint.misshapen import shape_faults
 from bfcheck.models.source.analysis.densities import POSITIVE, Density
 from bfcheck.models.source.analysis.support import unbounded_scales
 from bfcheck.models.source.analysis.terms import Term
@@ -53,6 +54,8 @@ def advice_for(
     model: LintedModel, baseline: LintedModel | None, mass: float, error: float
 ) -> tuple[Place, str]:
     """Returns where a prior with this log mass is at fault, and a fix that keeps its shape."""
+    if faults := own_shape_faults(model, baseline):
+        return faults[0][0], " ".join(advice for _, advice in faults[:4])
     missing = missing_normalisers(model)
     shared = {each.name for each in missing_normalisers(baseline)} if baseline else set()
     missing = [each for each in missing if each.name not in shared] or missing
@@ -70,6 +73,16 @@ def advice_for(
     return places[
         0
     ], f"Check the constants, bounds and Jacobians of the priors, on line {lines}. {constant}"
+
+
+def own_shape_faults(model: LintedModel, baseline: LintedModel | None) -> list[tuple[Place, str]]:
+    """Returns those that the baseline does not have too, on whichever line."""
+    shared = (
+        {advice.partition(",")[2] for _, advice in shape_faults(baseline.terms)}
+        if baseline
+        else set()
+    )
+    return [each for each in shape_faults(model.terms) if each[1].partition(",")[2] not in shared]
 
 
 def _constant(value: float, error: float) -> str:
@@ -113,7 +126,7 @@ def _unordered(
         constant += f" + {size} * log(2)"
     for dim in declaration.array_dims:
         constant = f"({unparse(dim)}) * ({constant})"
-    problem = f"`{name}` is ordered, so its prior covers only one of the {size}! orders"
+    problem = f"`{name}` is ordered, so its prior covers only one of its orders"
     place = model.program.place_at(density.node.start)
     yield MissingNormaliser(name, place, problem, f"target += {constant};")
 

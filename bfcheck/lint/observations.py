@@ -51,7 +51,9 @@ def elements(name: str, is_chosen: np.ndarray) -> str:
 
 def _match(model: LintedModel, baseline: LintedModel) -> Match:
     ours, theirs = model.likelihood, baseline.likelihood
-    if (ours.is_by_hand and theirs.censored) or (theirs.is_by_hand and ours.censored):
+    if any(each.is_by_hand and not each.censored for each in (ours, theirs)) and (
+        ours.censored or theirs.censored
+    ):
         return Match("unknown")
     if difference := _skipped(model, baseline) or _skipped(baseline, model):
         return Match("different", difference=difference)
@@ -60,8 +62,18 @@ def _match(model: LintedModel, baseline: LintedModel) -> Match:
             f"{model.name} has {counted(round(ours.censored), 'censored observation')}, and "
             f"{baseline.name} has {round(theirs.censored):,}"
         )
-        is_certain = not (model.terms.ambiguous or baseline.terms.ambiguous)
-        return Match("different" if is_certain else "unknown", difference=difference)
+        if model.terms.ambiguous or baseline.terms.ambiguous:
+            return Match("unknown")
+        return Match(
+            "doubtful" if ours.added or theirs.added else "different", difference=difference
+        )
+    is_rescaled = model.written_likelihood.is_rescaled or baseline.written_likelihood.is_rescaled
+    if abs(ours.censored_above - theirs.censored_above) > 0.5 and not is_rescaled:
+        difference = (
+            f"{model.name} takes {round(ours.censored_above):,} censored values to lie above their "
+            f"limits, with `_lccdf`, and {baseline.name} takes {round(theirs.censored_above):,}"
+        )
+        return Match("different", difference=difference)
     values, others = _observations(ours), _observations(theirs)
     has_same_values = are_close(values, others) or _are_recoded(model, baseline, values, others)
     if (shift := _shift_of_same_variates(ours, theirs)) is not None:
@@ -182,7 +194,7 @@ def _shift_of_masses(ours: LikelihoodMeasurement, theirs: LikelihoodMeasurement)
 
 def _conversion(values: Floats, others: Floats) -> tuple[str, float]:
     """Returns how the values follow from the others, if plainly, and the log Jacobian of that."""
-    if values.shape != others.shape or values.shape[1] < 3 or are_close(values, others):
+    if values.shape != others.shape or values.shape[1] < 3 or are_close(values[0], others[0]):
         return "", 0.0
     ours, theirs = values[0], others[0]
     with np.errstate(all="ignore"):

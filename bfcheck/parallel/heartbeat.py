@@ -21,9 +21,15 @@ class _Channel:
         self.listener: Callable[[Step], None] = lambda step: None
         self.step: Step | None = None
         self.sent_at = 0.0
+        self.in_interludes = 0.0
 
 
 channel = _Channel()
+
+
+def working_time() -> float:
+    """Returns the seconds on a clock that stands still during interludes."""
+    return time.monotonic() - channel.in_interludes
 
 
 def announce(doing: str, seconds: float, tag: int | None = None) -> None:
@@ -39,11 +45,12 @@ def announce(doing: str, seconds: float, tag: int | None = None) -> None:
 @contextmanager
 def interlude(doing: str, seconds: float) -> Iterator[None]:
     """Gives one-off work its own time limit. The interrupted step's clock then starts again."""
-    interrupted = channel.step
+    interrupted, started = channel.step, working_time()
     announce(doing, seconds)
     try:
         yield
     finally:
+        channel.in_interludes = time.monotonic() - started
         if interrupted:
             channel.step = interrupted
             channel.listener(interrupted)

@@ -28,6 +28,8 @@ class Finding(Record):
     """It is given only if the finding rests on a Monte Carlo estimate."""
     shift_mcse: float | None = Field(default=None, exclude_if=lambda error: error is None)
     """The Monte Carlo error of `log_bf_shift`, if it has any."""
+    changes_shape: bool = Field(default=False, exclude_if=lambda changes: not changes)
+    """Whether the fault is more than a constant, so that taking `log_bf_shift` off is no cure."""
     casts_doubt: bool = Field(default=False, exclude_if=lambda doubt: not doubt)
     """Whether it is a warning under which `bf` does not trust its result."""
 

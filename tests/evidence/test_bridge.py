@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 from scipy.special import betaln, gammaln, log_expit, logit
 
 from bfcheck import FitError, InputError, bridge_sample
-from bfcheck.stats.stationarity import stationarity_p_value
+from bfcheck.evidence.stationarity import p_value_of_draws
 
 SHAPE = (2, 1000)
 METHODS = pytest.mark.parametrize("method", ["bridge", "warp3"])
@@ -109,6 +109,13 @@ def test_draws_from_another_density_are_flagged(mistake):
         assert "cannot have come from this density" in found.warnings[-1]
 
 
+def test_draws_without_the_correlation_are_flagged():
+    density = stats.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]]).logpdf
+    for seed in range(10):
+        draws = np.random.default_rng(seed).normal(0, 0.6, (*SHAPE, 2))
+        assert bridge_sample(draws, density, vectorized=True).warnings
+
+
 def test_a_density_without_its_jacobian_is_flagged():
     draws = np.log(np.random.default_rng(1).gamma(8, size=(*SHAPE, 1)))
     assert bridge_sample(draws, lambda x: (7 * x - np.exp(x)).sum(1), vectorized=True).warnings
@@ -124,5 +131,5 @@ def test_the_test_of_the_draws_holds_its_level(target):
             return np.nan_to_num(density(x), nan=-np.inf)
 
         values = finite(draws.reshape(-1, draws.shape[2])).reshape(SHAPE)
-        p_values.append(stationarity_p_value(draws, values, finite))
+        p_values.append(p_value_of_draws(draws, values, finite))
     assert np.mean(np.less(p_values, 0.05)) <= 0.1 and min(p_values) > 1e-4

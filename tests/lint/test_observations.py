@@ -233,6 +233,46 @@ def test_terms_that_are_left_out_because_the_data_rule_them_out(project):
     assert not faults(compare(project, stan("", model), POISSON))
 
 
+CENSORING = """for (n in 1:N) { if (censored[n]) target += weibull_%s(y[n] | sigma, exp(mu));
+else y[n] ~ weibull(sigma, exp(mu)); }"""
+HAZARD = """for (n in 1:N) target += (1 - censored[n]) * (%s (sigma - 1) * log(y[n]) - sigma * mu)
+- pow(y[n] / exp(mu), sigma);"""
+
+
+def test_censoring_on_the_other_side(project):
+    result = compare(project, likelihood(CENSORING % "lcdf"), likelihood(CENSORING % "lccdf"))
+    assert "above their limits" in result.errors[0].message
+
+
+@pytest.mark.parametrize("factor", ["log(sigma) +", ""])
+def test_a_hand_written_hazard_is_censored_where_the_other_model_is(project, factor):
+    result = compare(project, likelihood(HAZARD % factor), likelihood(CENSORING % "lccdf"))
+    assert [each.rule for each in result.findings] == ([] if factor else ["likelihood_mass"])
+
+
+@pytest.mark.parametrize("test", ["censored[n] == 1", "censored[n]"])
+@pytest.mark.parametrize("total", [1, 1.1])
+def test_choices_that_only_pick_a_branch(project, test, total):
+    model = f"for (n in 1:N) if ({test}) target += log(p); else target += log({total} - p);"
+    partner = stan("real<lower=0, upper=1> p;", "censored ~ bernoulli(p);")
+    result = compare(project, stan("real<lower=0, upper=1> p;", model), partner)
+    shifts = [each.log_bf_shift for each in result.findings]
+    assert shifts == pytest.approx([] if total == 1 else [6 * math.log(total)])
+
+
+def test_a_mixture_with_a_branch_that_has_no_density(project):
+    model = f"""{MU} for (n in 1:N) {{ if (k[n] > 0) {{ 1 ~ bernoulli(p); k[n] ~ poisson_log(mu); }}
+    else target += log_mix(p, poisson_log_lpmf(k[n] | mu), 0); }}"""
+    program = stan("real mu; real<lower=0, upper=1> p;", model)
+    assert compare(project, program, POISSON).findings == []
+
+
+def test_observations_that_every_model_counts_many_times(project):
+    program = likelihood("for (n in 1:N) y ~ normal(mu, sigma);")
+    (finding,) = compare(project, program, program).findings
+    assert finding.casts_doubt and "6 times" in finding.message
+
+
 def test_a_bound_from_the_outcome_that_excludes_possible_values(project):
     program = normal().replace("real mu", "real<lower=min(y), upper=max(y)> mu")
     assert [each.rule for each in compare(project, program).errors] == ["outcome_prior"]

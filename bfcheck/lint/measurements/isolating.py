@@ -6,8 +6,7 @@ import numpy as np
 
 from bfcheck.arrays import Data, Floats
 from bfcheck.lint.linted_model import parameter_of
-from bfcheck.lint.measurements.outcome_density import Bind
-from bfcheck.lint.measurements.points import finite_point
+from bfcheck.lint.measurements.points import Bind, finite_point
 from bfcheck.lint.measurements.tails import probe_tails
 from bfcheck.models.base import BoundModel
 from bfcheck.models.source.analysis.terms import AmbiguousTerm, Terms

@@ -5,19 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats
+from bfcheck.arrays import Bools, Data, Floats
 from bfcheck.errors import FitError, InputError
 from bfcheck.lint.linted_model import NEGLIGIBLE, LikelihoodMeasurement, Tally
 from bfcheck.lint.measurements.likelihood_mass import Mass, likelihood_mass
 from bfcheck.lint.measurements.observations import Uses, measure_uses
-from bfcheck.lint.measurements.outcome_density import Bind, OutcomeDensity, Setting
-from bfcheck.lint.measurements.points import finite_points
-from bfcheck.models.base import BoundModel, SamplerSettings
+from bfcheck.lint.measurements.outcome_density import OutcomeDensity, Setting
+from bfcheck.lint.measurements.points import Bind, binder, finite_points
+from bfcheck.models.base import SamplerSettings
 from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.source.analysis.terms import Hints, Terms
 from bfcheck.models.source.data import with_overrides
 from bfcheck.models.source.language.expressions import Name
-from bfcheck.models.source.program import Program
 from bfcheck.models.source.rewrites import skeleton as stand_ins
 from bfcheck.models.source.rewrites.skeleton import skeleton
 from bfcheck.models.stan import StanModel
@@ -27,15 +26,6 @@ _PILOT = SamplerSettings(chains=1, warmup=100, draws=10 * _POINTS, max_treedepth
 _MOST_ROWS = {True: 150, False: 8}
 """How many observations are integrated over, if each evaluation is quick and if it is not."""
 _MOST_LAGS = 24
-
-
-def binder(model: StanModel) -> Bind:
-    """Returns a function that binds rewrites of the model on the engine that needs no compiler."""
-
-    def bind(program: Program, data: Data) -> BoundModel:
-        return StanModel(program).with_all_constants().bind(model.with_scalars(data), 1)
-
-    return bind
 
 
 def measure_uses_of(model: StanModel, hints: Hints, data: Data) -> LikelihoodMeasurement:
@@ -92,6 +82,9 @@ def _from_stand_ins(
         values=setting.split(setting.row),
         counts=setting.split(counts.round(6)),
         censored=(total(stand_ins.nothing, stand_ins.counted) or 0) if likelihood.censored else 0,
+        censored_above=(total(stand_ins.nothing, stand_ins.counted_if_above) or 0)
+        if likelihood.censored
+        else 0,
         skips_on_purpose=_skips_on_purpose(setting, counts),
         is_by_hand=bool(uses.by_hand.any()),
         is_summary=0 < 2 * variates <= counts.sum() and not uses.by_hand.any(),
@@ -129,9 +122,16 @@ def needs_integrating(found: LikelihoodMeasurement) -> bool:
 
 
 def integrate(
-    model: StanModel, hints: Hints, data: Data, found: LikelihoodMeasurement
+    model: StanModel,
+    hints: Hints,
+    data: Data,
+    found: LikelihoodMeasurement,
+    others: list[LikelihoodMeasurement],
 ) -> LikelihoodMeasurement:
-    """Adds the mass by numerical integration, which can take seconds."""
+    """Adds the mass by numerical integration, which can take seconds.
+
+    The other models say which times a hand-written likelihood should take as censored.
+    """
     likelihood, bind = (
         Likelihood(Terms(model.source, hints._replace(guess="likelihood"))),
         binder(model),
@@ -142,15 +142,21 @@ def integrate(
         skips and likelihood.branches_on_outcome
     ):
         return found
-    mass, is_partial = _mass(bind, likelihood, data)
+    is_censored = _censored_elsewhere(found, others)
+    mass, is_partial = _mass(bind, likelihood, data, is_censored)
     if mass is None:
         return found
+    counts = {name: each.copy() for name, each in found.counts.items()}
+    first = next(iter(counts.values()))
+    first.flat[: mass.lags] = first.flat[np.flatnonzero(is_censored)] = 0
+    if is_censored.any():
+        found = replace(
+            found, counts=counts, censored=is_censored.sum(), censored_above=is_censored.sum()
+        )
     if not mass.is_constant:
         if found.guess == "likelihood" and not found.is_by_hand:
             return _with_guess_reversed(model, hints, data, found)
         return replace(found, varies=True)
-    counts = {name: each.copy() for name, each in found.counts.items()}
-    next(iter(counts.values())).flat[: mass.lags] = 0
     return replace(
         found,
         counts=counts,
@@ -160,6 +166,22 @@ def integrate(
         is_truncated=found.is_truncated
         or (mass.is_truncated and bool(likelihood.densities) and not found.is_by_hand),
     )
+
+
+def _censored_elsewhere(found: LikelihoodMeasurement, others: list[LikelihoodMeasurement]) -> Bools:
+    """Returns which values of the one outcome another model censors from above."""
+    (name, values), *more = found.values.items()
+    for other in others if found.is_by_hand and not (more or found.censored) else ():
+        if (
+            other.counts
+            and name in other.counts
+            and values.ndim == 1
+            and np.array_equal(other.values[name], values)
+        ):
+            is_skipped = other.counts[name] == 0
+            if other.censored == other.censored_above == is_skipped.sum() > 0:
+                return np.asarray(is_skipped)
+    return np.zeros(sum(each.size for each in found.values.values()), bool)
 
 
 def _with_guess_reversed(
@@ -173,7 +195,9 @@ def _with_guess_reversed(
     return replace(found, varies=True) if reverse.log_mass is None else reverse
 
 
-def _mass(bind: Bind, likelihood: Likelihood, data: Data) -> tuple[Mass | None, bool]:
+def _mass(
+    bind: Bind, likelihood: Likelihood, data: Data, is_censored: Bools
+) -> tuple[Mass | None, bool]:
     """Returns the mass, and whether it is that of the first rows only."""
     program, whole = skeleton(likelihood, None), data
     points = finite_points(bind(program, data), 1)
@@ -192,7 +216,9 @@ def _mass(bind: Bind, likelihood: Likelihood, data: Data) -> tuple[Mass | None, 
     if not 0 < elements.size <= 4 * most:
         return None, False
     with np.errstate(all="ignore"):
-        return likelihood_mass(OutcomeDensity(setting, program), elements), data is not whole
+        return likelihood_mass(
+            OutcomeDensity(setting, program), elements, is_censored[elements]
+        ), data is not whole
 
 
 def _first_rows(likelihood: Likelihood, data: Data, share: float) -> Data:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from bfcheck.arrays import Floats, Ints
+from bfcheck.arrays import Bools, Floats, Ints
 from bfcheck.lint.linted_model import NEGLIGIBLE
 from bfcheck.lint.measurements.outcome_density import OutcomeDensity, Setting
 from bfcheck.models.source.language import expressions as tree
@@ -46,19 +46,30 @@ class Mass(NamedTuple):
         )
 
 
-def likelihood_mass(density: OutcomeDensity, elements: Ints) -> Mass | None:
-    """Returns the mass over these elements of the outcomes, or None if it cannot be measured."""
+def likelihood_mass(density: OutcomeDensity, elements: Ints, is_censored: Bools) -> Mass | None:
+    """Returns the mass over these elements of the outcomes, or None if it cannot be measured.
+
+    A censored time has no integral. Its probability should be 1 if the time is 0.
+    """
     setting = density.setting
     integers = setting.is_integer[elements]
     if integers.any() != integers.all() or not (integers.all() or density.is_quick):
         return None
+    survival = 0.0 * density.observed
+    if is_censored.any():
+        times = 1e-30 * setting.row[elements[is_censored]]
+        survival = (density.with_each(elements[is_censored], times) - density.observed).sum(axis=0)
+        elements, integers = elements[~is_censored], integers[~is_censored]
     if not _are_independent(density, elements):
         return None if integers.any() else _gaussian_mass(density, elements)
     supports = _supports(setting, setting.row[elements], is_integer=bool(integers.all()))
     sums = (_sums if integers.all() else _integrals)(density, elements, supports)
     masses: list[Mass | None] = []
-    for mass in sums:
-        if mass and mass.is_constant:
+    for found in sums:
+        mass = found and found._replace(log_mass=found.log_mass + survival)
+        if mass and mass.is_constant and mass.error > _LARGEST_ERROR:
+            mass = None
+        elif mass and mass.is_constant:
             return mass._replace(is_truncated=bool(masses))
         masses.append(mass)
     return masses[0] if all(masses) else None
@@ -104,7 +115,7 @@ def _are_independent(density: OutcomeDensity, elements: Ints) -> bool:
 def _integrals(
     density: OutcomeDensity, elements: Ints, supports: list[Support]
 ) -> Iterator[Mass | None]:
-    """Yields the mass on each support in turn, or None where it cannot be found precisely."""
+    """Yields the mass on each support in turn, or None where it cannot be found."""
     likelihood, values = density.setting.likelihood, density.setting.row[elements, np.newaxis]
     scale = float(np.std(values) or np.abs(values).max() or 1)
     sides: dict[float, tuple[Floats, Floats]] = {}
@@ -134,7 +145,7 @@ def _integrals(
             for one, other in zip(*map(sides.__getitem__, support), strict=True)
         )
         error = 0.0 if np.isposinf(fine).any() else float(np.abs(fine - coarse).max())
-        yield Mass(density.observed + fine, error=error) if error < _LARGEST_ERROR else None
+        yield Mass(density.observed + fine, error=error) if math.isfinite(error) else None
 
 
 def _sums(
@@ -159,6 +170,8 @@ def _sums(
         # Terms that still fall may be a heavy tail. Those that do not never add up.
         if grid.size and (table[:, -1] >= table[:, -2])[np.isfinite(table[:, -1])].any():
             tail = np.full_like(density.observed, np.inf)
+    if values.min() == 0 < values.max() - 1 and np.isneginf(table[:, grid > values.max()]).all():
+        tail = None  # A table of frequencies may end at the largest value that was observed.
     for lower, upper in supports:
         rest = np.zeros_like(density.observed) if grid.size and upper <= grid[-1] else tail
         inside = table[:, (lower <= grid) & (grid <= upper)]

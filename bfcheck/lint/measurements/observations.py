@@ -41,26 +41,37 @@ def measure_uses(setting: Setting) -> Uses:
         # A gradient does not see `if (y[n] == 0)`, nor an integer that only picks a value.
         is_tested = likelihood.branches_on_outcome or setting.is_integer.any()
         waiting = waiting[~uses.is_used[waiting] & is_tested]
-    _measure_by_steps(marked, rest, waiting, uses)
+    sizes = np.where(setting.is_integer, 1, 1e-8 * np.maximum(np.abs(np.nan_to_num(row)), 1e-3))
+    steps = np.floor(np.random.default_rng(0).uniform(1, _LARGEST_STEP, row.size)) * sizes
+    _measure_by_steps(marked, rest, waiting, steps, uses)
+    # After `if (y[n] == 1) ... else`, only a step to 1 shows that a 0 counts.
+    integers = row[setting.is_integer]
+    for other_value in (
+        {0, 1, integers.min(), integers.max()}
+        if integers.size and likelihood.branches_on_outcome
+        else ()
+    ):
+        waiting = np.flatnonzero(setting.is_integer & ~uses.is_used & (row != other_value))
+        _measure_by_steps(marked, rest, waiting, other_value - row, uses)
+    if not likelihood.steps:
+        # In a mixture with a branch that has no density, an observation counts in part.
+        uses.by_hand[np.ptp(uses.slopes, axis=0) > 1e-6] = True
     return uses
 
 
 def _measure_by_steps(
-    marked: OutcomeDensity, rest: OutcomeDensity, elements: Ints, uses: Uses
+    marked: OutcomeDensity, rest: OutcomeDensity, elements: Ints, steps: Floats, uses: Uses
 ) -> None:
     """Moves whole groups of observations at once, and halves a group that is not all alike."""
     setting = marked.setting
-    row, rng = setting.row, np.random.default_rng(0)
-    steps = rng.integers(1, _LARGEST_STEP, row.size) * np.where(
-        setting.is_integer, 1, 1e-8 * np.maximum(np.abs(np.nan_to_num(row)), 1e-3)
-    )
+    row = setting.row
     pending = [elements] if elements.size else []
     while pending:
         group = pending.pop()
         moved = row.copy()
         moved[group] += steps[group]
         change = marked.at(moved) - marked.observed
-        tolerance = _PRECISION * steps[group].sum() + 1e-13 * np.abs(marked.observed).max()
+        tolerance = _PRECISION * np.abs(steps[group]).sum() + 1e-13 * np.abs(marked.observed).max()
         # A placeholder that is skipped for its value joins the sum once it has another.
         if _near(change, 0, tolerance) or _near(change, (moved[group] + MARK).sum(), tolerance):
             continue

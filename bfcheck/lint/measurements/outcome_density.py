@@ -1,6 +1,5 @@
 """A program's log density as a function of its outcomes, at fixed parameters."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
@@ -8,13 +7,13 @@ import numpy as np
 
 from bfcheck.arrays import Data, Floats, Ints
 from bfcheck.errors import InputError
+from bfcheck.lint.measurements.points import Bind
 from bfcheck.models.base import BoundModel
 from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.source.program import Program
 from bfcheck.models.source.rewrites.editing import without_blocks
 from bfcheck.models.source.rewrites.outcomes import with_free_outcomes, with_unbounded_data
 
-Bind = Callable[[Program, Data], BoundModel]
 _VALUES_AT_ONCE = 2_000_000
 
 

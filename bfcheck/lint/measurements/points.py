@@ -1,9 +1,24 @@
-"""Points on the unconstrained scale at which to examine a density."""
+"""Binds a rewritten program, and finds points at which to examine its density."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.arrays import Data, Floats
 from bfcheck.models.base import BoundModel
+from bfcheck.models.source.program import Program
+from bfcheck.models.stan import StanModel
+
+Bind = Callable[[Program, Data], BoundModel]
+
+
+def binder(model: StanModel) -> Bind:
+    """Returns a function that binds rewrites of the model on the engine that needs no compiler."""
+
+    def bind(program: Program, data: Data) -> BoundModel:
+        return StanModel(program).with_all_constants().bind(model.with_scalars(data), 1)
+
+    return bind
 
 
 def random_points(dimension: int, count: int = 40) -> Floats:

@@ -67,9 +67,9 @@ def _judge(
     if model is not first or any(_shapes(each, name) != own for each in models):
         return None
     return "note", (
-        f"`{name}` has a flat or improper prior in every model, whose constant cancels in the "
-        "Bayes factor and leaves each log evidence arbitrary. Nothing can be simulated from it, "
-        "so audit by posterior SBC (`condition_on`)."
+        f"`{name}` has a flat or improper prior in every model, so each log evidence is "
+        "arbitrary. That cancels in the Bayes factor if it means the same in each, in the same "
+        "units. Nothing can be simulated from it, so audit by posterior SBC (`condition_on`)."
     )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from bfcheck.lint.linted_model import NEGLIGIBLE, LintedModel
-from bfcheck.lint.normalisers import advice_for, missing_normalisers
+from bfcheck.lint.normalisers import advice_for, missing_normalisers, own_shape_faults
 from bfcheck.lint.rule import Comparison, Rule
 from bfcheck.models.source.program import Place
 from bfcheck.records.lint import Finding
@@ -51,7 +51,14 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         shift = masses[model.name] - masses[best.name]
         if (p_value := p_value_of(shift, math.hypot(mass_error(model), mass_error(best)))) <= level:
             assert model.prior.mass
-            measure = f"has log mass {masses[model.name]:.2f} ± {model.prior.mass.mcse:.3f}, not 0"
+            expected = (
+                f"against {masses[best.name]:.2f} for {best.name}"
+                if abs(masses[best.name]) >= NEGLIGIBLE
+                else "not 0"
+            )
+            measure = (
+                f"has log mass {masses[model.name]:.2f} ± {model.prior.mass.mcse:.3f}, {expected}"
+            )
             if is_relative:
                 measure = (
                     f"has a log mass {shift:+.2f} from that of {best.name}, the shared improper "
@@ -72,7 +79,12 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
             error = math.hypot(
                 *(each.prior.mass.mcse or 0 for each in (model, best) if each.prior.mass)
             )
-            measured_as = {"log_bf_shift": shift, "shift_mcse": error, "p_value": p_value}
+            measured_as = {
+                "log_bf_shift": shift,
+                "shift_mcse": error,
+                "p_value": p_value,
+                "changes_shape": bool(own_shape_faults(model, best)),
+            }
             yield model.finding(RULE.name, "error", place, f"{opening} {advice}", **measured_as)
 
 
@@ -88,6 +100,11 @@ def _not_checked(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[
     else:
         yield model.finding("not_checked", "note", model.prior.place, message)
     # The source can still show a likely fault, though not prove it.
+    for other in models:
+        if faults := own_shape_faults(model, other):
+            place, advice = faults[0]
+            yield model.doubt(RULE.name, place, f"The prior of {model.name} may be wrong. {advice}")
+            break
     problems = ({one.problem for one in missing_normalisers(each)} for each in models)
     shared, ambiguous = set.intersection(*problems), {each.place for each in model.terms.hidden}
     for missing in missing_normalisers(model):

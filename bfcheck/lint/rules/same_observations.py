@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from bfcheck.arrays import Floats
 from bfcheck.lint.linted_model import LintedModel
 from bfcheck.lint.observations import are_close, elements, outcome_names
 from bfcheck.lint.rule import Comparison, Rule
@@ -41,7 +42,27 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
             )
             yield model.finding("not_checked", "note", place, message)
     if all(match.kind in ("same", "regrouped") for *_, match in found):
-        yield from _skipped_by_all([each for each in models if each.likelihood.counts])
+        measured = [each for each in models if each.likelihood.counts]
+        yield from (*_skipped_by_all(measured), *_repeated_by_all(measured))
+
+
+def _repeated_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
+    weights = [np.setdiff1d(_counts(each), [0]) for each in models]
+    if not models or any((each == 1).all() for each in weights):
+        return
+    model, own = models[0], weights[0]
+    times = f"{own[0]:g}" if own.size == 1 else f"from {own[0]:g} to {own[-1]:g}"
+    opening = f"The programs count each observation in {outcome_names(model)} {times} times."
+    if own.size == 1:
+        advice = "Look for a statement in a loop that lacks its index, or that is there twice."
+        yield model.doubt(RULE.name, model.likelihood_place, f"{opening} {advice}")
+    else:
+        advice = "That is sound if these are frequencies."
+        yield model.finding(RULE.name, "warning", model.likelihood_place, f"{opening} {advice}")
+
+
+def _counts(model: LintedModel) -> Floats:
+    return np.concatenate([each.ravel() for each in (model.likelihood.counts or {}).values()])
 
 
 def _namesakes_differ(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[Finding]:
@@ -72,9 +93,7 @@ def _skipped_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
     if not models:
         return
     found = [each.likelihood for each in models]
-    totals = [
-        np.concatenate([one.ravel() for one in (each.counts or {}).values()]) for each in found
-    ]
+    totals = list(map(_counts, models))
     # A table of frequencies has rows that count zero times, and the raw data then have none.
     if any(
         np.sum(counts == 0) <= each.censored + 0.5

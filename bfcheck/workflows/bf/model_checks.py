@@ -70,7 +70,7 @@ def renormalised(
     mended = {}
     for name, found in log_bf.items():
         own = [each for each in faults if each.model in (name, reference)]
-        if own and all(each.log_bf_shift for each in own):
+        if own and all(each.log_bf_shift and not each.changes_shape for each in own):
             shift = sum(
                 (each.log_bf_shift or 0) * (1 if each.model == name else -1) for each in own
             )

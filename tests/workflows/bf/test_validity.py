@@ -114,6 +114,21 @@ def test_a_cut_prior_is_renormalised(project, is_reference):
     assert mended == pytest.approx(-exact if is_reference else exact, abs=0.03)
 
 
+@pytest.mark.parametrize(
+    ("prior", "advice"),
+    [
+        ("for (n in 1:N) b ~ normal(0, 1);", "a loop repeats the prior of `b`"),
+        ("b ~ normal(0, 1); b ~ normal(0, 2);", "one of several priors"),
+        ("exp(b) ~ gamma(3, 1);", "has no Jacobian"),
+    ],
+)
+def test_a_fault_that_is_more_than_a_constant_is_not_renormalised(project, prior, advice):
+    pair(project, MEAN, SLOPE.replace("b ~ normal(0, 1);", prior))
+    result = project.bf()
+    assert advice in result.warnings[0] and "target +=" not in result.warnings[0]
+    assert not result.log_bf_renormalised
+
+
 def test_a_constant_that_all_models_lack_is_said(project):
     cut = MEAN.replace("real mu", "real<lower=0> mu")
     pair(project, cut, cut.replace("(mu, 1)", "(mu, 2)"))

@@ -11,7 +11,7 @@ from bfcheck.models.source.language.expressions import Expression, Name, Node, V
 Role = Literal["prior", "likelihood", "unknown"]
 SUMMARIES = ("mean", "sd", "variance", "min", "max", "quantile")
 _JOINS = ("append_row", "append_col", "append_array", "{", "[")
-_RESHAPES = (
+RESHAPES = (
     *_JOINS, "'", "transpose", "to_vector", "to_row_vector", "to_matrix", "to_array_1d",
     "to_array_2d", "head", "tail", "segment", "block", "row", "col", "sub_row", "sub_col",
     "reverse", "sort_asc", "sort_desc",
@@ -132,9 +132,7 @@ class Variates:
         """Whether it holds variables' values as they are, at most in another shape."""
         nodes = parts_read(*self.flow.dependencies(variate, values_only=True), values_only=True)
         return all(
-            each.label in _RESHAPES
-            for each in nodes
-            if isinstance(each, tree.Call | tree.Operation)
+            each.label in RESHAPES for each in nodes if isinstance(each, tree.Call | tree.Operation)
         )
 
     def steps_from(self, outcomes: set[str], variate: Expression) -> list[Expression]:
@@ -143,7 +141,7 @@ class Variates:
         steps: list[Expression] = [
             node
             for node in parts_read(*sources, values_only=True)
-            if isinstance(node, tree.Call | tree.Operation) and node.label not in _RESHAPES
+            if isinstance(node, tree.Call | tree.Operation) and node.label not in RESHAPES
             if self._inputs(node)[0] & outcomes
         ]
         named = tree.variables_in(*sources)

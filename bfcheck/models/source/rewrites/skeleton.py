@@ -47,6 +47,11 @@ def counted(density: Density) -> str:
     return _summed(density, f"rows({_flat(density)})")
 
 
+def counted_if_above(density: Density) -> str:
+    """Counts the observations that are censored from above."""
+    return counted(density) if density.suffix == "lccdf" else "0.0"
+
+
 def marked(density: Density) -> str:
     return _summed(density, f"sum({_flat(density)} + {MARK})")
 
