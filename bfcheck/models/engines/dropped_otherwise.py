@@ -51,7 +51,10 @@ def _differs(evaluation: Evaluation) -> bool:
     if family in WITH_ANY_DATA:
         return any(is_data)
     if all(is_data):
-        return family in WITH_ONLY_DATA or not all(evaluation.is_declared_data)
+        is_extended = family == "wiener" and len(evaluation.density.arguments) > 4
+        return (family in WITH_ONLY_DATA and not is_extended) or not all(
+            evaluation.is_declared_data
+        )
     # In a symmetric family, the variate and the centre are only in the term that has all operands.
     harmless = (0, 1 + _CENTRES[family]) if family in _CENTRES else ()
     return any(

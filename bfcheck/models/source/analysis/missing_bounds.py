@@ -80,12 +80,12 @@ def _support(flow: Flow, prior: Density, data: Mapping[str, Any]) -> dict[str, _
 
 
 def _narrowed(limits: dict[str, _Limit], by: dict[str, _Limit]) -> dict[str, _Limit]:
-    """Returns the tighter limit on each side, or the one from `by` where that cannot be told."""
+    """Returns the tighter limit on each side. One that has no value is taken to be the tighter."""
     narrowed = dict(limits)
     for side, new in by.items():
         sign = _SIDES[side]
         old = limits.get(side, _Limit("", -sign * math.inf))
-        if old.value is None or new.value is None or sign * new.value > sign * old.value:
+        if old.value is not None and (new.value is None or sign * new.value > sign * old.value):
             narrowed[side] = new
     return narrowed
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import optimize, stats
 
+from bfcheck.errors import InputError
 from bfcheck.models.engines import get_engine
 from bfcheck.models.source.rewrites.constants import places_that_drop_constants, with_all_constants
 
@@ -116,12 +117,27 @@ def test_unit_vectors_in_a_tuple_are_counted(project):
     assert model.log_density(point) == pytest.approx(6 * stats.chi.logpdf(1, 4))
 
 
+LAPLACE = """
+functions { matrix covariance(real s) { return s * identity_matrix(2); } }
+data { array[2] int k; }
+parameters { real<lower=0> s; }
+model { k ~ laplace_marginal_poisson_log({1, 2}, rep_vector(0, 2), 1, covariance, (s,)); }
+"""
+
+
 def test_the_type_of_the_variate_chooses_lpmf(project):
-    program = project.program("""
-        functions { matrix covariance(real s) { return s * identity_matrix(2); } }
-        data { array[2] int k; }
-        parameters { real<lower=0> s; }
-        model { k ~ laplace_marginal_poisson_log({1, 2}, rep_vector(0, 2), 1, covariance, (s,)); }
-    """)
-    assert "laplace_marginal_poisson_log_lpmf(k |" in with_all_constants(program).text
-    get_engine("embedded").check(with_all_constants(program))
+    full = with_all_constants(project.program(LAPLACE))
+    assert "laplace_marginal_poisson_log_lpmf(k |" in full.text
+    with pytest.raises(InputError, match="cannot run `laplace_marginal_poisson_log") as refusal:
+        get_engine("embedded").bind(full, {"k": K}, 1)
+    assert refusal.value.line == 4
+
+
+@pytest.mark.cmdstan
+@pytest.mark.slow
+def test_a_laplace_marginal_has_all_its_constants(project):
+    model = get_engine("cmdstan").bind(with_all_constants(project.program(LAPLACE)), {"k": K}, 1)
+    mode = optimize.fsolve(lambda at: K - np.exp(at) - at / SIGMA, np.zeros(2))
+    peak = stats.poisson.logpmf(K, np.exp(mode)) - mode**2 / (2 * SIGMA)
+    exact = np.sum(peak - 0.5 * np.log1p(SIGMA * np.exp(mode)))
+    assert model.log_density_at({"s": SIGMA}, jacobian=False) == pytest.approx(exact, abs=1e-4)
