@@ -38,6 +38,8 @@ VARYING = [
     (r"base64,[^\"]+", "base64,"),
     (r"(?<=version\n)─+", "─"),
 ]
+SAMPLED = ("run-fail", "bf-bridge", "lint", "replay")
+"""NUTS turns a last digit into other draws, so these have other numbers on other processors."""
 PRECISE_NUMBER = re.compile(r"-?\d+\.\d{7,}(?:e-?\d+)?")
 
 
@@ -63,6 +65,13 @@ def output_of(project, command):
     return text
 
 
+def words_of(text):
+    """The text without its plots, and with no number but the exit code."""
+    lines = (line for line in text.splitlines() if not re.search("[│─]", line))
+    command, code, *rest = lines
+    return "\n".join([command, code, *re.sub(r"-?\d[\d.,e+-]*", "#", " ".join(rest)).split()])
+
+
 def one_key_a_line(content):
     return "".join(f"{key}: {json.dumps(value)}\n" for key, value in content.items())
 
@@ -73,6 +82,8 @@ def test_output_is_as_pinned(project, name):
     if os.environ.get("UPDATE_SNAPSHOTS"):
         snapshot.write_text(found, encoding="utf-8")
     pinned = snapshot.read_text(encoding="utf-8")
+    if name in SAMPLED:
+        found, pinned = map(words_of, (found, pinned))
     # The last digits of a float depend on the processor.
     assert PRECISE_NUMBER.sub("#", found) == PRECISE_NUMBER.sub("#", pinned)
     assert [float(each) for each in PRECISE_NUMBER.findall(found)] == pytest.approx(

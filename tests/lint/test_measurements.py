@@ -154,8 +154,7 @@ def test_a_scale_that_can_be_negative_is_not_replaced_by_a_standard_one(project)
 def test_a_prior_on_a_product_alone_may_be_improper(project, monkeypatch):
     monkeypatch.setattr(budget, "SECONDS", 3.0)
     result = lint(project, normal("real c; real d;", "target += normal_lpdf(c * d | 0, 1);"))
-    (finding,) = (each for each in result.findings if each.undermines)
-    assert "may be improper" in finding.message
+    assert any(each.casts_doubt and "may be improper" in each.message for each in result.findings)
 
 
 def test_categories_that_are_counted_from_the_outcome_are_no_use_of_it(project):

@@ -36,7 +36,7 @@ def evidence(data, rng):
     return {name: 2 * (at == 1) - (data["y"] - at / 3) ** 2 / 2 for at, name in enumerate(NAMES)}
 
 def quantities(model, data, draws):
-    return {"pair": [[data["y"], NAMES.index(model)]]}
+    return {"pair": [[data["y"] * NAMES.index(model), NAMES.index(model)]]}
 """
 
 

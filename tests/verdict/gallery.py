@@ -116,6 +116,11 @@ GALLERY = {
     "constant_in_a_likelihood": Broken(
         ["A constant bias", "H1", "likelihood"],
         with_prior("target += normal_lpdf(mu | 0, 1); target += -0.4 * N;"),
+        keys={"simulations": 120, "lint": False},
+    ),
+    "constant_in_a_likelihood_with_lint": Broken(
+        ["The likelihood of H1 has log mass", "matches the constant bias"],
+        with_prior("target += normal_lpdf(mu | 0, 1); target += -0.4 * N;"),
         keys={"simulations": 120},
     ),
     "constant_bias": Broken(["A constant bias", "H1"], TWO, {"fault": "own['H1'] += 1"}),

@@ -4,6 +4,7 @@ from tests.verdict.gallery import GALLERY
 
 LONG = {
     "bounded_prior_matched_to_the_bias",
+    "constant_in_a_likelihood_with_lint",
     "half_the_data",
     "large_constant_bias",
     "one_of_three",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bfcheck.records.lint import LintResult
 from bfcheck.report.document import Annotation, Document, Section, Table, TestCase
 from bfcheck.report.numbers import with_error
-from bfcheck.text import counted, listed
+from bfcheck.text import counted
 
 
 def lint_document(result: LintResult) -> Document:
@@ -31,10 +31,8 @@ def _unseen(result: LintResult) -> list[str]:
     """Returns what a pass does not vouch for."""
     if result.verdict != "pass":
         return []
-    models = list(
-        dict.fromkeys(each.model for each in result.findings if each.rule == "not_checked")
-    )
-    partly = [f"Part of {listed(models)} was not checked, as said above."] * bool(models)
+    is_partial = any(each.rule == "not_checked" for each in result.findings)
+    partly = ["Some things were not checked, as said above."] * is_partial
     return [
         *partly,
         "Lint cannot see a prior that is not the one you meant, or a poor fit by the sampler. "
