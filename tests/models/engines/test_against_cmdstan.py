@@ -28,8 +28,14 @@ from tests.models.engines.differential.variables import variables_in
 
 FAMILIES = {*distributions.UNIVARIATE, *distributions.OTHERS}
 STORED = reference.stored()
-# Stan sums a slow series for these CDFs, which takes as long as all the other forms together.
-COSTLY = {text for text in FORMS if re.search(r"beta_neg_binomial(_l?c?cdf|.* T\[)", text)}
+# A quick run takes a third of the forms of most univariate families, and not the CDFs of
+# `beta_neg_binomial`, whose series takes as long as all the other forms together.
+SLOW = {
+    text
+    for at, text in enumerate(map(str, GROUPS["univariate"]))
+    if (at % 3 and not re.search(r"\b(normal[(_]|wiener|discrete_range)", text))
+    or re.search(r"beta_neg_binomial(_l?c?cdf|.* T\[)", text)
+}
 
 
 def program_of(form):
@@ -88,7 +94,7 @@ def matching(listed):
 
 
 def test_there_are_enough_forms_and_each_has_a_stored_value():
-    assert len(FORMS) >= 1400
+    assert len(FORMS) >= 1400 and len(FORMS) - len(SLOW) >= 900
     assert sorted(form.key for form in FORMS.values()) == sorted(STORED)
     assert all(map(is_built_in, FAMILIES))
     # The first point is meant to be inside the support, or little would be compared.
@@ -96,7 +102,7 @@ def test_there_are_enough_forms_and_each_has_a_stored_value():
 
 
 def test_the_engine_differs_from_cmdstan_only_as_listed():
-    found = {text: compared(form) for text, form in FORMS.items() if text not in COSTLY}
+    found = {text: compared(form) for text, form in FORMS.items() if text not in SLOW}
     written, full, is_flagged = ({text: found[text][at] for text in found} for at in range(3))
     refusals = {text: each for text, each in full.items() if isinstance(each, InputError)}
     assert refusals.keys() == matching(known.REFUSED)
@@ -121,8 +127,8 @@ def test_the_engine_differs_from_cmdstan_only_as_listed():
 
 
 @pytest.mark.slow
-def test_the_costly_forms_agree_too():
-    assert {compared(FORMS[text]) for text in COSTLY} == {(True, True, False)}
+def test_the_remaining_forms_all_agree():
+    assert not [text for text in SLOW if compared(FORMS[text]) != (True, True, False)]
 
 
 def family_of(text):
