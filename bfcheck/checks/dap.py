@@ -11,6 +11,7 @@ import numpy as np
 from bfcheck.arrays import Bools, Floats
 from bfcheck.checks.family import Cause, FailedAudit, Family, Inputs, Test
 from bfcheck.checks.forecasts import tested_models
+from bfcheck.records.lint import LintResult
 from bfcheck.records.result import Check, Interval
 from bfcheck.records.study import Study
 
@@ -58,14 +59,9 @@ class DataAveragedPosterior(Family):
             and (not check.passed or (is_only_suspect and check.p_value < audit.alpha))
             and not audit.involves(check.subject, blamed)
         ]
-        advice = "Look for a missing normalising constant"
-        if lint and all("prior_mass" in rules for rules in lint.checked.values()):
-            advice = (
-                "The priors are normalised alike, so look for a constant missing from a likelihood"
-            )
-        advice += (
-            ", or a simulator that differs from the model. Rejecting data sets inside the "
-            "simulator has this effect too, and belongs in `accept`."
+        advice = (
+            f"{_where_to_look(lint)} a simulator that differs from the model. Rejecting data sets "
+            "inside the simulator has this effect too, and belongs in `accept`."
         )
         intervals = {check.subject: check.interval for check in biases if check.interval}
         all_overlap = all(a.low <= b.high for a in intervals.values() for b in intervals.values())
@@ -79,6 +75,18 @@ class DataAveragedPosterior(Family):
         for check in sorted(suspects, key=lambda check: check.p_value):
             bias = describe_bias(check.subject, names[0], intervals[check.subject])
             yield Cause(f"A constant bias: the {bias}. {advice}")
+
+
+def _where_to_look(lint: LintResult | None) -> str:
+    """Opens the advice on a constant bias, leaving out what lint has ruled out."""
+    checked = set.intersection(*map(set, lint.checked.values())) if lint else set()
+    if "prior_mass" not in checked:
+        return "Look for a missing normalising constant, or"
+    if "likelihood_mass" not in checked:
+        return (
+            "The priors are normalised alike, so look for a constant missing from a likelihood, or"
+        )
+    return "The priors and likelihoods are normalised alike, so look for"
 
 
 def describe_bias(model: str, reference: str, bias: Interval) -> str:

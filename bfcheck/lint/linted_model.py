@@ -80,6 +80,8 @@ class LikelihoodMeasurement:
     added: float | None = None
     """What the terms other than Stan's densities add up to, if no parameter changes that."""
     log_mass: float | None = None
+    error: float = 0
+    """How far numerical integration may have put `log_mass` off."""
     varies: bool = False
     """Whether the integral changes with the parameters, so that there is no `log_mass`."""
     is_partial: bool = False

@@ -18,11 +18,14 @@ def shape_faults(terms: Terms) -> Iterator[tuple[Place, str]]:
     priors = terms.having("prior")
     plain = [(term, term.plain.variate) for term in priors if term.plain]
     stated = Counter((structure(variate), term.statement.guard) for term, variate in plain)
+    whole = {structure(variate) for term, variate in plain if term.statement.guard is None}
     for term, variate in plain:
         place, name = terms.place(term), unparse(variate)
         if _is_repeated_by_a_loop(term):
             yield place, f"On line {place.line}, a loop repeats the prior of `{name}`: move it out."
-        elif stated.pop((structure(variate), term.statement.guard), 0) > 1:
+        elif stated.pop((structure(variate), term.statement.guard), 0) > 1 or (
+            isinstance(variate, tree.Index) and structure(variate.operands[0]) in whole
+        ):
             yield place, f"On line {place.line}, `{name}` has one of several priors: keep one."
         elif _is_curved(terms, variate) and not any(
             term.variates & each.inputs for each in priors if not each.variates

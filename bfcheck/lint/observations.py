@@ -38,6 +38,11 @@ def is_normalised(found: LikelihoodMeasurement) -> bool:
     return found.log_mass is not None and abs(found.log_mass) < NEGLIGIBLE
 
 
+def integration_error(*models: LintedModel) -> float | None:
+    """Returns the error of a difference between their likelihoods' masses, if it has any."""
+    return sum(each.likelihood.error for each in models) or None
+
+
 def outcome_names(*models: LintedModel) -> str:
     names = dict.fromkeys(name for each in models for name in each.likelihood.values)
     return listed([f"`{name}`" for name in names])
@@ -71,7 +76,8 @@ def _match(model: LintedModel, baseline: LintedModel) -> Match:
     if abs(ours.censored_above - theirs.censored_above) > 0.5 and not is_rescaled:
         difference = (
             f"{model.name} takes {round(ours.censored_above):,} censored values to lie above their "
-            f"limits, with `_lccdf`, and {baseline.name} takes {round(theirs.censored_above):,}"
+            f"limits, with `_lccdf`, and {baseline.name} takes {round(theirs.censored_above):,}. "
+            "`_lcdf` takes a value to lie below its limit"
         )
         return Match("different", difference=difference)
     values, others = _observations(ours), _observations(theirs)

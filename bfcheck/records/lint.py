@@ -27,7 +27,7 @@ class Finding(Record):
     p_value: float | None = None
     """It is given only if the finding rests on a Monte Carlo estimate."""
     shift_mcse: float | None = Field(default=None, exclude_if=lambda error: error is None)
-    """The Monte Carlo error of `log_bf_shift`, if it has any."""
+    """The error of `log_bf_shift` from sampling or integration, if it has any."""
     changes_shape: bool = Field(default=False, exclude_if=lambda changes: not changes)
     """Whether the fault is more than a constant, so that taking `log_bf_shift` off is no cure."""
     casts_doubt: bool = Field(default=False, exclude_if=lambda doubt: not doubt)

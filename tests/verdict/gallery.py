@@ -114,7 +114,7 @@ GALLERY = {
         keys={"simulations": 75},
     ),
     "constant_in_a_likelihood": Broken(
-        ["A constant bias", "H1", "likelihood"],
+        ["A constant bias", "H1", "missing normalising constant"],
         with_prior("target += normal_lpdf(mu | 0, 1); target += -0.4 * N;"),
         keys={"simulations": 120, "lint": False},
     ),
@@ -146,7 +146,7 @@ GALLERY = {
         },
     ),
     "own_rejection_with_programs": Broken(
-        ["A constant bias", "Rejecting data sets inside the simulator", "`accept`"],
+        ["A constant bias", "priors and likelihoods are normalised alike", "`accept`"],
         {"H0": NULL, "H1": EFFECT},
         {
             "redraw": "while abs(y.mean()) < 0.9:\n"

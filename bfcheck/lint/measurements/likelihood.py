@@ -161,6 +161,7 @@ def integrate(
         found,
         counts=counts,
         log_mass=mass.value,
+        error=mass.error,
         is_partial=is_partial,
         is_summary=False,
         is_truncated=found.is_truncated

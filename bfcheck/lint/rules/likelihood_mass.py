@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bfcheck.lint.linted_model import NEGLIGIBLE, LintedModel
-from bfcheck.lint.observations import Match, is_normalised, outcome_names
+from bfcheck.lint.observations import Match, integration_error, is_normalised, outcome_names
 from bfcheck.lint.rule import Comparison, Rule
 from bfcheck.lint.rules.outcome_scale import lacks_jacobian
 from bfcheck.records.lint import Finding
@@ -46,9 +46,9 @@ def _compared(model: LintedModel, baseline: LintedModel, match: Match) -> Iterat
         if not model.prior.mass and not all(term.inputs for term in model.terms.having("prior")):
             yield model.doubt(RULE.name, model.likelihood_place, message)
         else:
-            yield model.finding(
-                RULE.name, "error", model.likelihood_place, message, log_bf_shift=match.shift
-            )
+            error = integration_error(model, baseline)
+            measured_as = {"log_bf_shift": match.shift, "shift_mcse": error}
+            yield model.finding(RULE.name, "error", model.likelihood_place, message, **measured_as)
 
 
 def _shared(comparison: Comparison) -> Iterator[Finding]:

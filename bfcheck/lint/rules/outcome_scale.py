@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bfcheck.lint.linted_model import NEGLIGIBLE, LintedModel
-from bfcheck.lint.observations import Match, is_normalised, outcome_names
+from bfcheck.lint.observations import Match, integration_error, is_normalised, outcome_names
 from bfcheck.lint.rule import Comparison, Rule
 from bfcheck.models.source.analysis.densities import POSITIVE
 from bfcheck.records.lint import Finding
@@ -57,7 +57,8 @@ def _on_another_scale(
         message = (
             f"{name} gives a density to a transformation of {outcome} without its Jacobian, so "
             f"its evidence does not compare with that of {other.name}.{size} Add the log of the "
-            "derivative for each observation: `target += -sum(log(y));` for `log(y)`, or "
+            "absolute derivative for each observation. For example, that is "
+            "`target += -sum(log(y));` for `log(y)`, twice that for `1 / y`, and "
             "`target += N * log(c);` for `c * y`."
         )
         if shift is None and not is_normalised(other.likelihood):
@@ -66,7 +67,8 @@ def _on_another_scale(
                 if lacks_jacobian(other) and _alike(model, other)
                 else model.doubt(RULE.name, place, message)
             )
-        return model.finding(RULE.name, "error", place, message, log_bf_shift=shift)
+        measured_as = {"log_bf_shift": shift, "shift_mcse": integration_error(model, other)}
+        return model.finding(RULE.name, "error", place, message, **measured_as)
     if ours.standardises and not theirs.standardises:
         message = (
             f"{name} centres or scales {outcome} by its own mean or spread, and {other.name} "

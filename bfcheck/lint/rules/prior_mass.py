@@ -142,7 +142,7 @@ def _common_constant(
     if is_complete:
         effect = (
             "A constant that every model lacks cancels in the Bayes factor, but each log "
-            "evidence is off by it."
+            "evidence is off by it. Mend it in every model or in none."
         )
         return model.finding(RULE.name, "note", place, f"{opening} {effect} {advice}")
     effect = "That moves the Bayes factor unless the unchecked models lack the same."

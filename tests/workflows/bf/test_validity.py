@@ -119,14 +119,27 @@ def test_a_cut_prior_is_renormalised(project, is_reference):
     [
         ("for (n in 1:N) b ~ normal(0, 1);", "a loop repeats the prior of `b`"),
         ("b ~ normal(0, 1); b ~ normal(0, 2);", "one of several priors"),
+        ("b ~ normal(0, 1); b[1] ~ normal(1, 2);", "`b[1]` has one of several priors"),
         ("exp(b) ~ gamma(3, 1);", "has no Jacobian"),
     ],
 )
 def test_a_fault_that_is_more_than_a_constant_is_not_renormalised(project, prior, advice):
-    pair(project, MEAN, SLOPE.replace("b ~ normal(0, 1);", prior))
+    slopes = stan("real mu; vector[2] b;", f"{MU} {prior} y ~ normal(mu + sum(b) * x, 1);")
+    pair(project, MEAN, slopes)
     result = project.bf()
     assert advice in result.warnings[0] and "target +=" not in result.warnings[0]
     assert not result.log_bf_renormalised
+
+
+def test_the_error_of_a_renormalised_bayes_factor_includes_that_of_the_integration(project):
+    kernel = "target += sum(-1.5 * log(y) - square(y - m) ./ (2 * square(m) * y));"
+    wald = stan("real<lower=0> m;", f"m ~ exponential(1); {kernel}")
+    y = [0.05, 0.1, 0.08, 0.1, 0.06, 0.9]
+    pair(project, wald.replace(kernel, "y ~ exponential(m);"), wald, data=DATA | {"y": y})
+    result = project.bf()
+    mended = result.log_bf_renormalised["H1"]
+    missed = result.log_bf["H1"].estimate - mended.estimate - 3 * math.log(2 * math.pi)
+    assert max(abs(missed), 2 * result.log_bf["H1"].mcse) < mended.mcse
 
 
 def test_a_constant_that_all_models_lack_is_said(project):
@@ -134,7 +147,7 @@ def test_a_constant_that_all_models_lack_is_said(project):
     pair(project, cut, cut.replace("(mu, 1)", "(mu, 2)"))
     result = project.bf()
     assert not result.warnings
-    assert any("each log evidence is off" in note for note in result.notes)
+    assert any("is off by it. Mend it in every model or in none." in note for note in result.notes)
 
 
 def test_a_random_walk_with_no_level_has_no_bayes_factor(project):

@@ -1,4 +1,4 @@
-import time
+import cProfile
 
 import pytest
 from hypothesis import given
@@ -167,11 +167,11 @@ def test_long_chains_do_not_recurse(project, model):
     assert "x" in Terms(rewritten).all[-1].inputs
 
 
-def test_parsing_takes_linear_time():
-    def seconds(count):
+def test_parsing_takes_a_linear_number_of_steps():
+    def calls(count):
         branches = " else ".join(["if (a) { {a, a} ~ f(a + a); }"] * count)
-        start = time.process_time()
-        parse(f"model {{ {branches} target += {'a + ' * count} 1; }}")
-        return time.process_time() - start
+        with cProfile.Profile() as profile:
+            parse(f"model {{ {branches} target += {'a + ' * count} 1; }}")
+        return sum(each.callcount for each in profile.getstats())
 
-    assert seconds(2000) < 40 * seconds(100) + 0.2
+    assert calls(1000) < 11 * calls(100)
