@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from collections import Counter
 
 import pytest
 from hypothesis import settings
@@ -53,6 +54,16 @@ def _has_cmdstan():
 def _has_r():
     load = ["Rscript", "-e", "library(BayesFactor); library(jsonlite)"]
     return shutil.which("Rscript") and subprocess.run(load, capture_output=True).returncode == 0
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    seen = Counter()
+    for item in items:
+        if item.get_closest_marker("mostly_slow") and not item.get_closest_marker("slow"):
+            if seen[item.function] % 3:
+                item.add_marker("slow")
+            seen[item.function] += 1
 
 
 def pytest_runtest_setup(item):

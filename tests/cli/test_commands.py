@@ -196,6 +196,7 @@ def test_a_table_that_does_not_fit_its_priors_is_refused(project):
     )
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(project):
     projects.cheap(project, simulations=1000)
 

@@ -197,6 +197,7 @@ def test_a_cluster_equals_a_local_run_when_a_worker_is_killed(project, cluster):
     assert strict_json(stdout)["checks"] == local.to_dict()["checks"]
 
 
+@pytest.mark.slow
 def test_a_cluster_without_workers_or_with_other_versions_is_reported(project, cluster):
     address, add_worker = cluster
     projects.cheap(project)

@@ -49,6 +49,7 @@ def wide(rng):
 @pytest.mark.parametrize(
     "target", [correlated_normal, log_gamma, logit_beta, hard_edge, sticky_student, wide]
 )
+@pytest.mark.mostly_slow
 def test_closed_forms_and_the_reported_error_over_100_seeds(target, method):
     errors, reported = [], []
     for seed in range(100 if target is not wide else 30):

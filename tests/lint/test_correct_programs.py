@@ -33,6 +33,7 @@ def assert_normalised(result):
     ids=["fixed", "simulated"],
 )
 @pytest.mark.parametrize("name", MEASURED)
+@pytest.mark.mostly_slow
 def test_a_correct_program_is_checked_whole(project, name, simulator):
     program = MEASURED[name]
     result = lint(
@@ -44,6 +45,7 @@ def test_a_correct_program_is_checked_whole(project, name, simulator):
 
 @EITHER_WAY
 @pytest.mark.parametrize("name", AMBIGUOUS)
+@pytest.mark.mostly_slow
 def test_what_cannot_be_measured_is_not_guessed(project, name, simulator):
     result = lint(project, AMBIGUOUS[name], simulator=simulator, constants="full")
     assert not [each for each in result.findings if each.undermines]
@@ -125,6 +127,7 @@ def test_the_same_tildes_in_both_models_cancel(project):
 @pytest.mark.parametrize(
     ("name", "mass"), [("zip", 0), ("cens", 0), pytest.param("ord", -0.693, marks=pytest.mark.slow)]
 )
+@pytest.mark.mostly_slow
 def test_brms_output(project, name, mass, prior_only):
     """brms leaves the K! out of its ordered thresholds."""
     program, data = (BRMS / f"{name}.stan").read_text(), (BRMS / f"{name}.json").read_text()

@@ -56,6 +56,7 @@ def only_error(result, rule):
 
 
 @pytest.mark.parametrize("name", UNNORMALISED)
+@pytest.mark.mostly_slow
 def test_a_missing_constant_is_measured_and_the_advice_mends_it(project, name):
     declaration, prior, mass = UNNORMALISED[name]
     program = normal(declaration, prior)
@@ -97,6 +98,7 @@ def test_a_missing_constant_is_measured_and_the_advice_mends_it(project, name):
         "unbounded_scale",
     ],
 )
+@pytest.mark.mostly_slow
 def test_other_wrong_masses(project, parameters, priors, mass):
     finding = only_error(lint(project, normal(parameters, priors)), "prior_mass")
     assert finding.log_bf_shift == pytest.approx(mass, abs=0.03)
@@ -125,6 +127,7 @@ def test_a_prior_on_a_rescaled_parameter_is_a_prior(project, variate):
 
 
 @pytest.mark.parametrize("prior_only", [None, {"N": 0}])
+@pytest.mark.mostly_slow
 def test_no_observations_do_not_hide_a_prior_beside_a_rescaled_one(project, prior_only):
     model = """target += beta_lpdf(m / width | 1, 1) - log(width);
     target += normal_lpdf(c | m, 1); target += normal_lpdf(y | c, 1);"""
@@ -151,6 +154,7 @@ def test_a_scale_that_can_be_negative_is_not_replaced_by_a_standard_one(project)
     )
 
 
+@pytest.mark.slow
 def test_a_prior_on_a_product_alone_may_be_improper(project, monkeypatch):
     monkeypatch.setattr(budget, "SECONDS", 3.0)
     result = lint(project, normal("real c; real d;", "target += normal_lpdf(c * d | 0, 1);"))
@@ -235,6 +239,7 @@ def test_an_unmeasured_prior_still_gets_a_warning(project):
         ("real<lower=0> c; real a;", "target += normal_lpdf(a | 0, 2 * c) - log(c);", "`c`"),
     ],
 )
+@pytest.mark.mostly_slow
 def test_a_flat_prior_in_one_model(project, declaration, priors, named):
     program = normal(declaration, priors)
     finding = only_error(lint(project, program), "flat_prior")
@@ -281,6 +286,7 @@ def test_dropped_constants_that_depend_on_the_data(project):
         ("real spread = sd(y[1:N]);", "spread"),
     ],
 )
+@pytest.mark.mostly_slow
 def test_a_prior_that_depends_on_the_outcome(project, prepared, scale, simulator):
     prior = f"target += normal_lpdf(mu | 0, {scale});"
     program = stan(BOTH, f"{prior} {SIGMA} {NORMAL}", prepared=prepared)

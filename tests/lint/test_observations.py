@@ -46,6 +46,7 @@ def faults(result):
         ("", "gives no observation a density"),
     ],
 )
+@pytest.mark.mostly_slow
 def test_observations_that_only_one_model_explains(project, statements, words, simulator):
     (error,) = compare(project, likelihood(statements), simulator=simulator).errors
     assert error.rule == "same_observations"
@@ -132,6 +133,7 @@ def test_a_placeholder_that_one_model_takes_for_an_observation(project, name):
         ),
     ],
 )
+@pytest.mark.mostly_slow
 def test_a_missing_jacobian_is_measured(project, prepared, statements, log_jacobian):
     program = likelihood(statements, prepared=prepared)
     (error,) = compare(project, program).errors
@@ -213,6 +215,7 @@ def test_a_constant_that_a_likelihood_lacks(project, statements, log_mass):
     ],
     ids=["poisson_kernel", "one_normaliser", "truncated_once", "continuous", "no_weight"],
 )
+@pytest.mark.mostly_slow
 def test_a_likelihood_that_is_likely_at_fault(project, program, partner):
     assert [severity for _, severity in faults(compare(project, program, partner))] == ["warning"]
 
@@ -252,6 +255,7 @@ def test_a_hand_written_hazard_is_censored_where_the_other_model_is(project, fac
 
 @pytest.mark.parametrize("test", ["censored[n] == 1", "censored[n]"])
 @pytest.mark.parametrize("total", [1, 1.1])
+@pytest.mark.mostly_slow
 def test_choices_that_only_pick_a_branch(project, test, total):
     model = f"for (n in 1:N) if ({test}) target += log(p); else target += log({total} - p);"
     partner = stan("real<lower=0, upper=1> p;", "censored ~ bernoulli(p);")

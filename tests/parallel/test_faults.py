@@ -30,6 +30,7 @@ def failures(project, out="run"):
         ("import ctypes; ctypes.string_at(0)", "killed by signal 11"),
     ],
 )
+@pytest.mark.mostly_slow
 def test_exactly_the_faulty_simulations_fail(project, fault, words):
     projects.cheap(project, simulations=150)
     project.run(out="clean")
@@ -60,6 +61,7 @@ def test_a_simulator_that_dies_is_counted_by_its_true_model(project):
     assert counts.failed_by_true_model == {"H0": 0, "H1": counts.failed} and counts.failed
 
 
+@pytest.mark.slow
 def test_an_endless_loop_in_stan_is_stopped(project):
     projects.normal(project, simulations=60, lint=False, sampler=projects.QUICK | {"timeout": 3})
     project.write("marks.py", "def first(data, rng): return {'H0': 0, 'H1': data['y'][0]}")

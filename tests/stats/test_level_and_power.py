@@ -65,6 +65,7 @@ def test_gaffke_agrees_with_its_definition(size):
     ("size", "distance", "prior"),
     [(200, 1.2, 0.5), (50, 1.2, 0.5), (100, 4, 0.5), (150, 1, 0.1), (50, 0.05, 0.5)],
 )
+@pytest.mark.mostly_slow
 def test_the_bias_interval_covers(size, distance, prior):
     rng = np.random.default_rng(3)
     found = []
@@ -125,6 +126,7 @@ def test_a_resampled_p_value_can_fall_below_its_level(level):
     )
 
 
+@pytest.mark.slow
 def test_past_the_most_resamples_the_tail_is_extrapolated():
     rng = np.random.default_rng(1)
     probabilities = np.repeat([0.1, 0.9], 300)

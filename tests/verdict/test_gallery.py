@@ -23,6 +23,7 @@ CASES = [
 
 
 @pytest.mark.parametrize(("name", "seed"), CASES)
+@pytest.mark.mostly_slow
 def test_the_first_cause_is_the_fault(project, name, seed):
     result = GALLERY[name].run(project, seed)
     assert result.verdict == "fail"

@@ -70,6 +70,7 @@ def test_a_bias_in_one_of_three_models_is_placed():
     assert "B over A" in result.causes[0]
 
 
+@pytest.mark.slow
 def test_too_few_simulations_say_how_many_would_do():
     result = verdict(exact_study(20))
     assert result.verdict == "inconclusive"
@@ -88,6 +89,7 @@ def test_models_that_separate_perfectly_never_pass():
     assert result.verdict == "inconclusive" and "smaller data sets" in result.summary[-1]
 
 
+@pytest.mark.slow
 def test_failure_that_depends_on_the_data_raises_no_alarm():
     study = exact_study(20_000)
     log_bf = study.log_evidence[:, 1] - study.log_evidence[:, 0]
@@ -101,6 +103,7 @@ def test_many_failures_of_one_model_are_inconclusive_and_counted():
     assert result.simulations.failed_by_true_model == {"A": 0, "B": result.simulations.failed}
 
 
+@pytest.mark.slow
 def test_a_few_failures_of_one_model_raise_no_alarm_and_hide_no_bias():
     study = exact_study(5000)
     spared = (study.true_model == 0) | (np.arange(5000) % 12 > 0)

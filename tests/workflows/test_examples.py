@@ -75,6 +75,7 @@ def test_a_crossed_brms_model_against_r(project):
         ("half_the_data", ("ecdf", "log_lik")),
     ],
 )
+@pytest.mark.mostly_slow
 def test_poisson_against_negative_binomial(examples, function, failing):
     examples.edit("audits/poisson.yaml", "poisson.py:exact", f"poisson.py:{function}")
     result = examples.run("audits/poisson.yaml")

@@ -35,6 +35,7 @@ def study(problem, simulations, tested, members):
         pytest.param(problems.autoregression(50), 1.0, id="series"),
     ],
 )
+@pytest.mark.mostly_slow
 def test_a_few_thousand_simulations_give_rough_bayes_factors(problem, largest_rmse):
     estimate, exact, labels = study(problem, 4000, tested=300, members=2)
     assert rmse_within_five(estimate, exact) < largest_rmse

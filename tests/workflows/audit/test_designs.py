@@ -30,6 +30,7 @@ def test_rejection_that_strongly_favours_one_model(project):
 
 
 @pytest.mark.parametrize("bias", [0, 0.5])
+@pytest.mark.mostly_slow
 def test_three_models_with_unequal_priors(project, bias):
     hooks = """
     MEANS = {"A": 0, "B": 1, "C": -1}
@@ -92,6 +93,7 @@ def test_fixed_draws_are_exact_and_a_target_error_adds_draws(project):
     )
 
 
+@pytest.mark.slow
 def test_fail_fast_stops_early_only_on_failure(project):
     projects.cheap(project, bias=1.5, simulations=1000)
     counts = project.run(fail_fast=True).simulations
@@ -133,6 +135,7 @@ def test_a_command_runs_without_a_shell_and_its_stderr_is_kept(project):
     assert all(one.failure or one.evidence == other.evidence for one, other in pairs)
 
 
+@pytest.mark.slow
 def test_a_command_has_a_time_limit(project):
     command = [sys.executable, "-c", "import time; time.sleep(600)"]
     projects.cheap(project, estimator={"method": "command", "command": command, "timeout": 0.2})
@@ -141,6 +144,7 @@ def test_a_command_has_a_time_limit(project):
 
 
 @pytest.mark.parametrize("block", ["transformed data", "generated quantities"])
+@pytest.mark.mostly_slow
 def test_simulators_written_in_stan(project, block):
     projects.normal(project, simulator={"stan": {"H0": "s0.stan", "H1": "s1.stan"}})
     for name, scale in (("s0.stan", 0.2), ("s1.stan", 1)):
@@ -185,6 +189,7 @@ def test_observe_refuses_a_prior_it_cannot_draw_from(project, prior, words):
         project.run()
 
 
+@pytest.mark.slow
 def test_posterior_sbc_sees_a_constant_only_with_the_first_probability(project):
     simulator = {"observe": "hooks.py:observe", "condition_on": {"N": 1, "y": [0.5]}}
     evidence = stats.norm.pdf(0.5, 0, np.sqrt([1.04, 2]))

@@ -62,6 +62,7 @@ def test_the_stored_audit_gives_its_verdict_and_the_distribution(project):
 
 
 @pytest.mark.parametrize("source", ["Stan, _rep", "Stan, observe", "ABC"])
+@pytest.mark.mostly_slow
 def test_goodness_of_fit_rejects_bimodal_data_only(project, source):
     keys = {"simulator": {"observe": "hooks.py:observe"}} if "observe" in source else {}
     projects.normal(project, projects.OBSERVE, data={"N": 100}, lint=False, **keys)
