@@ -118,6 +118,14 @@ GALLERY = {
         with_prior("target += normal_lpdf(mu | 0, 1); target += -0.4 * N;"),
         keys={"simulations": 120, "lint": False},
     ),
+    # The small second term ties two observations together, so lint cannot integrate over them.
+    "constant_in_an_unchecked_likelihood": Broken(
+        ["A constant bias", "H1", "a constant missing from a likelihood"],
+        with_prior(
+            "target += normal_lpdf(mu | 0, 1); target += -0.4 * N + 0.05 * sin(mu + y[1] * y[2]);"
+        ),
+        keys={"simulations": 120},
+    ),
     "constant_in_a_likelihood_with_lint": Broken(
         ["The likelihood of H1 has log mass", "matches the constant bias"],
         with_prior("target += normal_lpdf(mu | 0, 1); target += -0.4 * N;"),
@@ -146,7 +154,12 @@ GALLERY = {
         },
     ),
     "own_rejection_with_programs": Broken(
-        ["A constant bias", "priors and likelihoods are normalised alike", "`accept`"],
+        [
+            "A constant bias",
+            "priors and likelihoods are normalised alike",
+            "Rejecting data sets inside the simulator",
+            "`accept`",
+        ],
         {"H0": NULL, "H1": EFFECT},
         {
             "redraw": "while abs(y.mean()) < 0.9:\n"

@@ -147,7 +147,8 @@ def test_a_constant_that_all_models_lack_is_said(project):
     pair(project, cut, cut.replace("(mu, 1)", "(mu, 2)"))
     result = project.bf()
     assert not result.warnings
-    assert any("is off by it. Mend it in every model or in none." in note for note in result.notes)
+    advice = "each log evidence is off by it. Mend it in every model or in none."
+    assert any(advice in note for note in result.notes)
 
 
 def test_a_random_walk_with_no_level_has_no_bayes_factor(project):
