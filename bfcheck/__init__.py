@@ -3,11 +3,16 @@
 The names here are the whole public API. Every submodule is private.
 """
 
-from bfcheck.api import bridge_sample, bridge_sample_fit, load_result, run_audit
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from bfcheck.errors import FitError, InputError
-from bfcheck.records.evidence import Evidence
-from bfcheck.records.result import AuditResult
 from bfcheck.version import __version__
+
+if TYPE_CHECKING:
+    from bfcheck.api import bridge_sample, bridge_sample_fit, load_result, run_audit
+    from bfcheck.records.evidence import Evidence
+    from bfcheck.records.result import AuditResult
 
 __all__ = [
     "AuditResult",
@@ -20,3 +25,14 @@ __all__ = [
     "load_result",
     "run_audit",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """Loads the API at its first use, so that the command can take charge of Ctrl-C before."""
+    if name not in __all__:
+        raise AttributeError(f"module 'bfcheck' has no attribute {name!r}")
+    return getattr(import_module("bfcheck.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

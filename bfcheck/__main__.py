@@ -1,3 +1,3 @@
-from bfcheck.cli.app import main
+from bfcheck.cli.main import main
 
 main()

@@ -1,13 +1,12 @@
 """An audit opened for work in one process, with its hooks and its simulator loaded."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
+from bfcheck.disk import temporary_folder
 from bfcheck.errors import InputError, suggest
 from bfcheck.parallel.heartbeat import announce, interlude
 from bfcheck.simulate.base import Simulator
@@ -16,6 +15,7 @@ from bfcheck.simulate.mixture import Mixture
 from bfcheck.simulate.observe import ObserveSimulator
 from bfcheck.simulate.stan import StanSimulator
 from bfcheck.spec.audit import DEFAULT_TIMEOUT, Audit
+from bfcheck.spec.copying import copy_folder
 from bfcheck.spec.hooks import Hook, Hooks
 
 
@@ -36,12 +36,7 @@ class Session:
         with ExitStack() as stack:
             folder = audit.folder
             if is_remote:
-                folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), *folder.parts[1:])
-                folder.mkdir(parents=True, exist_ok=True)
-                for name, content in audit.scripts.items():
-                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                    (folder / name).write_bytes(content)
-                    (folder / name).chmod(0o700)
+                folder = copy_folder(audit, stack.enter_context(temporary_folder()))
             hooks = Hooks(audit, folder)
             stack.enter_context(hooks.active())
             yield Session(audit, hooks)

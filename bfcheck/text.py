@@ -1,5 +1,6 @@
 """Small helpers for the words that bfcheck prints."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -8,9 +9,17 @@ _CONTROL = re.compile(
 )
 
 
+UNREADABLE = "\ufffd"
+
+
+def decoded(content: bytes) -> str:
+    """Reads UTF-8, UTF-16 or UTF-32. A letter of any other encoding becomes `UNREADABLE`."""
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
 def printable(text: str) -> str:
     """Returns the text without characters that would steer a terminal or break XML."""
-    return _CONTROL.sub("\ufffd", text)
+    return _CONTROL.sub(UNREADABLE, text)
 
 
 def listed(items: Sequence[object], most: int = 5) -> str:

@@ -1,17 +1,51 @@
-"""The `bfcheck` command."""
+"""The commands of `bfcheck`, and the one place where their exceptions become exit codes."""
 
-import atexit
-import gc
-import os
-import signal
+import functools
 import sys
+import traceback
+from collections.abc import Callable
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, ParamSpec
 
 import typer
 
-from bfcheck.cli.exits import guarded
+from bfcheck.cli import interrupts
+from bfcheck.cli.exits import Exit, print_error
+from bfcheck.disk import shortage
+from bfcheck.errors import FitError, InputError
 from bfcheck.version import __version__
+
+Arguments = ParamSpec("Arguments")
+_BUG = "This is a bug in bfcheck, and says nothing about your models. Please report it."
+
+
+def _guarded(command: Callable[Arguments, Exit]) -> Callable[Arguments, None]:
+    """Wraps a command so that it always ends with the right exit code.
+
+    Python exits 1 on a crash, which here would say that the Bayes factors are wrong.
+    """
+
+    @functools.wraps(command)
+    def guarded_command(*arguments: Arguments.args, **options: Arguments.kwargs) -> None:
+        try:
+            code = command(*arguments, **options)
+        except (Exception, KeyboardInterrupt) as error:
+            code = _report(error)
+        raise typer.Exit(code)
+
+    return guarded_command
+
+
+def _report(error: BaseException) -> Exit:
+    if interrupts.has_come() or isinstance(error, KeyboardInterrupt):
+        return Exit.INTERRUPTED
+    error = shortage(error) or error
+    if isinstance(error, InputError | FitError):
+        print_error(error)
+        return Exit.ERROR if isinstance(error, InputError) else Exit.INCONCLUSIVE
+    print(traceback.format_exc() + _BUG, file=sys.stderr)
+    return Exit.BUG
+
 
 app = typer.Typer(
     help="Check that Bayes factors are computed correctly. Start with `bfcheck init`.",
@@ -28,7 +62,7 @@ app = typer.Typer(
 _COMMANDS = "run report bf lint check simulate replay init doctor cache schema"
 """In the order of `--help`. Each is the function of that name, in the module of that name."""
 for name in _COMMANDS.split():
-    app.command()(guarded(getattr(import_module(f"bfcheck.cli.commands.{name}"), name)))
+    app.command()(_guarded(getattr(import_module(f"bfcheck.cli.commands.{name}"), name)))
 
 
 def _print_version(wanted: bool) -> None:
@@ -43,16 +77,3 @@ _FLAG = typer.Option("--version", callback=_print_version, is_eager=True, help="
 @app.callback()
 def _options(version: Annotated[bool, _FLAG] = False) -> None:
     """Declares the options that come before a command."""
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    # The workers use every core, so threads in this process would only slow them down.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage. Collecting less often, and not at exit, saves 0.4 s.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
-    # CI systems cancel a job with SIGTERM.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    app(prog_name="bfcheck")

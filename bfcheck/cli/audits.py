@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bfcheck.cli.exits import print_error
+from bfcheck.disk import shortage
 from bfcheck.errors import InputError
 from bfcheck.records.base import Record
 from bfcheck.report.document import Refusal
+from bfcheck.text import decoded
 
-_AUDIT_KEY = re.compile(rb"(?m)^\W*(models?|simulator|simulations|estimator)\W?\s*:")
+_AUDIT_KEY = re.compile(r"(?m)^\W*(models?|simulator|simulations|estimator)\W?\s*:")
 
 
 def audit_files(paths: Sequence[Path]) -> list[Path]:
@@ -30,7 +32,7 @@ def _is_audit_file(path: Path) -> bool:
     is_yaml = path.suffix.lower() in (".yaml", ".yml") and path.is_file()
     if not is_yaml or path.name.startswith("."):
         return False
-    return bool(_AUDIT_KEY.search(path.read_bytes().replace(b"\0", b"")))  # UTF-16 has zero bytes.
+    return bool(_AUDIT_KEY.search(decoded(path.read_bytes())))
 
 
 def results_of(paths: Sequence[Path], work: Callable[[Path], Record]) -> list[Record]:
@@ -39,7 +41,9 @@ def results_of(paths: Sequence[Path], work: Callable[[Path], Record]) -> list[Re
     for path in paths:
         try:
             results.append(work(path))
-        except InputError as error:
+        except (InputError, OSError, MemoryError) as raised:
+            if not (error := raised if isinstance(raised, InputError) else shortage(raised)):
+                raise
             print_error(error)
             refusal = Refusal(name=path.stem, message=str(error), file=error.file, line=error.line)
             results.append(refusal)

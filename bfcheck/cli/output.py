@@ -7,13 +7,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from bfcheck.cli.exits import Exit
+from bfcheck.cli.exits import Exit, print_error
+from bfcheck.disk import write_file, writing
 from bfcheck.errors import InputError
 from bfcheck.records.base import Record
 from bfcheck.report.document import Report
 from bfcheck.report.formats import FORMATS, Content, suitable_formats
-from bfcheck.report.github import workflow_command
-from bfcheck.store.folders import folder_name, write_file, writing
+from bfcheck.report.github import workflow_commands
+from bfcheck.store.folders import folder_name
 from bfcheck.text import listed
 
 _BY_EXTENSION = {suffix: name for name, each in FORMATS.items() for suffix in each.extensions}
@@ -79,24 +80,31 @@ class Output:
         report = Report([document_of(result) for result in results], run_folders)
         # A refusal is on stderr already. Only an overview or a test report needs it again.
         reports_tests = any(FORMATS[name].needs == "tests" for name in self._formats)
-        if report.completed or (overview and report.overview) or reports_tests:
-            for name in self._on_stdout:
-                _print(self._render(name, report, overview, is_stdout=True))
-            for name, file in self._files:
+        is_shown = report.completed or (overview and report.overview) or reports_tests
+        errors = []
+        for name, file in self._files if is_shown else ():
+            try:
                 write_file(file, self._render(name, report, overview, is_stdout=False))
+            except InputError as error:
+                errors.append(error)
+        for name in self._on_stdout if is_shown else ():
+            print(self._render(name, report, overview, is_stdout=True), end="", flush=True)
         if os.environ.get("GITHUB_ACTIONS") == "true":
             stream = sys.stdout if self._on_stdout in ([], ["terminal"]) else sys.stderr
-            for document in report.documents:
-                stream.writelines(f"{workflow_command(each)}\n" for each in document.annotations)
+            stream.writelines(f"{line}\n" for line in workflow_commands(report))
+        for each in errors:
+            print_error(each)
         if figures:
             _save_figures(report, figures, figure_format)
+        if errors:
+            return Exit.ERROR
         return Exit.INCONCLUSIVE if report.verdict == "warning" else Exit[report.verdict.upper()]
 
     def _render(self, name: str, report: Report, overview: bool, *, is_stdout: bool) -> str:
         if name != "terminal":
             return FORMATS[name].render(report)
         width = min(shutil.get_terminal_size().columns, _WIDEST) if is_stdout else 80
-        colour = is_stdout and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        colour = is_stdout and _shows_colour()
         has_braille = not is_stdout or sys.stdout.encoding.lower().startswith("utf")
         plots = self._plots and has_braille
         return FORMATS[name].render(
@@ -104,12 +112,10 @@ class Output:
         )
 
 
-def _print(text: str) -> None:
-    try:
-        print(text, end="", flush=True)
-    except BrokenPipeError:
-        # `bfcheck report | head` must still exit with the verdict.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _shows_colour() -> bool:
+    from rich.console import detect_legacy_windows
+
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and not detect_legacy_windows()
 
 
 def _save_figures(report: Report, folder: Path, kind: str) -> None:

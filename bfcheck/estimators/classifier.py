@@ -12,7 +12,12 @@ from bfcheck.arrays import Bools, Data, Floats, Ints
 from bfcheck.errors import InputError
 from bfcheck.estimators.base import Estimate, Estimator, Request
 from bfcheck.estimators.inputs import Inputs
-from bfcheck.estimators.training import TrainingJob, simulate_data, training_data
+from bfcheck.estimators.training import (
+    TrainingJob,
+    simulate_data,
+    simulator_fingerprint,
+    training_data,
+)
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
@@ -20,6 +25,7 @@ from bfcheck.session import Session
 from bfcheck.store import cache
 from bfcheck.store.identity import simulator_key
 from bfcheck.store.keys import release_key
+from bfcheck.store.watch import signatures
 from bfcheck.workers import Workers
 
 RELIABLE_LOG_BF = 5.0
@@ -64,13 +70,21 @@ class Learner(Estimator):
         raise InputError(why, session.audit.file, fix="Add `first_probability` under `simulator`.")
 
     def train(self, workers: Workers, design: Design, job: TrainingJob) -> "Classifier":
-        key = release_key(simulator_key(workers.audit), self.method, job)
+        audit = workers.audit
+        paths = [audit.folder / name for name in audit.scripts]
+        files, behaviour = signatures(paths), workers.local.call(simulator_fingerprint)
+        key = release_key(simulator_key(audit), behaviour, self.method, job)
         if not (arrays := cache.load("networks", key)):
             inputs, features, labels, log_rates = training_data(workers, job, self.most_simulations)
+            is_unedited = (files, behaviour) == (
+                signatures(paths),
+                workers.local.call(simulator_fingerprint),
+            )
             arrays = self.learn(workers, job.purpose, features, labels).to_arrays()
             arrays.update(log_rates=log_rates, inputs=np.array(inputs.model_dump_json().encode()))
-            cache.save("networks", key, arrays)
-            cache.prune()
+            if is_unedited:
+                cache.save("networks", key, arrays)
+                cache.prune()
         inputs, predictor = Inputs.model_validate_json(arrays["inputs"].item()), self.load(arrays)
         return Classifier(
             self.method, inputs, predictor, arrays["log_rates"], design, self.study_size

@@ -3,7 +3,6 @@
 import json
 import math
 import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from bfcheck.arrays import Data
+from bfcheck.disk import temporary_folder
 from bfcheck.errors import FitError, InputError
 from bfcheck.estimators.base import Estimate, Estimator, Request
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.evidence import Evidence
 from bfcheck.session import Session
 from bfcheck.simulate.seeds import hook_stream
+from bfcheck.spec.commands import find_program
 from bfcheck.spec.files import as_data
 from bfcheck.stan_json import dump_data
 
@@ -74,22 +75,27 @@ def _run_command(command: Sequence[str], data: Data) -> Any:
 
     The file's path replaces `{data}`, or else is the last argument. The caller limits the time.
     """
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "data.json")
+    with temporary_folder() as folder:
+        path = folder / "data.json"
+        name = path.as_posix()  # Within R or Python code, a backslash would be an escape.
         path.write_text(dump_data(data))
-        words = [word.replace(_PLACEHOLDER, str(path)) for word in command]
+        words = [word.replace(_PLACEHOLDER, name) for word in command]
         if words == list(command):
-            words.append(str(path))
-        if Path(words[0]).is_file():
-            words[0] = str(Path(words[0]).absolute())
+            words.append(name)
+        words[0] = find_program(words[0], Path()) or words[0]
         try:
             with path.open("rb") as given:
                 done = subprocess.run(
-                    words, stdin=given, capture_output=True, errors="replace", check=False
+                    words,
+                    stdin=given,
+                    capture_output=True,
+                    encoding="utf-8",
+                    errors="replace",
+                    check=False,
                 )
         except OSError as error:
             raise FitError(f"could not be started: {error}") from None
-        stderr = done.stderr.replace(str(path), _PLACEHOLDER).strip()[-_KEPT_OUTPUT:]
+        stderr = done.stderr.replace(name, _PLACEHOLDER).strip()[-_KEPT_OUTPUT:]
     if done.returncode:
         raise FitError(f"exited with code {done.returncode}: {stderr}")
     try:

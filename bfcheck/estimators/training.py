@@ -16,6 +16,7 @@ from bfcheck.estimators.learned.rows import row_count, take_rows
 from bfcheck.session import Session
 from bfcheck.simulate.seeds import hook_stream, stream
 from bfcheck.spec.schema import Training
+from bfcheck.store.keys import content_key
 from bfcheck.workers import Workers
 
 _PILOT = 200
@@ -62,6 +63,17 @@ def simulate_data(
             if failures > max(10, _LARGEST_LOSS * count):
                 raise
     return found, count + mixture.rejected
+
+
+def simulator_fingerprint(session: Session) -> str:
+    """Returns a key of what the hooks give now, which also shows a change in what they read."""
+    audit, pilot = session.audit, _pilot(session)
+    if not audit.spec.summaries:
+        return content_key(pilot)
+    summaries = Inputs(layout=None, shapes={})
+    return content_key(
+        pilot, summaries.features(session, [audit.shared_data | each for each in pilot])
+    )
 
 
 def pilot_layout(session: Session, settings: Training) -> Layout:

@@ -7,19 +7,18 @@ import pickle
 import shutil
 import sys
 import threading
-import time
 import traceback
 from contextlib import ExitStack
 from typing import Any
 
-import psutil
-
+from bfcheck.disk import is_full
 from bfcheck.errors import FitError, InputError
 from bfcheck.parallel import heartbeat
-from bfcheck.parallel.sandbox import kill_family
+from bfcheck.parallel.processes import kill_family, lead_family, wait_for_end_of
 
 
 def main(parent: int, scratch: str, modules: list[str]) -> None:
+    lead_family()
     for module in modules:
         importlib.import_module(module)
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -55,15 +54,20 @@ def main(parent: int, scratch: str, modules: list[str]) -> None:
                     send("result", error)
     except (EOFError, BrokenPipeError):
         pass
-    except Exception:
-        send("bug", traceback.format_exc())
+    except MemoryError:
+        send("memory", None)
+    except Exception as error:
+        send("fatal", error if is_full(error) else _as_bug())
     _leave(scratch)
+
+
+def _as_bug() -> RuntimeError:
+    return RuntimeError(f"in a worker process:\n{traceback.format_exc()}")
 
 
 def _exit_with_parent(parent: int, scratch: str) -> None:
     """Ends this process when its parent is gone. A parent that is killed cannot clean up."""
-    while os.getppid() == parent and psutil.pid_exists(parent):
-        time.sleep(0.2)
+    wait_for_end_of(parent)
     _leave(scratch)
 
 

@@ -5,7 +5,6 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask.config
@@ -13,12 +12,16 @@ from dask.system import CPU_COUNT
 from distributed import CancelledError, Client, KilledWorker, LocalCluster
 from distributed.comm.inproc import global_manager
 
+from bfcheck.clock import awake_time
+from bfcheck.disk import is_full, temporary_folder
 from bfcheck.errors import InputError
 from bfcheck.parallel.packages import EXACT_PACKAGES, installed
 from bfcheck.parallel.progress import Progress
 
 _OTHER_PACKAGES = ("scipy", "pydantic", "bridgestan", "distributed")
-_QUIET: dict[str, Any] = {
+_SETTINGS: dict[str, Any] = {
+    # A local worker is silent only while the machine sleeps, and should not be dropped for that.
+    "distributed.scheduler.worker-ttl": None,
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.interval": "1s",
@@ -36,8 +39,8 @@ def _silenced() -> Iterator[None]:
         logger.setLevel(logging.CRITICAL + 1)
     try:
         with (
-            TemporaryDirectory() as scratch,
-            dask.config.set(_QUIET | {"temporary-directory": scratch}),
+            temporary_folder() as scratch,
+            dask.config.set(_SETTINGS | {"temporary-directory": str(scratch)}),
             warnings.catch_warnings(),
         ):
             # Training data go as a task, not by `scatter`, so that they outlive a lost worker.
@@ -86,11 +89,11 @@ def remote_client(address: str, patience: float, progress: Progress) -> Iterator
 
 def wait_for_threads(client: Any, patience: float, progress: Progress) -> int:
     """Returns the cluster's number of threads, waiting up to `patience` seconds for the first."""
-    started = time.monotonic()
+    started = awake_time()
     if not (threads := sum(client.nthreads().values())):
         progress.say(f"The cluster has no workers. Waiting up to {patience:g} s for one.")
     while not threads:
-        if time.monotonic() - started > patience:
+        if awake_time() - started > patience:
             why = "the cluster has no workers. Finished work is kept."
             fix = "Start some and run the same command again, or raise `--wait`."
             raise InputError(why, fix=fix)
@@ -120,6 +123,8 @@ def reporting_loss() -> Iterator[None]:
     try:
         yield
     except (KilledWorker, CancelledError, OSError) as error:
+        if is_full(error):
+            raise
         raise InputError(
             "the cluster lost its scheduler, or several workers in a row "
             f"({type(error).__name__}). Finished work is kept.",

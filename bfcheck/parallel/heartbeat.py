@@ -1,9 +1,10 @@
 """Work in a child process announces each step and its time limit, which the parent enforces."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
+
+from bfcheck.clock import awake_time
 
 SLACK = 0.25
 """Seconds within which the same step is not announced again. Time limits allow for it."""
@@ -29,14 +30,14 @@ channel = _Channel()
 
 def working_time() -> float:
     """Returns the seconds on a clock that stands still during interludes."""
-    return time.monotonic() - channel.in_interludes
+    return awake_time() - channel.in_interludes
 
 
 def announce(doing: str, seconds: float, tag: int | None = None) -> None:
     """Starts the clock for a step. Later steps of the same item keep its tag."""
     earlier = channel.step.tag if channel.step else None
     step = Step(doing, seconds, earlier if tag is None else tag)
-    now = time.monotonic()
+    now = awake_time()
     if step != channel.step or now - channel.sent_at > SLACK:
         channel.step, channel.sent_at = step, now
         channel.listener(step)
@@ -50,7 +51,7 @@ def interlude(doing: str, seconds: float) -> Iterator[None]:
     try:
         yield
     finally:
-        channel.in_interludes = time.monotonic() - started
+        channel.in_interludes = awake_time() - started
         if interrupted:
             channel.step = interrupted
             channel.listener(interrupted)

@@ -79,6 +79,10 @@ class Pool:
             _sandboxes[self._home].close()  # First, so that no dask thread is left waiting.
         self._stack.close()
 
+    @property
+    def is_remote(self) -> bool:
+        return bool(self._scheduler)
+
     @cached_property
     def local(self) -> "Pool":
         """A pool on this machine, for work that must see the user's files."""
@@ -133,7 +137,7 @@ class Pool:
         arguments = (
             self._home,
             exact_versions() if self._scheduler else {},
-            self._future_of("setup", (open_session, subject, bool(self._scheduler))),
+            self._future_of("setup", (open_session, subject, self.is_remote)),
             self._future_of("shared", shared),
             function,
         )
@@ -158,7 +162,7 @@ class Pool:
                     running[future] = sent
                     sent += len(batch)
                 try:
-                    future = finished.get(timeout=2)
+                    future = finished.get(timeout=1)  # On Windows, Ctrl-C waits for this.
                 except Empty:
                     threads = self._threads()
                     continue
@@ -168,7 +172,7 @@ class Pool:
                 if self._scheduler:
                     threads = self._threads()
         finally:
-            if running and self._scheduler and client.status == "running":
+            if running and client.status == "running":
                 client.cancel(list(running))
 
     def _threads(self) -> int:

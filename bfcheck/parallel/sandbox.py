@@ -7,12 +7,9 @@ This isolates faults. It is no protection against hostile code.
 import os
 import pickle
 import shutil
-import signal
 import subprocess
 import sys
-import tempfile
 import threading
-import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -22,14 +19,19 @@ from typing import Any
 
 import psutil
 
+from bfcheck.clock import awake_time
+from bfcheck.disk import new_temporary_folder
 from bfcheck.errors import FitError, InputError
+from bfcheck.parallel import memory
 from bfcheck.parallel.heartbeat import SLACK, Step
+from bfcheck.parallel.processes import APART, describe_end, family, kill_family
 from bfcheck.places import CACHE_VARIABLE
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "STAN")
 _CHILD = (sys.executable, "-P", "-m", "bfcheck.parallel.child")
 _POLL_SECONDS = 0.2
-_LEAST_MEMORY = 2 * 2**30
+_FAMILY_SECONDS = 1.0
+"""How often to look for the programs that a child has started, which is slow."""
 
 
 class WorkerDied(FitError):
@@ -57,22 +59,11 @@ class Packed:
         return Packed(uuid.uuid4().hex, pickle.dumps(value))
 
 
-def kill_family(leader: int) -> None:
-    """Kills a child and whatever it started, even if the child itself is gone."""
-    with suppress(OSError, psutil.Error):
-        if sys.platform == "win32":
-            parent = psutil.Process(leader)
-            for process in [*parent.children(recursive=True), parent]:
-                process.kill()
-        else:
-            os.killpg(leader, signal.SIGKILL)
-
-
 class Sandbox:
     """One child process. It imports the given modules while it waits for work."""
 
     def __init__(self, *modules: str) -> None:
-        self._scratch = tempfile.mkdtemp(prefix="bfcheck-")
+        self._scratch = str(new_temporary_folder())
         self._log = Path(self._scratch, "stderr")
         environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _THREAD_VARIABLES}
         environment |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), self._scratch)
@@ -87,11 +78,12 @@ class Sandbox:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env=environment | {"PYTHONHASHSEED": "0"},
-                start_new_session=True,  # Ctrl-C goes to bfcheck alone, which then stops these.
+                **APART,
             )
-        self._monitor = psutil.Process(self._process.pid)
+        self._family: list[psutil.Process] = []
+        self._family_seen_at = -_FAMILY_SECONDS
         self._held: tuple[str, str] = ("", "")
-        self._is_ready = self._is_closed = False
+        self._is_ready = self.is_closed = False
         self._step: Step | None = None
         self._deadline = float("inf")
         self._stopped_because: str | None = None
@@ -109,50 +101,63 @@ class Sandbox:
             self._process.stdin.flush()
             while len(results) < len(items):
                 kind, content = pickle.load(self._process.stdout)
-                if kind == "bug":
-                    raise RuntimeError(f"in a worker process:\n{content}")
+                if kind == "fatal":
+                    break
+                if kind == "memory":
+                    self._stop("ran out of memory")
+                    continue
                 self._is_ready = True
                 self._step = content if kind == "step" else None
-                self._deadline = time.monotonic() + (
+                self._deadline = awake_time() + (
                     self._step.seconds + SLACK if self._step else float("inf")
                 )
                 if kind == "result":
                     results.append(content)
-            os.truncate(self._log, 0)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            results.append(self._death())
+            return [*results, self._death()]
+        if len(results) < len(items):
+            self.close()
+            raise content
+        with suppress(OSError):
+            os.truncate(self._log, 0)
         return results
 
     def _death(self) -> WorkerDied:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=2)
-        code = self._process.returncode
+        code, was_closed = self._process.returncode, self.is_closed or self._stopped_because
         log = self._log.read_text(errors="replace") if self._log.exists() else ""
         self.close()
-        if not self._is_ready and code is not None and code > 0:
+        if not self._is_ready and code is not None and code > 0 and not was_closed:
             raise RuntimeError(f"a worker process could not start:\n{log}")
-        how = f"ended its process with exit code {code}"
-        if code and code < 0:
-            how = f"was killed by signal {-code}"
         # If it was stopped between steps, the item at fault had already finished.
         was_stopped = bool(self._stopped_because and self._step)
-        return WorkerDied(self._stopped_because or how, self._step, was_stopped)
+        return WorkerDied(self._stopped_because or describe_end(code), self._step, was_stopped)
 
-    def enforce_limits(self, memory: int) -> None:
-        with suppress(psutil.Error):
-            step = self._step
-            if step and time.monotonic() > self._deadline:
-                self._stop(f"took longer than the limit of {step.seconds:g} s")
-            elif self._monitor.memory_info().rss > memory:
-                self._stop(f"took more than {memory / 2**30:.0f} GB of memory")
+    def enforce_limits(self, most_bytes: int) -> None:
+        step = self._step
+        if step and awake_time() > self._deadline:
+            self._stop(f"took longer than the limit of {step.seconds:g} s")
+        elif self._resident_bytes() > most_bytes:
+            self._stop(f"took more than {round(most_bytes / 2**30, 1):g} GB of memory")
+
+    def _resident_bytes(self) -> int:
+        """Counts the programs that the child has started too, such as CmdStan or R."""
+        if awake_time() - self._family_seen_at > _FAMILY_SECONDS:
+            self._family, self._family_seen_at = family(self._process.pid), awake_time()
+        total = 0
+        for process in self._family:
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+        return total
 
     def _stop(self, why: str) -> None:
         self._stopped_because = why
         kill_family(self._process.pid)
 
     def close(self) -> None:
-        if not self._is_closed:
-            self._is_closed = True
+        if not self.is_closed:
+            self.is_closed = True
             kill_family(self._process.pid)
         self._process.wait()
         for pipe in (self._process.stdin, self._process.stdout):
@@ -182,12 +187,13 @@ class Sandboxes:
         retried = -1
         while len(results) < len(items):
             sandbox = self._take()
-            results += sandbox.run(setup, shared, function, items[len(results) :])
+            try:
+                results += sandbox.run(setup, shared, function, items[len(results) :])
+            finally:
+                with self._lock:
+                    self._busy.discard(sandbox)
+                    self._idle += [] if sandbox.is_closed else [sandbox]
             last = results[-1]
-            with self._lock:
-                self._busy.discard(sandbox)
-                if not isinstance(last, WorkerDied):
-                    self._idle.append(sandbox)
             # Something outside may have killed it. Only a second death is the item's own.
             if isinstance(last, WorkerDied) and not last.was_stopped and retried != len(results):
                 retried = len(results)
@@ -203,12 +209,11 @@ class Sandboxes:
             return sandbox
 
     def _watch(self) -> None:
-        total = psutil.virtual_memory().total
         while not self._closed.wait(_POLL_SECONDS):
             with self._lock:
                 busy, count = list(self._busy), len(self._busy) + len(self._idle)
             for sandbox in busy:
-                sandbox.enforce_limits(max(_LEAST_MEMORY, total // (2 * count)))
+                sandbox.enforce_limits(memory.limit_for_each(count))
 
     def close(self) -> None:
         with self._lock:

@@ -26,6 +26,8 @@ class Simulation(Record):
     failure: str | None = None
     """The reason why the simulation has no result, if it has none."""
     acceptance: Acceptance | None = None
+    data_checksum: float | None = None
+    """A number made from the simulated values, which rounding hardly moves."""
 
 
 class Design(Record):

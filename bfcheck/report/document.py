@@ -88,6 +88,7 @@ class Document(NamedTuple):
     provenance: Provenance | None = None
     test_cases: Sequence[TestCase] = ()
     annotations: Sequence[Annotation] = ()
+    """The verdict's comes first, if it has one."""
 
     @property
     def tables(self) -> list[Table]:

@@ -1,16 +1,25 @@
 """Workflow commands that GitHub Actions shows as annotations on the lines of a pull request."""
 
 import os
+from pathlib import Path
 
-from bfcheck.report.document import Annotation
+from bfcheck.paths import relative
+from bfcheck.report.document import Annotation, Report
 from bfcheck.text import printable
+
+
+def workflow_commands(report: Report) -> list[str]:
+    """Puts each audit's verdict before any finding, since GitHub keeps ten of each severity."""
+    verdicts = [first for each in report.documents for first in each.annotations[:1]]
+    findings = [other for each in report.documents for other in each.annotations[1:]]
+    return list(map(workflow_command, verdicts + findings))
 
 
 def workflow_command(annotation: Annotation) -> str:
     severity, file, line, message = annotation
     properties = "title=bfcheck"
     if file:
-        from_root = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE") or ".")
+        from_root = relative(Path(file), Path(os.environ.get("GITHUB_WORKSPACE", "")))
         properties = f"file={_escaped(from_root, ':,')},line={line or 1},{properties}"
     return f"::{'notice' if severity == 'note' else severity} {properties}::{_escaped(message)}"
 

@@ -23,6 +23,14 @@ class Draw:
     parameters: Data = field(default_factory=dict)
     log_density: float | None = None
 
+    @property
+    def checksum(self) -> float:
+        """A weighted sum of the values. Unlike a hash, it survives another processor's rounding."""
+        values = [*self.generated.values(), *self.parameters.values()]
+        arrays = [np.ravel(each) for each in values if isinstance(each, int | float | np.ndarray)]
+        flat = np.concatenate([[], *(each for each in arrays if each.dtype.kind in "iuf")])
+        return float(np.arcsinh(np.nan_to_num(flat)) @ (2 + np.cos(np.arange(flat.size))))
+
 
 class Simulator(Protocol):
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:

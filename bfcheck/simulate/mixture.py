@@ -6,12 +6,12 @@ log Bayes factor by the log ratio of the acceptance rates.
 
 import bisect
 import itertools
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
 
+from bfcheck.clock import awake_time
 from bfcheck.errors import FatalInputError, FitError, InputError
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.simulation import Acceptance
@@ -69,11 +69,11 @@ class Mixture:
     def accepted(
         self, model: int | None = None, attempts: int = MOST_ATTEMPTS, seconds: float = np.inf
     ) -> Draw:
-        started, tried = time.monotonic(), 0
+        started, tried = awake_time(), 0
         while not self.keeps(draw := self.draw(model)):
             tried += 1
             self.rejected += 1
-            if tried >= attempts or (tried >= 100 and time.monotonic() - started > seconds):
+            if tried >= attempts or (tried >= 100 and awake_time() - started > seconds):
                 assert self._accept
                 source = "" if model is None else f" from {self._audit.names[model]}"
                 raise FatalInputError(

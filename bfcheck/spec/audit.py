@@ -41,7 +41,8 @@ class Audit:
     name: str
     file: str
     """The path as the user typed it, for messages."""
-    folder: Path
+    location: str
+    """Its folder, as text, since a Windows `Path` cannot be unpickled on a Linux worker."""
     spec: Spec
     models: tuple[Candidate, ...]
     first_data: Data | None
@@ -50,6 +51,19 @@ class Audit:
     """The content of hooks, commands and the files that they need, by path from `folder`."""
     hashes: dict[str, str] = field(default_factory=dict)
     """SHA-256 of every file that was read, by path from `folder`."""
+    hook_files: dict[str, str] = field(default_factory=dict)
+    """For each file that a hook's reference names, its name in `scripts`."""
+    declared: frozenset[str] = frozenset()
+    """The names in `scripts` that the key `files` gave."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.location)
+
+    @property
+    def runs_user_code(self) -> bool:
+        """Whether its results depend on hooks or a command, whose inputs no key can cover."""
+        return bool(self.hook_files or self.spec.estimator.command)
 
     @property
     def names(self) -> list[str]:

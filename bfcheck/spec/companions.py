@@ -4,6 +4,7 @@ A change to one of these files invalidates a stored run, and they are sent to a 
 """
 
 import ast
+import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from bfcheck import limits
 from bfcheck.errors import InputError
+from bfcheck.paths import tidy
 from bfcheck.spec.files import read_bytes
 
 _SCRIPT_SUFFIXES = (".py", ".r", ".jl", ".sh", ".m")
@@ -28,23 +30,40 @@ def collect(scripts: Iterable[Path], folder: Path) -> dict[Path, bytes]:
     searched in turn.
     """
     found: dict[Path, bytes] = {}
+    size = 0
     pending = [(script, script.parent) for script in scripts]
     while pending:
         path, import_root = pending.pop()
-        path = Path(os.path.normpath(path))
+        path = tidy(path)
         if path in found or not path.is_file():
             continue
         content = found[path] = read_bytes(path, limits.HOOK_BYTES)
-        if sum(map(len, found.values())) > limits.HOOK_BYTES:
+        size += len(content)
+        if size > limits.HOOK_BYTES:
             why = f"the hooks' files are past the limit of {limits.HOOK_BYTES // 1_000_000} MB"
             raise InputError(why, str(path), fix="Keep only what the simulator needs in them.")
-        if path.suffix.lower() in _SCRIPT_SUFFIXES:
+        if is_script(path.name):
             pending += [
                 (each, import_root) for each in _named_files(content, (folder, path.parent))
             ]
         if path.suffix == ".py":
             pending += [(each, import_root) for each in _imported_files(content, path, import_root)]
     return found
+
+
+def is_script(name: str) -> bool:
+    return name.lower().endswith(_SCRIPT_SUFFIXES)
+
+
+def matching(name: str, folder: Path) -> Iterator[Path]:
+    """Yields the file of this name, or else the visible files in this folder or of this pattern."""
+    path = Path(name).expanduser()
+    is_literal = os.path.exists(folder / path)  # noqa: PTH110 (Path.exists raises on a name too long)
+    patterns = [str(path)] if is_literal else glob.iglob(str(path), root_dir=folder, recursive=True)  # noqa: PTH207
+    for match in (tidy(folder / each) for each in patterns):
+        within = glob.iglob("**", root_dir=match, recursive=True) if match.is_dir() else [""]  # noqa: PTH207
+        files = (match / each for each in within)
+        yield from (each for each in files if each.is_file() and "__pycache__" not in each.parts)
 
 
 def _named_files(content: bytes, folders: Iterable[Path]) -> Iterator[Path]:

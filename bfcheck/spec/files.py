@@ -10,6 +10,23 @@ import numpy as np
 from bfcheck import limits
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError, suggest
+from bfcheck.text import decoded
+
+_NOT_TEXT = {
+    "a workbook (xlsx, ods, numbers or jasp) or another zip file": (b"PK\x03\x04",),
+    "an Excel workbook (xls)": (b"\xd0\xcf\x11\xe0",),
+    "an R data file (RDS or RData) or another compressed file": (
+        b"\x1f\x8b",
+        b"BZh9",
+        b"\xfd7zXZ",
+        b"\x28\xb5\x2f\xfd",
+    ),
+    "an R data file (RDS or RData)": (b"X\n\0\0", b"RDX2\n", b"RDX3\n", b"A\n2\n", b"A\n3\n"),
+    "an SPSS file (sav)": (b"$FL2", b"$FL3"),
+}
+"""Files that people take for tables or data, by their first bytes."""
+# By default, jsonlite rounds to four decimals.
+_WRITE_JSON = 'jsonlite::write_json(data, "data.json", auto_unbox = TRUE, digits = NA)'
 
 
 def missing_file_hint(path: Path) -> str | None:
@@ -31,6 +48,15 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
+def read_text(path: Path, limit: int, fix: str) -> str:
+    """Returns a file's text. `fix` says what to do with a spreadsheet or the like, which is refused."""
+    content = read_bytes(path, limit)
+    for kind, starts in _NOT_TEXT.items():
+        if content.startswith(starts):
+            raise InputError(f"this is {kind}, which bfcheck does not read", str(path), fix=fix)
+    return decoded(content)
+
+
 def read_data(path: Path) -> Data:
     """Returns the variables in a file of Stan's JSON format."""
 
@@ -42,9 +68,11 @@ def read_data(path: Path) -> Data:
             found[name] = value
         return found
 
-    fix = 'Stan JSON looks like {"N": 2, "y": [0.5, 1.5]}. R writes it with jsonlite::write_json.'
+    fix = f'Stan JSON looks like {{"N": 2, "y": [0.5, 1.5]}}. In R, write it with\n{_WRITE_JSON}'
     try:
-        content = json.loads(read_bytes(path, limits.DATA_BYTES), object_pairs_hook=without_repeats)
+        content = json.loads(
+            read_text(path, limits.DATA_BYTES, fix), object_pairs_hook=without_repeats
+        )
         if not isinstance(content, dict):
             raise InputError("should hold one object of named variables", str(path), fix=fix)
         return as_data(content)

@@ -12,8 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from bfcheck.disk import is_full
 from bfcheck.errors import InputError, suggest
+from bfcheck.paths import tidy
 from bfcheck.spec.audit import Audit
+from bfcheck.spec.copying import copied_path
 from bfcheck.spec.reads import is_users_own
 
 
@@ -31,6 +34,8 @@ class Hook:
         try:
             return self.function(*arguments)
         except (Exception, SystemExit) as error:
+            if is_full(error):  # That says nothing about this data set.
+                raise
             raise self._hooks.explain(error, f"`{self.name}`", self.file, self.line) from None
 
     def error(self, why: str, fix: str) -> InputError:
@@ -44,8 +49,12 @@ class Hooks:
     def __init__(self, audit: Audit, folder: Path) -> None:
         self.folder = folder
         self._audit = audit
-        self._paths = {Path(os.path.normpath(folder / name)): name for name in audit.scripts}
+        self._paths = {self._path(name): name for name in audit.scripts}
         self._modules: dict[Path, types.ModuleType] = {}
+
+    def _path(self, name: str) -> Path:
+        is_copy = self.folder != self._audit.folder
+        return tidy(copied_path(self.folder, name) if is_copy else self.folder / name)
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -72,11 +81,7 @@ class Hooks:
     def load(self, reference: str) -> Hook:
         """Returns the hook that a reference of the form `file.py:function` names."""
         file, _, name = reference.rpartition(":")
-        path = Path(os.path.normpath(self.folder / file))
-        if path not in self._paths:
-            # The path is absolute, and this machine has the audit's folder somewhere else.
-            relative = os.path.relpath(Path(file).expanduser(), self._audit.folder)
-            path = Path(os.path.normpath(self.folder / relative))
+        path = self._path(self._audit.hook_files[file])
         if path not in self._modules:
             self._modules[path] = self._execute(path)
         functions = {key: each for key, each in vars(self._modules[path]).items() if callable(each)}
@@ -100,7 +105,7 @@ class Hooks:
 
     def shown(self, path: Path) -> str:
         """Returns a path as the user would type it, for use in messages."""
-        return os.path.normpath(Path(self._audit.file).parent / os.path.relpath(path, self.folder))
+        return str(tidy(Path(self._audit.file).parent / self._paths[path]))
 
     def explain(self, error: BaseException, what: str, file: str, line: int | None) -> InputError:
         """Returns an exception as an `InputError` at the innermost line of the user's code.

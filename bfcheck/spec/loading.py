@@ -1,18 +1,21 @@
 """Loads an audit file: checks its keys against each other, and reads the files that it names."""
 
 import os
-import shutil
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from bfcheck import limits
 from bfcheck.arrays import Data
 from bfcheck.errors import suggest
-from bfcheck.hashes import file_hash
+from bfcheck.hashes import file_hash, sha256
 from bfcheck.models.source.loading import load_program
 from bfcheck.models.stan import StanModel
+from bfcheck.paths import relative, tidy
 from bfcheck.spec import companions
 from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.spec.commands import find_program
 from bfcheck.spec.files import as_data, missing_file_hint, read_data
 from bfcheck.spec.schema import ROUNDING, Model, Sampler, Spec
 from bfcheck.spec.validation import from_options, validate
@@ -49,19 +52,24 @@ class _Loader:
             first_data = self._data(spec.simulator.condition_on, ("simulator", "condition_on"))
             for model in models:
                 first_data = model.stan.with_scalars(first_data) if model.stan else first_data
-        scripts = companions.collect(self._scripts(), folder)
+        hook_files, declared = self._hook_files(), self._declared_files()
+        found = companions.collect(
+            [*hook_files.values(), *self._command_files(), *declared], folder
+        )
+        scripts = {relative(path, folder): content for path, content in found.items()}
+        hashes = {relative(path, folder): file_hash(path) for path in self.read}
+        hashes |= {name: sha256(content) for name, content in scripts.items()}
         return Audit(
             name=spec.name or self.path.stem,
             file=str(self.path),
-            folder=folder.resolve(),
+            location=folder.resolve().as_posix(),
             spec=spec,
             models=models,
             first_data=first_data,
-            scripts={os.path.relpath(path, folder): content for path, content in scripts.items()},
-            hashes={
-                os.path.relpath(path, folder): file_hash(path)
-                for path in sorted(self.read | scripts.keys())
-            },
+            scripts=scripts,
+            hashes=dict(sorted(hashes.items())),
+            hook_files={name: relative(path, folder) for name, path in hook_files.items()},
+            declared=frozenset(relative(path, folder) for path in declared),
         )
 
     def _check_combinations(self) -> None:
@@ -142,7 +150,7 @@ class _Loader:
         return sampler.model_copy(update={"init": starts, "chains": chains})
 
     def _file(self, name: str, key: KeyPath) -> Path:
-        path = Path(os.path.normpath(self.path.parent / Path(name).expanduser()))
+        path = tidy(self.path.parent / Path(name).expanduser())
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name too long)
             fix = missing_file_hint(path) or "Paths are relative to the audit file."
             raise self.document.error(key, f"the file `{name}` does not exist", fix)
@@ -167,7 +175,7 @@ class _Loader:
                 raise self.document.error((*key, name), why, "Write `name: value`, with a space.")
         return as_data(source or {})
 
-    def _scripts(self) -> list[Path]:
+    def _hook_files(self) -> dict[str, Path]:
         spec = self.spec
         hooks: dict[KeyPath, str | None] = {
             ("simulator", "function"): spec.simulator.function if spec.simulator else None,
@@ -177,13 +185,37 @@ class _Loader:
             ("quantities",): spec.quantities,
             ("summaries",): spec.summaries,
         }
-        scripts = [self._file(hook.rpartition(":")[0], key) for key, hook in hooks.items() if hook]
-        if self.estimating and (command := spec.estimator.command):
-            folder = self.path.parent
-            if not shutil.which(command[0]) and not shutil.which(folder.resolve() / command[0]):
-                why = f"the program `{command[0]}` was not found"
-                fix = "Install it, or give its path. The command runs without a shell."
-                raise self.document.error(("estimator", "command"), why, fix)
-            words = command[Path(command[0]).is_absolute() :]
-            scripts += [folder / word for word in words if os.path.isfile(folder / word)]  # noqa: PTH113
-        return scripts
+        names = {key: hook.rpartition(":")[0] for key, hook in hooks.items() if hook}
+        return {name: self._file(name, key) for key, name in names.items()}
+
+    def _command_files(self) -> list[Path]:
+        folder, command = self.path.parent, self.spec.estimator.command
+        if not (self.estimating and command):
+            return []
+        if not find_program(command[0], folder):
+            why = f"the program `{command[0]}` was not found"
+            fix = (
+                "Install it, or give its path, in quotes if it has spaces. The command runs "
+                "without a shell."
+            )
+            raise self.document.error(("estimator", "command"), why, fix)
+        words = command[Path(command[0]).is_absolute() :]
+        return [folder / word for word in words if os.path.isfile(folder / word)]  # noqa: PTH113
+
+    def _declared_files(self) -> list[Path]:
+        found: list[Path] = []
+        for at, name in enumerate(self.spec.files):
+            matches = list(islice(companions.matching(name, self.path.parent), limits.FILES + 1))
+            found += matches
+            if not matches:
+                fix = (
+                    missing_file_hint(self.path.parent / name)
+                    or "Paths are relative to the audit file."
+                )
+                raise self.document.error(("files", at), f"there is no file for `{name}`", fix)
+            if len(found) > limits.FILES:
+                why = f"`files` names more than the limit of {limits.FILES:,} files"
+                raise self.document.error(
+                    ("files", at), why, "Name only those that your code reads."
+                )
+        return found

@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from bfcheck.paths import relative, tidy
 from bfcheck.places import cache_folder
 
 _UNIX_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib", "/usr/share/", "/var/lib/")
@@ -24,7 +25,7 @@ _recordings: list[dict[str, bool]] = []
 def _note_opened_file(event: str, arguments: tuple[Any, ...]) -> None:
     """Notes each file that Python opens during a recording, and whether it is written to."""
     if _recordings and event == "open" and isinstance(arguments[0], str | os.PathLike):
-        path = os.path.abspath(arguments[0])  # noqa: PTH100
+        path = os.path.join(os.getcwd(), os.fsdecode(arguments[0]))  # noqa: PTH109, PTH118
         is_written = bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
         _recordings[-1][path] = _recordings[-1].get(path, False) or is_written
 
@@ -49,8 +50,9 @@ def recording_reads(folder: Path, found: set[str]) -> Iterator[None]:
         for path, is_written in _recordings.pop().items():
             with suppress(ValueError):
                 path = importlib.util.source_from_cache(path)
+            path = str(tidy(Path(path)))
             if not is_written and is_users_own(path, folder) and Path(path).is_file():
-                found.add(os.path.relpath(path, folder))
+                found.add(relative(Path(path), folder))
 
 
 def is_users_own(path: str, folder: Path) -> bool:
@@ -62,6 +64,7 @@ def is_users_own(path: str, folder: Path) -> bool:
         cache_folder(),
         Path(__file__).parents[1],
         os.environ.get("CMDSTAN"),
+        os.environ.get("SYSTEMROOT"),
     ]
     # A project that lies inside one of these folders is still the user's.
     foreign = tuple(f"{each}{os.sep}" for each in ours if each and not folder.is_relative_to(each))

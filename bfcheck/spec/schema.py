@@ -1,6 +1,5 @@
 """The keys of an audit file. The JSON Schema for editors is made from these classes."""
 
-import shlex
 from contextlib import suppress
 from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -16,6 +15,7 @@ from pydantic import (
 )
 
 from bfcheck import limits
+from bfcheck.spec.commands import split_words
 from bfcheck.spec.methods import METHODS, Method
 
 LOG_2 = 0.6931471805599453
@@ -44,7 +44,11 @@ def _path(path: str) -> str:
 
 
 def _words(command: Any) -> Any:
-    return shlex.split(command) if isinstance(command, str) else command
+    return split_words(command) if isinstance(command, str) else command
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 Hook = Annotated[str, AfterValidator(_hook)]
@@ -239,6 +243,10 @@ class Spec(Section):
     """file.py:function, called as quantities(model, data, draws). Each result is rank-tested."""
     summaries: Hook | None = None
     """file.py:function, called as summaries(data). Features for deepbf, abc and the witness."""
+    files: Annotated[
+        list[FilePath], BeforeValidator(_as_list, json_schema_input_type=str | list[str])
+    ] = []
+    """Further files, folders or patterns that your code reads. A change to one is a new audit."""
     simulations: Count | Literal["auto"] = 200
     """`auto` runs until the verdict is pass or fail."""
     max_simulations: Count = 3200

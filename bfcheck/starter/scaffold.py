@@ -1,7 +1,6 @@
 """A working example, a skeleton for the user's own programs, and a CI workflow."""
 
 import json
-import os
 import shlex
 from collections.abc import Sequence
 from importlib import metadata
@@ -11,12 +10,13 @@ from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bfcheck.disk import write_file
 from bfcheck.errors import InputError
 from bfcheck.models.source.language.expressions import unparse, variables_in
 from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.models.source.loading import load_program
+from bfcheck.paths import relative
 from bfcheck.spec.files import missing_file_hint
-from bfcheck.store.folders import write_file
 
 AUDIT = "audit.yaml"
 _SIMULATOR = "simulator.py"
@@ -51,7 +51,7 @@ def skeleton(folder: Path, paths: Sequence[Path]) -> dict[Path, str]:
         }
         name = path.stem if path.stem not in models else f"{path.stem}_{len(models) + 1}"
         models[name] = {
-            "path": Path(os.path.relpath(path, folder)).as_posix(),
+            "path": relative(path, folder),
             "parameters": parameters,
         }
     lengths = {one.name for each in data.values() for one in variables_in(*each.dims[:1])}
@@ -72,9 +72,7 @@ def skeleton(folder: Path, paths: Sequence[Path]) -> dict[Path, str]:
 
 def workflow(folder: Path, source: str | None) -> dict[Path, str]:
     source = source or _installed_from()
-    text = _render(
-        "workflow.yml", audits=shlex.quote(Path(os.path.relpath(folder)).as_posix()), source=source
-    )
+    text = _render("workflow.yml", audits=shlex.quote(relative(folder, Path())), source=source)
     return {Path(".github", "workflows", "bfcheck.yml"): text}
 
 

@@ -1,45 +1,55 @@
 """Fits and trained networks, shared by all of a user's audits. Losing any of it costs only time."""
 
+import io
 import os
 import shutil
 import uuid
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bfcheck.hashes import sha256
 from bfcheck.places import cache_folder
 
 KINDS = ("fits", "networks", "programs")
 LARGEST_BYTES = 1_000_000_000
 """The limit for fits, and again for networks. The least recently used are deleted first."""
+_SEAL_BYTES = 64
 
 
 def _path(kind: str, key: str) -> Path:
     return cache_folder() / kind / key[:2] / f"{key}.npz"
 
 
+def _seal(key: str, archive: bytes) -> bytes:
+    """Returns the hash that ends an entry, by which any damage to it becomes a miss."""
+    return sha256(key.encode() + archive).encode()
+
+
 def load(kind: str, key: str) -> dict[str, Any] | None:
     path = _path(kind, key)
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            arrays = dict(archive)
-    except (OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        content = path.read_bytes()
+    except OSError:
+        return None
+    archive, seal = content[:-_SEAL_BYTES], content[-_SEAL_BYTES:]
+    if seal != _seal(key, archive):
         return None
     with suppress(OSError):
         path.touch()
-    return arrays
+    return dict(np.load(io.BytesIO(archive), allow_pickle=False))
 
 
 def save(kind: str, key: str, arrays: dict[str, Any]) -> None:
-    path = _path(kind, key)
+    path, archive = _path(kind, key), io.BytesIO()
+    np.savez(archive, allow_pickle=False, **arrays)
     unfinished = path.with_suffix(f".{uuid.uuid4().hex}.npz")
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            np.savez(unfinished, allow_pickle=False, **arrays)
+            unfinished.write_bytes(archive.getvalue() + _seal(key, archive.getvalue()))
             unfinished.replace(path)
         finally:
             unfinished.unlink(missing_ok=True)

@@ -1,20 +1,24 @@
 """Finds, locks and writes to the folders of runs."""
 
-import errno
-import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from bfcheck.disk import writing
 from bfcheck.errors import InputError
+from bfcheck.paths import tidy
 from bfcheck.places import RUNS
 from bfcheck.store.manifest import FILE, Manifest, read_manifest
+
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
 
 def folder_name(audit_name: str) -> str:
     """Returns a version of the name that is safe as a folder's name on any system."""
-    return re.sub(r"[^\w.+= -]", "_", audit_name).strip(". ")[:100] or "audit"
+    name = re.sub(r"[^\w.+= -]", "_", audit_name).strip(". ")[:100] or "audit"
+    return f"_{name}" if sys.platform == "win32" and _WINDOWS_DEVICE.match(name) else name
 
 
 def run_folders(parent: Path = RUNS) -> list[Path]:
@@ -29,26 +33,7 @@ def readable_runs(parent: Path = RUNS) -> Iterator[tuple[Path, Manifest]]:
 
 
 def audit_path(folder: Path, manifest: Manifest) -> Path:
-    return Path(os.path.normpath(folder.resolve() / manifest.audit_file))
-
-
-@contextmanager
-def writing(place: Path) -> Iterator[None]:
-    """Turns an `OSError` from writing to this place into an `InputError` with advice."""
-    try:
-        yield
-    except OSError as error:
-        fix = "Choose a place that you can write to."
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            fix = "Free some disk space and run the same command again."
-        why = f"cannot be written: {error.strerror or error}. Finished work is kept."
-        raise InputError(why, str(place), fix=fix) from None
-
-
-def write_file(path: Path, text: str) -> None:
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+    return tidy(folder.resolve() / manifest.audit_file)
 
 
 @contextmanager

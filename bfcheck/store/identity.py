@@ -15,7 +15,8 @@ from bfcheck.store.keys import content_key, release_key
 from bfcheck.store.versions import engine_identity
 
 _FUNCTION_OR_CDF = re.compile(r"\bfunctions\s*\{\s*[^\s}]|_cdf\b")
-_NOT_IN_SIMULATIONS = {"name", "simulations", "max_simulations", "gate", "lint"}
+_NOT_IN_SIMULATIONS = {"name", "simulations", "max_simulations", "gate", "lint", "files"}
+"""The content of `files` counts, among the scripts, but not how they are named."""
 
 
 def simulations_key(audit: Audit, reads: dict[str, str]) -> str:

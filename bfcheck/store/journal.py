@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from bfcheck.disk import writing
 from bfcheck.records.simulation import Simulation
 
 
@@ -42,6 +43,15 @@ class Journal:
 
     def __contains__(self, index: int) -> bool:
         return index in self._offsets
+
+    def completed(self) -> list[int]:
+        return sorted(self._offsets.keys() - self.failed)
+
+    def set_aside(self) -> None:
+        """Starts anew. The old simulations stay in the folder, under a name that nothing reads."""
+        with writing(self.path):
+            self.path.replace(self.path.with_name(f"outdated-{self.path.name}"))
+        self.failed, self._offsets, self._end, self.damaged_lines = set(), {}, 0, 0
 
     def append(self, simulation: Simulation) -> None:
         failed = simulation.failure is not None

@@ -26,7 +26,7 @@ def find_runs(target: Path | None) -> list[Path]:
         if found := [
             folder
             for folder, each in readable_runs()
-            if audit_path(folder, each) == target.resolve()
+            if audit_path(folder, each).resolve() == target.resolve()
         ]:
             return [max(found, key=lambda folder: (folder / FILE).stat().st_mtime)]
         if (RUNS / target.stem / FILE).exists():

@@ -14,7 +14,7 @@ from bfcheck.records.study import Study
 from bfcheck.spec.schema import ROUNDING
 from bfcheck.tables.result_columns import log_evidence
 from bfcheck.tables.sheet import MISSING, Sheet, read_sheet
-from bfcheck.text import listed
+from bfcheck.text import decoded, listed
 
 EXPORTED_TABLE = "simulations.csv"
 _TRUE_MODEL = "true_model"
@@ -37,7 +37,7 @@ def read_study(
     if exported or (
         sheet.find("model_1") is None
         and beside.is_file()
-        and b"model_1" in beside.read_bytes()[:10_000]
+        and "model_1" in decoded(beside.read_bytes()[:10_000])
     ):
         source = read_sheet(exported or beside, _TRUE_MODEL)
         notes.append(
@@ -55,7 +55,8 @@ def read_study(
             None, "a Bayes factor needs two or more models, each named once", "Check `--models`."
         )
     design = _read_design(source, names, priors)
-    evidence = log_evidence(sheet, design)
+    evidence, reading = log_evidence(sheet, design)
+    notes.append(reading)
     true_model = _true_model_indices(sheet, labels, names, evidence)
     # A row with no model is padding, unless it has `NA`, which bfcheck writes for a failure.
     is_simulation = (true_model >= 0) | np.array(

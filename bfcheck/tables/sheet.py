@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,20 +14,29 @@ import numpy as np
 from bfcheck import limits
 from bfcheck.arrays import Floats
 from bfcheck.errors import InputError
-from bfcheck.spec.files import read_bytes
+from bfcheck.spec.files import read_text
+from bfcheck.text import UNREADABLE
 
 MISSING = frozenset({"", "na", "nan", "n/a", "<na>", "#n/a", "#num!", "#value!", "#div/0!"})
+NOT_UNICODE = "was saved in a legacy encoding such as Windows-1252 (cp1252), in Excel's plain “CSV”"
 _DELIMITERS = ",;\t| "
 _HEADER_SEARCH_ROWS = 50
+_ONE_SIDED = re.compile(r"(?<=bf)[+−](?=0\b)|(?<=bf0)[-+−](?!\w)")
+"""The sign with which JASP writes a one-sided alternative, as in BF₊₀ and BF₀₋."""
+_TIMES_TEN = re.compile(r"×10\^?(?=[-+\d])")
 _GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
 _NUMBER_CHARACTERS = str.maketrans(
     {"−": "-", "–": "-", "∞": "inf", " ": "", "\xa0": "", "\u202f": "", "'": "", "’": ""}
+    | dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True))
 )
 
 
 def _plain_name(name: str) -> str:
     """Returns a form of a column's name in which `True Model` and `true_model` are equal."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    plain = unicodedata.normalize("NFKC", name).casefold()  # BF₁₀ becomes bf10.
+    plain = _ONE_SIDED.sub("1", plain)
+    # A leading minus, and subscripts that saving has turned into `?`, change what a column is.
+    return re.sub(r"(?!^[-−]|(?<=bf)\?)[\W_]", "", plain)
 
 
 @dataclass(frozen=True)
@@ -59,14 +69,23 @@ class Sheet:
                 return found[0]
         return None
 
+    def _cells(self, column: int) -> list[str]:
+        """Only a column that is used must be legible. A title or a remark need not be."""
+        cells = [row[column] for row in self.rows]
+        for row, cell in enumerate(cells):
+            if UNREADABLE in cell:
+                raise self.error(row, f"`{cell}` {NOT_UNICODE}", "Save the table as “CSV UTF-8”.")
+        return cells
+
     def texts(self, column: int) -> list[str]:
         """Returns the cells of a column as text."""
         # A leading apostrophe is how a spreadsheet is told that `=1+1` is text.
-        return [row[column].removeprefix("'") for row in self.rows]
+        return [cell.removeprefix("'") for cell in self._cells(column)]
 
     def numbers(self, column: int) -> Floats:
         """Returns the cells of a column as numbers, with NaN for a missing value."""
-        cells = [row[column].translate(_NUMBER_CHARACTERS).lower() for row in self.rows]
+        cells = [cell.translate(_NUMBER_CHARACTERS).lower() for cell in self._cells(column)]
+        cells = [_TIMES_TEN.sub("e", cell) if "×" in cell else cell for cell in cells]
         decimal = self._decimal_mark(column, cells)
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
@@ -110,7 +129,8 @@ class Sheet:
 
 def read_sheet(path: Path, key_column: str) -> Sheet:
     """Reads a CSV file, taking the first row that contains `key_column` as its header."""
-    text = read_bytes(path, limits.TABLE_BYTES).decode("utf-8-sig", errors="replace")
+    fix = f"Save the table as “CSV UTF-8”, with the columns `{key_column}` and `log_bf`."
+    text = read_text(path, limits.TABLE_BYTES, f"{fix} In R, use write.csv.")
     try:
         for delimiter in _DELIMITERS:
             reader = csv.reader(
@@ -125,7 +145,6 @@ def read_sheet(path: Path, key_column: str) -> Sheet:
     except csv.Error as error:
         why = f"this is not a CSV table: {error}"
         raise InputError(why, str(path), reader.line_num, "Check its quotes.") from None
-    fix = f"Save the table as “CSV UTF-8”, with the columns `{key_column}` and `log_bf`."
     why = f"no header row with `{key_column}` and a result was found"
     raise InputError(why, str(path), fix=fix)
 

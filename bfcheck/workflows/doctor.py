@@ -1,9 +1,9 @@
 """`bfcheck doctor`: tests each engine on an evidence that is known in closed form."""
 
 import math
-import tempfile
 from pathlib import Path
 
+from bfcheck.disk import temporary_folder
 from bfcheck.errors import InputError
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.settings import OBSERVED_SAMPLER
@@ -29,7 +29,7 @@ _PACKAGES = ("stanli", "bridgestan", "cmdstanpy", "distributed", "scikit-learn")
 
 def check_installation(pool: Pool) -> Installation:
     components = []
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         Path(folder, "rate.stan").write_text(_PROGRAM)
         Path(folder, "doctor.yaml").write_text("models: {A: rate.stan, B: rate.stan}")
         for engine in ("embedded", "cmdstan"):

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from bfcheck.disk import write_file, writing
 from bfcheck.errors import InputError
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.export import Export
@@ -9,7 +10,6 @@ from bfcheck.records.simulation import Acceptance, Design
 from bfcheck.session import Session
 from bfcheck.spec.audit import Audit
 from bfcheck.stan_json import dump_data
-from bfcheck.store.folders import write_file, writing
 from bfcheck.tables.reading import EXPORTED_TABLE
 from bfcheck.tables.writing import design_columns, result_columns, write_rows
 from bfcheck.workers import Workers

@@ -18,7 +18,7 @@ def with_lint_remarks(evidence: Evidence, model: StanModel, data: Data, seed: in
     file = Path(model.file)
     candidate = Candidate(file.stem, 1.0, model, None, data, Sampler())
     spec = Spec.model_construct(models={}, seed=seed)
-    audit = Audit(file.stem, model.file, file.parent.resolve(), spec, (candidate,), None, {})
+    audit = Audit(file.stem, model.file, str(file.parent.resolve()), spec, (candidate,), None, {})
     with Pool(workers=1) as pool:
         (linted,) = measure_with_all_constants(Workers(pool, audit), [data])
     warnings, notes = remarks_on(linted)

@@ -1,15 +1,16 @@
 """`bfcheck replay`: runs one stored simulation again in this process, with the sampler's output."""
 
-import os
 from pathlib import Path
 
+from bfcheck.disk import write_file
 from bfcheck.errors import FitError, InputError
 from bfcheck.parallel.pool import Pool
+from bfcheck.paths import relative
 from bfcheck.records.replay import Replay
 from bfcheck.session import Session
 from bfcheck.spec.loading import load_audit
 from bfcheck.stan_json import dump_data
-from bfcheck.store.folders import audit_path, folder_name, write_file
+from bfcheck.store.folders import audit_path, folder_name
 from bfcheck.store.runs import changed_files, open_run
 from bfcheck.text import listed
 from bfcheck.workers import Workers
@@ -19,6 +20,7 @@ from bfcheck.workflows.audit.simulation import (
     failed_simulation,
     mixture_of,
     simulation_context,
+    with_witness,
 )
 
 
@@ -31,9 +33,10 @@ def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Rep
         pool.progress.say(
             f"Warning: {listed(changed)} changed after this run, so the replay may differ from it."
         )
-    path, then = Path(os.path.relpath(audit_path(folder, manifest))), manifest.provenance
+    path, then = Path(relative(audit_path(folder, manifest), Path())), manifest.provenance
     audit = load_audit(path, seed=then.seed, engine=then.engine)
-    context = simulation_context(prepare(Workers(pool, audit)))
+    prepared = prepare(Workers(pool, audit))
+    context = with_witness(simulation_context(prepared), prepared)
     data_file, index = data_file or folder / f"simulation-{number}.json", number - 1
     destination, written = data_file.absolute(), list[str]()
     with Session.open(audit) as session:

@@ -34,7 +34,8 @@ def init(
     if len(folders) > 1 or len(programs) == 1:
         why = "`init` takes at most one folder, and no Stan programs or at least two"
         raise InputError(why, fix="For example: bfcheck init audits h0.stan h1.stan")
-    audit = folders[0] / scaffold.AUDIT
+    audit = str(folders[0] / scaffold.AUDIT)
+    audit = f'"{audit}"' if " " in audit else audit  # Every shell takes double quotes.
     if github and not programs and folders[0].is_dir() and any(folders[0].glob("[!.]*.y*ml")):
         files, advice = {}, "Commit it."  # The audits are there already.
     elif programs:

@@ -1,7 +1,6 @@
 """The engine that compiles programs with CmdStan, and so runs all of the Stan language."""
 
 import re
-import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ import cmdstanpy
 import numpy as np
 
 from bfcheck.arrays import Floats, Variables
+from bfcheck.disk import temporary_folder
 from bfcheck.errors import FitError, InputError
 from bfcheck.models.base import Chains, SamplerSettings
 from bfcheck.models.engines import cmdstan_methods as methods
@@ -31,8 +31,9 @@ class CmdStanEngine:
         return f"CmdStan {toolchain.cmdstan_version()}"
 
     def check(self, program: Program) -> None:
+        toolchain.refuse_old_cmdstan()
         stanc = toolchain.cmdstan_folder() / "bin" / "stanc"
-        with tempfile.TemporaryDirectory() as folder:
+        with temporary_folder() as folder:
             Path(folder, "model.stan").write_text(program.text, encoding="utf-8")
             done = methods.run([stanc, "model.stan"], folder)
         if done.returncode:
@@ -84,7 +85,7 @@ class CmdStanModel:
                 "inits": inits,
                 "save_diagnostics": True,
             }
-        with tempfile.TemporaryDirectory() as folder:
+        with temporary_folder() as folder:
             Path(folder, "data.json").write_text(self._data)
             try:
                 fit = _sampler(self._program).sample(
@@ -100,7 +101,7 @@ class CmdStanModel:
                     **options,
                 )
             except (RuntimeError, ValueError) as error:
-                raise self._explain(str(error), Path(folder)) from None
+                raise self._explain(str(error), folder) from None
             yield fit
 
     def _explain(self, message: str, folder: Path) -> Exception:

@@ -2,13 +2,13 @@
 
 import json
 import subprocess
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bfcheck.arrays import Floats
+from bfcheck.disk import temporary_folder
 from bfcheck.errors import FitError
 
 ALL_DIGITS = 18
@@ -79,7 +79,7 @@ def execute(
     executable: Path, method: list[str], data: str, seed: int, points: str = ""
 ) -> tuple[list[str], Floats, str]:
     """Runs a CmdStan method. Returns its output's columns and rows, and its last printed line."""
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         Path(folder, "data.json").write_text(data)
         Path(folder, "points.json").write_text(points)
         rest = f"data file=data.json random seed={seed} output sig_figs={ALL_DIGITS}".split()

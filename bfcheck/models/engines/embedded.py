@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
+import bridgestan
 import numpy as np
 import stanli
 
@@ -71,8 +72,13 @@ def _corrected(program: Program) -> Program:
 @lru_cache(maxsize=4)
 def _bridgestan_model(program: Program, data: str, seed: int) -> Any:
     """Builds the model. It is cached, since the true model is evaluated again after the fits."""
-    with warnings.catch_warnings(action="ignore"):
-        return stanli.bridgestan_model(mir=_intermediate(program), data=data, seed=seed)
+    # On Windows, BridgeStan would download its sources to find libraries that stanli does not use.
+    was_set, bridgestan.compile.WINDOWS_PATH_SET = bridgestan.compile.WINDOWS_PATH_SET, True
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return stanli.bridgestan_model(mir=_intermediate(program), data=data, seed=seed)
+    finally:
+        bridgestan.compile.WINDOWS_PATH_SET = was_set
 
 
 class EmbeddedModel:

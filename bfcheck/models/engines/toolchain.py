@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from functools import cache
 from pathlib import Path
 
@@ -14,10 +14,13 @@ import cmdstanpy
 from filelock import FileLock
 
 from bfcheck.errors import FatalInputError
-from bfcheck.hashes import sha256
+from bfcheck.hashes import file_hash, sha256
 from bfcheck.models.source.program import Program
 from bfcheck.places import cache_folder
 
+_FINISHED = "finished"
+"""Holds the name and hash of a build, so that none is used that was killed or damaged."""
+_OLDEST_CMDSTAN = (2, 37)
 GET_CMDSTAN = (
     "Install it with `micromamba create -p DIR -c conda-forge cmdstan` and set "
     "CMDSTAN=DIR/bin/cmdstan, or with `python -m cmdstanpy.install_cmdstan`."
@@ -43,6 +46,15 @@ def cmdstan_version() -> str:
     return ".".join(map(str, cmdstanpy.cmdstan_version() or ("unknown",)))
 
 
+def refuse_old_cmdstan() -> None:
+    """cmdstanpy would refuse it too, but only after a minute of compiling."""
+    folder = cmdstan_folder()
+    if (cmdstanpy.cmdstan_version() or _OLDEST_CMDSTAN) < _OLDEST_CMDSTAN:
+        oldest = ".".join(map(str, _OLDEST_CMDSTAN))
+        why = f"this is CmdStan {cmdstan_version()}, and bfcheck needs {oldest} or later"
+        raise FatalInputError(why, str(folder), fix=GET_CMDSTAN)
+
+
 @cache
 def bridgestan_sources() -> str:
     """Returns the folder of BridgeStan's C++ sources, or "" if there is none. Downloads nothing."""
@@ -52,6 +64,7 @@ def bridgestan_sources() -> str:
 
 @cache
 def executable(program: Program) -> Path:
+    refuse_old_cmdstan()
     return compiled(program, f"{cmdstan_folder()} {cmdstan_version()}", cmdstanpy.compile_stan_file)
 
 
@@ -65,21 +78,31 @@ def compiled(program: Program, toolchain: str, compile_file: Callable[[Path], st
     """Returns what `compile_file` makes of the program, from the cache if it is there."""
     key = sha256(f"{toolchain}\n{program.text}".encode())[:24]
     folder = cache_folder() / "programs" / key
-    # Only a finished build gets this name, so one that was killed is never taken for it.
-    finished = folder / "finished"
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
-            if not finished.exists():
-                shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
-                source = folder / "model.stan"
-                source.write_text(program.text, encoding="utf-8")
-                finished.write_text(Path(compile_file(source)).name)
+            return _intact_build(folder) or _build(program, folder, compile_file)
     except (ValueError, RuntimeError, OSError) as error:
         raise FatalInputError(
             "compiling failed:\n" + "\n".join(str(error).splitlines()[-12:]),
             program.file,
             fix=f"`bfcheck doctor` checks the C++ toolchain. The build is in {folder}.",
         ) from None
-    return folder / finished.read_text()
+
+
+def _intact_build(folder: Path) -> Path | None:
+    with suppress(OSError, ValueError):
+        name, digest = (folder / _FINISHED).read_text().split()
+        if file_hash(folder / name) == digest and os.access(folder / name, os.X_OK):
+            return folder / name
+    return None
+
+
+def _build(program: Program, folder: Path, compile_file: Callable[[Path], str | Path]) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    source = folder / "model.stan"
+    source.write_text(program.text, encoding="utf-8")
+    built = folder / Path(compile_file(source)).name
+    (folder / _FINISHED).write_text(f"{built.name} {file_hash(built)}")
+    return built

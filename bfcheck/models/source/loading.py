@@ -1,6 +1,5 @@
 """Reads a Stan file: expands its includes, blanks its comments and upgrades old syntax."""
 
-import os
 import re
 from contextlib import suppress
 from itertools import product
@@ -10,6 +9,8 @@ from bfcheck.errors import InputError
 from bfcheck.models.source.language.tokens import Token, scan
 from bfcheck.models.source.program import Place, Program
 from bfcheck.models.source.rewrites.upgrades import upgraded
+from bfcheck.paths import tidy
+from bfcheck.text import decoded
 
 MAX_CHARACTERS = 2_000_000
 MAX_INCLUDES = 1000
@@ -49,7 +50,7 @@ class _Expansion:
                 fix="Move tables of numbers into the data.",
             )
         # Stan allows characters beyond ASCII only in comments and strings.
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        text = re.sub(r"\r\n?", "\n", decoded(path.read_bytes()))
         line, pending = 1, list[str]()
         for token in scan(text):
             if token.kind == "include":
@@ -76,7 +77,7 @@ class _Expansion:
         name = include.text.removeprefix("#include").strip("\"'<>; \t")
         # Stan reads `/parts/prior.stan` as relative too, and R packages write it so.
         for spelling, folder in product((name, name.lstrip("/")), (self.main.parent, path.parent)):
-            candidate = Path(os.path.normpath(folder / spelling))
+            candidate = tidy(folder / spelling)
             if candidate.resolve() in chain or len(chain) > MAX_INCLUDE_DEPTH:
                 why = f"`{name}` includes itself, or includes go past {MAX_INCLUDE_DEPTH} deep"
                 raise InputError(why, str(path), line, "Remove this `#include`.")

@@ -24,7 +24,7 @@ def audit_document(result: AuditResult) -> Document:
     ]
     if result.verdict != "pass":
         reasons = "\n".join([result.verdict.upper(), *result.summary, *result.causes])
-        annotations.append(Annotation("error", source.audit, 1, reasons))
+        annotations.insert(0, Annotation("error", source.audit, 1, reasons))
     return Document(
         result,
         result.name,

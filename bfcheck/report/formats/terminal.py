@@ -25,7 +25,9 @@ def render(
     report: Report, width: int = 80, colour: bool = False, plots: bool = True, overview: bool = True
 ) -> str:
     buffer = io.StringIO()
-    console = Console(file=buffer, width=width, force_terminal=colour, no_color=not colour)
+    console = Console(
+        file=buffer, width=width, force_terminal=colour, no_color=not colour, legacy_windows=False
+    )
     parts = [part for each in report.completed for part in _document(each, width, plots)]
     if overview and report.overview:
         parts += _table(report.overview)

@@ -40,6 +40,9 @@ class DryRun:
     notes: list[str]
     reads: set[str]
     """The user's files that the hooks opened."""
+    attempt: int
+    evidence: list[float]
+    """What the estimator gave, if it is the user's own code."""
 
 
 def dry_runs(workers: Workers, *, fitting: bool = True) -> list[DryRun]:
@@ -62,6 +65,10 @@ def dry_runs(workers: Workers, *, fitting: bool = True) -> list[DryRun]:
     return [finished[model] for model in sorted(finished)]
 
 
+def repeat_dry_run(workers: Workers, run: DryRun) -> DryRun | Failed:
+    return workers.outcomes(_dry_run, [run.draw.model], True, run.attempt)[0]
+
+
 def _dry_run(session: Session, fitting: bool, attempt: int, true_model: int) -> DryRun:
     audit = session.audit
     with recording_reads(audit.folder, session.reads):
@@ -71,12 +78,17 @@ def _dry_run(session: Session, fitting: bool, attempt: int, true_model: int) -> 
             model.conform(candidate.data | draw.generated)
         if isinstance(session.simulator, ObserveSimulator):
             session.simulator.check_prior_ignores(draw)
-        tested, notes = _try_every_step(session, draw, attempt) if fitting else ([], [])
-    return DryRun(draw, tested, notes, set(session.reads))
+        tested, notes = _try_every_step(session, draw) if fitting else ([], [])
+        evidence = []
+        if fitting and audit.spec.estimator.needs == "data":
+            estimator = get_estimator(audit.spec.estimator.method)
+            estimate = estimator.estimate(session, Request(draw.generated, attempt))
+            evidence = [each.estimate for each in estimate.evidence]
+    return DryRun(draw, tested, notes, set(session.reads), attempt, evidence)
 
 
-def _try_every_step(session: Session, draw: Draw, attempt: int) -> tuple[list[str], list[str]]:
-    """Fits briefly and calls each hook once. Returns the variables to rank, and notes."""
+def _try_every_step(session: Session, draw: Draw) -> tuple[list[str], list[str]]:
+    """Fits briefly and calls the optional hooks. Returns the variables to rank, and notes."""
     audit, spec, count = session.audit, session.audit.spec, len(session.audit.models)
     posteriors: list[Variables] = []
     tested: list[str] = []
@@ -91,8 +103,6 @@ def _try_every_step(session: Session, draw: Draw, attempt: int) -> tuple[list[st
             "The simulator's parameters are not rank-tested, since no Stan program gives a "
             "posterior."
         )
-    if spec.estimator.needs == "data":
-        get_estimator(spec.estimator.method).estimate(session, Request(draw.generated, attempt))
     if spec.summaries:
         session.hook(spec.summaries)(audit.shared_data | draw.generated)
     by_model = [tested if at == draw.model else [] for at in range(count)]

@@ -1,6 +1,7 @@
 """What happens before the first simulation: dry runs, and the design that all simulations share."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -8,14 +9,16 @@ from bfcheck import limits
 from bfcheck.errors import FitError, InputError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Request
-from bfcheck.hashes import file_hashes
+from bfcheck.hashes import sha256
 from bfcheck.models.engines.dropped_otherwise import first_constant_mismatch
 from bfcheck.models.engines.messages import USE_CMDSTAN
 from bfcheck.probabilities import log_posterior_probabilities
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
 from bfcheck.spec.audit import Audit
+from bfcheck.spec.companions import is_script
 from bfcheck.spec.files import read_bytes
+from bfcheck.store.watch import signatures
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.dry_run import DryRun, dry_runs
 
@@ -29,23 +32,47 @@ class Preparation:
     dry_runs: list[DryRun]
     reads: dict[str, str]
     """The hashes of further files that the hooks were seen to open."""
+    inputs: frozenset[str]
+    """The files that the user's code reads from disk as it runs, and so must not be edited."""
     design: Design
     notes: list[str]
 
 
 def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
     """Without `fitting`, only what is needed to simulate data is tried out."""
-    audit, runs = workers.audit, dry_runs(workers, fitting=fitting)
+    audit = workers.audit
+    paths = [audit.folder / name for name in audit.scripts]
+    before, runs = signatures(paths), dry_runs(workers, fitting=fitting)
+    written = {Path(path) for path, _ in before.items() ^ signatures(paths).items()}
     if fitting:
         _refuse_constants_unlike_stan(audit)
-    read = sorted({name for run in runs for name in run.reads} - audit.scripts.keys())
+    opened = {name for run in runs for name in run.reads}
+    contents = {
+        name: read_bytes(audit.folder / name, limits.HOOK_BYTES)
+        for name in sorted(opened - audit.scripts.keys())
+    }
+    # Hooks run from memory, and a data file that a script merely names may be its output.
+    inputs = (
+        opened
+        | audit.declared
+        | {
+            name
+            for name in audit.scripts.keys() - set(audit.hook_files.values())
+            if is_script(name) or audit.folder / name not in written
+        }
+    )
     design, design_notes = _design(workers)
     notes = [*audit.source_notes, *(note for run in runs for note in run.notes), *design_notes]
-    if read:
-        contents = {name: read_bytes(audit.folder / name, limits.HOOK_BYTES) for name in read}
+    if contents:
         workers = Workers(workers.pool, replace(audit, scripts=audit.scripts | contents))
-    reads = file_hashes(audit.folder, read)
-    return Preparation(workers, runs, reads, design, list(dict.fromkeys(notes)))
+    return Preparation(
+        workers,
+        runs,
+        reads={name: sha256(content) for name, content in contents.items()},
+        inputs=frozenset(() if workers.pool.is_remote else inputs),  # A cluster has copies.
+        design=design,
+        notes=list(dict.fromkeys(notes)),
+    )
 
 
 def declared_design(audit: Audit) -> Design:

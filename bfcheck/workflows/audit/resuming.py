@@ -1,7 +1,9 @@
 """Starts an audit, unless its folder already holds the result."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from bfcheck.disk import writing
 from bfcheck.hashes import file_hashes
 from bfcheck.parallel.pool import Pool
 from bfcheck.places import RUNS
@@ -10,7 +12,7 @@ from bfcheck.spec.audit import Audit
 from bfcheck.store.folders import exclusive, folder_name
 from bfcheck.store.identity import request_key, simulations_key
 from bfcheck.store.journal import Journal
-from bfcheck.store.manifest import read_manifest
+from bfcheck.store.manifest import Manifest, read_manifest, write_manifest
 
 
 def default_folder(audit: Audit, parent: Path = RUNS) -> Path:
@@ -22,17 +24,48 @@ def run_audit(
 ) -> AuditResult:
     with exclusive(folder):
         stored = read_manifest(folder)
-        if stored and stored.result and not (retry_failed and stored.result.simulations.failed):
-            key = simulations_key(audit, file_hashes(audit.folder, stored.reads))
-            journal, counts = Journal(folder, key), stored.result.simulations
-            is_whole = all(index in journal for index in range(counts.attempted))
-            if stored.request == request_key(audit, key, fail_fast) and is_whole:
-                pool.progress.say(f"{audit.name}: nothing has changed since the run in {folder}.")
-                return stored.result
+        finished = (
+            stored if stored and _answers(stored, audit, folder, fail_fast, retry_failed) else None
+        )
+        if finished and not audit.runs_user_code:
+            return unchanged_result(folder, finished, pool)
         # A simulation may have failed through a fault that this release has mended.
         retry_failed = retry_failed or bool(stored and not stored.is_of_this_release)
         pool.local.warm("bfcheck.session")
-        # Imported only now, so that an unchanged audit does not wait for SciPy and the engines.
+        # Imported only now, so that the workers start while this process loads SciPy.
         from bfcheck.workflows.audit.stages import run_stages
 
-        return run_stages(audit, folder, pool, fail_fast=fail_fast, retry_failed=retry_failed)
+        return run_stages(
+            audit, folder, pool, finished, fail_fast=fail_fast, retry_failed=retry_failed
+        )
+
+
+def _answers(
+    stored: Manifest, audit: Audit, folder: Path, fail_fast: bool, retry_failed: bool
+) -> bool:
+    """Returns whether the stored result is the one asked for, as far as keys can tell."""
+    if not stored.result or (retry_failed and stored.result.simulations.failed):
+        return False
+    key = simulations_key(audit, file_hashes(audit.folder, stored.reads))
+    journal, attempted = Journal(folder, key), stored.result.simulations.attempted
+    is_whole = all(index in journal for index in range(attempted))
+    return is_whole and stored.request == request_key(audit, key, fail_fast)
+
+
+def unchanged_result(
+    folder: Path, stored: Manifest, pool: Pool, on_trust: Sequence[str] = ()
+) -> AuditResult:
+    """Returns the stored result. `on_trust` says what could not be verified, for its notes."""
+    assert stored.result
+    if not on_trust:
+        retry = " `--retry-failed` runs its failed simulations again." * bool(
+            stored.result.simulations.failed
+        )
+        pool.progress.say(f"{stored.name}: nothing has changed since the run in {folder}.{retry}")
+        return stored.result
+    subjects = tuple(note.partition(". ")[0] for note in on_trust)
+    kept = [note for note in stored.result.notes if not note.startswith(subjects)]
+    result = stored.result.model_copy(update={"notes": [*kept, *on_trust]})
+    with writing(folder):
+        write_manifest(folder, stored.model_copy(update={"result": result}))
+    return result

@@ -1,6 +1,7 @@
 """One simulation: draw a data set, estimate every model's evidence, and rank the true values."""
 
-from dataclasses import dataclass
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.mixture import Mixture
 from bfcheck.simulate.seeds import hook_stream
+from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.audit.ranking import rank_true_values
 
@@ -30,18 +32,23 @@ class SimulationContext:
     tested: list[list[str]]
     """For each model, the variables whose true values are ranked among its draws."""
     estimator: Estimator
-    witness: Estimator | None
+    witness: Estimator | None = None
 
 
 def simulation_context(prepared: Preparation) -> SimulationContext:
-    """Prepares the estimator and any witness, which may mean minutes of training."""
-    workers, design, witness = prepared.workers, prepared.design, None
-    if workers.audit.spec.witness:
-        from bfcheck.estimators.deepbf import Witness  # Other audits need not load the networks.
-
-        witness = Witness("witness").prepare(workers, design)
+    """Prepares the estimator, which may mean minutes of training."""
+    workers, design = prepared.workers, prepared.design
     estimator = get_estimator(workers.audit.spec.estimator.method).prepare(workers, design)
-    return SimulationContext(design, [run.tested for run in prepared.dry_runs], estimator, witness)
+    return SimulationContext(design, [run.tested for run in prepared.dry_runs], estimator)
+
+
+def with_witness(context: SimulationContext, prepared: Preparation) -> SimulationContext:
+    """Trains the audit's witness, if it has one."""
+    if not prepared.workers.audit.spec.witness:
+        return context
+    from bfcheck.estimators.deepbf import Witness  # Other audits need not load the networks.
+
+    return replace(context, witness=Witness("witness").prepare(prepared.workers, context.design))
 
 
 def mixture_of(session: Session, design: Design, index: int) -> Mixture:
@@ -53,6 +60,39 @@ def count_acceptance(session: Session, design: Design, index: int) -> Acceptance
     """Shows `accept` some extra data sets, to measure how many it keeps of each model."""
     rng = hook_stream(design.seed, "count", index)
     return session.mixture(rng, design.priors).count_acceptance()
+
+
+def run_simulations(
+    workers: Workers, context: SimulationContext, indices: Sequence[int]
+) -> Generator[Simulation, None, None]:
+    """Yields the simulations as they finish.
+
+    Acceptance is counted in a task of its own, so that a crash there costs no simulation.
+    """
+    kinds = (True, False) if workers.audit.spec.accept else (False,)
+    tasks = [(index, is_count) for index in indices for is_count in kinds]
+    halves: dict[int, dict[bool, object]] = {}
+    for position, arrived in workers.unordered(_run_task, tasks, context):
+        index, is_count = tasks[position]
+        halves.setdefault(index, {})[is_count] = arrived
+        if len(halves[index]) < len(kinds):
+            continue
+        acceptance, simulation = halves[index].get(True), halves.pop(index)[False]
+        if isinstance(simulation, Exception):
+            simulation = failed_simulation(index, true_model_of(simulation), simulation)
+        assert isinstance(simulation, Simulation)
+        if isinstance(acceptance, Acceptance):
+            simulation = simulation.model_copy(update={"acceptance": acceptance})
+        yield simulation
+
+
+def _run_task(
+    session: Session, context: SimulationContext, task: tuple[int, bool]
+) -> Simulation | Acceptance:
+    index, is_count = task
+    if is_count:
+        return count_acceptance(session, context.design, index)
+    return run_simulation(session, context, index)
 
 
 def run_simulation(session: Session, context: SimulationContext, index: int) -> Simulation:
@@ -96,6 +136,7 @@ def analyse(
         ranks=ranks,
         own_ranks=own_ranks,
         witness=[each.estimate for each in witness] or None,
+        data_checksum=draw.checksum,
     )
 
 

@@ -22,7 +22,12 @@ from bfcheck.workflows.audit.preparation import Preparation, declared_design, pr
 from bfcheck.workflows.bf.model_checks import dropped_constants, lint_comparison, renormalised
 from bfcheck.workflows.bf.partial import partial_bayes_factors
 from bfcheck.workflows.bf.predictive import goodness_of_fit
-from bfcheck.workflows.bf.stored_audit import comparable_study, find_stored_audit, stored_verdict
+from bfcheck.workflows.bf.stored_audit import (
+    comparable_study,
+    find_stored_audit,
+    stored_verdict,
+    verified,
+)
 
 
 def bayes_factors(
@@ -65,6 +70,7 @@ def bayes_factors(
     probabilities = np.exp(log_posterior_probabilities(values, design.priors))
     evidence = dict(zip(names, estimate.evidence, strict=True))
     stored = find_stored_audit(audit, run_folder)
+    stored = stored and verified(stored, Workers(pool, audit))
     study, study_notes = estimate.study, list[str]()
     if not study:
         study, study_notes = comparable_study(

@@ -1,5 +1,6 @@
 """The stored audit that goes with a Bayes factor of observed data."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +13,14 @@ from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study, gather
 from bfcheck.spec.audit import Audit, is_same
 from bfcheck.store.folders import audit_path, readable_runs
-from bfcheck.store.identity import corrections, models_key
+from bfcheck.store.identity import corrections, models_key, simulations_key
+from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import Manifest
 from bfcheck.store.runs import changed_files, open_run, stored_simulations
+from bfcheck.workers import Workers
+from bfcheck.workflows.audit.preparation import prepare
+from bfcheck.workflows.audit.simulation import simulation_context
+from bfcheck.workflows.audit.verifying import compare, telling_order
 from bfcheck.workflows.provenance import provenance
 
 
@@ -22,6 +28,8 @@ class StoredAudit(NamedTuple):
     folder: Path
     manifest: Manifest
     result: AuditResult
+    is_stale: bool = False
+    """Whether the user's code now gives other simulations, though no known file has changed."""
 
     def is_of(self, audit: Audit) -> bool:
         """Whether it was run from this audit file, with none of its files changed since."""
@@ -48,6 +56,24 @@ def find_stored_audit(audit: Audit, folder: Path | None) -> StoredAudit | None:
     return max(found, key=lambda stored: stored.is_of(audit), default=None)
 
 
+def verified(stored: StoredAudit, workers: Workers) -> StoredAudit:
+    """Computes a few of the stored simulations again, if they are of this very audit."""
+    audit, manifest = workers.audit, stored.manifest
+    audit = replace(audit, spec=audit.spec.model_copy(update={"seed": manifest.design.seed}))
+    is_same_audit = manifest.key == simulations_key(audit, manifest.reads) and stored.is_of(audit)
+    if not (is_same_audit and audit.runs_user_code):
+        return stored
+    journal = Journal(stored.folder, manifest.key)
+    try:
+        prepared = prepare(Workers(workers.pool, audit))
+        found = compare(
+            prepared.workers, simulation_context(prepared), journal, telling_order(journal)
+        )
+    except InputError:
+        return stored._replace(is_stale=True)
+    return stored._replace(is_stale=bool(found.changed))
+
+
 def stored_verdict(audit: Audit, stored: StoredAudit) -> StoredVerdict:
     then, now = stored.manifest.provenance, provenance(audit, {})
     differences = [
@@ -56,6 +82,8 @@ def stored_verdict(audit: Audit, stored: StoredAudit) -> StoredVerdict:
     differences += [f"an earlier {name}" for name in changed_files(stored.folder, stored.manifest)]
     if stored.is_outdated(audit):
         differences.append("an earlier bfcheck")
+    if stored.is_stale:
+        differences.append("code of yours that gave other results")
     return StoredVerdict(
         verdict=stored.result.verdict,
         folder=str(stored.folder),
@@ -73,10 +101,15 @@ def comparable_study(
     """
     if not stored:
         return None, ["No stored audit of these models was found. `bfcheck run` makes one."]
-    folder, manifest, result = stored
+    folder, manifest, result, _ = stored
     if stored.is_outdated(audit):
         return None, [
             "An earlier bfcheck ran the stored audit. `bfcheck run` brings it up to date."
+        ]
+    if stored.is_stale:
+        return None, [
+            "Your code now gives other simulations than the stored audit has. `bfcheck run` "
+            "brings it up to date."
         ]
     if drops_constants and manifest.provenance.constants == "dropped":
         return None, [
