@@ -5,7 +5,7 @@ R_PREFIX ?= .tools/r
 # The tests start many processes, and each would compile bfcheck again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: audit test test-all lint bench bench-errors bench-deepbf
+.PHONY: audit test test-all test-windows lint bench bench-errors bench-deepbf
 
 audit: .venv/installed
 	$(BIN)/bfcheck run audits/turtles.yaml
@@ -16,6 +16,11 @@ test: .venv/testing
 # The long tests that `make test` leaves out, after it.
 test-all: test
 	$(BIN)/pytest -n 2 --dist worksteal -m slow
+
+# The same tests as `make test`, with Windows' Python under Wine. TESTS chooses others.
+TESTS ?= -m "not slow or windows"
+test-windows:
+	.ci/wine-python -m pytest -n 2 --dist worksteal $(TESTS)
 
 lint: .venv/developing
 	$(BIN)/ruff check

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from bfcheck.parallel.pool import Pool
 from tests.helpers import Project
+from tests.processes import can_mount, running_cluster
 
 threadpool_limits(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -41,6 +42,12 @@ def project(tmp_path, pool):
     return Project(tmp_path, pool)
 
 
+@pytest.fixture
+def cluster(tmp_path_factory):
+    with running_cluster(tmp_path_factory) as running:
+        yield running
+
+
 def _has_cmdstan():
     from bfcheck.errors import InputError
     from bfcheck.models.engines.toolchain import cmdstan_folder
@@ -67,6 +74,12 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("needs Linux or macOS")
+    if item.get_closest_marker("windows") and os.name != "nt":
+        pytest.skip("needs Windows; `make test-windows` runs it under Wine")
+    if item.get_closest_marker("mounts") and not can_mount():
+        pytest.skip("needs Linux's `unshare` to mount a private file system")
     if item.get_closest_marker("cmdstan") and not _has_cmdstan():
         pytest.skip("CmdStan is not installed; `bfcheck doctor` says how to get it")
     if item.get_closest_marker("rscript") and not _has_r():

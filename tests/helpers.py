@@ -51,8 +51,9 @@ class Project:
 
     def edit(self, name, old, new):
         path = self.folder / name
-        assert old in path.read_text()
-        path.write_text(path.read_text().replace(old, new))
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new), encoding="utf-8")
 
     def spec(self, file="audit.yaml", **keys):
         return self.write(file, yaml.safe_dump(keys, sort_keys=False))
@@ -88,14 +89,14 @@ class Project:
         assert "Traceback" not in done.stderr, done.stderr
         return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
 
-    def cli(self, *arguments, env=None, **options):
+    def cli(self, *arguments, env=None, prefix=(), **options):
         """Runs a command as a process of its own, with its own workers and environment."""
         done = subprocess.run(
-            [*BFCHECK, *map(str, arguments)],
+            [*prefix, *BFCHECK, *map(str, arguments)],
             cwd=self.folder,
             env=os.environ | (env or {}),
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=600,
             **options,
         )

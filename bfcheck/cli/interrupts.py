@@ -12,6 +12,10 @@ _SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM"
 _received: list[int] = []
 
 
+class _Interrupted(KeyboardInterrupt):
+    """Python would end itself by a signal if the plain class came from `exec`, even once caught."""
+
+
 def has_come() -> bool:
     return bool(_received)
 
@@ -33,12 +37,12 @@ def _interrupt(number: int, _: Any) -> None:
     if _received:
         os._exit(Exit.INTERRUPTED)  # The user will not wait for the cleaning up.
     _received.append(number)
-    raise KeyboardInterrupt
+    raise _Interrupted
 
 
 def _raise_again(unraisable: Any) -> None:
     """Repeats an interruption that came during a finaliser, where Python would drop it."""
-    if unraisable.exc_type is KeyboardInterrupt and _received:
+    if unraisable.exc_type is _Interrupted and _received:
         threading.Timer(0.01, signal.raise_signal, [_received.pop()]).start()
     else:
         sys.__unraisablehook__(unraisable)

@@ -49,7 +49,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int, fix: str) -> str:
-    """Returns a file's text. `fix` says what to do with a spreadsheet or the like, which is refused."""
+    """Returns a file's text. A workbook or the like is refused, with `fix` as the advice."""
     content = read_bytes(path, limit)
     for kind, starts in _NOT_TEXT.items():
         if content.startswith(starts):

@@ -1,21 +1,15 @@
 """Signals, and clusters of real processes on loopback."""
 
-import os
 import random
-import signal
-import socket
-import subprocess
-import sys
 import textwrap
 import time
-from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import psutil
 import pytest
 
 from tests import projects
-from tests.helpers import BFCHECK, strict_json
+from tests.helpers import strict_json
+from tests.processes import have_ended, press_ctrl_c, start, stored_count, wait_until
 
 SLOW = """
 import time
@@ -29,55 +23,12 @@ def evidence(data, rng):
     time.sleep(helper.pause())
     return exact(data, rng)
 """
-DASK = str(Path(sys.executable).with_name("dask"))
 
 
 def slow_audit(project, **keys):
     project.write("helper.py", "def pause(): return float(open('pause' + '.txt').read())")
     project.write("pause.txt", "0.02")
     projects.cheap(project, SLOW, **keys)
-
-
-def start(project, *options):
-    command = [
-        *BFCHECK,
-        "run",
-        "audit.yaml",
-        "--out",
-        "run",
-        "--format",
-        "json",
-        *map(str, options),
-    ]
-    return subprocess.Popen(
-        command,
-        cwd=project.folder,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        # As at a terminal: tests run as a background job would pass on an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def stored_count(project):
-    return sum(path.read_bytes().count(b"\n") for path in project.folder.glob("run/simulations-*"))
-
-
-def have_ended(processes):
-    def has_ended(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() == psutil.STATUS_ZOMBIE
-        return True
-
-    return all(map(has_ended, processes))
 
 
 @pytest.mark.parametrize("kills", [2, pytest.param(10, marks=pytest.mark.slow)])
@@ -110,52 +61,11 @@ def test_ctrl_c_exits_130_and_leaves_nothing_running_or_listening(project, monke
     assert {each.laddr.ip for one in [running, *children] for each in one.net_connections()} <= {
         "127.0.0.1"
     }
-    process.send_signal(signal.SIGINT)
+    press_ctrl_c(process)
     _, stderr = process.communicate(timeout=60)
     assert process.returncode == 130 and "Traceback" not in stderr
     assert children and have_ended(children)
     assert list(scratch.iterdir()) == []
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-@pytest.fixture
-def cluster(tmp_path_factory):
-    """A scheduler's address, and a way to add workers that have folders of their own."""
-    with ExitStack() as stack:
-
-        def launch(*arguments, **environment):
-            folder = tmp_path_factory.mktemp("node")
-            loopback = [
-                "--host",
-                "127.0.0.1",
-                "--no-dashboard",
-                "--dashboard-address",
-                "127.0.0.1:0",
-            ]
-            environment = os.environ | {"BFCHECK_CACHE_DIR": str(folder)} | environment
-            process = subprocess.Popen(
-                [DASK, *arguments, *loopback],
-                cwd=folder,
-                env=environment,
-                stderr=subprocess.DEVNULL,
-            )
-            stack.callback(process.wait)
-            stack.callback(process.kill)
-            return process
-
-        port = free_port()
-        address = f"tcp://127.0.0.1:{port}"
-        launch("scheduler", "--port", str(port))
-        yield (
-            address,
-            lambda **environment: launch(
-                "worker", address, "--nthreads", "2", "--no-nanny", **environment
-            ),
-        )
 
 
 @pytest.mark.slow
@@ -171,6 +81,7 @@ def test_a_cluster_equals_a_local_run_when_a_worker_is_killed(project, cluster):
     def quantities(model, data, draws):
         assert ("bfcheck-" in __file__) == ("ON_CLUSTER" in os.environ)
         time.sleep(helper.PAUSE)
+        assert not Path(__file__).with_name("scale" + ".txt").is_symlink()
         scale = Path(__file__).with_name("scale" + ".txt").read_text()
         return {"scaled": draws["mu"] * float(scale)}
     """

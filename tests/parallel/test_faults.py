@@ -1,5 +1,7 @@
 """A hang, a crash or an exit costs that simulation and no other."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -27,7 +29,10 @@ def failures(project, out="run"):
         ("raise ValueError('boom')", "hooks.py:19: `evidence` raised ValueError: boom"),
         ("sys.exit(5)", "called sys.exit(5)"),
         ("os._exit(7)", "exit code 7"),
-        ("import ctypes; ctypes.string_at(0)", "killed by signal 11"),
+        (
+            "import faulthandler; faulthandler._sigsegv()",
+            "its process" if os.name == "nt" else "signal 11",
+        ),
     ],
 )
 @pytest.mark.mostly_slow

@@ -9,6 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
+from bfcheck import load_result
 from bfcheck.records.bayes_factor import BayesFactorResult, Distribution, StoredVerdict
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.export import Export
@@ -20,10 +21,10 @@ from bfcheck.report.document import Refusal, Report
 from bfcheck.report.documents import document_of
 from bfcheck.report.figures import draw, image
 from bfcheck.report.formats import FORMATS
-from bfcheck.report.github import workflow_command
+from bfcheck.report.github import workflow_command, workflow_commands
 from bfcheck.report.numbers import number
 from tests import projects
-from tests.helpers import Project
+from tests.helpers import DATA, Project
 
 NAMES = ["<script>", "[bold]", "a|b", "=1+1", "$x^$\x1b[2J"]
 HOOKS = """
@@ -109,6 +110,12 @@ def test_csv_starts_no_formula(hostile):
     rows = list(csv.reader(io.StringIO(render("csv", result, folders=[project.folder / "run"]))))
     assert len(rows) == 201 and "'=1+1" in {row[1] for row in rows}
     assert not any(cell.startswith("=") for row in rows for cell in row)
+
+
+def test_every_verdict_is_annotated_before_any_finding():
+    failed = load_result(DATA / "released" / "runs" / "half_normal")
+    lines = workflow_commands(Report([document_of(failed)] * 2))
+    assert ["::FAIL" in line for line in lines[:3]] == [True, True, False]
 
 
 def test_an_annotation_is_one_line():

@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import jsonschema
 import pytest
@@ -8,6 +9,7 @@ from bfcheck.errors import InputError
 from bfcheck.spec.files import read_data
 from bfcheck.spec.loading import load_audit
 from bfcheck.spec.schema import json_schema
+from tests import projects
 from tests.helpers import AUDITS, ROOT
 
 OPENING = "models:\n  H0: a.stan\n  H1: a.stan\n"
@@ -146,3 +148,22 @@ def test_the_published_schema_is_current_and_accepts_every_example():
         for wrong in ({"simulatons": 1}, {"gate": {"alpha": 2}}, {"estimator": "warp"}):
             with pytest.raises(jsonschema.ValidationError):
                 jsonschema.validate({"models": ["A", "B"], **wrong}, schema)
+
+
+@pytest.mark.rscript
+def test_the_r_call_in_our_advice_keeps_small_numbers(project):
+    with pytest.raises(InputError) as refusal:
+        read_data(project.write("data.json", "N <- 2"))
+    call = refusal.value.fix.splitlines()[-1]
+    script = f"data <- list(N = 2L, y = c(0.000012345678912, 1234.56789123)); {call}"
+    subprocess.run(["Rscript", "-e", script], cwd=project.folder, check=True)
+    data = read_data(project.folder / "data.json")
+    assert (data["N"], data["y"].tolist()) == (2, [0.000012345678912, 1234.56789123])
+
+
+def test_a_stan_program_in_utf_16_is_the_same_program(project):
+    projects.normal(project)
+    plain = project.load().stan_models[0].digest
+    path = project.folder / "h0.stan"
+    path.write_text(path.read_text(), encoding="utf-16", newline="\r\n")
+    assert project.load().stan_models[0].digest == plain

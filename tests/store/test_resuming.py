@@ -1,6 +1,8 @@
 """Stored work is reused exactly when it still holds."""
 
+import itertools
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -117,10 +119,20 @@ def test_only_a_changed_model_is_refitted(project):
 
 def test_a_damaged_cache_is_recomputed_and_pruning_keeps_it_small(project):
     projects.normal(project, simulations=10, seed=78, lint=False)
+    before = {path for _, _, path in cache.entries("fits")}
     first = project.run()
-    for _, _, path in cache.entries("fits"):
-        with open(path, "r+b") as file:  # noqa: PTH123
-            file.truncate(300)
+    paths = sorted(Path(path) for _, _, path in cache.entries("fits") if path not in before)
+    another = paths[-1].read_bytes()
+    damages = [
+        lambda content: content[:300],
+        lambda content: b"",
+        lambda content: another,
+        lambda content: content.replace(b"values", b"valves"),
+        lambda content: content.replace(b"<f8", b"<f4"),
+        lambda content: content[content.index(b"\x93NUMPY") :],
+    ]
+    for path, damage in zip(paths, itertools.cycle(damages)):
+        path.write_bytes(damage(path.read_bytes()))
     assert project.run(out="again").checks == first.checks
     cache.prune(10_000)
     assert 0 < sum(size for _, size, _ in cache.entries("fits")) <= 10_000

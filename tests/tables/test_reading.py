@@ -1,3 +1,6 @@
+import subprocess
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -20,6 +23,11 @@ SAVED = {
     "tabs": "log.bf\ttrue.model\n-1.25\tH0\n0.5\th1\n1234.5\tH1\n-0.125\t H0 \n",
     "null": "true_model,log_bf\nnull,-1.25\nalt,0.5\nalt,1234.5\nnull,-0.125\n",
     "from one": "true_model,log_bf\n1,-1.25\n2,0.5\n2,1234.5\n1,-0.125\n",
+    "JASP": "true_model\tLog(BF₁₀)\tp\nH₀\t-1.25\t.7\nH₁\t0.5\t.2\nH₁\t1.2345×10+3\t.01\nH₀\t-1.25×10⁻¹\t.4\n",
+    "one-sided": PLAIN.replace("log_bf", "Log(BF₊₀)"),
+    "beside an empty column": PLAIN.replace("log_bf", "log_bf,ln_bayes_factor")
+    .replace("0,", "0,NA,")
+    .replace("1,", "1,NA,"),
     "reversed": "true_model,log_bf01\n0,1.25\n1,-0.5\n1,-1234.5\n0,0.125\n",
     "evidence": "true_model,logml_a,logml_b\na,-2,-3.25\nb,-1,-0.5\nb,0,1234.5\na,0,-0.125\n",
 }
@@ -49,6 +57,62 @@ def test_a_title_in_a_legacy_encoding_is_passed_over(read):
     assert log_bf(read("Schildkröten\n" + PLAIN, encoding="cp1252")).tolist() == LOG_BF
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-8-sig"])
+def test_every_unicode_encoding_reads_the_same(read, encoding):
+    assert log_bf(read(SAVED["JASP"], encoding=encoding)).tolist() == LOG_BF
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("true_model,log_bf\nnull,1\nmodèle,2\n", 3),
+        (PLAIN + "0,–1\n", 6),
+        ("true_model,BF??\n0,1\n1,2\n", 1),
+    ],
+)
+def test_what_a_legacy_encoding_has_garbled_is_refused_by_name(read, text, line):
+    with pytest.raises(InputError, match="cp1252") as refusal:
+        read(text, encoding="cp1252")
+    assert refusal.value.line == line
+
+
+def test_a_workbook_is_refused_by_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "table.csv", "w") as workbook:
+        workbook.writestr("xl/worksheets/sheet1.xml", "\n" + PLAIN)
+    with pytest.raises(InputError, match=r"(?s)xlsx.*CSV UTF-8"):
+        read_study(tmp_path / "table.csv", None, None, None)
+
+
+@pytest.mark.rscript
+def test_each_of_r_s_data_files_is_refused_by_name(tmp_path):
+    script = """
+    d <- data.frame(true_model = 0:1, log_bf = c(-1, 1)); save(d, file = "d.RData")
+    for (how in list(TRUE, FALSE, "xz", "bzip2")) saveRDS(d, paste0(how, ".rds"), compress = how)
+    saveRDS(d, "text.rds", ascii = TRUE, compress = FALSE)
+    """
+    subprocess.run(["Rscript", "-"], input=script, text=True, cwd=tmp_path, check=True)
+    assert len(paths := list(tmp_path.iterdir())) == 6
+    for path in paths:
+        with pytest.raises(InputError, match="R data file"):
+            read_study(path, None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("column", "sign", "whose"),
+    [
+        *((name, 1, "H1 over H0") for name in ("BF₁₀", "bayes_factor", "BF₋₀", "Bayes Factor 10")),
+        *((name, -1, "H0 over H1") for name in ("BF₀₁", "BF₀₊", "BF0-", "bayes_factor_01")),
+    ],
+)
+def test_a_p_value_is_passed_over_and_the_column_that_was_used_is_named(
+    tmp_path, column, sign, whose
+):
+    (tmp_path / "table.csv").write_text(f"true_model,p,{column}\nH0,0.7,0.25\nH1,0.01,8\n", "utf-8")
+    study, notes = read_study(tmp_path / "table.csv", None, None, None)
+    assert log_bf(study) == pytest.approx(sign * np.log([0.25, 8]))
+    assert notes[-1] == f"The column `{column}` was read as the Bayes factor of {whose}."
+
+
 def test_missing_results_are_failures_and_infinite_ones_are_certain(read):
     study = read(PLAIN + "1,NA\n0,\n1,Inf\n0,-Inf\n")
     assert study.completed.tolist() == [True] * 4 + [False] * 2 + [True] * 2
@@ -75,6 +139,9 @@ def test_probabilities_are_read_under_their_priors(read):
         pytest.param("true_model,prob\n" + "0,0.00\n" * 999 + "1,0.55", "rounded", 1, id="rounded"),
         ("true_model,bf\n0,-0.5\n1,5\n", "negative", 2),
         ("true_model,log_bf,log_bf\n0,1,2\n", "2 columns named", 1),
+        ("true_model,p\n0,0.7\n1,0.01\n", "may be a p-value", 1),
+        ("true_model,-log(BF)\n0,1\n1,2\n", "no column of results", 1),
+        ("true_model,log₁₀(BF)\n0,1\n1,2\n", "no column of results", 1),
         ("true_model,score\n0,1\n1,2\n", "no column of results", 1),
         ("true_model,log_bf\n0,1\n1,2\n2,1\n", "no column of results", 1),
         ("true_model,log_bf\n", "no rows", 1),

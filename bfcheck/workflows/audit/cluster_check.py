@@ -1,12 +1,17 @@
 """Repeats the dry runs on a cluster, whose workers may lack a file, a package or a variable."""
 
+import numpy as np
+
 from bfcheck.errors import InputError
+from bfcheck.parallel.pool import Failed
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.dry_run import DryRun, repeat_dry_run
 from bfcheck.workflows.audit.verifying import is_same_data, is_same_evidence
 
 _ATTEMPTS = 3
+_FAR, _LEAST_GAP = 20, 0.05
+"""A log Bayes factor differs if it is off by this many times its noise, plus this."""
 _FIX = (
     "Name every file that your code reads under `files`, so that it is sent to the workers. They "
     "also need the same programs, packages and environment variables."
@@ -18,20 +23,31 @@ def compare_with_cluster(workers: Workers, runs: list[DryRun]) -> list[str]:
     audit = workers.audit
     if not workers.pool.is_remote or not audit.runs_user_code:
         return []
-    for here in runs:
-        if _is_same(here, _on_cluster(workers, here)):
-            continue
-        # A sampler draws the parameters for `observe`, and it differs between processors.
-        is_sampled = audit.spec.simulator and audit.spec.simulator.observe
-        again = None if is_sampled else repeat_dry_run(workers.local, here)
-        if isinstance(again, DryRun) and _is_same(here, again):
-            why = "your code gives other numbers on the cluster than on this machine"
-            raise InputError(why, audit.file, fix=_FIX)
-        return [
-            "Taken on trust: that your code does the same on the cluster as on this machine. Its "
-            "random numbers differ, so the two could not be compared."
-        ]
-    return []
+    pairs = [(here, _on_cluster(workers, here)) for here in runs]
+    if not (unlike := [pair for pair in pairs if not _is_same(*pair)]):
+        return []
+    # A sampler draws the parameters for `observe`, and it differs between processors.
+    if not (audit.spec.simulator and audit.spec.simulator.observe) and all(
+        _is_beyond_chance(here, there, repeat_dry_run(workers.local, here))
+        for here, there in unlike
+    ):
+        why = "your code gives other numbers on the cluster than on this machine"
+        raise InputError(why, audit.file, fix=_FIX)
+    return [
+        "Taken on trust: that your code does the same on the cluster as on this machine. Its "
+        "random numbers differ, so the two could not be compared exactly."
+    ]
+
+
+def _is_beyond_chance(here: DryRun, there: DryRun, again: DryRun | Failed) -> bool:
+    if not isinstance(again, DryRun) or not is_same_data(here.draw.checksum, again.draw.checksum):
+        return False
+    if not is_same_data(here.draw.checksum, there.draw.checksum):
+        return True
+    ours, theirs, repeated = (
+        np.clip(each.evidence, -1e100, 1e100) for each in (here, there, again)
+    )
+    return bool(np.ptp(theirs - ours) > _FAR * np.ptp(repeated - ours) + _LEAST_GAP)
 
 
 def _on_cluster(workers: Workers, here: DryRun) -> DryRun:

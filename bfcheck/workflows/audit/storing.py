@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -69,9 +69,7 @@ class Keeper:
             )
             return False
         if found.unrepeatable is not None:
-            self._take_on_trust(
-                found, f"the {counted(stored, 'simulation')} stored by an earlier run", newer
-            )
+            self._take_on_trust(found, "the simulations stored by an earlier run", newer)
         else:
             advice = f" {_advice(newer)}" if newer and found.checked < stored else ""
             self._progress.say(
@@ -190,9 +188,9 @@ class Keeper:
             )
 
     def _compare(self, order: Sequence[int], seconds: float = 0) -> Comparison:
-        context = self._context
+        compute = partial(run_simulations, self._prepared.workers, self._context)
         with self._progress.reminders(lambda: f"{self._audit.name}: checking stored simulations"):
-            return compare(self._prepared.workers, context, self._journal, order, seconds)
+            return compare(compute, self._journal, order, seconds)
 
     def _take_on_trust(self, found: Comparison, what: str, changed: list[str]) -> None:
         assert found.unrepeatable is not None

@@ -5,7 +5,7 @@ No key can cover all that a script depends on: any file, an environment variable
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,8 +15,8 @@ from bfcheck.arrays import Floats
 from bfcheck.clock import awake_time
 from bfcheck.records.simulation import Simulation
 from bfcheck.store.journal import Journal
-from bfcheck.workers import Workers
-from bfcheck.workflows.audit.simulation import SimulationContext, run_simulations
+
+Compute = Callable[[Sequence[int]], Iterable[Simulation]]
 
 FEWEST = 8
 _REPEATS = 12
@@ -50,25 +50,21 @@ def telling_order(journal: Journal) -> list[int]:
     extremes = indices[extents[:, 0].argmin()], indices[extents[:, 1].argmax()]
     # Unseeded, so that each rerun checks others.
     shuffled = random.Random().sample(indices, len(indices))
-    return list(dict.fromkeys([*by_model.values(), indices[-1], *extremes, *shuffled]))
+    return list(dict.fromkeys([indices[-1], *extremes, *by_model.values(), *shuffled]))
 
 
 def compare(
-    workers: Workers,
-    context: SimulationContext,
-    journal: Journal,
-    order: Sequence[int],
-    seconds: float = 0,
+    compute: Compute, journal: Journal, order: Sequence[int], seconds: float = 0
 ) -> Comparison:
     """Checks the first few in `order`, and more for about as long as `seconds` allows."""
 
-    def compute(indices: Sequence[int]) -> dict[int, Simulation]:
-        return {each.index: each for each in run_simulations(workers, context, indices)}
+    def by_index(indices: Sequence[int]) -> dict[int, Simulation]:
+        return {each.index: each for each in compute(indices)}
 
     started, checked, unlike = awake_time(), 0, list[tuple[Simulation, Simulation]]()
-    size = max(FEWEST, len(context.design.models) + 3)
+    size = FEWEST
     while not unlike and (indices := order[checked : checked + size]):
-        fresh = compute(indices)
+        fresh = by_index(indices)
         pairs = ((stored, fresh[stored.index]) for stored in journal.read(indices))
         unlike = list(islice((pair for pair in pairs if not _agree(*pair)), FEWEST))
         checked += len(indices)
@@ -77,7 +73,7 @@ def compare(
     # Noise can give the same result twice by chance, if it is rare or the output is rounded.
     again = {stored.index: one for stored, one in unlike}
     for _ in range(max(2, _REPEATS // max(len(unlike), 1))):
-        again |= compute([one.index for _, one in unlike if _agree(one, again[one.index])])
+        again |= by_index([one.index for _, one in unlike if _agree(one, again[one.index])])
     triples = [(stored, one, again[stored.index]) for stored, one in unlike]
     unsteady = [stored.index for stored, one, two in triples if not _agree(one, two)]
     changed = [
@@ -95,32 +91,46 @@ def _agree(one: Simulation, other: Simulation) -> bool:
         return bool(one.failure and other.failure)
     if (one.true_model, one.acceptance) != (other.true_model, other.acceptance):
         return False
-    if one.data_checksum is not None and other.data_checksum is not None:
-        if not is_same_data(one.data_checksum, other.data_checksum):
-            return False
-        # On another processor the sampler takes another path. The key vouches for its programs.
-        if not _close(_rhats(one), _rhats(other), 1e-9):
-            return any(each.mcse for each in one.evidence) or _has_same_evidence(one, other)
-    return _has_same_evidence(one, other) and _has_same_ranks(one, other)
+    # On another processor the sampler takes another path, and so gives other ranks.
+    is_same_path = _close(_rhats(one), _rhats(other), 1e-9)
+    if one.data_checksum is None or other.data_checksum is None:
+        # Release 0.1.0 stored no checksum, and ranked the density of a model without parameters.
+        has_same_ranks = not is_same_path or _is_same_ranks(one.ranks, other.ranks)
+        return has_same_ranks and _has_same_evidence(one, other, 0 if is_same_path else _FAR)
+    if not is_same_data(one.data_checksum, other.data_checksum):
+        return False
+    if not is_same_path:
+        return any(each.mcse for each in one.evidence) or _has_same_evidence(one, other)
+    return (
+        _has_same_evidence(one, other)
+        and _is_same_ranks(one.ranks, other.ranks)
+        and _is_same_ranks(one.own_ranks, other.own_ranks)
+    )
 
 
 def is_same_data(checksum: float, other: float) -> bool:
     return math.isclose(checksum, other, rel_tol=1e-9, abs_tol=1e-8)
 
 
-def _has_same_evidence(one: Simulation, other: Simulation) -> bool:
-    return is_same_evidence(*([each.estimate for each in x.evidence] for x in (one, other)))
+def _has_same_evidence(one: Simulation, other: Simulation, errors: float = 0) -> bool:
+    """Allows for this many Monte Carlo errors."""
+    return all(
+        _close(
+            [ours.estimate],
+            [theirs.estimate],
+            _SAME_LOG_EVIDENCE + errors * math.hypot(ours.mcse or 0, theirs.mcse or 0),
+        )
+        for ours, theirs in zip(one.evidence, other.evidence, strict=True)
+    )
 
 
 def is_same_evidence(one: Sequence[float], other: Sequence[float]) -> bool:
     return _close(one, other, _SAME_LOG_EVIDENCE)
 
 
-def _has_same_ranks(one: Simulation, other: Simulation) -> bool:
-    return all(
-        ours.keys() == theirs.keys()
-        and _close(list(ours.values()), [theirs[name] for name in ours], 1e-3)
-        for ours, theirs in ((one.ranks, other.ranks), (one.own_ranks, other.own_ranks))
+def _is_same_ranks(one: dict[str, float], other: dict[str, float]) -> bool:
+    return one.keys() == other.keys() and _close(
+        list(one.values()), [other[name] for name in one], 1e-3
     )
 
 

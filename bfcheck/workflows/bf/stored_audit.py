@@ -1,6 +1,7 @@
 """The stored audit that goes with a Bayes factor of observed data."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from bfcheck.store.manifest import Manifest
 from bfcheck.store.runs import changed_files, open_run, stored_simulations
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import prepare
-from bfcheck.workflows.audit.simulation import simulation_context
+from bfcheck.workflows.audit.simulation import run_simulations, simulation_context
 from bfcheck.workflows.audit.verifying import compare, telling_order
 from bfcheck.workflows.provenance import provenance
 
@@ -66,9 +67,8 @@ def verified(stored: StoredAudit, workers: Workers) -> StoredAudit:
     journal = Journal(stored.folder, manifest.key)
     try:
         prepared = prepare(Workers(workers.pool, audit))
-        found = compare(
-            prepared.workers, simulation_context(prepared), journal, telling_order(journal)
-        )
+        compute = partial(run_simulations, prepared.workers, simulation_context(prepared))
+        found = compare(compute, journal, telling_order(journal))
     except InputError:
         return stored._replace(is_stale=True)
     return stored._replace(is_stale=bool(found.changed))
