@@ -53,7 +53,10 @@ def test_the_turtles_get_their_verdicts_from_another_drive(project, name, code, 
 
 def test_bf_with_its_programs_on_another_drive(project, monkeypatch):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
-    programs = {name: str(ROOT / "stan" / f"turtles_{name.lower()}.stan") for name in ("H0", "H1")}
+    programs = {
+        "H0": str(ROOT / "stan/turtles_h0.stan"),
+        "H1": str(ROOT / "stan/turtles_h1_published.stan"),
+    }
     project.spec(models=programs)
     shutil.copy(AUDITS / "data" / "turtles.json", project.folder)
     done = project.command("bf", "audit.yaml", "--data", "turtles.json", "-f", "json")

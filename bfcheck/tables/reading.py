@@ -18,6 +18,7 @@ from bfcheck.text import decoded, listed
 
 EXPORTED_TABLE = "simulations.csv"
 _TRUE_MODEL = "true_model"
+_SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 _LOGICAL = {"false": "0", "true": "1"}
 
 
@@ -84,10 +85,11 @@ def _required_column(sheet: Sheet, name: str) -> int:
 
 
 def _normalise_label(text: str) -> str:
-    """Returns a model's label in a standard spelling: `1.0` and `TRUE` both become `1`.
+    """Returns a model's label in a standard spelling: `1.0` and `TRUE` both become `1`, and `H₁` `H1`.
 
     pandas writes 1 as `1.0` in any column that has a missing value.
     """
+    text = text.translate(_SUBSCRIPTS)
     whole = re.fullmatch(r"\+?0*(\d+)(?:[.,]0*)?", text)
     return whole[1] if whole else _LOGICAL.get(text.casefold(), text)
 

@@ -23,11 +23,14 @@ SAVED = {
     "tabs": "log.bf\ttrue.model\n-1.25\tH0\n0.5\th1\n1234.5\tH1\n-0.125\t H0 \n",
     "null": "true_model,log_bf\nnull,-1.25\nalt,0.5\nalt,1234.5\nnull,-0.125\n",
     "from one": "true_model,log_bf\n1,-1.25\n2,0.5\n2,1234.5\n1,-0.125\n",
-    "JASP": "true_model\tLog(BF₁₀)\tp\nH₀\t-1.25\t.7\nH₁\t0.5\t.2\nH₁\t1.2345×10+3\t.01\nH₀\t-1.25×10⁻¹\t.4\n",
+    "JASP": (
+        "true_model\tLog(BF₁₀)\tp\nH₀\t-1.25\t.7\nH₁\t0.5\t.2\n"
+        "H₁\t1.2345×10+3\t.01\nH₀\t-1.25×10⁻¹\t.4\n"
+    ),
     "one-sided": PLAIN.replace("log_bf", "Log(BF₊₀)"),
-    "beside an empty column": PLAIN.replace("log_bf", "log_bf,ln_bayes_factor")
-    .replace("0,", "0,NA,")
-    .replace("1,", "1,NA,"),
+    "beside an empty column": (
+        "true_model,log_bf,log_bf01\n0,NA,1.25\n1,NA,-0.5\n1,NA,-1234.5\n0,NA,0.125\n"
+    ),
     "reversed": "true_model,log_bf01\n0,1.25\n1,-0.5\n1,-1234.5\n0,0.125\n",
     "evidence": "true_model,logml_a,logml_b\na,-2,-3.25\nb,-1,-0.5\nb,0,1234.5\na,0,-0.125\n",
 }
@@ -91,7 +94,8 @@ def test_each_of_r_s_data_files_is_refused_by_name(tmp_path):
     saveRDS(d, "text.rds", ascii = TRUE, compress = FALSE)
     """
     subprocess.run(["Rscript", "-"], input=script, text=True, cwd=tmp_path, check=True)
-    assert len(paths := list(tmp_path.iterdir())) == 6
+    paths = list(tmp_path.iterdir())
+    assert len(paths) == 6
     for path in paths:
         with pytest.raises(InputError, match="R data file"):
             read_study(path, None, None, None)
