@@ -85,7 +85,7 @@ def _required_column(sheet: Sheet, name: str) -> int:
 
 
 def _normalise_label(text: str) -> str:
-    """Returns a model's label in a standard spelling: `1.0` and `TRUE` both become `1`, and `H₁` `H1`.
+    """Returns a label in a standard spelling: `1.0` and `TRUE` become `1`, and `H₁` `H1`.
 
     pandas writes 1 as `1.0` in any column that has a missing value.
     """
