@@ -16,7 +16,7 @@ from bfcheck.estimators.training import (
     TrainingJob,
     simulate_data,
     simulator_fingerprint,
-    training_data,
+    steady_training_data,
 )
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
@@ -25,7 +25,6 @@ from bfcheck.session import Session
 from bfcheck.store import cache
 from bfcheck.store.identity import simulator_key
 from bfcheck.store.keys import release_key
-from bfcheck.store.watch import signatures
 from bfcheck.workers import Workers
 
 RELIABLE_LOG_BF = 5.0
@@ -70,19 +69,15 @@ class Learner(Estimator):
         raise InputError(why, session.audit.file, fix="Add `first_probability` under `simulator`.")
 
     def train(self, workers: Workers, design: Design, job: TrainingJob) -> "Classifier":
-        audit = workers.audit
-        paths = [audit.folder / name for name in audit.scripts]
-        files, behaviour = signatures(paths), workers.local.call(simulator_fingerprint)
-        key = release_key(simulator_key(audit), behaviour, self.method, job)
+        behaviour = workers.local.call(simulator_fingerprint)
+        key = release_key(simulator_key(workers.audit), behaviour, self.method, job)
         if not (arrays := cache.load("networks", key)):
-            inputs, features, labels, log_rates = training_data(workers, job, self.most_simulations)
-            is_unedited = (files, behaviour) == (
-                signatures(paths),
-                workers.local.call(simulator_fingerprint),
-            )
-            arrays = self.learn(workers, job.purpose, features, labels).to_arrays()
-            arrays.update(log_rates=log_rates, inputs=np.array(inputs.model_dump_json().encode()))
-            if is_unedited:
+            data, is_steady = steady_training_data(workers, job, self.most_simulations)
+            is_steady = is_steady and behaviour == workers.local.call(simulator_fingerprint)
+            arrays = self.learn(workers, job.purpose, data.features, data.labels).to_arrays()
+            inputs_as_json = np.array(data.inputs.model_dump_json().encode())
+            arrays.update(log_rates=data.log_rates, inputs=inputs_as_json)
+            if is_steady:
                 cache.save("networks", key, arrays)
                 cache.prune()
         inputs, predictor = Inputs.model_validate_json(arrays["inputs"].item()), self.load(arrays)

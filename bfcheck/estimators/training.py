@@ -1,7 +1,7 @@
 """The simulations that an estimator learns from. Their random numbers are apart from an audit's."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from bfcheck.session import Session
 from bfcheck.simulate.seeds import hook_stream, stream
 from bfcheck.spec.schema import Training
 from bfcheck.store.keys import content_key
+from bfcheck.store.watch import Watch
 from bfcheck.workers import Workers
 
 _PILOT = 200
@@ -79,6 +80,22 @@ def simulator_fingerprint(session: Session) -> str:
 def pilot_layout(session: Session, settings: Training) -> Layout:
     """Returns the layout of a whole data set, as a few simulations show it."""
     return plan_features(_pilot(session), session.audit.shared_data, settings.inputs)
+
+
+def steady_training_data(
+    workers: Workers, job: TrainingJob, most_simulations: float
+) -> tuple[TrainingData, bool]:
+    """Simulates again if a file changed meanwhile. Also returns whether the data are sure to have
+    come from one state of the user's files."""
+    watch = Watch(workers.audit)
+    data = training_data(workers, job, most_simulations)
+    if not watch.changes():
+        return data, True
+    # Hooks may hold what they read in between, so they are loaded anew.
+    again = training_data(Workers(workers.pool, replace(workers.audit)), job, most_simulations)
+    return again, not watch.changes() or np.array_equal(
+        data.features, again.features, equal_nan=True
+    )
 
 
 def training_data(workers: Workers, job: TrainingJob, most_simulations: float) -> TrainingData:

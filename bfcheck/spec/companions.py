@@ -21,6 +21,10 @@ _SCRIPT_SUFFIXES = (".py", ".r", ".jl", ".sh", ".m")
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".yaml", ".xlsx", ".npy", ".npz")
 _INPUT_SUFFIXES = (*_SCRIPT_SUFFIXES, *_DATA_SUFFIXES, ".stan", ".rds", ".rda", ".rdata")
 _QUOTED_FILE = re.compile(rb"""["']([\w./ -]{1,200}\.\w{1,8})["']""")
+_FILE_CALL = re.compile(
+    rb"(?:(write|save|dump|sink|to_csv|\bcat)|read|load|scan|open|from)[\w.]*\("
+)
+_WRITING_MODE = re.compile(rb""", *(?:(?:mode|open) *= *)?["'][aw][bt+]?["']""")
 
 
 def collect(scripts: Iterable[Path], folder: Path) -> dict[Path, bytes]:
@@ -67,11 +71,22 @@ def matching(name: str, folder: Path) -> Iterator[Path]:
 
 
 def _named_files(content: bytes, folders: Iterable[Path]) -> Iterator[Path]:
-    """Yields each quoted file name in a script, as a path under each of the folders."""
-    for folder in folders:
-        for name in set(_QUOTED_FILE.findall(content)):
-            if not name.startswith(b"/") and name.decode().lower().endswith(_INPUT_SUFFIXES):
-                yield folder / name.decode()
+    """Yields each quoted input file in a script, as a path under each of the folders."""
+    named, written = set(), set()
+    for match in _QUOTED_FILE.finditer(content):
+        name = match[1].decode()
+        if not name.startswith("/") and name.lower().endswith(_INPUT_SUFFIXES):
+            named.add(name)
+            if not is_script(name) and _is_written(content, match):
+                written.add(name)
+    yield from (folder / name for folder in folders for name in named - written)
+
+
+def _is_written(content: bytes, name: re.Match[bytes]) -> bool:
+    """Guesses from its line that a file is an output, which in the key would prevent resuming."""
+    line = content[max(0, name.start() - 300) : name.start()].rpartition(b"\n")[2]
+    calls = _FILE_CALL.findall(line)
+    return bool((calls and calls[-1]) or _WRITING_MODE.match(content, name.end()))
 
 
 def _imported_files(content: bytes, path: Path, import_root: Path) -> Iterator[Path]:

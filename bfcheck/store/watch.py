@@ -22,12 +22,12 @@ _DOCUMENTS = (
 )
 _NOT_ENTERED = ("__pycache__", "site-packages", "node_modules", "renv")
 _LEAST_PAUSE = 0.25
-_HARMLESS_CHANGES = 2
-"""A file that has changed this often with no effect is taken for an output."""
+_HARMLESS_CHANGES = 3
+"""A file that has changed this often in a row with no effect is taken for an output."""
 _NEW_FILES = ""
 
 
-def signatures(paths: Iterable[Path]) -> dict[str, Signature]:
+def _signatures(paths: Iterable[Path]) -> dict[str, Signature]:
     found = {}
     for path in paths:
         with suppress(OSError):
@@ -42,7 +42,7 @@ def _signature(status: os.stat_result) -> Signature:
 class Watch:
     """Watches the files that an audit is known to use, and the nearest others."""
 
-    def __init__(self, audit: Audit, inputs: Collection[str]) -> None:
+    def __init__(self, audit: Audit, inputs: Collection[str] = ()) -> None:
         """`inputs` are never taken for outputs."""
         self._inputs = inputs
         self._kinds: dict[str, str] = {}
@@ -67,6 +67,8 @@ class Watch:
         self._kinds = {
             self._name(path): path if path in self._at_start else _NEW_FILES for path in changed
         }
+        # A file that rests is one that a person edits, so it is watched again.
+        self._harmless -= Counter(self._harmless.keys() - self._kinds.values())
         return sorted(
             name
             for name, kind in self._kinds.items()
@@ -97,7 +99,7 @@ class Watch:
         found = {path: each for path, each in found.items() if each not in own_output}
         # On a network drive a scan is slow, and should still take little of the run's time.
         self._next_scan = awake_time() + max(_LEAST_PAUSE, 20 * (awake_time() - started))
-        return found | signatures(self._known)
+        return found | _signatures(self._known)
 
 
 def _own_output() -> set[Signature]:

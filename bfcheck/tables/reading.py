@@ -12,13 +12,14 @@ from bfcheck.errors import suggest
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
 from bfcheck.spec.schema import ROUNDING
-from bfcheck.tables.result_columns import log_evidence
+from bfcheck.tables.result_columns import log_evidence, order_by_columns
 from bfcheck.tables.sheet import MISSING, Sheet, read_sheet
 from bfcheck.text import decoded, listed
 
 EXPORTED_TABLE = "simulations.csv"
 _TRUE_MODEL = "true_model"
 _SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+_NULLS = {"null", "h0"}
 _LOGICAL = {"false": "0", "true": "1"}
 
 
@@ -129,16 +130,10 @@ def _infer_models(sheet: Sheet, labels: list[str], notes: list[str]) -> list[str
         {match[1] if match else name for name, match in numbered.items()}
     ) == 1 < len(found):
         found.sort(key=lambda name: int(re.sub(r"\D", "", name)))
-    elif len(found) == 2 and "null" in spellings:
-        found.sort(key=lambda name: name.casefold() != "null")
-    elif ordered := [
-        name
-        for each in sheet.header
-        for name in found
-        if re.fullmatch(rf"(?i)[a-z_. ]+[_. ]{re.escape(name)}", each)
-    ]:
-        # Columns such as `prob_poisson` say which model each number belongs to.
-        found.sort(key=lambda name: ordered.index(name) if name in ordered else -1)
+    elif len(found) == 2 and len(spellings.keys() & _NULLS) == 1:
+        found.sort(key=lambda name: name.casefold() not in _NULLS)
+    elif ordered := order_by_columns(sheet, found):
+        found = ordered
     else:
         rare = min(found, key=labels.count)
         raise sheet.error(

@@ -1,6 +1,8 @@
 """Converts a table's Bayes factors, probabilities or evidences to log evidences."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from bfcheck.arrays import Bools, Floats
 from bfcheck.errors import InputError
 from bfcheck.records.simulation import Design
-from bfcheck.tables.sheet import MISSING, NOT_UNICODE, Sheet
+from bfcheck.tables.sheet import LOST_SUBSCRIPTS, MISSING, NOT_UNICODE, Sheet
 from bfcheck.text import UNREADABLE, listed
 
 _MAX_LOG_BF = 1e300
@@ -36,7 +38,7 @@ def _stems(prefixes: tuple[str, ...], *endings: str) -> tuple[str, ...]:
 
 
 _LOGS = ("log_", "ln_", "log_e_")
-_PROBABILITY = ("prob", "probability", "post_prob", "posterior", "posterior_probability", "p")
+_PROBABILITY = ("prob", "probability", "post_prob", "posterior", "posterior_probability")
 _KINDS = (
     _Kind("natural log Bayes factor", _stems(_LOGS, "", "10")),
     _Kind("log evidence", ("log_evidence", "logml"), has_reference=True),
@@ -45,6 +47,8 @@ _KINDS = (
     _Kind("Bayes factor", _stems(("",), "01"), sign=-1),
     _Kind("posterior probability", _PROBABILITY, has_reference=True),
     _Kind("posterior probability", _PROBABILITY),
+    _Kind("posterior probability", ("p",), has_reference=True),
+    _Kind("posterior probability", ("p",)),
 )
 """In order of preference."""
 
@@ -54,33 +58,66 @@ def log_evidence(sheet: Sheet, design: Design) -> tuple[Floats, str]:
 
     Each row is known only up to an added constant. The row of a failed simulation holds NaN.
     """
-    first = None
-    for kind, columns in _present(sheet, design.models):
-        first = first or (kind, columns)
-        # The table that `simulate` writes has an empty `log_bf`, and results may be beside it.
-        if any(row[at].casefold() not in MISSING for row in sheet.rows for at in columns):
-            break
-    else:
-        if not first:
-            raise _no_results(sheet, design.models)
-        kind, columns = first
+    present = _present(sheet, design.models)
+    if not (first := next(present, None)):
+        raise _no_results(sheet, design.models)
+    # The table that `simulate` writes has an empty `log_bf`, and results may be beside it.
+    filled = (each for each in chain([first], present) if _is_filled(sheet, each[1][-1]))
+    kind, columns = next(filled, first)
     values = np.column_stack([sheet.numbers(at) for at in columns])
     names = listed([f"`{sheet.header[at]}`" for at in columns])
-    return _converted(
-        sheet, design, kind, values
-    ), f"The column{'s' * bool(columns[1:])} {names} {_reading(kind, design.models)}."
+    reading = f"The column{'s' * bool(columns[1:])} {names} {_reading(kind, design.models)}."
+    return _converted(sheet, design, kind, values), reading
+
+
+def order_by_columns(sheet: Sheet, models: list[str]) -> list[str] | None:
+    """Returns the models in the order that columns such as `prob_poisson` imply, if they do.
+
+    A model without a column comes first. A column such as `BF10` leaves the order open.
+    """
+    if any(sheet.matching(*kind.stems) for kind in _KINDS if "p" not in kind.stems):
+        return None
+    stems = [stem for kind in _KINDS for stem in kind.stems]
+    places = {name: sheet.matching(*(f"{stem}_{name}" for stem in stems)) for name in models}
+    if not any(places.values()):
+        return None
+    return sorted(models, key=lambda name: min(places[name], default=-1))
+
+
+def _is_filled(sheet: Sheet, column: int) -> bool:
+    return any(row[column].casefold() not in MISSING for row in sheet.rows)
 
 
 def _present(sheet: Sheet, models: list[str]) -> Iterator[tuple[_Kind, list[int]]]:
+    has_bayes_factors = any(re.search("(?i)bf|bayes", name) for name in sheet.header)
     for kind in _KINDS:
-        # A bare `p` is likelier a p-value.
-        bare = [each for each in kind.stems if each != "p"] * (
-            len(models) == 2 and not kind.has_reference
-        )
+        # `p` is likelier a p-value, and so is `p_H1` beside a Bayes factor of some unknown name.
+        is_p = "p" in kind.stems
+        if is_p and has_bayes_factors and not kind.has_reference:
+            continue
+        has_bare = len(models) == 2 and not kind.has_reference and not is_p
         wanted = models if kind.has_reference else models[1:]
-        found = [sheet.find(*(f"{stem}_{name}" for stem in kind.stems), *bare) for name in wanted]
+        found = [
+            _one_of(sheet, [f"{stem}_{name}" for stem in kind.stems] + [*kind.stems] * has_bare)
+            for name in wanted
+        ]
         if len(columns := [at for at in dict.fromkeys(found) if at is not None]) == len(wanted):
             yield kind, columns
+
+
+def _one_of(sheet: Sheet, names: list[str]) -> int | None:
+    """Returns the column with any of these names, and raises if several hold different results."""
+    found = sheet.matching(*names)
+    # Models called `A+B` and `A*B` are told apart only by the exact name.
+    found = [at for at in found if sheet.header[at] in names] or found
+    filled = [at for at in found if _is_filled(sheet, at)]
+    if len({tuple(row[at] for row in sheet.rows) for at in filled}) > 1:
+        rivals = [sheet.header[at] for at in filled]
+        why = f"the columns {listed([f'`{each}`' for each in rivals])} would mean the same"
+        if len(set(rivals)) == 1:
+            why = f"there are {len(rivals)} columns named `{rivals[0]}`"
+        raise sheet.error(None, why, "Keep one of them.")
+    return next(iter(filled + found), None)
 
 
 def _reading(kind: _Kind, models: list[str]) -> str:
@@ -105,7 +142,7 @@ def _converted(sheet: Sheet, design: Design, kind: _Kind, values: Floats) -> Flo
         why = "a Bayes factor is negative; call a column of logs `log_bf`"
         _refuse(sheet, values.min(axis=1) < 0, why)
         with np.errstate(divide="ignore"):
-            values = np.log(values)
+            values = np.log(_unrounded(sheet, values, "Bayes factors are rounded to 0", 0))
     log_bf = kind.sign * values.clip(-_MAX_LOG_BF, _MAX_LOG_BF)
     evidence = np.pad(log_bf, ((0, 0), (1, 0))) - offsets
     return evidence - evidence.max(axis=1, keepdims=True)
@@ -113,9 +150,10 @@ def _converted(sheet: Sheet, design: Design, kind: _Kind, values: Floats) -> Flo
 
 def _no_results(sheet: Sheet, models: list[str]) -> InputError:
     for name in sheet.header:
-        if UNREADABLE in name or "bf?" in name.casefold():
+        if UNREADABLE in name or LOST_SUBSCRIPTS.search(name):
             fix = "Save the table as “CSV UTF-8”, or call the column `BF10` or `BF01`."
-            return sheet.error(None, f"the column `{name}` {NOT_UNICODE}", fix)
+            how = "has lost its subscripts in R's read.csv" if ".." in name else NOT_UNICODE
+            return sheet.error(None, f"the column `{name}` {how}", fix)
     fix = "Add `log_bf` or `prob`."
     if models[2:]:
         fix = f"Add {listed([f'`log_bf_{name}`' for name in models[1:]])}."
@@ -131,16 +169,25 @@ def _log_probabilities(sheet: Sheet, values: Floats) -> Floats:
         np.abs(values.sum(axis=1) - 1) > 0.02
     )
     _refuse(sheet, is_wrong, "these are not probabilities between 0 and 1 with a sum of 1")
-    # A printed 0 means less than half the last digit, not that the model is impossible.
-    known = values[~np.isnan(values)]
-    exact = (at for at in range(2, 15) if np.allclose(known, known.round(at), rtol=0, atol=1e-15))
+    return np.log(_unrounded(sheet, values, "probabilities are rounded to 0 or 1", 0.25e-15))
+
+
+def _unrounded(sheet: Sheet, values: Floats, rounding: str, least: float) -> Floats:
+    """A printed 0 means less than half the last digit, not that a model is impossible.
+
+    If all digits were saved, it becomes `least`.
+    """
+    known = values[values < 1e3]
+    exact = (
+        at for at in range(2, 15) if np.allclose(known, known.round(at), rtol=1e-15, atol=1e-15)
+    )
     digits = next(exact, 15)
-    floor = 0.25 * 10.0**-digits
+    floor = 0.25 * 10.0**-digits if digits < 15 else least
     # Many such rows would add up to an overlap between the models that is not there.
     if np.sum(known < floor) * floor > 0.5:
-        why = f"too many probabilities are rounded to 0 or 1 at {digits} decimals"
+        why = f"too many {rounding} at {digits} decimals"
         raise sheet.error(None, why, "Save more digits, or give `log_bf`.")
-    return np.log(np.maximum(values, floor))
+    return np.maximum(values, floor) if least else np.where(values == 0, floor, values)
 
 
 def _refuse(sheet: Sheet, is_wrong: Bools, why: str) -> None:

@@ -21,13 +21,14 @@ MISSING = frozenset({"", "na", "nan", "n/a", "<na>", "#n/a", "#num!", "#value!",
 NOT_UNICODE = "was saved in a legacy encoding such as Windows-1252 (cp1252), in Excel's plain “CSV”"
 _DELIMITERS = ",;\t| "
 _HEADER_SEARCH_ROWS = 50
+LOST_SUBSCRIPTS = re.compile(r"(?i)bf(\?|\ufffd|\.\.(?!10|01))")
+"""What Excel and R make of both BF₁₀ and BF₀₁."""
 _ONE_SIDED = re.compile(r"(?<=bf)[+−](?=0\b)|(?<=bf0)[-+−](?!\w)")
 """The sign with which JASP writes a one-sided alternative, as in BF₊₀ and BF₀₋."""
-_TIMES_TEN = re.compile(r"×10\^?(?=[-+\d])")
+_TIMES_TEN = re.compile(r"×10(?:\^|(?=[-+⁺⁻⁰¹²³⁴-⁹]))(.+)")
 _GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
 _NUMBER_CHARACTERS = str.maketrans(
     {"−": "-", "–": "-", "∞": "inf", " ": "", "\xa0": "", "\u202f": "", "'": "", "’": ""}
-    | dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True))
 )
 
 
@@ -35,8 +36,13 @@ def _plain_name(name: str) -> str:
     """Returns a form of a column's name in which `True Model` and `true_model` are equal."""
     plain = unicodedata.normalize("NFKC", name).casefold()  # BF₁₀ becomes bf10.
     plain = _ONE_SIDED.sub("1", plain)
-    # A leading minus, and subscripts that saving has turned into `?`, change what a column is.
-    return re.sub(r"(?!^[-−]|(?<=bf)\?)[\W_]", "", plain)
+    if LOST_SUBSCRIPTS.search(plain):
+        return plain
+    return re.sub(r"(?!^[-−])[\W_]", "", plain)  # A leading minus turns a Bayes factor round.
+
+
+def _exponent(power: re.Match[str]) -> str:
+    return "e" + unicodedata.normalize("NFKC", power[1]).replace("−", "-")
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,11 @@ class Sheet:
                 return found[0]
         return None
 
+    def matching(self, *names: str) -> list[int]:
+        """Returns every column with one of these names, in any case and with any punctuation."""
+        plain = set(map(_plain_name, names))
+        return [at for at, each in enumerate(self.header) if _plain_name(each) in plain]
+
     def _cells(self, column: int) -> list[str]:
         """Only a column that is used must be legible. A title or a remark need not be."""
         cells = [row[column] for row in self.rows]
@@ -85,7 +96,7 @@ class Sheet:
     def numbers(self, column: int) -> Floats:
         """Returns the cells of a column as numbers, with NaN for a missing value."""
         cells = [cell.translate(_NUMBER_CHARACTERS).lower() for cell in self._cells(column)]
-        cells = [_TIMES_TEN.sub("e", cell) if "×" in cell else cell for cell in cells]
+        cells = [_TIMES_TEN.sub(_exponent, cell) for cell in cells]
         decimal = self._decimal_mark(column, cells)
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
@@ -167,6 +178,8 @@ def _read_rows(sheet: Sheet, reader: Any) -> Sheet:
     if (
         len(sheet.rows) > 2
         and all(len(row) == width + 1 for row in sheet.rows)
+        # A decimal comma would add a cell to each row too.
+        and (sheet.delimiter != "," or any("." in cell for row in sheet.rows for cell in row))
         and len({row[0] for row in sheet.rows}) == len(sheet.rows)
     ):
         sheet.header.insert(0, "")

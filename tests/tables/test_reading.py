@@ -22,6 +22,8 @@ SAVED = {
     "grouped": 'true_model,log_bf\nFALSE,-1.25\nTRUE,0.5\nTRUE,"1,234.50"\nFALSE,-0.125\n',
     "tabs": "log.bf\ttrue.model\n-1.25\tH0\n0.5\th1\n1234.5\tH1\n-0.125\t H0 \n",
     "null": "true_model,log_bf\nnull,-1.25\nalt,0.5\nalt,1234.5\nnull,-0.125\n",
+    "Ha": "true_model,BF_x,log_bf,p_H0\nH0,1,-1.25,1\nHa,1,0.5,1\nHa,1,1234.5,1\nH0,1,-0.125,1\n",
+    "R's duplicate": "true_model,log_bf.1,log_bf\n0,1,-1.25\n1,1,0.5\n1,1,1234.5\n0,1,-0.125\n",
     "from one": "true_model,log_bf\n1,-1.25\n2,0.5\n2,1234.5\n1,-0.125\n",
     "JASP": (
         "true_model\tLog(BF₁₀)\tp\nH₀\t-1.25\t.7\nH₁\t0.5\t.2\n"
@@ -123,6 +125,11 @@ def test_missing_results_are_failures_and_infinite_ones_are_certain(read):
     assert np.exp(study.log_posterior())[-2:].tolist() == [[0, 1], [1, 0]]
 
 
+def test_a_bayes_factor_that_was_rounded_to_zero_is_not_certain(read):
+    study = read("true_model,bf01\n0,0.00\n1,0.25\n0,1234.56\n")
+    assert np.exp(-log_bf(study)) == pytest.approx([0.0025, 0.25, 1234.56])
+
+
 def test_probabilities_are_read_under_their_priors(read):
     study = read("true_model,prob\n0,20%\n1,0.9\n1,0.00\n", priors=[0.8, 0.2])
     assert log_bf(study)[0] == pytest.approx(0)
@@ -134,6 +141,7 @@ def test_probabilities_are_read_under_their_priors(read):
     [
         ("true_model,log_bf\npoisson,1\nnegbin,2\n", "--models", 1),
         (PLAIN + "1,abc\n", "not a number", 6),
+        (PLAIN + "1,3.2¹\n", "not a number", 6),
         (PLAIN + "Total,3\n", "totals", 6),
         (PLAIN + ",3\n", "no true model", 6),
         ("true_model,log_bf\n0,-1,25\n1,0,5\n1,2,5\n", "semicolons", 2),
@@ -146,6 +154,11 @@ def test_probabilities_are_read_under_their_priors(read):
         ("true_model,p\n0,0.7\n1,0.01\n", "may be a p-value", 1),
         ("true_model,-log(BF)\n0,1\n1,2\n", "no column of results", 1),
         ("true_model,log₁₀(BF)\n0,1\n1,2\n", "no column of results", 1),
+        ("true_model,BF10,BF_1\n0,1,2\n1,2,3\n", "would mean the same", 1),
+        ("true_model,BF..,BF...1\n0,0.5,2\n1,2,0.5\n", "lost its subscripts", 1),
+        ("true_model,BF_JZS,p1\n0,0.5,0.7\n1,2,0.01\n", "no column of results", 1),
+        ("true_model,BF10,p_zero\nzero,0.5,0.7\nfree,2,0.01\n", "--models", 1),
+        ("n,log_bf,true_model\n1,-0,53,0\n2,1,25,1\n3,0,5,1\n", "semicolons", 2),
         ("true_model,score\n0,1\n1,2\n", "no column of results", 1),
         ("true_model,log_bf\n0,1\n1,2\n2,1\n", "no column of results", 1),
         ("true_model,log_bf\n", "no rows", 1),

@@ -29,7 +29,7 @@ def init(
     """Write a working audit, or a skeleton for your programs."""
     from bfcheck.starter import scaffold
 
-    programs = [path for path in paths or [] if path.suffix == ".stan"]
+    programs = [path for path in paths or [] if path.suffix.lower() == ".stan"]
     folders = [path for path in paths or [] if path not in programs] or [Path()]
     if len(folders) > 1 or len(programs) == 1:
         why = "`init` takes at most one folder, and no Stan programs or at least two"

@@ -78,6 +78,8 @@ def _numbers(value: Any) -> Any:
         # NumPy would read a missing value as NaN.
         if array.dtype == object and any(each is None for each in array.flat):
             raise ValueError("it has a missing value (null)")
+        if array.dtype.kind == "U" and "NA" in array:
+            raise ValueError("it has a missing value (NA)")
         return array.astype(np.float64)
     except (ValueError, TypeError, OverflowError) as error:
         why = "its rows differ in length" if "inhomogeneous" in str(error) else error

@@ -1,7 +1,6 @@
 """What happens before the first simulation: dry runs, and the design that all simulations share."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from bfcheck.records.simulation import Design
 from bfcheck.spec.audit import Audit
 from bfcheck.spec.companions import is_script
 from bfcheck.spec.files import read_bytes
-from bfcheck.store.watch import signatures
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.dry_run import DryRun, dry_runs
 
@@ -40,10 +38,7 @@ class Preparation:
 
 def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
     """Without `fitting`, only what is needed to simulate data is tried out."""
-    audit = workers.audit
-    paths = [audit.folder / name for name in audit.scripts]
-    before, runs = signatures(paths), dry_runs(workers, fitting=fitting)
-    written = {Path(path) for path, _ in before.items() ^ signatures(paths).items()}
+    audit, runs = workers.audit, dry_runs(workers, fitting=fitting)
     if fitting:
         _refuse_constants_unlike_stan(audit)
     opened = {name for run in runs for name in run.reads}
@@ -52,15 +47,8 @@ def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
         for name in sorted(opened - audit.scripts.keys())
     }
     # Hooks run from memory, and a data file that a script merely names may be its output.
-    inputs = (
-        opened
-        | audit.declared
-        | {
-            name
-            for name in audit.scripts.keys() - set(audit.hook_files.values())
-            if is_script(name) or audit.folder / name not in written
-        }
-    )
+    scripts = set(filter(is_script, audit.scripts)) - set(audit.hook_files.values())
+    inputs = opened | audit.declared | scripts
     design, design_notes = _design(workers)
     notes = [*audit.source_notes, *(note for run in runs for note in run.notes), *design_notes]
     if contents:

@@ -12,6 +12,7 @@ from bfcheck.errors import InputError
 from bfcheck.hashes import file_hash, sha256
 from bfcheck.parallel.progress import Advance
 from bfcheck.records.simulation import Simulation
+from bfcheck.spec.companions import is_script
 from bfcheck.store import cache
 from bfcheck.store.journal import Journal
 from bfcheck.store.watch import Watch
@@ -116,7 +117,8 @@ class Keeper:
             f"{_ON_TRUST}that the changes to files near the audit during the run had no effect. "
             "They were too many to check. Name any file that your code reads under `files`."
         )
-        self.notes += [note] * bool(changed and note not in self.notes)
+        if changed:
+            self._note(note)
         return [name for name in changed if name in self._prepared.inputs]
 
     def _store(self, simulation: Simulation) -> None:
@@ -125,14 +127,19 @@ class Keeper:
         if simulation.index % _PRUNE_EVERY == _PRUNE_EVERY - 1:
             cache.prune()
 
+    def _note(self, note: str) -> None:
+        self.notes += [note] * (note not in self.notes)
+
+    def _is_edited(self, name: str) -> bool:
+        return file_hash(self._audit.folder / name) != sha256(self._audit.scripts[name])
+
     def _refuse_edited_inputs(self) -> None:
-        audit = self._audit
         for name in sorted(self._prepared.inputs):
-            if file_hash(audit.folder / name) != sha256(audit.scripts[name]):
+            if self._is_edited(name):
                 raise InputError(
                     f"{name} changed during the run, so the run was stopped. Nothing "
                     "computed since was stored.",
-                    audit.file,
+                    self._audit.file,
                     fix="Run the same command again. If your own code writes this file, "
                     "delete it first.",
                 )
@@ -157,6 +164,12 @@ class Keeper:
             )
         if found.unrepeatable is not None and not self.notes:
             self._take_on_trust(found, "that all simulations had the same inputs", changed)
+        for name in changed:
+            if name in self._audit.scripts and not is_script(name) and self._is_edited(name):
+                self._note(
+                    f"{_ON_TRUST}that {name}, which changed during the run, is an output. If your "
+                    "code reads it, name it under `files` and run again."
+                )
         self._watch.count_as_harmless(changed)
         self._restarts += 1
 

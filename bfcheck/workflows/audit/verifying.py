@@ -25,6 +25,7 @@ _SAME_LOG_EVIDENCE = 1e-4
 _FAR, _FAR_SHARE = 5, 0.8
 """Noisy code has changed if most stored values are this many times as far from two new ones as
 those are from each other. With normal noise, 7 of 8 are so by a chance of one in a million."""
+_SHIFTED = 2
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,14 @@ def compare(
         again |= by_index([one.index for _, one in unlike if _agree(one, again[one.index])])
     triples = [(stored, one, again[stored.index]) for stored, one in unlike]
     unsteady = [stored.index for stored, one, two in triples if not _agree(one, two)]
-    changed = [
-        stored.index
-        for stored, one, two in triples
-        if _agree(one, two) or _is_far(stored, one, two)
-    ]
+    # Data that repeat themselves show a changed simulator however noisy the estimator is.
+    if not any(_has_other_data(one, two) for _, one, two in triples) and (
+        moved := [stored.index for stored, one, _ in triples if _has_other_data(stored, one)]
+    ):
+        return Comparison(checked, moved)
+    if _is_shifted(triples):
+        return Comparison(checked, [stored.index for stored, _ in unlike])
+    changed = [each[0].index for each in triples if _agree(*each[1:]) or _is_far(*each)]
     if unsteady and len(changed) < _FAR_SHARE * len(triples):
         return Comparison(checked, unrepeatable=unsteady[0])
     return Comparison(checked, changed)
@@ -97,7 +101,7 @@ def _agree(one: Simulation, other: Simulation) -> bool:
         # Release 0.1.0 stored no checksum, and ranked the density of a model without parameters.
         has_same_ranks = not is_same_path or _is_same_ranks(one.ranks, other.ranks)
         return has_same_ranks and _has_same_evidence(one, other, 0 if is_same_path else _FAR)
-    if not is_same_data(one.data_checksum, other.data_checksum):
+    if _has_other_data(one, other):
         return False
     if not is_same_path:
         return any(each.mcse for each in one.evidence) or _has_same_evidence(one, other)
@@ -148,6 +152,28 @@ def _is_far(stored: Simulation, one: Simulation, two: Simulation) -> bool:
     old, first, second = map(_log_bayes_factors, (stored, one, two))
     gap = np.abs(old - (first + second) / 2).max()
     return bool(gap > _FAR * np.abs(first - second).max() + _SAME_LOG_EVIDENCE)
+
+
+def _has_other_data(one: Simulation, other: Simulation) -> bool:
+    if one.data_checksum is None or other.data_checksum is None:
+        return False
+    return not is_same_data(one.data_checksum, other.data_checksum)
+
+
+def _is_shifted(triples: Sequence[tuple[Simulation, Simulation, Simulation]]) -> bool:
+    """Returns whether every log Bayes factor of some model has moved one way, beyond the noise."""
+    if len(triples) < FEWEST or any(each.failure for triple in triples for each in triple):
+        return False
+    old, first, second = (
+        np.array(list(map(_log_bayes_factors, each))) for each in zip(*triples, strict=True)
+    )
+    gaps, noise = old - (first + second) / 2, np.median(np.abs(first - second), axis=0)
+    is_one_way = np.abs(np.sign(gaps).sum(axis=0)) == len(triples)
+    return bool(
+        np.any(
+            is_one_way & (np.abs(np.median(gaps, axis=0)) > _SHIFTED * noise + _SAME_LOG_EVIDENCE)
+        )
+    )
 
 
 def _log_bayes_factors(simulation: Simulation) -> Floats:

@@ -70,7 +70,7 @@ def bayes_factors(
     probabilities = np.exp(log_posterior_probabilities(values, design.priors))
     evidence = dict(zip(names, estimate.evidence, strict=True))
     stored = find_stored_audit(audit, run_folder)
-    stored = stored and verified(stored, Workers(pool, audit))
+    stored, trust_notes = verified(stored, Workers(pool, audit)) if stored else (None, [])
     study, study_notes = estimate.study, list[str]()
     if not study:
         study, study_notes = comparable_study(
@@ -99,7 +99,7 @@ def bayes_factors(
         + [*estimate.warnings, *data_warnings]
         + [each.sentence for each in findings if each.undermines],
         cautions=[each.sentence for each in remarks if each.severity == "warning"],
-        notes=[*audit.source_notes, *data_notes, *estimate.notes, *study_notes]
+        notes=[*audit.source_notes, *data_notes, *estimate.notes, *study_notes, *trust_notes]
         + [each.sentence for each in remarks if each.severity == "note"],
         data_sources=data_sources(audit, observed),
         audit=stored_verdict(audit, stored) if stored else None,

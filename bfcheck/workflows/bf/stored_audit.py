@@ -57,21 +57,29 @@ def find_stored_audit(audit: Audit, folder: Path | None) -> StoredAudit | None:
     return max(found, key=lambda stored: stored.is_of(audit), default=None)
 
 
-def verified(stored: StoredAudit, workers: Workers) -> StoredAudit:
-    """Computes a few of the stored simulations again, if they are of this very audit."""
+def verified(stored: StoredAudit, workers: Workers) -> tuple[StoredAudit, list[str]]:
+    """Computes a few of the stored simulations again. Also returns notes on what it could not."""
     audit, manifest = workers.audit, stored.manifest
     audit = replace(audit, spec=audit.spec.model_copy(update={"seed": manifest.design.seed}))
-    is_same_audit = manifest.key == simulations_key(audit, manifest.reads) and stored.is_of(audit)
-    if not (is_same_audit and audit.runs_user_code):
-        return stored
+    on_trust = "Taken on trust: that the stored audit still holds."
+    if not audit.runs_user_code:
+        return stored, []
+    if manifest.key != simulations_key(audit, manifest.reads):
+        # The verdict on bridge sampling rests on the programs, which the key of the models covers.
+        is_covered = audit.spec.estimator.needs == "densities"
+        return stored, [] if is_covered else [
+            f"{on_trust} Its settings differ, so it could not be verified."
+        ]
     journal = Journal(stored.folder, manifest.key)
     try:
         prepared = prepare(Workers(workers.pool, audit))
         compute = partial(run_simulations, prepared.workers, simulation_context(prepared))
         found = compare(compute, journal, telling_order(journal))
     except InputError:
-        return stored._replace(is_stale=True)
-    return stored._replace(is_stale=bool(found.changed))
+        return stored._replace(is_stale=True), []
+    if found.unrepeatable is not None:
+        return stored, [f"{on_trust} Your code does not repeat itself, so a change may go unseen."]
+    return stored._replace(is_stale=bool(found.changed)), []
 
 
 def stored_verdict(audit: Audit, stored: StoredAudit) -> StoredVerdict:

@@ -1,5 +1,6 @@
 """Whatever the user's code reads, and whenever it changes, no old result passes for a new one."""
 
+import shutil
 import sqlite3
 import sys
 import textwrap
@@ -13,6 +14,7 @@ import pytest
 from bfcheck import load_result
 from bfcheck.errors import InputError
 from bfcheck.parallel.pool import Pool
+from bfcheck.places import cache_folder
 from tests import projects
 from tests.helpers import Project
 from tests.processes import running_cluster, stored_count, wait_until, with_own_disk
@@ -238,6 +240,66 @@ def test_a_command_that_does_not_repeat_itself_resumes_on_trust(anywhere):
     assert shifts(anywhere) == pytest.approx([3] * 10, abs=0.2)
 
 
+def test_a_changed_simulator_shows_through_a_noisy_estimator(project):
+    hooks = """
+def moved(model, data, rng):
+    return simulate(model, data | {"distance": setting()}, rng)
+
+
+def noisy(data, rng):
+    return {"H0": 0, "H1": np.random.default_rng().normal()}
+"""
+    estimator = {"method": "function", "function": "hooks.py:noisy"}
+    projects.cheap(
+        project,
+        FROM_DATABASE + hooks,
+        simulator="hooks.py:moved",
+        estimator=estimator,
+        simulations=10,
+    )
+    for distance in (1, 1.01):
+        set_row(project, distance)
+        assert not project.run().notes
+    assert list(project.folder.glob("run/outdated-*"))
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+def test_bf_verifies_the_audit_of_another_file_or_says_that_it_cannot(project, noisy):
+    command_audit(project, NOISY if noisy else FROM_TEXT, simulations=8)
+    project.run()
+    command_audit(project, NOISY if noisy else FROM_TEXT, file="other.yaml", simulations=9)
+    project.write("prior.txt", "0" if noisy else "3")
+    result = project.bf("other.yaml", data={"y": 1}, run_folder=project.folder / "run")
+    assert any("does not repeat itself" in note for note in result.notes) == noisy
+    assert bool(result.audit.differences) != noisy
+
+
+def test_a_network_is_not_trained_on_a_file_that_was_edited_and_put_back(project):
+    hooks = """
+calls = 0
+
+
+def moved(model, data, rng):
+    global calls
+    calls += 1
+    if calls in (1500, 2500) and os.path.exists(f".edit-{calls}"):
+        os.remove(f".edit-{calls}")
+        with sqlite3.connect("prior.db") as database:
+            value = -5 if calls == 1500 else 1
+            database.executescript(f"drop table t; create table t as select {value}")
+    return simulate(model, data | {"distance": setting()}, rng)
+"""
+    estimator = {"method": "abc", "simulations": 4000}
+    projects.cheap(project, FROM_DATABASE + hooks, simulator="hooks.py:moved", estimator=estimator)
+    set_row(project, 1)
+    edits = [project.write(f".edit-{calls}", "") for calls in (1500, 2500)]
+    with Pool(workers=1) as alone:
+        disturbed = Project(project.folder, alone).bf(data={"y": 1.5})
+    assert not any(each.exists() for each in edits)
+    shutil.rmtree(cache_folder() / "networks")
+    assert disturbed.log_bf == project.bf(data={"y": 1.5}).log_bf
+
+
 @pytest.mark.parametrize("files", ["parts", ["parts/*.txt"], ["**/b.txt", "parts/a.txt"]])
 def test_declared_files_are_part_of_the_key_even_if_no_simulation_shows_them(project, files):
     projects.cheap(project, files=files, simulations=4)
@@ -269,7 +331,7 @@ def evidence(data, rng):
 """
 
 
-def run_while(project, action):
+def run_while(project, action, at_end=lambda: None):
     """Runs the audit, and acts once some simulations are stored. Returns any error."""
 
     def act():
@@ -283,6 +345,7 @@ def run_while(project, action):
     except InputError as error:
         return str(error)
     finally:
+        at_end()
         acting.join()
 
 
@@ -305,6 +368,24 @@ def test_a_file_edited_and_put_back_during_a_run_leaves_no_trace(anywhere, estim
     assert not list(anywhere.folder.glob("run/outdated-*"))
 
 
+@pytest.mark.slow
+def test_a_file_that_was_saved_unchanged_is_still_watched(project):
+    command_audit(project, f"import time; time.sleep(0.05); {FROM_TEXT}", simulations=150)
+
+    def save_often_then_edit_and_undo():
+        for text in ("0", "0", "0", "3", "0"):
+            before = stored_count(project)
+            project.write("prior.txt", text)
+            time.sleep(0.2)
+            if text == "0":
+                wait_until(lambda before=before: stored_count(project) > before + 8 or not running)
+
+    running = [True]
+    error = run_while(project, save_often_then_edit_and_undo, running.clear)
+    assert not error or project.run()
+    assert shifts(project) == [0] * 150
+
+
 def test_a_change_that_no_watched_file_shows_gives_no_verdict(project, tmp_path_factory):
     far = tmp_path_factory.mktemp("elsewhere") / "prior.txt"
     far.write_text("0")
@@ -322,6 +403,16 @@ def test_a_command_may_write_beside_the_audit(project, name):
     command_audit(project, f"shift = 0; open({name}, 'a').write('called')", simulations=40)
     for _ in range(2):
         assert not project.run().notes and shifts(project) == [0] * 40
+    assert len(list(project.folder.glob("run/*.tsv"))) == 1
+
+
+def test_an_output_that_is_written_now_and_then_stops_no_run(project):
+    command_audit(
+        project, "shift, log = 0, 'rare.csv'\nif y > 2.8: open(log, 'a').write('.')", simulations=12
+    )
+    project.write("rare.csv", "")
+    (note,) = project.run().notes[:1]
+    assert "rare.csv, which changed during the run, is an output" in note
 
 
 @pytest.mark.slow

@@ -35,7 +35,9 @@ def test_noise_alone_is_seldom_taken_for_a_change(tmp_path, noise):
     assert share_changed(tmp_path, NOISES[noise], 0) <= 0.01
 
 
-@pytest.mark.parametrize(("noise", "shift"), [("normal", 1), ("heavy tails", 3), ("rounded", 0.2)])
+@pytest.mark.parametrize(
+    ("noise", "shift"), [("normal", 0.3), ("heavy tails", 3), ("rounded", 0.2)]
+)
 def test_a_change_well_beyond_the_noise_is_found(tmp_path, noise, shift):
     assert share_changed(tmp_path, NOISES[noise], shift) >= 0.95
 
