@@ -2,7 +2,6 @@
 
 import csv
 import json
-import resource
 import shutil
 import subprocess
 
@@ -40,7 +39,11 @@ def test_the_starter_passes_and_every_command_works_on_it(project):
     )
     assert "Iteration" in replayed.stderr
     assert (
-        len(json.loads((project.folder / ".bfcheck/audit/simulation-3.json").read_text())["y"])
+        len(
+            json.loads((project.folder / ".bfcheck/audit/simulation-3.json").read_text("utf-8"))[
+                "y"
+            ]
+        )
         == 12
     )
 
@@ -86,7 +89,7 @@ def test_several_audits_give_one_summary_and_the_worst_code(project):
     done = project.command(
         "run", ".", "--format", "json", "--output", "all.json", "--output", "all.xml"
     )
-    summary = strict_json((project.folder / "all.json").read_text())
+    summary = strict_json((project.folder / "all.json").read_text("utf-8"))
     assert (done.returncode, summary["verdict"]) == (1, "fail") and "All audits" in done.stdout
     assert [each["verdict"] for each in summary["audits"]] == ["pass", "inconclusive", "fail"]
     assert project.command("run", "good.yaml", "small.yaml").returncode == 3
@@ -117,7 +120,7 @@ def test_lint_writes_every_format_and_each_names_a_refused_audit(project):
     projects.cheap(project)
     outputs = ["-o", "out.md", "-o", "out.html", "-o", "out.xml"]
     done = project.command("lint", "audit.yaml", "absent.yaml", *outputs)
-    markdown, page, junit = ((project.folder / name).read_text() for name in outputs[1::2])
+    markdown, page, junit = ((project.folder / name).read_text("utf-8") for name in outputs[1::2])
     assert done.returncode == 2 and "PASS" in done.stdout
     assert "## audit: PASS" in markdown and "| absent | ERROR |" in markdown
     assert "<h1>audit</h1>" in page and ">absent</td>" in page
@@ -145,7 +148,8 @@ def test_an_unbounded_bias_is_null_in_json(project):
     )
     assert (
         done.returncode == 3
-        and strict_json((project.folder / "table.json").read_text())["bias"]["1"]["high"] is None
+        and strict_json((project.folder / "table.json").read_text("utf-8"))["bias"]["1"]["high"]
+        is None
     )
 
 
@@ -162,7 +166,9 @@ def test_priors_and_rejection_survive_the_round_trip(project):
     with (project.folder / "export" / "simulations.csv").open() as file:
         rows = list(csv.DictReader(file))
     for row in rows:
-        row["log_bf"] = json.loads((project.folder / "export" / row["file"]).read_text())["y"] - 0.5
+        row["log_bf"] = (
+            json.loads((project.folder / "export" / row["file"]).read_text("utf-8"))["y"] - 0.5
+        )
     for name, columns in (
         ("filled.csv", list(rows[0])),
         ("export/bare.csv", ["true_model", "log_bf"]),
@@ -197,7 +203,10 @@ def test_a_table_that_does_not_fit_its_priors_is_refused(project):
 
 
 @pytest.mark.slow
+@pytest.mark.posix
 def test_a_full_disk_loses_nothing(project):
+    import resource
+
     projects.cheap(project, simulations=1000)
 
     def small_disk():

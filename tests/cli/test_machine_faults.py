@@ -15,7 +15,7 @@ from tests.helpers import BFCHECK, DATA, strict_json
 from tests.processes import start, stored_count, wait_until, with_own_disk
 
 STORED = DATA / "released" / "runs"
-has_full_device = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+has_full_device = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 
 
 def report(project, run="exact", *options, **streams):

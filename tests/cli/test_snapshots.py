@@ -38,7 +38,7 @@ VARYING = [
     (r"base64,[^\"]+", "base64,"),
     (r"(?<=version\n)─+", "─"),
 ]
-SAMPLED = ("run-fail", "bf-bridge", "lint", "replay")
+SAMPLED = ("run-fail", "bf-bridge", "lint", "replay", "doctor")
 """NUTS turns a last digit into other draws, so these have other numbers on other processors."""
 PRECISE_NUMBER = re.compile(r"-?\d+\.\d{7,}(?:e-?\d+)?")
 
@@ -58,7 +58,7 @@ def output_of(project, command):
         if path.suffix == ".json":
             text = one_key_a_line(strict_json(text))
         parts.append(f"==> {path.relative_to(project.folder).as_posix()}\n{text}")
-    text = re.sub(r"(?m)^(/.*\n)(\S+\n)*(?=content)", "CACHE\n", "\n".join(parts))
+    text = re.sub(r"(?m)^((?:/|[A-Z]:).*\n)(\S+\n)*(?=content)", "CACHE\n", "\n".join(parts))
     text = text.replace(str(project.folder), ".")
     for pattern, replacement in VARYING:
         text = re.sub(pattern, replacement, text)
@@ -82,6 +82,8 @@ def test_output_is_as_pinned(project, name):
     if os.environ.get("UPDATE_SNAPSHOTS"):
         snapshot.write_text(found, encoding="utf-8")
     pinned = snapshot.read_text(encoding="utf-8")
+    if os.name == "nt":
+        found, pinned = (re.sub(r"\\+", "/", each) for each in (found, pinned))
     if name in SAMPLED:
         found, pinned = map(words_of, (found, pinned))
     # The last digits of a float depend on the processor.

@@ -51,6 +51,9 @@ class EmbeddedEngine:
 
 @lru_cache(maxsize=64)
 def _intermediate(program: Program) -> str:
+    # On Windows the compiler is a program of its own, which now and then fails to start.
+    with suppress(RuntimeError):
+        return stanli.stan_to_mir(program.text)
     try:
         return stanli.stan_to_mir(program.text)
     except RuntimeError as error:

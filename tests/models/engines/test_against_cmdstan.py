@@ -5,7 +5,6 @@ import re
 
 import numpy as np
 import pytest
-import stanli
 from scipy import stats
 
 from bfcheck.errors import InputError
@@ -16,10 +15,12 @@ from bfcheck.models.engines.dropped_otherwise import (
     WITH_ONLY_DATA,
     dropped_otherwise,
 )
+from bfcheck.models.engines.embedded import _bridgestan_model
 from bfcheck.models.engines.toolchain import cmdstan_folder
 from bfcheck.models.source.analysis.densities import is_built_in
 from bfcheck.models.source.program import Place, Program
 from bfcheck.models.source.rewrites.constants import with_all_constants
+from bfcheck.stan_json import dump_data
 from tests.helpers import ROOT
 from tests.models.engines.differential import distributions, known, reference
 from tests.models.engines.differential.catalogue import FORMS, GROUPS
@@ -142,7 +143,7 @@ def has_parameter(text):
 @pytest.mark.parametrize("title", known.CORRECTED)
 def test_each_correction_is_still_needed(title):
     form = FORMS[known.CORRECTED[title]]
-    uncorrected = stanli.bridgestan_model(stan_code=form.text, data=form.data)
+    uncorrected = _bridgestan_model(program_of(form), dump_data(form.data), 1)
     try:
         found = uncorrected.log_density(form.points[0])
     except RuntimeError:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from bfcheck.errors import InputError
@@ -12,7 +14,7 @@ def test_included_lines_keep_their_own_file_and_number(project):
         'parameters { real mu; }\nmodel {\n  #include "parts/prior.stan"\n  mu ~ logistic(0, 1);\n}'
     )
     places = [program.place_at(each.start) for each in program.syntax.tildes()]
-    assert [(file.rpartition("/")[2], line) for file, line in places] == [
+    assert [(Path(file).name, line) for file, line in places] == [
         ("prior.stan", 2), ("inner.stan", 3), ("model.stan", 4),
     ]  # fmt: skip
 

@@ -179,6 +179,10 @@ import sqlite3
 
 def setting():
     return sqlite3.connect("prior.db").execute("select * from t").fetchone()[0]
+
+
+def moved(model, data, rng):
+    return simulate(model, data | {"distance": setting()}, rng)
 """
 
 
@@ -201,14 +205,10 @@ def test_bf_trusts_neither_a_cached_network_nor_a_stored_audit_of_another_simula
     project, monkeypatch
 ):
     monkeypatch.chdir(project.folder)
-    hooks = """
-def moved(model, data, rng):
-    return simulate(model, data | {"distance": setting()}, rng)
-"""
     estimator = {"method": "abc", "simulations": 4000}
     projects.cheap(
         project,
-        FROM_DATABASE + hooks,
+        FROM_DATABASE,
         simulator="hooks.py:moved",
         estimator=estimator,
         simulations=10,
@@ -242,10 +242,6 @@ def test_a_command_that_does_not_repeat_itself_resumes_on_trust(anywhere):
 
 def test_a_changed_simulator_shows_through_a_noisy_estimator(project):
     hooks = """
-def moved(model, data, rng):
-    return simulate(model, data | {"distance": setting()}, rng)
-
-
 def noisy(data, rng):
     return {"H0": 0, "H1": np.random.default_rng().normal()}
 """
