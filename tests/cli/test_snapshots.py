@@ -35,6 +35,7 @@ WRITTEN = ["out.*", "simulations.csv", "new/*"]
 # What differs between installations: versions, paths, and the bytes of a drawing.
 VARYING = [
     (r"\b\d+\.\d+\.\d+\w*", "X.Y.Z"),
+    (r"[A-Z]:\\+(?=absent)", "/"),
     (r"base64,[^\"]+", "base64,"),
     (r"(?<=version\n)─+", "─"),
 ]
@@ -59,6 +60,7 @@ def output_of(project, command):
             text = one_key_a_line(strict_json(text))
         parts.append(f"==> {path.relative_to(project.folder).as_posix()}\n{text}")
     text = re.sub(r"(?m)^((?:/|[A-Z]:).*\n)(\S+\n)*(?=content)", "CACHE\n", "\n".join(parts))
+    text = text.replace(json.dumps(str(project.folder))[1:-1], ".")
     text = text.replace(str(project.folder), ".")
     for pattern, replacement in VARYING:
         text = re.sub(pattern, replacement, text)
