@@ -67,12 +67,15 @@ class Watch:
         self._kinds = {
             self._name(path): path if path in self._at_start else _NEW_FILES for path in changed
         }
-        # A file that rests is one that a person edits, so it is watched again.
-        self._harmless -= Counter(self._harmless.keys() - self._kinds.values())
+        # A file that rests is one that a person edits, so it is watched again after a while.
+        kinds = set(self._kinds.values())
+        outputs = {kind for kind in kinds if self._harmless[kind] >= _HARMLESS_CHANGES}
+        self._harmless -= Counter(self._harmless.keys() - kinds)
+        self._harmless |= Counter(dict.fromkeys(outputs, 2 * _HARMLESS_CHANGES))
         return sorted(
             name
             for name, kind in self._kinds.items()
-            if name in self._inputs or self._harmless[kind] < _HARMLESS_CHANGES
+            if name in self._inputs or kind not in outputs
         )
 
     def count_as_harmless(self, names: Iterable[str]) -> None:

@@ -387,7 +387,7 @@ def test_a_change_that_no_watched_file_shows_gives_no_verdict(project, tmp_path_
     far.write_text("0")
     command_audit(
         project,
-        f"import time; time.sleep(0.04); shift = float(open({str(far)!r}).read() or 3)",
+        f"import time; time.sleep(0.08); shift = float(open({str(far)!r}).read() or 3)",
         simulations=50,
     )
     assert "changed meanwhile" in run_while(project, lambda: far.write_text("3"))
