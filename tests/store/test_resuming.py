@@ -2,12 +2,14 @@
 
 import itertools
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from bfcheck import load_result
 from bfcheck.errors import InputError
+from bfcheck.models.engines import toolchain
 from bfcheck.parallel.pool import Pool
 from bfcheck.store import cache
 from bfcheck.store.folders import exclusive
@@ -192,3 +194,18 @@ def test_a_stored_run_of_format_1_opens_whole(project):
     assert len(simulations) == 30 and all(
         each.ranks and each.acceptance and each.evidence[1].mcse for each in simulations
     )
+
+
+@pytest.mark.parametrize("damaged", ["model.exe", "finished"])
+def test_a_damaged_compiled_program_is_built_again(project, monkeypatch, damaged):
+    monkeypatch.setenv("BFCHECK_CACHE_DIR", str(project.folder / "cache"))
+    program, builds = project.program("parameters { real mu; }"), []
+
+    def copy_python(source):
+        builds.append(shutil.copy(sys.executable, source.with_suffix(".exe")))
+        return builds[-1]
+
+    built = toolchain.compiled(program, "a toolchain", copy_python)
+    assert toolchain.compiled(program, "a toolchain", copy_python) == built and len(builds) == 1
+    built.with_name(damaged).write_bytes(b"\xff")
+    assert toolchain.compiled(program, "a toolchain", copy_python) == built and len(builds) == 2
