@@ -95,8 +95,8 @@ def _agree(one: Simulation, other: Simulation) -> bool:
         return bool(one.failure and other.failure)
     if (one.true_model, one.acceptance) != (other.true_model, other.acceptance):
         return False
-    # On another processor the sampler takes another path, and so gives other ranks.
-    is_same_path = _close(_rhats(one), _rhats(other), 1e-9)
+    # On another processor the sampler takes another path or thins otherwise, which changes ranks.
+    is_same_path = _close(_diagnostics(one), _diagnostics(other), 1e-9)
     if one.data_checksum is None or other.data_checksum is None:
         # Release 0.1.0 stored no checksum, and ranked the density of a model without parameters.
         has_same_ranks = not is_same_path or _is_same_ranks(one.ranks, other.ranks)
@@ -138,8 +138,9 @@ def _is_same_ranks(one: dict[str, float], other: dict[str, float]) -> bool:
     )
 
 
-def _rhats(simulation: Simulation) -> list[float]:
-    return [each.diagnostics.rhat for each in simulation.evidence if each.diagnostics]
+def _diagnostics(simulation: Simulation) -> list[float]:
+    fits = [each.diagnostics for each in simulation.evidence if each.diagnostics]
+    return [number for fit in fits for number in (fit.rhat, fit.ess)]
 
 
 def _close(one: Sequence[float], other: Sequence[float], within: float) -> bool:

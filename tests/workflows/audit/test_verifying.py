@@ -42,16 +42,17 @@ def test_a_change_well_beyond_the_noise_is_found(tmp_path, noise, shift):
     assert share_changed(tmp_path, NOISES[noise], shift) >= 0.95
 
 
+@pytest.mark.parametrize("other", [{"rhat": 1.02}, {"ess": 399.7}])
 @pytest.mark.parametrize(("data", "changed"), [(1 + 1e-15, []), (1.001, [0])])
-def test_another_processor_s_sampler_is_no_change_but_other_data_are(tmp_path, data, changed):
-    def simulation(estimate, rhat, checksum):
-        diagnostics = Diagnostics(chains=2, draws=500, rhat=rhat, ess=400)
-        evidence = [Evidence(estimate=estimate, mcse=0.05, diagnostics=diagnostics)] * 2
-        return Simulation(
-            index=0, evidence=evidence, ranks={"mu": rhat - 1}, data_checksum=checksum
-        )
+def test_another_processor_s_sampler_is_no_change_but_other_data_are(
+    tmp_path, data, changed, other
+):
+    def simulation(rank, checksum, rhat=1.01, ess=400):
+        diagnostics = Diagnostics(chains=2, draws=500, rhat=rhat, ess=ess)
+        evidence = [Evidence(estimate=-3, mcse=0.05, diagnostics=diagnostics)] * 2
+        return Simulation(index=0, evidence=evidence, ranks={"mu": rank}, data_checksum=checksum)
 
     journal = Journal(tmp_path, "key")
-    journal.append(simulation(-3, 1.01, 1))
-    found = compare(lambda indices: [simulation(-3.04, 1.02, data) for _ in indices], journal, [0])
+    journal.append(simulation(0.2, 1))
+    found = compare(lambda indices: [simulation(0.3, data, **other) for _ in indices], journal, [0])
     assert (found.changed, found.unrepeatable) == (changed, None)
