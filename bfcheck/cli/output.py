@@ -80,24 +80,27 @@ class Output:
         report = Report([document_of(result) for result in results], run_folders)
         # A refusal is on stderr already. Only an overview or a test report needs it again.
         reports_tests = any(FORMATS[name].needs == "tests" for name in self._formats)
-        is_shown = report.completed or (overview and report.overview) or reports_tests
         errors = []
-        for name, file in self._files if is_shown else ():
-            try:
-                write_file(file, self._render(name, report, overview, is_stdout=False))
-            except InputError as error:
-                errors.append(error)
-        for name in self._on_stdout if is_shown else ():
-            print(self._render(name, report, overview, is_stdout=True), end="", flush=True)
+        if report.completed or (overview and report.overview) or reports_tests:
+            for name, file in self._files:
+                try:
+                    write_file(file, self._render(name, report, overview, is_stdout=False))
+                except InputError as error:
+                    errors.append(error)
+            for name in self._on_stdout:
+                print(self._render(name, report, overview, is_stdout=True), end="", flush=True)
         if os.environ.get("GITHUB_ACTIONS") == "true":
             stream = sys.stdout if self._on_stdout in ([], ["terminal"]) else sys.stderr
             stream.writelines(f"{line}\n" for line in workflow_commands(report))
-        for each in errors:
-            print_error(each)
         if figures:
-            _save_figures(report, figures, figure_format)
-        if errors:
-            return Exit.ERROR
+            try:
+                _save_figures(report, figures, figure_format)
+            except InputError as error:
+                errors.append(error)
+        if errors:  # Raised, since some commands choose their own exit code.
+            for each in errors[:-1]:
+                print_error(each)
+            raise errors[-1]
         return Exit.INCONCLUSIVE if report.verdict == "warning" else Exit[report.verdict.upper()]
 
     def _render(self, name: str, report: Report, overview: bool, *, is_stdout: bool) -> str:

@@ -25,7 +25,7 @@ _recordings: list[dict[str, bool]] = []
 def _note_opened_file(event: str, arguments: tuple[Any, ...]) -> None:
     """Notes each file that Python opens during a recording, and whether it is written to."""
     if _recordings and event == "open" and isinstance(arguments[0], str | os.PathLike):
-        path = os.path.join(os.getcwd(), os.fsdecode(arguments[0]))  # noqa: PTH109, PTH118
+        path = str(tidy(Path(os.fsdecode(arguments[0])).absolute()))
         is_written = bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
         _recordings[-1][path] = _recordings[-1].get(path, False) or is_written
 
@@ -50,7 +50,6 @@ def recording_reads(folder: Path, found: set[str]) -> Iterator[None]:
         for path, is_written in _recordings.pop().items():
             with suppress(ValueError):
                 path = importlib.util.source_from_cache(path)
-            path = str(tidy(Path(path)))
             if not is_written and is_users_own(path, folder) and Path(path).is_file():
                 found.add(relative(Path(path), folder))
 

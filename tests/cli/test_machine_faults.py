@@ -1,6 +1,7 @@
 """A closed pipe, a full disk, too little memory or a sleeping laptop says nothing of the models."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -99,6 +100,12 @@ def test_a_full_disk_loses_only_the_output_that_goes_there(project):
     )
     assert done.returncode == 2 and "/dev/full: cannot be written" in done.stderr
     assert "PASS" in done.stdout and "PASS" in (project.folder / "last.md").read_text()
+
+
+def test_a_command_with_its_own_exit_code_still_fails_on_a_lost_output(project):
+    shutil.copytree(STORED.parent, project.folder, dirs_exist_ok=True)
+    done = project.cli("replay", "runs/exact", 1, "-o", "hooks.py/out.json")
+    assert done.returncode == 2 and "cannot be written" in done.stderr
 
 
 FILLING = """

@@ -402,6 +402,20 @@ def test_a_command_may_write_beside_the_audit(project, name):
     assert len(list(project.folder.glob("run/*.tsv"))) == 1
 
 
+def test_a_file_that_a_hook_writes_and_reads_by_two_spellings_is_no_input(project):
+    hooks = """
+    exact = evidence
+
+
+    def evidence(data, rng):
+        with open("./calls.txt", "a") as written, open("calls.txt") as read:
+            written.write(read.read(1) or ".")
+        return exact(data, rng)
+    """
+    projects.cheap(project, hooks, simulations=10)
+    assert "calls.txt" not in project.run().provenance.files
+
+
 def test_an_output_that_is_written_now_and_then_stops_no_run(project):
     command_audit(
         project, "shift, log = 0, 'rare.csv'\nif y > 2.8: open(log, 'a').write('.')", simulations=12
