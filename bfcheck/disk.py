@@ -62,7 +62,7 @@ def new_temporary_folder() -> Path:
         raise OSError(errno.ENOSPC, error.strerror) from None
 
 
-def require_room(folder: Path) -> None:
+def _require_room(folder: Path) -> None:
     if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent))
 
@@ -77,9 +77,9 @@ def temporary_folder() -> Iterator[Path]:
     try:
         yield folder
     except Exception:
-        require_room(folder)
+        _require_room(folder)
         raise
     else:
-        require_room(folder)
+        _require_room(folder)
     finally:
         shutil.rmtree(folder, ignore_errors=True)

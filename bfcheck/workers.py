@@ -1,6 +1,7 @@
 """A pool's worker processes, each with one audit open."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -28,6 +29,10 @@ class Workers:
     def local(self) -> "Workers":
         """The workers on this machine, for work that must see the user's files."""
         return self if self.pool.local is self.pool else Workers(self.pool.local, self.audit)
+
+    def reloaded(self) -> "Workers":
+        """Returns workers that load the hooks anew, and so forget what those had read."""
+        return Workers(self.pool, replace(self.audit))  # A session lasts until the object changes.
 
     def unordered(
         self, function: Callable[..., Result], items: Sequence[Any], *shared: Any

@@ -1,7 +1,7 @@
 """The simulations that an estimator learns from. Their random numbers are apart from an audit's."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -91,8 +91,7 @@ def steady_training_data(
     data = training_data(workers, job, most_simulations)
     if not watch.changes():
         return data, True
-    # Hooks may hold what they read in between, so they are loaded anew.
-    again = training_data(Workers(workers.pool, replace(workers.audit)), job, most_simulations)
+    again = training_data(workers.reloaded(), job, most_simulations)
     return again, not watch.changes() or np.array_equal(
         data.features, again.features, equal_nan=True
     )

@@ -71,5 +71,5 @@ def describe_end(code: int | None) -> str:
     if code and code < 0:
         return f"was killed by signal {-code}"
     if code and code >= _WINDOWS_CRASH:
-        return f"crashed its process with the error {code:#X}".replace("0X", "0x")
+        return f"crashed its process with the error 0x{code:X}"
     return f"ended its process with exit code {code}"

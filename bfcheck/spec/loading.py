@@ -57,7 +57,7 @@ class _Loader:
             [*hook_files.values(), *self._command_files(), *declared], folder
         )
         scripts = {relative(path, folder): content for path, content in found.items()}
-        hashes = {relative(path, folder): file_hash(path) for path in self.read}
+        hashes = {relative(path, folder): file_hash(path) for path in self.read - found.keys()}
         hashes |= {name: sha256(content) for name, content in scripts.items()}
         return Audit(
             name=spec.name or self.path.stem,

@@ -60,20 +60,14 @@ class Sheet:
         """Returns an error that points at a row's line, or at the header's if `row` is None."""
         return InputError(why, self.file, self.header_line if row is None else self.lines[row], fix)
 
-    def find(self, *names: str) -> int | None:
-        """Returns the index of the first of these columns that exists, or None if none does."""
-        for name in names:
-            exact = [at for at, each in enumerate(self.header) if each == name]
-            near = [
-                at for at, each in enumerate(self.header) if _plain_name(each) == _plain_name(name)
-            ]
-            if len(found := exact or near) > 1:
-                raise self.error(
-                    None, f"there are {len(found)} columns named `{name}`", "Keep one of them."
-                )
-            if found:
-                return found[0]
-        return None
+    def find(self, name: str) -> int | None:
+        """Returns the index of this column, or None if there is none."""
+        near = self.matching(name)
+        found = [at for at in near if self.header[at] == name] or near
+        if len(found) > 1:
+            why = f"there are {len(found)} columns named `{name}`"
+            raise self.error(None, why, "Keep one of them.")
+        return found[0] if found else None
 
     def matching(self, *names: str) -> list[int]:
         """Returns every column with one of these names, in any case and with any punctuation."""

@@ -1,5 +1,6 @@
 """The default engine: stanli, which needs no C++ toolchain."""
 
+import sys
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -51,9 +52,9 @@ class EmbeddedEngine:
 
 @lru_cache(maxsize=64)
 def _intermediate(program: Program) -> str:
-    # On Windows the compiler is a program of its own, which now and then fails to start.
-    with suppress(RuntimeError):
-        return stanli.stan_to_mir(program.text)
+    if sys.platform == "win32":  # There the compiler is a process, which may fail to start.
+        with suppress(RuntimeError):
+            return stanli.stan_to_mir(program.text)
     try:
         return stanli.stan_to_mir(program.text)
     except RuntimeError as error:

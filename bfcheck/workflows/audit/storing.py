@@ -17,7 +17,6 @@ from bfcheck.store import cache
 from bfcheck.store.journal import Journal
 from bfcheck.store.watch import Watch
 from bfcheck.text import counted, listed
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.audit.simulation import (
     SimulationContext,
@@ -149,8 +148,7 @@ class Keeper:
         assert self._watch
         self._refuse_edited_inputs()
         # Hooks and networks may hold what they read of a file in between, so they are loaded anew.
-        workers = Workers(self._prepared.workers.pool, replace(self._audit))
-        self._prepared = replace(self._prepared, workers=workers)
+        self._prepared = replace(self._prepared, workers=self._prepared.workers.reloaded())
         for name in ("_context", "_full_context"):
             vars(self).pop(name, None)
         found = self._compare(telling_order(self._journal), _THOROUGH_SECONDS)

@@ -26,6 +26,9 @@ _FAR, _FAR_SHARE = 5, 0.8
 """Noisy code has changed if most stored values are this many times as far from two new ones as
 those are from each other. With normal noise, 7 of 8 are so by a chance of one in a million."""
 _SHIFTED = 2
+"""It has changed too if all have moved one way, typically by this many times the noise."""
+_SAMPLER_ERRORS = 5
+"""Monte Carlo errors by which an evidence may differ when the sampler took another path."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,9 @@ def _agree(one: Simulation, other: Simulation) -> bool:
     if one.data_checksum is None or other.data_checksum is None:
         # Release 0.1.0 stored no checksum, and ranked the density of a model without parameters.
         has_same_ranks = not is_same_path or _is_same_ranks(one.ranks, other.ranks)
-        return has_same_ranks and _has_same_evidence(one, other, 0 if is_same_path else _FAR)
+        return has_same_ranks and _has_same_evidence(
+            one, other, 0 if is_same_path else _SAMPLER_ERRORS
+        )
     if _has_other_data(one, other):
         return False
     if not is_same_path:

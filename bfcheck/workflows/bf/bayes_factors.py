@@ -70,7 +70,7 @@ def bayes_factors(
     probabilities = np.exp(log_posterior_probabilities(values, design.priors))
     evidence = dict(zip(names, estimate.evidence, strict=True))
     stored = find_stored_audit(audit, run_folder)
-    stored, trust_notes = verified(stored, Workers(pool, audit)) if stored else (None, [])
+    stored, trust_notes = verified(stored, audit, pool) if stored else (None, [])
     study, study_notes = estimate.study, list[str]()
     if not study:
         study, study_notes = comparable_study(

@@ -9,6 +9,7 @@ import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError
+from bfcheck.parallel.pool import Pool
 from bfcheck.records.bayes_factor import StoredVerdict
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study, gather
@@ -57,9 +58,9 @@ def find_stored_audit(audit: Audit, folder: Path | None) -> StoredAudit | None:
     return max(found, key=lambda stored: stored.is_of(audit), default=None)
 
 
-def verified(stored: StoredAudit, workers: Workers) -> tuple[StoredAudit, list[str]]:
+def verified(stored: StoredAudit, audit: Audit, pool: Pool) -> tuple[StoredAudit, list[str]]:
     """Computes a few of the stored simulations again. Also returns notes on what it could not."""
-    audit, manifest = workers.audit, stored.manifest
+    manifest = stored.manifest
     audit = replace(audit, spec=audit.spec.model_copy(update={"seed": manifest.design.seed}))
     on_trust = "Taken on trust: that the stored audit still holds."
     if not audit.runs_user_code:
@@ -72,7 +73,7 @@ def verified(stored: StoredAudit, workers: Workers) -> tuple[StoredAudit, list[s
         ]
     journal = Journal(stored.folder, manifest.key)
     try:
-        prepared = prepare(Workers(workers.pool, audit))
+        prepared = prepare(Workers(pool, audit))
         compute = partial(run_simulations, prepared.workers, simulation_context(prepared))
         found = compare(compute, journal, telling_order(journal))
     except InputError:
