@@ -22,7 +22,8 @@ def project(tmp_path, pool):
     return Project(folder, pool)
 
 
-def test_the_starter_audit_is_interrupted_resumed_and_reported(project):
+def test_the_starter_audit_is_interrupted_resumed_and_reported(project, monkeypatch):
+    monkeypatch.setenv("USERPROFILE", str(project.folder))  # The real home may hold a download.
     assert 'bfcheck run "my audit\\audit.yaml"' in project.cli("init", "my audit").stdout
     process = start(project, "--simulations", 100_000, audit="my audit\\audit.yaml")
     wait_until(lambda: stored_count(project) > 5 or process.poll() is not None)
