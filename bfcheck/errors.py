@@ -2,6 +2,10 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bfcheck.records.evidence import Diagnostics
 
 
 class InputError(Exception):
@@ -32,6 +36,11 @@ class FatalInputError(InputError):
 
 class FitError(Exception):
     """Sampling or estimation gave no number for one data set."""
+
+    def __init__(self, why: str, diagnostics: "Diagnostics | None" = None) -> None:
+        super().__init__(why)
+        self.diagnostics = diagnostics
+        """Those of the chains, if the sampler ran to its end."""
 
 
 def suggest(word: str, options: Iterable[str]) -> str | None:

@@ -8,14 +8,14 @@ from typing import Any
 
 from bfcheck.errors import FitError
 from bfcheck.estimators.base import Estimate, Estimator, Request
-from bfcheck.estimators.fitting import Fit, Posterior, cached_fit, fit_model
+from bfcheck.estimators.fitting import Fit, FitSettings, Posterior, cached_fit, fit_model
 from bfcheck.estimators.settings import audit_settings, observed_settings
 from bfcheck.models.base import Model, SamplerSettings
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.evidence import Evidence
 from bfcheck.session import Session
 from bfcheck.simulate.seeds import fit_seed
-from bfcheck.spec.audit import Candidate
+from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.text import counted
 from bfcheck.workers import Workers
 
@@ -30,6 +30,16 @@ class DensityEstimator(Estimator):
         self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
     ) -> Posterior:
         """Returns one model's evidence and draws, or raises `FitError`."""
+
+    def fit_settings(self, audit: Audit, candidate: Candidate, request: Request) -> FitSettings:
+        if isinstance(request.purpose, int):
+            return audit_settings(audit, candidate, self)
+        settings = observed_settings(audit, candidate, self, request.mcse)
+        if request.purpose == "first":
+            # So few observations leave a posterior with long tails.
+            careful = replace(settings.sampler, adapt_delta=max(0.95, settings.sampler.adapt_delta))
+            settings = replace(settings, sampler=careful)
+        return settings
 
     def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:
         """Returns what the user should know about a fit to observed data that has no warning."""
@@ -71,19 +81,12 @@ class DensityEstimator(Estimator):
     def _fit(self, session: Session, request: Request, index: int) -> Fit:
         audit, candidate = session.audit, session.audit.models[index]
         doing, seconds = f"fitting {candidate.name}", candidate.timeout
+        model, settings = audit.densities[index], self.fit_settings(audit, candidate, request)
         if request.purpose == "observed":
-            model: Model = audit.stan_models[index].with_all_constants()
-            settings = observed_settings(audit, candidate, self, request.mcse)
+            model = audit.stan_models[index].with_all_constants()
             seconds = candidate.sampler.timeout or _OBSERVED_SECONDS
         elif request.purpose == "first":
-            model = audit.densities[index]
-            settings = observed_settings(audit, candidate, self, request.mcse)
-            # So few observations leave a posterior with long tails.
-            careful = replace(settings.sampler, adapt_delta=max(0.95, settings.sampler.adapt_delta))
-            settings = replace(settings, sampler=careful)
             doing, seconds = f"{doing} to the first data set", 10 * seconds
-        else:
-            model, settings = audit.densities[index], audit_settings(audit, candidate, self)
         data = candidate.data | request.data
         seed = fit_seed(audit.spec.seed, candidate.name, request.purpose)
         announce(doing, seconds)

@@ -26,7 +26,18 @@ class Escalation:
     def estimate_model(
         self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
     ) -> Posterior:
-        posterior = self.inner.estimate_model(model, data, sampler, seed)
+        first = self.inner.estimate_model(model, data, sampler, seed)
+        return self.continued(first, model, data, sampler, seed)
+
+    def continued(
+        self,
+        posterior: Posterior,
+        model: Model,
+        data: Mapping[str, Any],
+        sampler: SamplerSettings,
+        seed: int,
+    ) -> Posterior:
+        """Goes on from the first attempt, which `inner` has made with these arguments."""
         while draws := self._next_draws(posterior, sampler.draws):
             posterior = self.inner.estimate_model(model, data, replace(sampler, draws=draws), seed)
         return posterior

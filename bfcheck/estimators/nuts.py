@@ -25,6 +25,11 @@ class Nuts(DensityEstimator):
     def estimate_model(
         self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
     ) -> Posterior:
+        return self.draws(model, data, sampler, seed)
+
+    def draws(
+        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
+    ) -> Posterior:
         bound = model.bind(data, seed)
         chains = bound.sample(sampler)
         diagnostics, effective_size = diagnose(
@@ -41,6 +46,8 @@ class Nuts(DensityEstimator):
 
     def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:
         name, init = candidate.name, candidate.sampler.init
+        if evidence.modes:
+            return []
         if init == 0 or (isinstance(init, list) and len(init) == 1):
             return [f"The chains of {name} share one start, so R-hat cannot reveal another mode."]
         if evidence.diagnostics and evidence.diagnostics.chains == 1:

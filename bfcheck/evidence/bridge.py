@@ -11,7 +11,8 @@ from scipy.special import expit
 
 from bfcheck.arrays import Floats
 from bfcheck.errors import FitError
-from bfcheck.evidence.proposal import fit_proposal
+from bfcheck.evidence.mixture_proposal import MixtureProposal, fit_mixture
+from bfcheck.evidence.proposal import Proposal, fit_proposal
 from bfcheck.records.evidence import PARETO_K_LIMIT, Diagnostics, Evidence
 from bfcheck.stats.mcmc import convergence, effective_size
 from bfcheck.stats.tails import pareto_index
@@ -20,6 +21,8 @@ LogDensity = Callable[[Floats], Floats]
 _MAX_ITERATIONS = 1000
 _PROPOSAL_VALUES_AT_ONCE = 500_000
 _DOMINANT_SHARE = 0.02
+_POOR_VARIANCE = 3
+"""The squared error times the number of draws, above which a proposal fits badly."""
 
 
 def diagnose(
@@ -52,12 +55,13 @@ def bridge(
     rng: np.random.Generator,
     *,
     warp: bool = False,
+    flexible: bool = False,
 ) -> Evidence:
     """Returns the log of the integral of exp(log_density), with its Monte Carlo error.
 
     `points` holds posterior draws as [chain, draw, coordinate], and `values` their log densities.
     The proposal is fitted to the first half of each chain, and the estimate uses the second half.
-    `warp` chooses Warp-III.
+    `warp` chooses Warp-III. Otherwise `flexible` tries a mixture where one normal fits badly.
     """
     chains, draws, dimension = points.shape
     if not np.isfinite(values).all():
@@ -67,21 +71,29 @@ def bridge(
         )
     if dimension == 0:
         return Evidence(estimate=float(values[0, 0]), mcse=0.0)
-    proposal = fit_proposal(points[:, : draws // 2])
-    used, at_used = points[:, draws // 2 :].reshape(-1, dimension), values[:, draws // 2 :].ravel()
+    normal = fit_proposal(points[:, : draws // 2])
 
     def symmetrised(at: Floats, density: Floats) -> Floats:
         """For Warp-III, averages the density with its mirror image about the proposal's mean."""
         if not warp:
             return density
-        return np.logaddexp(density, log_density(2 * proposal.mean - at)) - np.log(2)
+        return np.logaddexp(density, log_density(2 * normal.mean - at)) - np.log(2)
 
-    posterior_ratios = (symmetrised(used, at_used) - proposal.log_density(used)).reshape(chains, -1)
-    batches, step = [], max(1, _PROPOSAL_VALUES_AT_ONCE // dimension)
-    for start in range(0, chains * draws, step):
-        proposed, at_proposed = proposal.draw(min(step, chains * draws - start), rng)
-        batches.append(symmetrised(proposed, log_density(proposed)) - at_proposed)
-    return _iterate(posterior_ratios, np.concatenate(batches))
+    def by(proposal: Proposal | MixtureProposal) -> Evidence:
+        used = points[:, draws // 2 :].reshape(-1, dimension)
+        ratios = symmetrised(used, values[:, draws // 2 :].ravel()) - proposal.log_density(used)
+        batches, step = [], max(1, _PROPOSAL_VALUES_AT_ONCE // dimension)
+        for start in range(0, chains * draws, step):
+            proposed, at_proposed = proposal.draw(min(step, chains * draws - start), rng)
+            batches.append(symmetrised(proposed, log_density(proposed)) - at_proposed)
+        return _iterate(ratios.reshape(chains, -1), np.concatenate(batches))
+
+    found = by(normal)
+    is_poor = (found.mcse or 0) ** 2 * values.size > _POOR_VARIANCE
+    if flexible and is_poor and not warp:
+        mixture = fit_mixture(points[:, : draws // 2], int(rng.integers(2**31)))
+        return min(found, by(mixture), key=lambda each: each.mcse or 0) if mixture else found
+    return found
 
 
 def _iterate(posterior_ratios: Floats, proposal_ratios: Floats) -> Evidence:

@@ -1,10 +1,11 @@
 """What lint says of one model's log evidence, where no constant can cancel."""
 
-from bfcheck.lint.linted_model import LintedModel, parameter_of
+from bfcheck.lint.linted_model import LintedModel
 from bfcheck.lint.observations import is_normalised, outcome_names
 from bfcheck.lint.result import apply_rules
 from bfcheck.lint.rule import Comparison
 from bfcheck.lint.rules.prior_mass import advice_on_mass
+from bfcheck.models.coordinates import parameter_of
 from bfcheck.text import listed
 
 _LEVEL = 0.001

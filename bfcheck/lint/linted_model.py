@@ -19,16 +19,6 @@ NEGLIGIBLE = 0.02
 """A constant smaller than this moves a Bayes factor by under 2%, and is no error."""
 
 
-def parameter_of(coordinate: str) -> str:
-    return coordinate.replace(":", ".").partition(".")[0]
-
-
-def element_of(coordinate: str) -> str:
-    """Returns a coordinate such as `b.2.1` as Stan writes it, `b[2, 1]`."""
-    name, *indices = coordinate.split(".")
-    return f"{name}[{', '.join(indices)}]" if indices else name
-
-
 @dataclass(frozen=True)
 class PriorMeasurement:
     """The log mass of one model's prior, or why it could not be measured."""

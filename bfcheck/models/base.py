@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 from bfcheck import limits
 from bfcheck.arrays import Data, Floats, Ints, Variables
 from bfcheck.errors import InputError
@@ -17,9 +19,13 @@ class SamplerSettings:
     adapt_delta: float = 0.8
     max_treedepth: int = 10
     metric: str = "diag_e"
-    init: float | Sequence[Data] = 2.0
-    """The radius of random starts, or starting values that the chains take in turn."""
+    init: float | Sequence[Data] | Floats = 2.0
+    """The radius of random starts, values that the chains take in turn, or a point for each."""
     verbose: bool = False
+    first_chain: int = 1
+    """The number of the first chain. Chains with other numbers draw other random numbers."""
+    inverse_metric: Floats | None = None
+    """The variance of each coordinate, for warm-up to start from. It needs `diag_e`."""
 
     def refuse_past_limits(self, dimension: int, file: str) -> None:
         """Raises `InputError` if the draws of a model with this many parameters are too many."""
@@ -46,12 +52,27 @@ class Chains:
     variables: Callable[[Ints], Variables]
     """Returns the model's variables at the given draws, which are numbered across all chains."""
 
+    @staticmethod
+    def of_points(points: Floats, log_density: Floats, model: "BoundModel") -> "Chains":
+        """Returns draws that no single run of NUTS made, as one chain."""
+        return Chains(
+            points[np.newaxis],
+            log_density[np.newaxis],
+            0,
+            0,
+            lambda at: model.variables(points[at]),
+        )
+
 
 class BoundModel(Protocol):
     """A model with its data and a seed. Points are rows on the unconstrained scale."""
 
     notes: list[str]
     """What the user should know about how the engine ran this model."""
+
+    @property
+    def why_gradients_are_slow(self) -> str | None:
+        """Why many small calls of `with_gradient` take long, and the remedy, if they do."""
 
     def coordinates(self) -> list[str]:
         """Returns the names of the unconstrained coordinates, such as `beta.2`."""
@@ -64,6 +85,18 @@ class BoundModel(Protocol):
 
     def gradient(self, points: Floats) -> Floats:
         """Returns the gradient of `log_density`, or a row of NaN where it cannot be evaluated."""
+
+    def with_gradient(self, points: Floats) -> tuple[Floats, Floats]:
+        """Returns both `log_density` and `gradient`, for the cost of the second."""
+
+    def variables(self, points: Floats) -> Variables:
+        """Returns the parameters at each point, and what can be derived from them.
+
+        This and `unconstrain` raise `InputError` if the engine cannot transform the parameters.
+        """
+
+    def unconstrain(self, variables: Variables) -> Floats:
+        """Returns the point of each draw, or a row of NaN for a draw outside the constraints."""
 
     def log_density_at(self, values: Mapping[str, Any], *, jacobian: bool) -> float:
         """Returns the log density at constrained values, or −∞ outside the constraints."""
@@ -108,4 +141,11 @@ class Model(Protocol):
         """Returns a model and data whose density is the prior alone.
 
         Raises `InputError` if the prior cannot be told from the likelihood.
+        """
+
+    def rough_prior(self, data: Mapping[str, Any]) -> "Model":
+        """Returns a proper density of the same parameters and data that is as wide as the prior.
+
+        It is for choosing starts, so it may lack terms of the prior. Raises `InputError` if there
+        is none.
         """

@@ -1,19 +1,28 @@
 """A Stan program as a model."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from bfcheck.arrays import Data
+from bfcheck.errors import InputError
 from bfcheck.models.base import BoundModel
+from bfcheck.models.coordinates import parameter_of
 from bfcheck.models.engines import get_engine
 from bfcheck.models.source.analysis.flow import Flow
+from bfcheck.models.source.analysis.tails import probe_tails
+from bfcheck.models.source.analysis.terms import Terms
 from bfcheck.models.source.data import GIVE_DATA, conform, with_placeholders
 from bfcheck.models.source.prior import prior_of
 from bfcheck.models.source.program import Program
+from bfcheck.models.source.rewrites.anchoring import anchored
 from bfcheck.models.source.rewrites.centring import non_centred
 from bfcheck.models.source.rewrites.constants import with_all_constants
+from bfcheck.models.source.rewrites.pruning import pruned
 from bfcheck.models.source.sizes import single_values
 from bfcheck.parallel.heartbeat import interlude
 
@@ -77,6 +86,24 @@ class StanModel:
     def prior(self, data: Mapping[str, Any]) -> tuple["StanModel", Data]:
         source, prior_data = prior_of(self.source, data, self.prior_only)
         return self.rewritten(source), prior_data
+
+    def rough_prior(self, data: Mapping[str, Any]) -> "StanModel":
+        terms = Terms(self.source)
+        others = (term.replaced("0.0") for term in terms.all if term.role != "prior")
+        program = non_centred(pruned(self.source.edited(others)))
+        with suppress(InputError):  # This engine compiles nothing.
+            return StanModel(program)._made_proper(data)
+        return self.rewritten(program)._made_proper(data)
+
+    def _made_proper(self, data: Mapping[str, Any]) -> "StanModel":
+        bound = self.bind(data, 1)
+        coordinates = bound.coordinates()
+        origin = np.full(len(coordinates), 0.1)
+        tails = probe_tails(Terms(self.source), coordinates, bound.log_density, origin)
+        vague = [each for each in coordinates if parameter_of(each) in tails.too_vague]
+        if not (proper := anchored(self.source, [*tails.improper, *vague], coordinates)):
+            raise InputError("its prior is improper", self.file)
+        return self.rewritten(proper)
 
     def rewritten(self, source: Program) -> "StanModel":
         return replace(self, source=source)

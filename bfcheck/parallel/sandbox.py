@@ -38,7 +38,8 @@ class WorkerDied(FitError):
     """The child process died during a step, or was stopped for passing a limit."""
 
     def __init__(self, why: str, step: Step | None, was_stopped: bool) -> None:
-        super().__init__(why, step, was_stopped)
+        super().__init__(why)
+        self.args = why, step, was_stopped  # What pickling passes to this constructor.
         self.why = why
         self.step = step
         self.was_stopped = was_stopped

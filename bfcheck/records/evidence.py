@@ -1,5 +1,7 @@
 """One model's evidence on one data set, and the diagnostics that say whether to trust it."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from bfcheck.records.base import Record
@@ -9,6 +11,8 @@ ESS_LIMIT = 50
 DIVERGENT_LIMIT = 0.01
 MCSE_LIMIT = 0.2
 PARETO_K_LIMIT = 0.7
+
+Likeness = Literal["relabellings", "sign flips", "relabellings and sign flips"]
 
 
 class Diagnostics(Record):
@@ -39,6 +43,32 @@ class Diagnostics(Record):
         return found
 
 
+class Modes(Record):
+    """What a search for the posterior's modes found."""
+
+    shares: list[float] = [1.0]
+    """Each mode's share of the evidence, largest first, without those under 0.1% of the largest."""
+    likeness: Likeness | None = None
+    """How the first `alike` modes resemble one another, if they do."""
+    alike: int = 1
+    starts: int = 0
+    """The number of dispersed starts that were tried."""
+    is_unfinished: bool = False
+    """Whether new modes were still turning up when the search ended."""
+    missed_by_chains: bool = False
+    """Whether chains of the main fit sat in a mode of negligible evidence."""
+
+
+class CrossCheck(Record):
+    """A second estimate of the log evidence, by sequential Monte Carlo."""
+
+    outcome: Literal["agrees", "disagrees", "too noisy", "not run"]
+    estimate: float | None = None
+    mcse: float | None = None
+    why: str | None = None
+    """Why it was not run, or cannot tell."""
+
+
 class Evidence(Record):
     """A log marginal likelihood."""
 
@@ -52,6 +82,8 @@ class Evidence(Record):
     """The number of proposal points at which the density was zero or could not be evaluated."""
     diagnostics: Diagnostics | None = None
     """The sampler's diagnostics, if the estimate rests on MCMC draws."""
+    modes: Modes | None = Field(default=None, exclude_if=lambda modes: not modes)
+    cross_check: CrossCheck | None = Field(default=None, exclude_if=lambda check: not check)
     own_warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
     """The estimator's warnings in its own words, beyond those that the fields above imply."""
     notes: list[str] = Field(default=[], exclude_if=lambda notes: not notes)
@@ -68,4 +100,14 @@ class Evidence(Record):
             )
         if self.diagnostics and self.mcse is not None and self.mcse > MCSE_LIMIT:
             found.append(f"the Monte Carlo error is {self.mcse:.2f}")
+        if self.modes and self.modes.is_unfinished:
+            found.append(
+                "new modes were still turning up when the search ended, so the evidence is "
+                "probably too low"
+            )
+        if (check := self.cross_check) and check.outcome == "disagrees":
+            found.append(
+                f"bridge sampling gives a log evidence of {self.estimate:.2f}, but sequential "
+                f"Monte Carlo gives {check.estimate:.2f} ± {check.mcse:.2f}"
+            )
         return found + self.own_warnings

@@ -19,11 +19,14 @@ class Method(NamedTuple):
 
 _BRIDGE = "bridge sampling (Meng and Wong, 1996)"
 _WARP = "Warp-III bridge sampling (Meng and Schilling, 2002)"
+_BRIDGE_KEYS = ("mcse", "modes", "cross_check")
+_SMC = "tempered sequential Monte Carlo (Del Moral, Doucet and Jasra, 2006)"
 _DEEPBF = "a classifier trained on simulations (Kim and Ročková, arXiv:2312.05411)"
 
 METHODS = {
-    "bridge": Method("bridge:Bridge", "densities", ("mcse",), _BRIDGE),
-    "warp3": Method("bridge:Bridge", "densities", ("mcse",), _WARP),
+    "bridge": Method("careful:ConfiguredBridge", "densities", _BRIDGE_KEYS, _BRIDGE),
+    "warp3": Method("careful:ConfiguredBridge", "densities", _BRIDGE_KEYS, _WARP),
+    "smc": Method("smc:Smc", "densities", ("mcse",), _SMC),
     "function": Method("external:Function", "data", ("function",)),
     "command": Method("external:Command", "data", ("command", "timeout")),
     "deepbf": Method("deepbf:DeepBF", "simulator", ("simulations", "inputs"), _DEEPBF),

@@ -47,6 +47,11 @@ def _words(command: Any) -> Any:
     return split_words(command) if isinstance(command, str) else command
 
 
+def _off(value: Any) -> Any:
+    """Other programs that read and write YAML turn `off` into `false`."""
+    return "off" if value is False else value
+
+
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -172,7 +177,12 @@ class Estimator(Training):
 
     method: Literal[*METHODS] = "bridge"  # type: ignore[valid-type]
     mcse: Positive | None = None
-    """For bridge and warp3: draw more until each log evidence has this Monte Carlo error."""
+    """For bridge, warp3 and smc: draw more until each log evidence has this Monte Carlo error."""
+    modes: Annotated[Literal["search", "off"] | None, BeforeValidator(_off)] = None
+    """For bridge and warp3: `search` finds the posterior's modes and adds up their evidence. It is
+    the default in `bf`, and `off` is the default in an audit."""
+    cross_check: bool | None = None
+    """For bridge and warp3: whether `bf` compares each evidence with smc's (by default, yes)."""
     function: Hook | None = None
     """file.py:function, called as evidence(data, rng)."""
     command: Annotated[

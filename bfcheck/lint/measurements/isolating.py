@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.arrays import Data, Floats
-from bfcheck.lint.linted_model import parameter_of
 from bfcheck.lint.measurements.points import Bind, finite_point
-from bfcheck.lint.measurements.tails import probe_tails
 from bfcheck.models.base import BoundModel
+from bfcheck.models.coordinates import parameter_of
+from bfcheck.models.source.analysis.tails import probe_tails
 from bfcheck.models.source.analysis.terms import AmbiguousTerm, Terms
 from bfcheck.models.source.language.expressions import unparse
 from bfcheck.models.source.language.syntax import Declaration

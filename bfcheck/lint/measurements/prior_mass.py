@@ -1,6 +1,5 @@
 """Measures one model's prior: which parameters it leaves improper, and its total mass."""
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,20 +11,20 @@ from bfcheck.errors import FitError, InputError
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitSettings, cached_fit
-from bfcheck.lint.linted_model import PriorMeasurement, element_of, parameter_of
+from bfcheck.lint.linted_model import PriorMeasurement
 from bfcheck.lint.measurements.flat_combinations import flat_combinations
 from bfcheck.lint.measurements.isolating import isolated, without_outcome_bounds
 from bfcheck.lint.measurements.points import Bind, binder, finite_point, random_points
-from bfcheck.lint.measurements.tails import probe_tails
 from bfcheck.models.base import BoundModel, Model, SamplerSettings
 from bfcheck.models.source.analysis.support import unbounded_scales
+from bfcheck.models.source.analysis.tails import probe_tails
 from bfcheck.models.source.analysis.terms import Hints, Terms
 from bfcheck.models.source.program import Program
+from bfcheck.models.source.rewrites.anchoring import anchored
 from bfcheck.models.source.rewrites.centring import non_centred
-from bfcheck.models.source.rewrites.editing import appended, with_lower_bounds
+from bfcheck.models.source.rewrites.editing import with_lower_bounds
 from bfcheck.models.source.rewrites.leaves import leaves_of
 from bfcheck.models.source.rewrites.pruning import pruned
-from bfcheck.models.source.sizes import evaluate
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
 
@@ -78,9 +77,9 @@ def inspect_prior(
     if tails.too_vague:
         why = f"`{tails.too_vague[0]}` has prior mass beyond the range of floating point."
         return found(obstacle=why), None
-    if (anchored := _anchored(program, improper, coordinates)) is None:
+    if (proper := anchored(program, improper, coordinates)) is None:
         return found(obstacle="part of it is improper."), None
-    return found(), (anchored, data)
+    return found(), (proper, data)
 
 
 def _with_standard_leaves(bind: Bind, prior: Program, hints: Hints, data: Data) -> Program:
@@ -130,28 +129,3 @@ def _mass(model: Model, data: Data, seed: int) -> Evidence:
     if problems:
         raise FitError(f"the prior is too hard to sample ({problems[0]})")
     return mass
-
-
-def _anchored(
-    program: Program, improper: Collection[str], coordinates: list[str]
-) -> Program | None:
-    """Puts a proper factor on each improper coordinate, so that the rest can be compared."""
-    statements = []
-    for name in dict.fromkeys(map(parameter_of, improper)):
-        declaration = program.syntax.declared("parameters")[name]
-        bounds = {side: evaluate(each, {}) for side, each in declaration.bounds.items()}
-        if (
-            not declaration.is_plain_real
-            or bounds not in ({}, {"lower": 0})
-            or "model" not in program.syntax.blocks
-        ):
-            return None
-        own = [each for each in coordinates if parameter_of(each) == name]
-        if len(declaration.dims) <= 1 and all(each in improper for each in own):
-            variates = [name]
-        else:
-            variates = [element_of(each) for each in own if each in improper]
-        family = "lognormal" if bounds else "normal"
-        statements += [f"target += {family}_lpdf({each} | 0, 1);" for each in variates]
-    text = f" {' '.join(statements)} "
-    return program.edited([appended(program, "model", text)]) if statements else program

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from bfcheck.lint.linted_model import LintedModel, element_of, parameter_of
+from bfcheck.lint.linted_model import LintedModel
 from bfcheck.lint.rule import Comparison, Rule
+from bfcheck.models.coordinates import element_of, parameter_of
 from bfcheck.records.lint import Finding, Severity
 from bfcheck.text import listed
 

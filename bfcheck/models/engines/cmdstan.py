@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,18 @@ from bfcheck.models.base import Chains, SamplerSettings
 from bfcheck.models.engines import cmdstan_methods as methods
 from bfcheck.models.engines import messages, toolchain
 from bfcheck.models.engines.base import by_variable
-from bfcheck.models.engines.batches import gradients, log_densities
+from bfcheck.models.engines.batches import log_densities, with_gradients
+from bfcheck.models.engines.embedded import EmbeddedModel
 from bfcheck.models.source.data import conform
 from bfcheck.models.source.program import Program
+from bfcheck.models.source.rewrites.editing import without_blocks
 from bfcheck.models.source.rewrites.unit_vectors import radial_constant_removed
 from bfcheck.stan_json import dump_data
+
+_SLOW_GRADIENTS = (
+    "it takes thousands of small steps, and without BridgeStan's C++ sources CmdStan starts a "
+    "process for each. `bfcheck doctor` says how to get those"
+)
 
 
 class CmdStanEngine:
@@ -72,6 +79,10 @@ class CmdStanModel:
     def _fit(self, settings: SamplerSettings) -> Iterator[Any]:
         """Runs the sampler. The fit's files are deleted when the `with` block ends."""
         inits: Any = settings.init
+        if isinstance(inits, np.ndarray):
+            values, names = self.variables(inits), self._program.syntax.declared("parameters")
+            given = names.keys() & values.keys()
+            inits = [{name: values[name][at] for name in given} for at in range(len(inits))]
         if not isinstance(inits, float):
             inits = [inits[chain % len(inits)] for chain in range(settings.chains)]
         options: dict[str, Any] = {"fixed_param": True, "adapt_engaged": False}
@@ -82,6 +93,7 @@ class CmdStanModel:
                 "adapt_delta": settings.adapt_delta if settings.warmup else None,
                 "max_treedepth": settings.max_treedepth,
                 "metric": settings.metric,
+                "inv_metric": settings.inverse_metric,
                 "inits": inits,
                 "save_diagnostics": True,
             }
@@ -91,6 +103,7 @@ class CmdStanModel:
                 fit = _sampler(self._program).sample(
                     data=str(Path(folder, "data.json")),
                     chains=settings.chains,
+                    chain_ids=settings.first_chain,
                     parallel_chains=1,
                     iter_sampling=settings.draws,
                     seed=self._seed,
@@ -190,13 +203,41 @@ class CmdStanModel:
             return log_densities(self._compiled_density, points)
         if not points.shape[1]:
             return np.full(len(points), self._constant_density)
-        values = self._log_prob(points)[:, 0]
-        return np.where(np.isnan(values), -np.inf, values)
+        return self.with_gradient(points)[0]
 
     def gradient(self, points: Floats) -> Floats:
+        return self.with_gradient(points)[1] if points.shape[1] else points
+
+    def with_gradient(self, points: Floats) -> tuple[Floats, Floats]:
         if self._compiled_density:
-            return gradients(self._compiled_density, points)
-        return self._log_prob(points)[:, 1:] if points.shape[1] else points
+            return with_gradients(self._compiled_density, points)
+        rows = self._log_prob(points)
+        return np.where(np.isnan(rows[:, 0]), -np.inf, rows[:, 0]), rows[:, 1:]
+
+    @property
+    def why_gradients_are_slow(self) -> str | None:
+        return None if self._compiled_density else _SLOW_GRADIENTS
+
+    @cached_property
+    def _transforms(self) -> EmbeddedModel:
+        """CmdStan cannot transform a point, but the embedded engine has the same transforms."""
+        bare = without_blocks(
+            self._program, "transformed parameters", "model", "generated quantities"
+        )
+        for program in (without_blocks(self._program, "model"), bare):
+            with suppress(InputError):
+                return EmbeddedModel(program, self._conformed, self._seed)
+        raise InputError(
+            "CmdStan cannot be started from a chosen point of this model, since the embedded "
+            "engine cannot read its parameters or transformed data",
+            self._program.file,
+        )
+
+    def variables(self, points: Floats) -> Variables:
+        return self._transforms.variables(points)
+
+    def unconstrain(self, variables: Variables) -> Floats:
+        return self._transforms.unconstrain(variables)
 
     def _log_prob(self, points: Floats) -> Floats:
         return methods.batch_log_prob(

@@ -16,7 +16,7 @@ from bfcheck.errors import FitError, InputError
 from bfcheck.models.base import Chains, SamplerSettings
 from bfcheck.models.engines import messages
 from bfcheck.models.engines.base import by_variable
-from bfcheck.models.engines.batches import constrained, gradients, log_densities
+from bfcheck.models.engines.batches import constrained, log_densities, with_gradients
 from bfcheck.models.engines.nuts import run_nuts
 from bfcheck.models.source.analysis.flow import draws_in_transformed_data
 from bfcheck.models.source.data import conform
@@ -86,6 +86,8 @@ def _bridgestan_model(program: Program, data: str, seed: int) -> Any:
 
 
 class EmbeddedModel:
+    why_gradients_are_slow = None
+
     def __init__(self, program: Program, data: Mapping[str, Any], seed: int) -> None:
         _intermediate(program)
         conformed = conform(program, data)
@@ -128,7 +130,22 @@ class EmbeddedModel:
         return log_densities(self._density, points)
 
     def gradient(self, points: Floats) -> Floats:
-        return gradients(self._density, points)
+        return self.with_gradient(points)[1]
+
+    def with_gradient(self, points: Floats) -> tuple[Floats, Floats]:
+        return with_gradients(self._density, points)
+
+    def variables(self, points: Floats) -> Variables:
+        return self._variables(points, strict=False)
+
+    def unconstrain(self, variables: Variables) -> Floats:
+        count = len(next(iter(variables.values())))
+        points = np.full((count, self._density.param_unc_num()), np.nan)
+        names = self._program.syntax.declared("parameters").keys() & variables.keys()
+        for at in range(count):
+            with suppress(RuntimeError):
+                points[at] = self._unconstrain({name: variables[name][at] for name in names})
+        return points
 
     def log_density_at(self, values: Mapping[str, Any], *, jacobian: bool) -> float:
         try:
@@ -182,12 +199,11 @@ class EmbeddedModel:
     def sample(self, settings: SamplerSettings) -> Chains:
         dimension = self._density.param_unc_num()
         settings.refuse_past_limits(dimension, self._program.file)
-        model, _ = self._native(without_blocks(self._program, _GENERATED))
         starts = (
             None if isinstance(settings.init, float) or not dimension else self._starts(settings)
         )
         try:
-            points, columns = run_nuts(model, settings, self._seed, starts)
+            points, columns = run_nuts(self._sampled, settings, self._seed, starts)
         except FitError as failure:
             if "initialization failed" not in str(failure):
                 raise
@@ -203,12 +219,18 @@ class EmbeddedModel:
             log_density=columns["lp__"],
             divergences=int(columns["divergent__"].sum()),
             treedepth_hits=int((columns["treedepth__"] >= settings.max_treedepth).sum()),
-            variables=lambda positions: self._variables(flat[positions], strict=False),
+            variables=lambda positions: self.variables(flat[positions]),
         )
+
+    @cached_property
+    def _sampled(self) -> Any:
+        return self._native(without_blocks(self._program, _GENERATED))[0]
 
     def _starts(self, settings: SamplerSettings) -> Floats:
         """Returns the user's starting values, with random ones for any parameters left out."""
         assert not isinstance(settings.init, float)
+        if isinstance(settings.init, np.ndarray):
+            return np.ascontiguousarray(settings.init)
         rng = np.random.default_rng(self._seed)
         given = settings.init
         return np.array(

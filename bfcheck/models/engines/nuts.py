@@ -25,10 +25,13 @@ def run_nuts(
     library.stanli_metric_opts_init(ctypes.byref(metric))
     options.seed, options.num_threads = seed, 1
     options.chains, options.warmup = settings.chains, settings.warmup
-    options.samples = settings.draws
+    options.samples, options.chain_id = settings.draws, settings.first_chain
     options.delta, options.max_depth = settings.adapt_delta, settings.max_treedepth
     metric.metric = stanli._METRICS.index(settings.metric)
     metric.adapt_engaged = settings.warmup > 0
+    if settings.inverse_metric is not None:
+        variances = np.tile(settings.inverse_metric, settings.chains)
+        metric.inv_metric = pointer(variances)
     if starts is None:
         options.init_radius = settings.init
     else:

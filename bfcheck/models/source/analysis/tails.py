@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.lint.linted_model import parameter_of
+from bfcheck.models.coordinates import parameter_of
 from bfcheck.models.source.analysis.terms import Terms
 from bfcheck.models.source.language.syntax import Declaration
 

@@ -1,0 +1,139 @@
+"""Bridge sampling with safeguards: dispersed starts, a search for modes, and a cross-check."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bfcheck.errors import FitError, InputError
+from bfcheck.estimators.base import Request
+from bfcheck.estimators.bridge import Bridge
+from bfcheck.estimators.cross_check import EFFORTS, Opinion, compare, second_opinion
+from bfcheck.estimators.escalation import Escalation
+from bfcheck.estimators.fitting import FitSettings, Posterior
+from bfcheck.estimators.modes.search import Search
+from bfcheck.estimators.modes.summing import sum_over_modes
+from bfcheck.estimators.starts import Starts
+from bfcheck.models.base import Model, SamplerSettings
+from bfcheck.records.evidence import CrossCheck, Modes
+from bfcheck.spec.audit import Audit, Candidate
+
+
+class ConfiguredBridge(Bridge):
+    """Bridge sampling with the safeguards that the audit file asks for, or that `bf` defaults to."""
+
+    def fit_settings(self, audit: Audit, candidate: Candidate, request: Request) -> FitSettings:
+        settings, options = super().fit_settings(audit, candidate, request), audit.spec.estimator
+        is_observed = request.purpose == "observed"
+        searches = options.modes == "search" or (is_observed and options.modes is None)
+        if not (searches or is_observed):
+            return settings
+        bridge, repeated = Bridge(self.method, flexible=searches), settings.estimator
+        careful = CarefulBridge(
+            bridge,
+            replace(repeated, inner=bridge) if isinstance(repeated, Escalation) else None,
+            disperses=candidate.sampler.init is None,
+            searches=searches,
+            cross_checks=is_observed and options.cross_check,
+        )
+        return replace(settings, estimator=careful)
+
+
+@dataclass(frozen=True)
+class CarefulBridge:
+    bridge: Bridge
+    escalation: Escalation | None
+    """How `bridge` is repeated with more draws, unless the user fixed their number."""
+    disperses: bool
+    """Whether half of the chains start from the prior."""
+    searches: bool
+    cross_checks: bool | None
+    """None leaves the cross-check out where the engine would make it slow."""
+
+    def estimate_model(
+        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
+    ) -> Posterior:
+        fit = _Fit(self, model, data, sampler, seed)
+        if self.cross_checks is False or not fit.starts.dimension:
+            return fit.posterior()
+        if not self.cross_checks and (slow := fit.starts.bound.why_gradients_are_slow):
+            why = f"{slow}, and `cross_check: true` under `estimator` runs it all the same"
+            return _with(fit.posterior(), cross_check=CrossCheck(outcome="not run", why=why))
+        for effort in EFFORTS:
+            try:
+                opinion = second_opinion(fit.starts, effort)
+            except FitError as error:
+                if effort is EFFORTS[0]:
+                    check = CrossCheck(outcome="not run", why=str(error))
+                break
+            fit.follow(opinion, effort.scouts)
+            if (check := compare(fit.posterior(), opinion, effort)).outcome != "disagrees":
+                break
+        return _with(fit.posterior(), cross_check=check)
+
+
+def _with(posterior: Posterior, **fields: Any) -> Posterior:
+    return replace(posterior, evidence=posterior.evidence.model_copy(update=fields))
+
+
+class _Fit:
+    """The main chains of one model, and what the search has added to them so far."""
+
+    def __init__(
+        self,
+        how: CarefulBridge,
+        model: Model,
+        data: Mapping[str, Any],
+        sampler: SamplerSettings,
+        seed: int,
+    ) -> None:
+        self.starts = Starts(model, data, seed)
+        if how.disperses and (points := self.starts.dispersed(sampler)) is not None:
+            sampler = replace(sampler, init=points)
+        self._how, self._arguments, self._seed = how, (model, data, sampler, seed), seed
+        self._main = how.bridge.draws(*self._arguments)
+        self._notes: list[str] = []
+        self._search: Search | None = None
+        self._by_pilots: dict[tuple[int, ...], Posterior] = {}
+        if how.searches and self.starts.dimension:
+            try:
+                self._search = Search(self.starts, model.parameters, sampler, self._main)
+                self._search.explore()
+            except InputError as error:
+                self._search, self._notes = None, [f"No search for modes was made: {error.why}."]
+
+    def follow(self, opinion: Opinion, scouts: int) -> None:
+        if self._search:
+            order = self.starts.rng.permutation(len(opinion.points))
+            self._search.follow(opinion.points[order], opinion.values[order], scouts)
+            self._search.explore()
+
+    def posterior(self) -> Posterior:
+        search = self._search
+        key = tuple(map(id, search.pilots)) if search else ()
+        if key not in self._by_pilots:
+            is_plain = not search or search.has_found_nothing
+            self._by_pilots[key] = self._plain() if is_plain else self._summed()
+        found = self._by_pilots[key]
+        if not search:
+            is_trivial = self._how.searches and not self.starts.dimension
+            return _with(found, notes=self._notes, modes=Modes() if is_trivial else None)
+        outcome = {
+            "starts": search.tried,
+            "is_unfinished": search.is_unfinished,
+            "missed_by_chains": search.has_dropped_main_chains,
+        }
+        return _with(found, modes=(found.evidence.modes or Modes()).model_copy(update=outcome))
+
+    def _plain(self) -> Posterior:
+        first, escalation = self._how.bridge.bridged(self._main, self._seed), self._how.escalation
+        return escalation.continued(first, *self._arguments) if escalation else first
+
+    def _summed(self) -> Posterior:
+        assert self._search
+        escalation, chains = self._how.escalation, self._search.sampler.chains
+        return sum_over_modes(
+            self._search,
+            warp=self._how.bridge.method == "warp3",
+            target=escalation.target_mcse if escalation else None,
+            most=escalation.most_draws * chains if escalation else 0,
+        )

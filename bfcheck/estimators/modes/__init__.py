@@ -1,0 +1,1 @@
+"""Finds the modes of a posterior, and adds up their evidence."""

@@ -1,0 +1,206 @@
+"""Adds up the evidence of several modes, by bridge sampling within each cell of a partition."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from bfcheck import limits
+from bfcheck.arrays import Floats, Ints
+from bfcheck.errors import FitError
+from bfcheck.estimators.fitting import Posterior
+from bfcheck.estimators.modes.search import Search
+from bfcheck.estimators.modes.symmetries import likeness
+from bfcheck.evidence.bridge import bridge, diagnose
+from bfcheck.evidence.partition import CELL_CROSSINGS, Partition, divide, join, paths
+from bfcheck.models.base import Chains
+from bfcheck.records.evidence import RHAT_LIMIT, Diagnostics, Evidence, Modes
+
+_MODE_CROSSINGS = 0.02
+"""Cells are one mode if chains leave the smaller for the other about once in a hundred draws."""
+_SHORTEST_WARMUP, _SHORTEST_CHAIN = 150, 250
+_FEWEST_IN_CELL = 100
+_TOP_UPS = 4
+_PARTS = 4
+"""A cell's draws are cut into this many parts, which R-hat compares as it would chains."""
+_IGNORED_SHARE = 0.02
+"""The cells with the worst diagnostics are passed over while they hold no more of the evidence."""
+_SMALLEST_COUNTED = 1e-3
+"""A mode is counted if it has this much of the largest one's evidence."""
+_KEPT = 1000
+
+
+class _Cell(NamedTuple):
+    points: Floats
+    values: Floats
+    evidence: Evidence
+    diagnostics: Diagnostics
+    effective_size: float
+
+
+@dataclass(frozen=True)
+class _Round:
+    chains: list[Chains]
+    paths: list[Ints]
+    cells: list[_Cell]
+
+    @property
+    def shares(self) -> Floats:
+        return softmax([each.evidence.estimate for each in self.cells])
+
+    def worst(self, figures: list[float]) -> float:
+        """Returns the largest of the cells' figures, but for those of cells that hardly count."""
+        return np.quantile(figures, 1 - _IGNORED_SHARE, weights=self.shares, method="inverted_cdf")
+
+    def effective_size(self, sizes: list[float]) -> float:
+        return float(1 / (self.shares**2 / sizes).sum())
+
+    @property
+    def evidence(self) -> Evidence:
+        found, fits = (
+            [each.evidence for each in self.cells],
+            [each.diagnostics for each in self.cells],
+        )
+        return Evidence(
+            estimate=logsumexp([each.estimate for each in found]),
+            mcse=float(np.linalg.norm(self.shares * [each.mcse for each in found])),
+            pareto_k=max(
+                (each.pareto_k for each in found if each.pareto_k is not None), default=None
+            ),
+            heavy_tailed=self.shares @ [each.heavy_tailed for each in found] > 0.25,
+            diagnostics=Diagnostics(
+                chains=len(self.chains),
+                draws=sum(map(len, self.paths)) // len(self.chains),
+                rhat=self.worst([each.rhat for each in fits]),
+                ess=self.effective_size([each.ess for each in fits]),
+                divergences=sum(each.divergences for each in self.chains),
+                treedepth_hits=sum(each.treedepth_hits for each in self.chains),
+            ),
+        )
+
+
+def sum_over_modes(search: Search, *, warp: bool, target: float | None, most: int) -> Posterior:
+    """Runs fresh chains in every cell, and again with more draws until the error is `target`.
+
+    `most` is the largest number of draws in all.
+    """
+    sampler, pilots = search.sampler, [each.points for each in search.pilots]
+    total, last = sampler.chains * sampler.draws, None
+    while True:
+        partition = divide(pilots)
+        shares = np.full(partition.size, 1 / partition.size)
+        if last:
+            shares = sum(
+                share
+                * np.bincount(partition.cells(cell.points), minlength=partition.size)
+                / len(cell.points)
+                for share, cell in zip(last.shares, last.cells, strict=True)
+            )
+        chains = _fill(search, partition, np.concatenate(pilots), shares, total)
+        last = _estimate(search, partition, chains, warp)
+        evidence, drawn = last.evidence, sum(map(len, last.paths))
+        assert evidence.mcse is not None and evidence.diagnostics
+        shortfall = (evidence.mcse / target) ** 2 if target else 0
+        if target and evidence.diagnostics.rhat > (1 + RHAT_LIMIT) / 2:
+            shortfall = max(shortfall, 3)
+        room = min(most, limits.DRAWS_TIMES_PARAMETERS // search.starts.dimension)
+        if shortfall <= 1 or drawn > 0.7 * room:
+            return _posterior(search, last)
+        total = min(room, math.ceil(drawn * np.clip(1.2 * shortfall, 2, 16)))
+        # The next partition is made from all that is known, and again tried on fresh chains.
+        pilots = [each.points for each in search.pilots] + [each.points[0] for each in chains]
+
+
+def _fill(
+    search: Search, partition: Partition, known: Floats, shares: Floats, total: int
+) -> list[Chains]:
+    """Starts at least two chains in each cell, and more in one that they soon leave."""
+    sampler, rng, cells = search.sampler, search.starts.rng, partition.cells(known)
+    shortest = max(_SHORTEST_CHAIN, 4 * known.shape[1])
+    chains = []
+    for cell, share in enumerate(shares):
+        count = max(2, round(sampler.chains * share))
+        draws = max(shortest, math.ceil(total * share / count))
+        warmup = min(sampler.warmup, max(_SHORTEST_WARMUP, draws // 2))
+        starts = rng.choice(known[cells == cell], count) if cell in cells else []
+        chains += [search.run_chain(each, warmup=warmup, draws=draws) for each in starts]
+    visited = partition.cells(np.concatenate([each.points[0] for each in chains]))
+    visits = np.bincount(visited, minlength=partition.size)
+    for attempt in range(_TOP_UPS):
+        for cell in np.intersect1d(cells, np.flatnonzero(visits < 2 * _FEWEST_IN_CELL)):
+            start = rng.choice(known[cells == cell])
+            chains.append(
+                search.run_chain(start, warmup=_SHORTEST_WARMUP >> attempt, draws=shortest)
+            )
+            visits += np.bincount(partition.cells(chains[-1].points[0]), minlength=partition.size)
+    return chains
+
+
+def _estimate(search: Search, partition: Partition, chains: list[Chains], warp: bool) -> _Round:
+    draws = [each.points[0] for each in chains]
+    visited = paths(partition, draws)
+    groups = join(visited, partition.size, CELL_CROSSINGS)
+    sizes = np.bincount(groups[np.concatenate(visited)])
+    # A cell that chains leave at once and hardly enter goes to its neighbours.
+    is_kept = sizes >= min(_FEWEST_IN_CELL, sizes.max())
+    groups = np.where((groups >= 0) & is_kept[groups], is_kept.cumsum()[groups] - 1, -1)
+    partition = partition.regrouped(groups)
+    visited = paths(partition, draws) if (groups < 0).any() else [groups[one] for one in visited]
+    points, cells = np.concatenate(draws), np.concatenate(visited)
+    values = np.concatenate([each.log_density[0] for each in chains])
+    found = [
+        _bridge_within(search, partition, cell, points[cells == cell], values[cells == cell], warp)
+        for cell in range(partition.size)
+    ]
+    return _Round(chains, visited, found)
+
+
+def _bridge_within(
+    search: Search, partition: Partition, cell: int, points: Floats, values: Floats, warp: bool
+) -> _Cell:
+    def log_density(rows: Floats) -> Floats:
+        return np.where(partition.cells(rows) == cell, search.bound.log_density(rows), -np.inf)
+
+    length = len(points) // _PARTS
+    parts = points[: _PARTS * length].reshape(_PARTS, length, -1)
+    at_parts = values[: _PARTS * length].reshape(_PARTS, length)
+    diagnostics, effective_size = diagnose(parts, at_parts)
+    try:
+        evidence = bridge(parts, at_parts, log_density, search.starts.rng, warp=warp, flexible=True)
+    except FitError as error:
+        raise FitError(str(error), diagnostics) from None
+    return _Cell(points, values, evidence, diagnostics, effective_size)
+
+
+def _posterior(search: Search, found: _Round) -> Posterior:
+    """Describes the modes, and draws from them in proportion to their evidence."""
+    rng, shares = search.starts.rng, found.shares
+
+    def mixed(weights: Floats, count: int) -> tuple[Floats, Floats]:
+        cells = [
+            found.cells[at] for at in rng.choice(weights.size, count, p=weights / weights.sum())
+        ]
+        picks = [(cell, rng.integers(len(cell.values))) for cell in cells]
+        return (
+            np.array([cell.points[at] for cell, at in picks]),
+            np.array([cell.values[at] for cell, at in picks]),
+        )
+
+    mode_of_cell = join(found.paths, shares.size, _MODE_CROSSINGS)
+    by_mode = np.bincount(mode_of_cell, shares)
+    counted = [at for at in np.argsort(-by_mode) if by_mode[at] > _SMALLEST_COUNTED * by_mode.max()]
+    # Minor modes have their own images, which need not look like the main ones.
+    main = [at for at in counted if by_mode[at] > by_mode.max() / 4]
+    samples = [search.parameters_at(mixed(shares * (mode_of_cell == at), 200)[0]) for at in main]
+    modes = Modes(
+        shares=by_mode[counted].tolist(),
+        likeness=likeness(samples) if len(main) > 1 else None,
+        alike=len(main),
+    )
+    points, values = mixed(shares, _KEPT)
+    evidence = found.evidence.model_copy(update={"modes": modes})
+    draws = Chains.of_points(points, values, search.bound)
+    size = found.effective_size([each.effective_size for each in found.cells])
+    return Posterior(evidence, search.bound, draws, size)

@@ -1,0 +1,73 @@
+"""Starting points that are dispersed in a model's own units."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bfcheck.arrays import Floats
+from bfcheck.errors import FitError, InputError
+from bfcheck.evidence.smc import Start
+from bfcheck.models.base import BoundModel, Model, SamplerSettings
+
+_PRIOR_SAMPLER = SamplerSettings(chains=4, warmup=150, draws=150, max_treedepth=7)
+_FEWEST_PRIOR_DRAWS = 50
+_RADII = (0.1, 0.5, 2, 2, 2, 5, 5, 10, 30, 100)
+_CANDIDATES = 8
+"""How many random points are drawn for each start, since the density may be zero at most."""
+
+
+class Starts:
+    """A model with its data, and points at which to start chains or particles on it."""
+
+    def __init__(self, model: Model, data: Mapping[str, Any], seed: int) -> None:
+        self.bound: BoundModel = model.bind(data, seed)
+        self.dimension = len(self.bound.coordinates())
+        self.rng = np.random.default_rng([seed, 1])
+        self._model, self._data, self._seed = model, data, seed
+
+    @cached_property
+    def _prior_draws(self) -> Floats | str:
+        try:
+            prior = self._model.rough_prior(self._data).bind(self._data, self._seed)
+            chains = prior.sample(_PRIOR_SAMPLER)
+            points = self.bound.unconstrain(chains.variables(np.arange(chains.log_density.size)))
+        except InputError as error:
+            return error.why
+        except FitError:
+            return "its prior cannot be sampled"
+        points = points[np.isfinite(points).all(axis=1)]
+        return points if len(points) >= _FEWEST_PRIOR_DRAWS else "its prior cannot be sampled"
+
+    def prior_draws(self) -> Floats:
+        """Returns rough draws from the prior, or raises `FitError` with the reason for none."""
+        if isinstance(self._prior_draws, str):
+            raise FitError(self._prior_draws)
+        return self._prior_draws
+
+    def varied(self, count: int) -> Floats:
+        """Returns up to `count` starts: half like the prior, and the rest from ±0.1 to ±100."""
+        radii = self.rng.choice(_RADII, (count, 1))
+        points = radii * self.rng.uniform(-1, 1, (count, self.dimension))
+        if not isinstance(draws := self._prior_draws, str):
+            points[::2] = Start.like(draws).draw(len(points[::2]), self.rng)
+            points[::4] = self.rng.choice(draws, len(points[::4]))
+        return self.usable(points)
+
+    def dispersed(self, sampler: SamplerSettings) -> Floats | None:
+        """Returns a start for each chain, half of them from the prior, if there are enough."""
+        half = sampler.chains // 2
+        if not (self.dimension and half) or isinstance(draws := self._prior_draws, str):
+            return None
+        drawn = self.usable(self.rng.choice(draws, 2 * half))
+        # A chain from far out in a heavy tail may never come back, so those are passed over.
+        likelier = drawn[np.argsort(-self.bound.log_density(drawn))[:half]]
+        near = self.usable(self.rng.uniform(-2, 2, (_CANDIDATES * sampler.chains, self.dimension)))
+        points = np.concatenate([likelier, near, drawn, drawn])[: sampler.chains]
+        return points if len(points) == sampler.chains else None
+
+    def usable(self, points: Floats) -> Floats:
+        """Returns the points at which a chain can start."""
+        values, slopes = self.bound.with_gradient(points)
+        return points[np.isfinite(values) & np.isfinite(slopes).all(axis=1)]
