@@ -46,7 +46,10 @@ def mixture(components: int, clusters: int) -> Case:
     """A normal mixture with no ordering. Its evidence is a sum over all allocations of the data."""
     size = min(14, 5 * clusters)
     cluster = np.arange(size) % clusters
-    y = 8.0 * (cluster - (clusters - 1) / 2) + np.resize(_OFFSETS, size + 1)[np.arange(size) * 3 % 7]
+    y = (
+        8.0 * (cluster - (clusters - 1) / 2)
+        + np.resize(_OFFSETS, size + 1)[np.arange(size) * 3 % 7]
+    )
     members = (np.arange(2**size)[:, None] >> np.arange(size)) & 1
     counts, sums, squares = members.sum(axis=1), members @ y, members @ y**2
     precision = counts + 15.0**-2
@@ -72,7 +75,10 @@ for (n in 1:N)
   target += log_mix(w, normal_lpdf(y[n] | mu[1], 30), normal_lpdf(y[n] | mu[2], 30));"""
 
     def density(first: Any, second: Any, w: Any) -> Any:
-        each = (w * stats.norm.pdf(one, first, 30) + (1 - w) * stats.norm.pdf(one, second, 30) for one in y)
+        each = (
+            w * stats.norm.pdf(one, first, 30) + (1 - w) * stats.norm.pdf(one, second, 30)
+            for one in y
+        )
         prior = stats.norm.logpdf(first, 500, 200) + stats.norm.logpdf(second, 500, 200)
         return prior + sum(map(np.log, each))
 
@@ -114,14 +120,18 @@ target += log_sum_exp(parts);"""
     heights = size * stats.norm.logpdf(centres, 0, np.hypot(10, widths))
     weight = np.array(weights) * np.exp(heights.max() - heights)  # So that these are the shares.
     data = {"D": size, "K": len(weights), "weight": weight, "centre": centres, "width": widths}
-    return Case(_stan(declared, "vector[D] x;", model), data, heights.max() + math.log(sum(weights)))
+    return Case(
+        _stan(declared, "vector[D] x;", model), data, heights.max() + math.log(sum(weights))
+    )
 
 
 def squares(size: int) -> Case:
     """Only the squares of the parameters are seen, so each has two signs."""
     y, grid = np.linspace(3, 6, size), np.arange(-4, 4, 0.002)
     exact = sum(
-        _integral(lambda x, one=one: stats.norm.logpdf(x, 0, 2) + stats.norm.logpdf(one, x**2, 0.3), grid)
+        _integral(
+            lambda x, one=one: stats.norm.logpdf(x, 0, 2) + stats.norm.logpdf(one, x**2, 0.3), grid
+        )
         for one in y
     )
     program = _stan(_SAMPLE, "vector[N] x;", "x ~ normal(0, 2);\ny ~ normal(square(x), 0.3);")
@@ -220,13 +230,17 @@ def milliseconds(*, is_proper: bool) -> Case:
 
 
 def binomial() -> Case:
-    program = _stan("int y;", "real<lower=0, upper=1> p;", "p ~ beta(0.5, 0.5);\ny ~ binomial(30, p);")
+    program = _stan(
+        "int y;", "real<lower=0, upper=1> p;", "p ~ beta(0.5, 0.5);\ny ~ binomial(30, p);"
+    )
     return Case(program, {"y": 1}, math.log(30) + betaln(1.5, 29.5) - betaln(0.5, 0.5))
 
 
 def multinomial() -> Case:
     y, model = [9, 0, 4, 17, 2, 6], "p ~ dirichlet(rep_vector(1, 6));\ny ~ multinomial(p);"
-    return Case(_stan("array[6] int y;", "simplex[6] p;", model), {"y": y}, -math.log(math.comb(43, 5)))
+    return Case(
+        _stan("array[6] int y;", "simplex[6] p;", model), {"y": y}, -math.log(math.comb(43, 5))
+    )
 
 
 def logistic() -> Case:
@@ -239,7 +253,9 @@ def logistic() -> Case:
 
     model = "a ~ normal(0, 5);\nb ~ normal(0, 5);\ny ~ bernoulli_logit(a + b * x);"
     program = _stan("vector[12] x; array[12] int y;", "real a; real b;", model)
-    return Case(program, {"x": x, "y": (x > 0) * 1}, _integral(density, *[np.arange(-35, 35, 0.05)] * 2))
+    return Case(
+        program, {"x": x, "y": (x > 0) * 1}, _integral(density, *[np.arange(-35, 35, 0.05)] * 2)
+    )
 
 
 ONE_MODE: dict[str, Callable[[], Case]] = {
@@ -250,7 +266,7 @@ ONE_MODE: dict[str, Callable[[], Case]] = {
     "Jeffreys prior": partial(milliseconds, is_proper=False),
     "vague prior": partial(regression, 5, 30, scale=1000),
     "correlated regression": partial(regression, 8, 40, correlation=0.98),
-    "200 coefficients": partial(regression, 200, 100, scale=0.05),
+    "200 coefficients": partial(regression, 200, 30, scale=0.05),
     "200 groups": partial(schools, 200, 2, is_centred=True),
     "8 groups, non-centred": partial(schools, 8, 0.5, is_centred=False),
     "Student t, 10 parameters": partial(heavy_tails, 3, 10),

@@ -27,7 +27,9 @@ class Bridge(Nuts):
         chains, density = posterior.chains, posterior.model.log_density
         rng, warp = np.random.default_rng(seed), self.method == "warp3"
         try:
-            evidence = bridge(chains.points, chains.log_density, density, rng, warp=warp, flexible=self.flexible)
+            evidence = bridge(
+                chains.points, chains.log_density, density, rng, warp=warp, flexible=self.flexible
+            )
         except FitError as error:
             raise FitError(str(error), posterior.evidence.diagnostics) from None
         diagnostics = {"diagnostics": posterior.evidence.diagnostics}

@@ -10,6 +10,7 @@ from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.cross_check import EFFORTS, Opinion, compare, second_opinion
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitSettings, Posterior
+from bfcheck.estimators.modes.atlas import Draws
 from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.summing import sum_over_modes
 from bfcheck.estimators.starts import Starts
@@ -104,12 +105,12 @@ class _Fit:
     def follow(self, opinion: Opinion, scouts: int) -> None:
         if self._search:
             order = self.starts.rng.permutation(len(opinion.points))
-            self._search.follow(opinion.points[order], opinion.values[order], scouts)
+            self._search.follow(Draws(opinion.points[order], opinion.values[order]), scouts)
             self._search.explore()
 
     def posterior(self) -> Posterior:
         search = self._search
-        key = tuple(map(id, search.pilots)) if search else ()
+        key = tuple(map(id, search.atlas.pilots)) if search else ()
         if key not in self._by_pilots:
             is_plain = not search or search.has_found_nothing
             self._by_pilots[key] = self._plain() if is_plain else self._summed()
@@ -131,9 +132,13 @@ class _Fit:
     def _summed(self) -> Posterior:
         assert self._search
         escalation, chains = self._how.escalation, self._search.sampler.chains
-        return sum_over_modes(
-            self._search,
-            warp=self._how.bridge.method == "warp3",
-            target=escalation.target_mcse if escalation else None,
-            most=escalation.most_draws * chains if escalation else 0,
-        )
+        try:
+            return sum_over_modes(
+                self._search,
+                warp=self._how.bridge.method == "warp3",
+                target=escalation.target_mcse if escalation else None,
+                most=escalation.most_draws * chains if escalation else 0,
+            )
+        except FitError as error:
+            why = f"chains settled in several places, which could not be added up ({error})"
+            return _with(self._plain(), own_warnings=[why])

@@ -53,7 +53,12 @@ def compare(posterior: Posterior, opinion: Opinion, effort: Effort) -> CrossChec
     figures = {"estimate": opinion.estimate, "mcse": opinion.mcse}
     is_apart = abs(gap) > max(_SMALLEST_GAP, effort.errors * error)
     # SMC errs low when it does not reach what the chains have found. It seldom errs far high.
-    if is_apart and gap < 0 and opinion.values.mean() < values.mean() - _LAG * values.std():
+    lag = values.mean() - opinion.values.mean()
+    if (
+        is_apart
+        and lag > _LAG * values.std()
+        and 0 < -gap < lag + values.std() + effort.errors * error
+    ):
         why = "its particles did not reach the highest part of the posterior"
         return CrossCheck(outcome="too noisy", why=why, **figures)
     if opinion.mcse > _LARGEST_MCSE and not (is_apart and gap > 0):

@@ -2,9 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from bfcheck.errors import FitError
 from bfcheck.estimators.base import Estimate, Estimator, Request
@@ -12,6 +12,7 @@ from bfcheck.estimators.fitting import Fit, FitSettings, Posterior, cached_fit, 
 from bfcheck.estimators.settings import audit_settings, observed_settings
 from bfcheck.models.base import Model, SamplerSettings
 from bfcheck.parallel.heartbeat import announce
+from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.evidence import Evidence
 from bfcheck.session import Session
 from bfcheck.simulate.seeds import fit_seed
@@ -20,6 +21,13 @@ from bfcheck.text import counted
 from bfcheck.workers import Workers
 
 _OBSERVED_SECONDS = 86_400
+
+
+class Task(NamedTuple):
+    """One fit of one of the audit's models."""
+
+    model: int
+    settings: FitSettings
 
 
 class DensityEstimator(Estimator):
@@ -45,14 +53,18 @@ class DensityEstimator(Estimator):
         """Returns what the user should know about a fit to observed data that has no warning."""
         return []
 
+    def fits(
+        self, audit: Audit, request: Request, run: Callable[[Sequence[Task]], list[Fit]]
+    ) -> list[Fit]:
+        """Returns each model's fit. `run` makes fits, side by side where it can."""
+        settings = (self.fit_settings(audit, candidate, request) for candidate in audit.models)
+        return run([Task(*each) for each in enumerate(settings)])
+
     def estimate(self, session: Session, request: Request) -> Estimate:
-        fits = []
-        for index, name in enumerate(session.audit.names):
-            try:
-                fits.append(self._fit(session, request, index))
-            except FitError as error:
-                raise FitError(f"{name}: {error}") from None
-        return self._combined(fits)
+        def run(tasks: Sequence[Task]) -> list[Fit]:
+            return [self._fit(session, request, task) for task in tasks]
+
+        return self._combined(self.fits(session.audit, request, run))
 
     def estimate_alone(self, workers: Workers, request: Request) -> Estimate:
         audit = workers.audit
@@ -61,14 +73,21 @@ class DensityEstimator(Estimator):
                 fix = "Give it in `--data FILE`, or under `data`."
                 model.conform(candidate.data | request.data, fix)
             workers.progress.say(f"Fitting {counted(len(audit.models), 'model')}.")
-        outcomes = workers.outcomes(self._fit, range(len(audit.models)), request)
-        for name, outcome in zip(audit.names, outcomes, strict=True):
-            if isinstance(outcome, FitError):
-                raise FitError(f"{name}: {outcome}")
-        estimate = self._combined([workers.result(outcome) for outcome in outcomes])
+
+        def run(tasks: Sequence[Task]) -> list[Fit]:
+            outcomes = workers.outcomes(self._fit, tasks, request)
+            for task, outcome in zip(tasks, outcomes, strict=True):
+                if isinstance(outcome, WorkerDied):
+                    raise FitError(f"{audit.names[task.model]}: {outcome}")
+                if isinstance(outcome, FitError):
+                    raise outcome
+            return [workers.result(outcome) for outcome in outcomes]
+
+        estimate = self._combined(self.fits(audit, request, run))
         for candidate, evidence in zip(audit.models, estimate.evidence, strict=True):
             estimate.errors.append(math.hypot(evidence.mcse or 0, estimate.evidence[0].mcse or 0))
             estimate.notes += self.notes_on(candidate, evidence)
+            estimate.notes += [each for each in evidence.notes if each not in estimate.notes]
         if request.mcse and (reached := max(estimate.errors[1:])) > request.mcse:
             estimate.warnings.append(_missed_target(estimate, reached, request.mcse))
         return estimate
@@ -78,10 +97,10 @@ class DensityEstimator(Estimator):
         notes = [note for fit in fits for note in fit.notes]
         return Estimate(self.method, evidence, draws, notes=notes)
 
-    def _fit(self, session: Session, request: Request, index: int) -> Fit:
-        audit, candidate = session.audit, session.audit.models[index]
+    def _fit(self, session: Session, request: Request, task: Task) -> Fit:
+        (index, settings), audit = task, session.audit
+        candidate, model = audit.models[index], audit.densities[index]
         doing, seconds = f"fitting {candidate.name}", candidate.timeout
-        model, settings = audit.densities[index], self.fit_settings(audit, candidate, request)
         if request.purpose == "observed":
             model = audit.stan_models[index].with_all_constants()
             seconds = candidate.sampler.timeout or _OBSERVED_SECONDS
@@ -90,11 +109,14 @@ class DensityEstimator(Estimator):
         data = candidate.data | request.data
         seed = fit_seed(audit.spec.seed, candidate.name, request.purpose)
         announce(doing, seconds)
-        if not request.progress:
-            return cached_fit(model, data, settings, seed)
-        request.progress.say(f"Fitting {candidate.name}")
-        verbose = replace(settings, sampler=replace(settings.sampler, verbose=True))
-        return fit_model(model, data, verbose, seed)
+        try:
+            if not request.progress:
+                return cached_fit(model, data, settings, seed)
+            request.progress.say(f"Fitting {candidate.name}")
+            verbose = replace(settings, sampler=replace(settings.sampler, verbose=True))
+            return fit_model(model, data, verbose, seed)
+        except FitError as error:
+            raise FitError(f"{candidate.name}: {error}", error.diagnostics) from None
 
 
 def _missed_target(estimate: Estimate, reached: float, asked: float) -> str:

@@ -21,10 +21,11 @@ _CANDIDATES = 8
 class Starts:
     """A model with its data, and points at which to start chains or particles on it."""
 
-    def __init__(self, model: Model, data: Mapping[str, Any], seed: int) -> None:
+    def __init__(self, model: Model, data: Mapping[str, Any], seed: int, number: int = 1) -> None:
+        """Those with another `number` draw other random numbers."""
         self.bound: BoundModel = model.bind(data, seed)
         self.dimension = len(self.bound.coordinates())
-        self.rng = np.random.default_rng([seed, 1])
+        self.rng = np.random.default_rng([seed, number])
         self._model, self._data, self._seed = model, data, seed
 
     @cached_property

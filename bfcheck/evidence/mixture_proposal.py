@@ -1,6 +1,7 @@
 """A mixture of normal distributions, as the proposal for a posterior that one fits badly."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -20,11 +21,20 @@ class MixtureProposal:
     weights: Floats
     components: list[Proposal]
 
+    @staticmethod
+    def covering(normals: Sequence[Proposal]) -> "MixtureProposal":
+        """Returns an even mixture of these, and of wider copies for the tails."""
+        parts = [each.widened(factor) for each in normals for factor in (1, 1.5)]
+        return MixtureProposal(np.full(len(parts), 1 / len(parts)), parts)
+
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         counts = rng.multinomial(count, self.weights)
-        parts = zip(self.components, counts, strict=True)
-        points = np.concatenate([each.draw(size, rng)[0] for each, size in parts])
-        return points, self.log_density(points)
+        drawn = [each.draw(size, rng) for each, size in zip(self.components, counts, strict=True)]
+        points, own = map(np.concatenate, zip(*drawn, strict=True))
+        # Rounding can put a point far outside the very thin component that it was drawn from.
+        return points, np.maximum(
+            self.log_density(points), own + np.log(self.weights).repeat(counts)
+        )
 
     def log_density(self, points: Floats) -> Floats:
         parts = zip(self.weights, self.components, strict=True)
@@ -49,5 +59,7 @@ def fit_mixture(draws: Floats, seed: int) -> MixtureProposal | None:
     for centre, factor in zip(mixture.means_, mixture.precisions_cholesky_, strict=True):
         inverse = factor / spread[:, np.newaxis]
         constant = np.log(inverse.diagonal()).sum() - dimension * np.log(2 * np.pi) / 2
-        components.append(Proposal(mean + centre * spread, np.linalg.inv(inverse), inverse, constant))
+        components.append(
+            Proposal(mean + centre * spread, np.linalg.inv(inverse), inverse, constant)
+        )
     return MixtureProposal(mixture.weights_, components)

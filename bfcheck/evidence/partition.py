@@ -13,10 +13,13 @@ import numpy as np
 
 from bfcheck.arrays import Floats, Ints
 from bfcheck.errors import FitError
-from bfcheck.evidence.proposal import Proposal, fit_proposal
+from bfcheck.evidence.mixture_proposal import MixtureProposal
+from bfcheck.evidence.proposal import Proposal, fit_to_piece
 
-CELL_CROSSINGS = 0.1
+_CROSSING_RATE = 0.1
 """Two cells are joined if chains cross between them this often for each draw in the smaller."""
+_ASSOCIATION = 0.3
+"""Unless other chains do not: one with short steps may pass where one with long steps never does."""
 _SHORTEST_PIECE = 100
 _MOST_PIECES = 100
 """Beyond one for each chain."""
@@ -46,6 +49,13 @@ class Partition:
             best = np.fmax(best, score)
         return cells.reshape(points.shape[:-1])
 
+    def proposal(self, cell: int) -> MixtureProposal:
+        """Returns a density that covers the cell."""
+        own = [
+            each for each, at in zip(self.kernels, self.cell_of_kernel, strict=True) if at == cell
+        ]
+        return MixtureProposal.covering(own)
+
     def regrouped(self, groups: Ints) -> "Partition":
         """Returns the partition with cell i in cell `groups[i]`, or given up where that is −1."""
         cells = groups[self.cell_of_kernel]
@@ -56,16 +66,17 @@ class Partition:
 def divide(chains: Sequence[Floats]) -> Partition:
     """Returns the partition that these chains suggest. Each is given as [draw, coordinate]."""
     length = max(_SHORTEST_PIECE, 4 * chains[0].shape[1], sum(map(len, chains)) // _MOST_PIECES)
-    kernels, held_out = [], []
-    for chain in chains:
+    kernels, held_out = [], [list[Floats]() for _ in chains]
+    for chain, own in zip(chains, held_out, strict=True):
         for piece in np.array_split(chain, max(1, len(chain) // length)):
             with suppress(FitError):
-                kernels.append(fit_proposal(piece[np.newaxis, : len(piece) // 2]))
-                held_out.append(piece[len(piece) // 2 :])
+                kernels.append(fit_to_piece(piece[: len(piece) // 2]))
+                own.append(piece[len(piece) // 2 :])
     if not kernels:
         raise FitError("bridge sampling failed: the chains did not move, or ran off to infinity")
     finest = Partition(kernels, np.arange(len(kernels)))
-    return finest.regrouped(join(paths(finest, held_out), finest.size, CELL_CROSSINGS))
+    by_chain = [np.concatenate(each) for each in held_out if each]
+    return finest.regrouped(join(paths(finest, by_chain), finest.size, _CROSSING_RATE, _ASSOCIATION))
 
 
 def paths(partition: Partition, chains: Sequence[Floats]) -> list[Ints]:
@@ -74,23 +85,38 @@ def paths(partition: Partition, chains: Sequence[Floats]) -> list[Ints]:
     return np.split(partition.cells(np.concatenate(chains)), ends[:-1])
 
 
-def join(paths: Sequence[Ints], size: int, crossing_rate: float) -> Ints:
-    """Groups the cells between which chains often pass. A cell without draws gets the group −1."""
-    visits = np.bincount(np.concatenate(paths), minlength=size).astype(float)
+def join(paths: Sequence[Ints], size: int, crossing_rate: float, association: float = np.inf) -> Ints:
+    """Groups the cells between which chains often pass. A cell without draws gets the group −1.
+
+    `paths` holds each chain's cells in order. Two cells stay apart if the chain that a draw is
+    from explains more than the share `association` of which of them it lies in.
+    """
+    visits = np.array([np.bincount(path, minlength=size) for path in paths]).T
     crossings = np.zeros((size, size))
     for path in paths:
         np.add.at(crossings, (path[:-1], path[1:]), 1)
     crossings += crossings.T
-    groups = np.where(visits > 0, np.arange(size), -1)
+    groups = np.where(visits.any(axis=1), np.arange(size), -1)
+    is_open = ~np.eye(size, dtype=bool)
     while True:
-        np.fill_diagonal(crossings, 0)
-        rates = crossings / np.minimum.outer(visits, visits).clip(1)
+        totals = visits.sum(axis=1).clip(1)
+        rates = is_open * crossings / np.minimum.outer(totals, totals)
         kept, joined = np.unravel_index(rates.argmax(), rates.shape)
         if rates[kept, joined] < crossing_rate:
             break
+        if _explained(visits[kept], visits[joined]) > association:
+            is_open[kept, joined] = is_open[joined, kept] = False
+            continue
         visits[kept] += visits[joined]
         crossings[kept] += crossings[joined]
         crossings[:, kept] += crossings[:, joined]
         crossings[joined] = crossings[:, joined] = 0
+        is_open[kept] = is_open[:, kept] = np.arange(size) != kept
         groups[groups == joined] = kept
     return np.where(groups < 0, -1, np.searchsorted(np.unique(groups[groups >= 0]), groups))
+
+
+def _explained(first: Ints, second: Ints) -> float:
+    """Returns the square of Cramér's V for two cells' counts of draws by chain."""
+    both = (first + second).clip(1)
+    return float((first**2 / both).sum() / first.sum() + (second**2 / both).sum() / second.sum() - 1)

@@ -29,6 +29,10 @@ class Proposal:
         """Returns the normalised log density at each row of `points`."""
         return self._log_density((points - self.mean) @ self.inverse_scale)
 
+    def widened(self, factor: float) -> "Proposal":
+        constant = self.log_constant - self.mean.size * np.log(factor)
+        return Proposal(self.mean, self.scale * factor, self.inverse_scale / factor, constant)
+
     def _log_density(self, standard: Floats) -> Floats:
         return self.log_constant - 0.5 * np.einsum("ij,ij->i", standard, standard)
 
@@ -66,3 +70,11 @@ def fit_proposal(draws: Floats) -> Proposal:
             np.log(lengths).sum() + np.log(spread).sum() + dimension * np.log(2 * np.pi) / 2
         ),
     )
+
+
+def fit_to_piece(draws: Floats) -> Proposal:
+    """Fits a short stretch of one chain. Raises `FitError` if the chain was stuck during it."""
+    moves = np.count_nonzero(np.diff(draws, axis=0).any(axis=1))
+    if moves < len(draws) / 4 or (draws.std(axis=0) <= 1e-10 * np.abs(draws[0])).any():
+        raise FitError("the chain was stuck")
+    return fit_proposal(draws[np.newaxis])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfcheck.arrays import Bools, Floats
-from bfcheck.evidence.proposal import Proposal, fit_proposal
+from bfcheck.evidence.proposal import Proposal, fit_to_piece
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,14 @@ class Region:
     """The limits of each coordinate, and then of the log density."""
     farthest: float
     """The least density of `normal` at a draw."""
-    log_mass_bound: float
+    most_log_mass: float
     """An upper bound on the log evidence of the region, by Gibbs' inequality."""
 
     @staticmethod
     def around(points: Floats, values: Floats) -> "Region":
         """`points` holds consecutive draws, and `values` their log densities."""
         half = len(points) // 2
-        normal, features = fit_proposal(points[np.newaxis, :half]), np.c_[points, values]
+        normal, features = fit_to_piece(points[:half]), np.c_[points, values]
         held_out = normal.log_density(points[half:])
         bound = float(np.mean(values[half:] - held_out))
         return Region(normal, features.min(axis=0), features.max(axis=0), held_out.min(), bound)

@@ -121,7 +121,9 @@ class Tempering:
     def run(self, particles: int) -> Run:
         states, power, log_evidence, variance = self._first_states(particles), 0.0, 0.0, 0.0
         for stage in self._stages:
-            ratios = (stage.power - power) * (states.values - self._start.log_density(states.points))
+            ratios = (stage.power - power) * (
+                states.values - self._start.log_density(states.points)
+            )
             weights, power = softmax(ratios), stage.power
             log_evidence += ratios.max() - math.log(weights.max() * weights.size)
             variance += weights @ weights - 1 / weights.size

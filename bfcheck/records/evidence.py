@@ -29,6 +29,11 @@ class Diagnostics(Record):
         return self.rhat > RHAT_LIMIT or self.ess < ESS_LIMIT
 
     @property
+    def hints_at_funnel(self) -> bool:
+        """Whether it has two signs that are each too weak for a warning."""
+        return self.rhat > 1.015 and self.divergences > 0.002 * self.chains * self.draws
+
+    @property
     def problems(self) -> list[str]:
         found = []
         if self.rhat > RHAT_LIMIT:
@@ -41,6 +46,14 @@ class Diagnostics(Record):
         if self.divergences > DIVERGENT_LIMIT * self.chains * self.draws:
             found.append(f"{self.divergences} of {self.chains * self.draws} transitions diverged")
         return found
+
+
+class Particles(Record):
+    """The size of an estimate by sequential Monte Carlo."""
+
+    runs: int
+    particles: int
+    """The number in each run."""
 
 
 class Modes(Record):
@@ -82,6 +95,7 @@ class Evidence(Record):
     """The number of proposal points at which the density was zero or could not be evaluated."""
     diagnostics: Diagnostics | None = None
     """The sampler's diagnostics, if the estimate rests on MCMC draws."""
+    particles: Particles | None = Field(default=None, exclude_if=lambda size: not size)
     modes: Modes | None = Field(default=None, exclude_if=lambda modes: not modes)
     cross_check: CrossCheck | None = Field(default=None, exclude_if=lambda check: not check)
     own_warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
@@ -100,6 +114,11 @@ class Evidence(Record):
             )
         if self.diagnostics and self.mcse is not None and self.mcse > MCSE_LIMIT:
             found.append(f"the Monte Carlo error is {self.mcse:.2f}")
+        if self.modes and (fit := self.diagnostics) and fit.hints_at_funnel and not fit.problems:
+            found.append(
+                f"{fit.divergences} transitions diverged and the chains mix slowly (R-hat "
+                f"{fit.rhat:.2f}), as they do when a funnel keeps them out of part of the posterior"
+            )
         if self.modes and self.modes.is_unfinished:
             found.append(
                 "new modes were still turning up when the search ended, so the evidence is "

@@ -1,7 +1,9 @@
 """Adds up the evidence of several modes, by bridge sampling within each cell of a partition."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,9 @@ from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.symmetries import likeness
 from bfcheck.evidence.bridge import bridge, diagnose
-from bfcheck.evidence.partition import CELL_CROSSINGS, Partition, divide, join, paths
+from bfcheck.evidence.importance import weigh
+from bfcheck.evidence.mixture_proposal import MixtureProposal
+from bfcheck.evidence.partition import Partition, divide, join, paths
 from bfcheck.models.base import Chains
 from bfcheck.records.evidence import RHAT_LIMIT, Diagnostics, Evidence, Modes
 
@@ -30,6 +34,7 @@ _IGNORED_SHARE = 0.02
 _SMALLEST_COUNTED = 1e-3
 """A mode is counted if it has this much of the largest one's evidence."""
 _KEPT = 1000
+_WEIGHED = 8000
 
 
 class _Cell(NamedTuple):
@@ -86,7 +91,8 @@ def sum_over_modes(search: Search, *, warp: bool, target: float | None, most: in
 
     `most` is the largest number of draws in all.
     """
-    sampler, pilots = search.sampler, [each.points for each in search.pilots]
+    sampler, first = search.sampler, [each.points for each in search.atlas.pilots]
+    pilots = first
     total, last = sampler.chains * sampler.draws, None
     while True:
         partition = divide(pilots)
@@ -110,7 +116,7 @@ def sum_over_modes(search: Search, *, warp: bool, target: float | None, most: in
             return _posterior(search, last)
         total = min(room, math.ceil(drawn * np.clip(1.2 * shortfall, 2, 16)))
         # The next partition is made from all that is known, and again tried on fresh chains.
-        pilots = [each.points for each in search.pilots] + [each.points[0] for each in chains]
+        pilots = first + [each.points[0] for each in chains]
 
 
 def _fill(
@@ -120,49 +126,85 @@ def _fill(
     sampler, rng, cells = search.sampler, search.starts.rng, partition.cells(known)
     shortest = max(_SHORTEST_CHAIN, 4 * known.shape[1])
     chains = []
+
+    def run(start: Floats, warmup: int, draws: int) -> list[Chains]:
+        with suppress(FitError):  # As it does from the very tip of a funnel.
+            chains.append(search.run_chain(start, warmup=warmup, draws=draws))
+            return chains[-1:]
+        return []
+
     for cell, share in enumerate(shares):
         count = max(2, round(sampler.chains * share))
         draws = max(shortest, math.ceil(total * share / count))
         warmup = min(sampler.warmup, max(_SHORTEST_WARMUP, draws // 2))
         starts = rng.choice(known[cells == cell], count) if cell in cells else []
-        chains += [search.run_chain(each, warmup=warmup, draws=draws) for each in starts]
+        for start in starts:
+            run(start, warmup, draws)
+    if not chains:
+        raise FitError("sampling failed: no chain could be run from the modes that were found")
     visited = partition.cells(np.concatenate([each.points[0] for each in chains]))
     visits = np.bincount(visited, minlength=partition.size)
     for attempt in range(_TOP_UPS):
         for cell in np.intersect1d(cells, np.flatnonzero(visits < 2 * _FEWEST_IN_CELL)):
-            start = rng.choice(known[cells == cell])
-            chains.append(
-                search.run_chain(start, warmup=_SHORTEST_WARMUP >> attempt, draws=shortest)
-            )
-            visits += np.bincount(partition.cells(chains[-1].points[0]), minlength=partition.size)
+            for each in run(
+                rng.choice(known[cells == cell]), _SHORTEST_WARMUP >> attempt, shortest
+            ):
+                visits += np.bincount(partition.cells(each.points[0]), minlength=partition.size)
     return chains
 
 
 def _estimate(search: Search, partition: Partition, chains: list[Chains], warp: bool) -> _Round:
     draws = [each.points[0] for each in chains]
     visited = paths(partition, draws)
-    groups = join(visited, partition.size, CELL_CROSSINGS)
-    sizes = np.bincount(groups[np.concatenate(visited)])
-    # A cell that chains leave at once and hardly enter goes to its neighbours.
+    sizes = np.bincount(np.concatenate(visited), minlength=partition.size)
     is_kept = sizes >= min(_FEWEST_IN_CELL, sizes.max())
-    groups = np.where((groups >= 0) & is_kept[groups], is_kept.cumsum()[groups] - 1, -1)
-    partition = partition.regrouped(groups)
-    visited = paths(partition, draws) if (groups < 0).any() else [groups[one] for one in visited]
+    # A cell that chains leave at once and hardly enter goes to its neighbours, unless it matters.
+    weighed = {cell: _weigh(search, partition, cell) for cell in np.flatnonzero(~is_kept).tolist()}
+    for cell, each in weighed.items():
+        is_kept[cell] = search.atlas.log_share(each.evidence.estimate) > math.log(_IGNORED_SHARE / 10)
+    if not is_kept.all():
+        partition = partition.regrouped(np.where(is_kept, is_kept.cumsum() - 1, -1))
+        visited = paths(partition, draws)
     points, cells = np.concatenate(draws), np.concatenate(visited)
     values = np.concatenate([each.log_density[0] for each in chains])
     found = [
-        _bridge_within(search, partition, cell, points[cells == cell], values[cells == cell], warp)
-        for cell in range(partition.size)
+        weighed.get(before)
+        or _bridge_within(
+            search, partition, cell, points[cells == cell], values[cells == cell], warp
+        )
+        for cell, before in enumerate(np.flatnonzero(is_kept).tolist())
     ]
     return _Round(chains, visited, found)
+
+
+def _log_density_within(search: Search, partition: Partition, cell: int, points: Floats) -> Floats:
+    return np.where(partition.cells(points) == cell, search.bound.log_density(points), -np.inf)
+
+
+def _weigh(search: Search, partition: Partition, cell: int) -> _Cell:
+    """Estimates a cell's evidence without draws from it, by importance sampling."""
+    rng, log_density = search.starts.rng, partial(_log_density_within, search, partition, cell)
+    found = weigh(partition.proposal(cell), log_density, _WEIGHED, rng)
+    size, chosen = found.effective_size, rng.choice(_WEIGHED, _KEPT, p=found.weights)
+    evidence = Evidence(estimate=found.log_evidence, mcse=found.mcse)
+    diagnostics = Diagnostics(chains=1, draws=_WEIGHED, rhat=1, ess=size)
+    return _Cell(found.points[chosen], found.values[chosen], evidence, diagnostics, size)
+
+
+def _lost_modes(search: Search, evidence: Evidence) -> list[str]:
+    """Warns if the regions that the search found hold more evidence than the cells add up to."""
+    proposal = MixtureProposal.covering([region.normal for region, _ in search.atlas.regions])
+    found = weigh(proposal, search.bound.log_density, _WEIGHED, search.starts.rng)
+    gap = found.log_evidence - evidence.estimate
+    if gap < 0.05 + 4 * math.hypot(found.mcse, evidence.mcse or 0):
+        return []
+    return [f"the chains do not stay in every mode, so the log evidence is about {gap:.2f} too low"]
 
 
 def _bridge_within(
     search: Search, partition: Partition, cell: int, points: Floats, values: Floats, warp: bool
 ) -> _Cell:
-    def log_density(rows: Floats) -> Floats:
-        return np.where(partition.cells(rows) == cell, search.bound.log_density(rows), -np.inf)
-
+    log_density = partial(_log_density_within, search, partition, cell)
     length = len(points) // _PARTS
     parts = points[: _PARTS * length].reshape(_PARTS, length, -1)
     at_parts = values[: _PARTS * length].reshape(_PARTS, length)
@@ -189,6 +231,8 @@ def _posterior(search: Search, found: _Round) -> Posterior:
         )
 
     mode_of_cell = join(found.paths, shares.size, _MODE_CROSSINGS)
+    unvisited = np.flatnonzero(mode_of_cell < 0)
+    mode_of_cell[unvisited] = mode_of_cell.max() + 1 + np.arange(unvisited.size)
     by_mode = np.bincount(mode_of_cell, shares)
     counted = [at for at in np.argsort(-by_mode) if by_mode[at] > _SMALLEST_COUNTED * by_mode.max()]
     # Minor modes have their own images, which need not look like the main ones.
@@ -200,7 +244,8 @@ def _posterior(search: Search, found: _Round) -> Posterior:
         alike=len(main),
     )
     points, values = mixed(shares, _KEPT)
-    evidence = found.evidence.model_copy(update={"modes": modes})
+    warnings = _lost_modes(search, found.evidence)
+    evidence = found.evidence.model_copy(update={"modes": modes, "own_warnings": warnings})
     draws = Chains.of_points(points, values, search.bound)
     size = found.effective_size([each.effective_size for each in found.cells])
     return Posterior(evidence, search.bound, draws, size)

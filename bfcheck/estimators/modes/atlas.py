@@ -1,0 +1,86 @@
+"""The regions of the posterior that a search has found, and how much each matters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from bfcheck.arrays import Floats
+from bfcheck.evidence.region import Region, centre_of
+
+MOST_REGIONS = 400
+_NEGLIGIBLE = 9
+"""A region whose log evidence is this far below the total is not followed up."""
+
+
+class Draws(NamedTuple):
+    points: Floats
+    values: Floats
+
+
+@dataclass
+class Family:
+    """A mode with its images under the density's symmetries. Finding any of them finds all."""
+
+    found_in: int
+    """The round of the search."""
+    least_log_mass: float
+    """A lower bound on the log evidence of each of its modes."""
+    size: int = 1
+    hits: int = 0
+    """The number of starts that have led to it."""
+    pilots: list[Draws] = field(default_factory=list)
+
+
+class Atlas:
+    def __init__(self, dimension: int) -> None:
+        self.regions: list[tuple[Region, Family]] = []
+        self.families: list[Family] = []
+        self.slack = 2 + dimension / 4
+        """How far the lower bound on a region's log evidence may fall short."""
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.regions) > MOST_REGIONS
+
+    @property
+    def pilots(self) -> list[Draws]:
+        """The draws from the regions that matter."""
+        masses = zip(self.families, self._log_masses(), strict=True)
+        kept = (family for family, mass in masses if not self.is_negligible(mass + self.slack))
+        return [pilot for family in kept for pilot in family.pilots]
+
+    def add(self, region: Region, family: Family, pilots: list[Draws]) -> None:
+        if not family.pilots:
+            self.families.append(family)
+        self.regions.append((region, family))
+        family.pilots += pilots
+
+    def family_at(self, draws: Draws) -> Family | None:
+        centre = centre_of(*draws)
+        return next(
+            (own for region, own in self.regions if region.covers(draws.points, centre)), None
+        )
+
+    def count_hits(self, points: Floats, values: Floats) -> None:
+        is_counted = np.zeros(len(points), bool)
+        for region, family in self.regions:
+            is_inside = region.holds(points, values) & ~is_counted
+            family.hits += int(is_inside.sum())
+            is_counted |= is_inside
+
+    def log_share(self, log_mass: float) -> float:
+        """Returns a log evidence relative to that of all known regions."""
+        return log_mass - logsumexp(self._log_masses()) if self.families else np.inf
+
+    def is_negligible(self, log_mass: float) -> bool:
+        return self.log_share(log_mass) < -_NEGLIGIBLE
+
+    def share_of(self, is_counted: Callable[[Family], bool]) -> float:
+        counted = [is_counted(each) for each in self.families]
+        return float(softmax(self._log_masses()) @ counted) if counted else 0.0
+
+    def _log_masses(self) -> list[float]:
+        return [each.least_log_mass + np.log(each.size) for each in self.families]

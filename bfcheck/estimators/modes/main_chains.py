@@ -1,0 +1,40 @@
+"""Sorts the draws of the main fit by the places in which its chains stayed."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from bfcheck.arrays import Floats
+from bfcheck.errors import FitError
+from bfcheck.estimators.fitting import Posterior
+from bfcheck.estimators.modes.atlas import Draws
+from bfcheck.evidence.partition import divide
+from bfcheck.evidence.proposal import fit_proposal
+from bfcheck.stats.mcmc import convergence
+
+_AGREEING_RHAT = 1.015
+_SHORTEST_STAY = 40
+
+
+def by_cell(main: Posterior) -> list[list[Draws]]:
+    """Returns, for each cell of a partition, the draws of each chain that stayed in it."""
+    points, values, fit = main.chains.points, main.chains.log_density, main.evidence.diagnostics
+    cells = np.zeros(values.shape, int)
+    with suppress(FitError):
+        if not (fit and fit.rhat <= _AGREEING_RHAT and _agree_on_all_axes(points)):
+            cells = divide(list(points)).cells(points)
+    groups = (
+        [
+            Draws(points[at][is_inside], values[at][is_inside])
+            for at, is_inside in enumerate(cells == cell)
+            if is_inside.sum() >= min(_SHORTEST_STAY, is_inside.size)
+        ]
+        for cell in np.unique(cells)
+    )
+    return list(filter(None, groups))
+
+
+def _agree_on_all_axes(points: Floats) -> bool:
+    """Chains may lie apart in a thin direction that no coordinate shows."""
+    normal = fit_proposal(points)
+    return convergence((points - normal.mean) @ normal.inverse_scale)[0] <= _AGREEING_RHAT

@@ -1,0 +1,111 @@
+"""The estimator `smc`: independent runs of tempered sequential Monte Carlo."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bfcheck.errors import FitError
+from bfcheck.estimators.base import Request
+from bfcheck.estimators.density import DensityEstimator, Task
+from bfcheck.estimators.fitting import Fit, FitSettings, Posterior
+from bfcheck.estimators.starts import Starts
+from bfcheck.evidence.smc import Start, Tempering, pool_runs
+from bfcheck.models.base import Chains, Model, SamplerSettings
+from bfcheck.records.evidence import MCSE_LIMIT, Evidence, Particles
+from bfcheck.spec.audit import Audit
+
+AUDIT_RUNS = Particles(runs=4, particles=100)
+AUDIT_MCSE = 0.1
+_OBSERVED_RUNS = Particles(runs=8, particles=500)
+_OBSERVED_MCSE = 0.03
+_GROWTH, _ASKED_GROWTH = 16, 250
+"""The largest factor on the particles, to reach a default error and one that was asked for."""
+_PILOT_PARTICLES = 200
+_MOST_TEMPERATURES = 2000
+_MOST_VALUES = 2_000_000
+"""The most particles times parameters in a run."""
+_KEPT = 10, 40
+"""The draws that are kept of each run: for ranks, and for predictions."""
+
+
+class Smc(DensityEstimator):
+    def estimate_model(
+        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
+    ) -> Posterior:
+        """Makes run number `sampler.first_chain`, with `sampler.draws` particles."""
+        starts = Starts(model, data, seed, sampler.first_chain)
+        bound = starts.bound
+        if not starts.dimension:
+            points = np.zeros((sampler.draws, 0))
+            values = bound.log_density(points[:1]).repeat(len(points))
+            return Posterior(
+                Evidence(estimate=values[0], mcse=0),
+                bound,
+                Chains.of_points(points, values, bound),
+                1,
+            )
+        particles = min(sampler.draws, _MOST_VALUES // starts.dimension)
+        try:
+            start, pilot = Start.like(starts.prior_draws()), min(particles, _PILOT_PARTICLES)
+            run = Tempering(start, bound.with_gradient, pilot, _MOST_TEMPERATURES, starts.rng).run(
+                particles
+            )
+        except FitError as error:
+            raise FitError(f"sequential Monte Carlo failed: {error}") from None
+        slow = bound.why_gradients_are_slow
+        notes = [f"Sequential Monte Carlo is slow here: {slow}."] if slow else []
+        evidence = Evidence(estimate=run.log_evidence, mcse=run.least_error, notes=notes)
+        return Posterior(
+            evidence, bound, Chains.of_points(run.points, run.values, bound), particles
+        )
+
+    def fits(
+        self, audit: Audit, request: Request, run: Callable[[Sequence[Task]], list[Fit]]
+    ) -> list[Fit]:
+        """Repeats each model's runs with more particles until their spread is small enough."""
+        is_simulation, asked = isinstance(request.purpose, int), audit.spec.estimator.mcse
+        first = AUDIT_RUNS if is_simulation else _OBSERVED_RUNS
+        target = asked or AUDIT_MCSE
+        if not is_simulation:
+            target = (request.mcse or min(_OBSERVED_MCSE, target)) / math.sqrt(2)
+        most = first.particles * (_ASKED_GROWTH if request.mcse or asked else _GROWTH)
+        waiting, found = dict.fromkeys(range(len(audit.models)), first.particles), {}
+        while waiting:
+            tasks = [
+                Task(index, self._settings(particles, number, _KEPT[not is_simulation]))
+                for index, particles in waiting.items()
+                for number in range(first.runs)
+            ]
+            runs, last, waiting = run(tasks), waiting, {}
+            for at, (index, particles) in enumerate(last.items()):
+                found[index] = _pooled(runs[at * first.runs : (at + 1) * first.runs], particles)
+                shortfall = ((found[index].evidence.mcse or 0) / target) ** 2
+                if shortfall > 1 and particles < most:
+                    waiting[index] = min(
+                        most, math.ceil(particles * np.clip(1.5 * shortfall, 2, 16))
+                    )
+        return list(found.values())
+
+    def _settings(self, particles: int, number: int, kept: int) -> FitSettings:
+        # Each attempt has runs of its own, so that one that was judged is not used again.
+        sampler = SamplerSettings(1, 0, particles, first_chain=100 * particles + number)
+        return FitSettings(self, sampler, kept)
+
+
+def _pooled(runs: list[Fit], particles: int) -> Fit:
+    estimates = [each.evidence.estimate for each in runs]
+    estimate, mcse = pool_runs(estimates, [each.evidence.mcse or 0 for each in runs])
+    warnings = [f"the runs differ by a Monte Carlo error of {mcse:.2f}"] * (mcse > MCSE_LIMIT)
+    evidence = runs[0].evidence.model_copy(
+        update={
+            "estimate": estimate,
+            "mcse": mcse,
+            "own_warnings": warnings,
+            "particles": Particles(runs=len(runs), particles=particles),
+        }
+    )
+    draws = {name: np.concatenate([each.draws[name] for each in runs]) for name in runs[0].draws}
+    return replace(runs[0], evidence=evidence, draws=draws)

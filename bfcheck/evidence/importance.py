@@ -1,0 +1,41 @@
+"""Estimates a log marginal likelihood by importance sampling, which needs no posterior draws."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from bfcheck.arrays import Floats
+from bfcheck.evidence.bridge import LogDensity
+from bfcheck.evidence.mixture_proposal import MixtureProposal
+from bfcheck.evidence.proposal import Proposal
+
+
+class Weighted(NamedTuple):
+    log_evidence: float
+    """It is far too low if the proposal misses part of the posterior, but seldom much too high."""
+    points: Floats
+    values: Floats
+    weights: Floats
+
+    @property
+    def effective_size(self) -> float:
+        return float(1 / (self.weights @ self.weights))
+
+    @property
+    def mcse(self) -> float:
+        return math.sqrt(max(0, 1 / self.effective_size - 1 / self.weights.size))
+
+
+def weigh(
+    proposal: Proposal | MixtureProposal,
+    log_density: LogDensity,
+    count: int,
+    rng: np.random.Generator,
+) -> Weighted:
+    points, proposed = proposal.draw(count, rng)
+    values = log_density(points)
+    ratios = np.where(np.isfinite(values), values - proposed, -np.inf)
+    weights = softmax(ratios) if np.isfinite(ratios).any() else np.full(count, 1 / count)
+    return Weighted(float(logsumexp(ratios)) - math.log(count), points, values, weights)
