@@ -20,7 +20,7 @@ from bfcheck.spec.audit import Audit, Candidate
 
 
 class ConfiguredBridge(Bridge):
-    """Bridge sampling with the safeguards that the audit file asks for, or that `bf` defaults to."""
+    """Bridge sampling with the safeguards that the audit file asks for, or `bf` defaults to."""
 
     def fit_settings(self, audit: Audit, candidate: Candidate, request: Request) -> FitSettings:
         settings, options = super().fit_settings(audit, candidate, request), audit.spec.estimator

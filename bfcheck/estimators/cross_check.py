@@ -1,6 +1,7 @@
 """A second opinion on bridge sampling, from a few cheap runs of sequential Monte Carlo (SMC)."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ def second_opinion(starts: Starts, effort: Effort) -> Opinion:
 def compare(posterior: Posterior, opinion: Opinion, effort: Effort) -> CrossCheck:
     evidence, values = posterior.evidence, posterior.chains.log_density
     gap, error = opinion.estimate - evidence.estimate, math.hypot(opinion.mcse, evidence.mcse or 0)
-    figures = {"estimate": opinion.estimate, "mcse": opinion.mcse}
+    check = partial(CrossCheck, estimate=opinion.estimate, mcse=opinion.mcse)
     is_apart = abs(gap) > max(_SMALLEST_GAP, effort.errors * error)
     # SMC errs low when it does not reach what the chains have found. It seldom errs far high.
     lag = values.mean() - opinion.values.mean()
@@ -60,7 +61,7 @@ def compare(posterior: Posterior, opinion: Opinion, effort: Effort) -> CrossChec
         and 0 < -gap < lag + values.std() + effort.errors * error
     ):
         why = "its particles did not reach the highest part of the posterior"
-        return CrossCheck(outcome="too noisy", why=why, **figures)
+        return check(outcome="too noisy", why=why)
     if opinion.mcse > _LARGEST_MCSE and not (is_apart and gap > 0):
-        return CrossCheck(outcome="too noisy", why="its runs differ too much", **figures)
-    return CrossCheck(outcome="disagrees" if is_apart else "agrees", **figures)
+        return check(outcome="too noisy", why="its runs differ too much")
+    return check(outcome="disagrees" if is_apart else "agrees")

@@ -19,7 +19,7 @@ from bfcheck.evidence.proposal import Proposal, fit_to_piece
 _CROSSING_RATE = 0.1
 """Two cells are joined if chains cross between them this often for each draw in the smaller."""
 _ASSOCIATION = 0.3
-"""Unless other chains do not: one with short steps may pass where one with long steps never does."""
+"""Unless other chains do not: one with short steps may pass where one with long steps cannot."""
 _SHORTEST_PIECE = 100
 _MOST_PIECES = 100
 """Beyond one for each chain."""
@@ -76,7 +76,9 @@ def divide(chains: Sequence[Floats]) -> Partition:
         raise FitError("bridge sampling failed: the chains did not move, or ran off to infinity")
     finest = Partition(kernels, np.arange(len(kernels)))
     by_chain = [np.concatenate(each) for each in held_out if each]
-    return finest.regrouped(join(paths(finest, by_chain), finest.size, _CROSSING_RATE, _ASSOCIATION))
+    return finest.regrouped(
+        join(paths(finest, by_chain), finest.size, _CROSSING_RATE, _ASSOCIATION)
+    )
 
 
 def paths(partition: Partition, chains: Sequence[Floats]) -> list[Ints]:
@@ -85,7 +87,9 @@ def paths(partition: Partition, chains: Sequence[Floats]) -> list[Ints]:
     return np.split(partition.cells(np.concatenate(chains)), ends[:-1])
 
 
-def join(paths: Sequence[Ints], size: int, crossing_rate: float, association: float = np.inf) -> Ints:
+def join(
+    paths: Sequence[Ints], size: int, crossing_rate: float, association: float = np.inf
+) -> Ints:
     """Groups the cells between which chains often pass. A cell without draws gets the group −1.
 
     `paths` holds each chain's cells in order. Two cells stay apart if the chain that a draw is
@@ -119,4 +123,6 @@ def join(paths: Sequence[Ints], size: int, crossing_rate: float, association: fl
 def _explained(first: Ints, second: Ints) -> float:
     """Returns the square of Cramér's V for two cells' counts of draws by chain."""
     both = (first + second).clip(1)
-    return float((first**2 / both).sum() / first.sum() + (second**2 / both).sum() / second.sum() - 1)
+    return float(
+        (first**2 / both).sum() / first.sum() + (second**2 / both).sum() / second.sum() - 1
+    )

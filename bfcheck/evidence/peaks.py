@@ -39,7 +39,8 @@ def draws_around_peak(
 ) -> tuple[Floats, Floats]:
     """Returns rough draws from a mode with their log densities, by Laplace's approximation.
 
-    `spread` is a guess at each coordinate's scale. Raises `FitError` unless the mode is nearly normal.
+    `spread` is a guess at each coordinate's scale. Raises `FitError` if the mode is far from
+    normal.
     """
     if peak.size > _MOST_COORDINATES:
         raise FitError("there are too many parameters")

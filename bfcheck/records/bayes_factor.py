@@ -65,6 +65,10 @@ class BayesFactorResult(Record):
     """The variables that came from `--data`, from the `audit` file, or from one model's data."""
     warnings: list[str] = []
     """The reasons why the result cannot be trusted."""
+    remedies: list[str] = []
+    """What is likely to mend the fits that have warnings."""
+    modes: dict[str, int] = {}
+    """The number of modes of each posterior that was searched."""
     cautions: list[str] = []
     """Lint's warnings of things that are sound if they are meant."""
     notes: list[str] = []

@@ -29,6 +29,10 @@ class Diagnostics(Record):
         return self.rhat > RHAT_LIMIT or self.ess < ESS_LIMIT
 
     @property
+    def diverges_often(self) -> bool:
+        return self.divergences > DIVERGENT_LIMIT * self.chains * self.draws
+
+    @property
     def hints_at_funnel(self) -> bool:
         """Whether it has two signs that are each too weak for a warning."""
         return self.rhat > 1.015 and self.divergences > 0.002 * self.chains * self.draws
@@ -43,7 +47,7 @@ class Diagnostics(Record):
             )
         elif self.ess < ESS_LIMIT:
             found.append(f"the effective sample size is only {self.ess:.0f}")
-        if self.divergences > DIVERGENT_LIMIT * self.chains * self.draws:
+        if self.diverges_often:
             found.append(f"{self.divergences} of {self.chains * self.draws} transitions diverged")
         return found
 
@@ -70,6 +74,10 @@ class Modes(Record):
     """Whether new modes were still turning up when the search ended."""
     missed_by_chains: bool = False
     """Whether chains of the main fit sat in a mode of negligible evidence."""
+
+    @property
+    def count(self) -> int:
+        return len(self.shares)
 
 
 class CrossCheck(Record):

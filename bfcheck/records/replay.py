@@ -1,6 +1,7 @@
 """One simulation, run again."""
 
 from bfcheck.records.base import Record
+from bfcheck.records.evidence import Diagnostics
 from bfcheck.records.simulation import Simulation
 
 
@@ -10,3 +11,8 @@ class Replay(Record):
     models: list[str]
     simulation: Simulation
     data_files: list[str] = []
+    true_parameters: dict[str, float] = {}
+    """The simulator's values, element by element."""
+    diagnostics: Diagnostics | None = None
+    """Those of a fit that failed after sampling."""
+    remedies: list[str] = []

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from bfcheck.records.base import Record
 from bfcheck.records.lint import LintResult
 
@@ -99,6 +101,8 @@ class Provenance(Record):
     audit: str
     seed: int | None = None
     estimator: str | None = None
+    modes: str | None = Field(default=None, exclude_if=lambda modes: not modes)
+    """`search`, if the fits searched for modes."""
     engine: str | None = None
     constants: str | None = None
     sampler: dict[str, str] = {}

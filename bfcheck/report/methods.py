@@ -24,7 +24,10 @@ def methods_paragraph(result: AuditResult) -> str:
         settings = set(source.sampler.values())
         by_model = "; ".join(f"{text} for {name}" for name, text in source.sampler.items())
         each = settings.pop() if len(settings) == 1 else by_model
-        sentences.append(f"The models were fitted by NUTS with {each}.")
+        sampler = "" if source.estimator == "smc" else " by NUTS"
+        sentences.append(f"The models were fitted{sampler} with {each}.")
+    if source.modes:
+        sentences.append("Each posterior was searched for modes, whose evidence was added up.")
     if result.checks:
         families = list(dict.fromkeys(FAMILIES[each.family].description for each in result.checks))
         failed = sum(not check.passed for check in result.checks)

@@ -202,6 +202,12 @@ class Estimator(Training):
         return self
 
     @property
+    def in_keys(self) -> dict[str, Any]:
+        """What stored keys cover. A setting that leaves an audit as it was must leave them too."""
+        unused = {"cross_check"} | ({"modes"} if self.modes != "search" else set())
+        return {key: each for key, each in vars(self).items() if key not in unused}
+
+    @property
     def entry(self) -> Method:
         return METHODS[self.method]
 

@@ -32,5 +32,5 @@ def _plain(value: Any) -> Any:
         is_ragged = value.dtype == object
         return value.tolist() if is_ragged else [value.dtype.str, value.shape, value.tobytes()]
     if isinstance(value, BaseModel) or is_dataclass(value):
-        return vars(value)
+        return getattr(value, "in_keys", None) or vars(value)
     return repr(value)

@@ -62,8 +62,9 @@ def simulation_row(design: Design, simulation: Simulation) -> dict[str, Any]:
         row[column] = evidence[at].estimate - evidence[0].estimate if evidence else "NA"
     for name, each in zip(design.models, evidence, strict=False):
         row[f"log_evidence_{name}"] = each.estimate
-        if fit := each.diagnostics:
+        if each.diagnostics or each.particles:
             row[f"mcse_{name}"] = each.mcse
+        if fit := each.diagnostics:
             row |= {f"{key}_{name}": getattr(fit, key) for key in ("rhat", "ess", "divergences")}
     row |= {f"rank_{name}": rank for name, rank in simulation.ranks.items()}
     return (

@@ -1,6 +1,7 @@
 """The record of how an audit was run, which its reports print."""
 
 from bfcheck.estimators.settings import AUDIT_SAMPLER, audit_mcse, sampler_settings
+from bfcheck.estimators.smc import AUDIT_MCSE, AUDIT_RUNS
 from bfcheck.records.result import Provenance
 from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.store.versions import versions
@@ -13,6 +14,7 @@ def provenance(audit: Audit, reads: dict[str, str]) -> Provenance:
         audit=audit.file,
         seed=spec.seed,
         estimator=spec.estimator.method,
+        modes="search" if spec.estimator.modes == "search" else None,
         engine=audit.engine,
         constants=spec.constants if spec.estimator.needs == "densities" else None,
         sampler={each.name: _describe_sampler(audit, each) for each in audit.models if each.stan},
@@ -22,6 +24,9 @@ def provenance(audit: Audit, reads: dict[str, str]) -> Provenance:
 
 
 def _describe_sampler(audit: Audit, candidate: Candidate) -> str:
+    if (estimator := audit.spec.estimator).method == "smc":
+        runs = f"{AUDIT_RUNS.runs} runs of {AUDIT_RUNS.particles} particles"
+        return f"{runs}, increased for a Monte Carlo error of {estimator.mcse or AUDIT_MCSE:g}"
     sampler, mcse = sampler_settings(candidate, AUDIT_SAMPLER), audit_mcse(audit, candidate)
     draws = f"{sampler.chains} × ({sampler.warmup:,} warm-up + {sampler.draws:,}) draws"
     return f"{draws}, lengthened for a Monte Carlo error of {mcse:g}" if mcse else draws

@@ -1,7 +1,11 @@
 """`bfcheck replay`: runs one stored simulation again in this process, with the sampler's output."""
 
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
+from bfcheck.arrays import Data
 from bfcheck.disk import write_file
 from bfcheck.errors import FitError, InputError
 from bfcheck.parallel.pool import Pool
@@ -22,6 +26,7 @@ from bfcheck.workflows.audit.simulation import (
     simulation_context,
     with_witness,
 )
+from bfcheck.workflows.remedies import explain_failure, remedies
 
 
 def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Replay:
@@ -55,8 +60,31 @@ def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Rep
             written.append(str(data_file.with_name(path.name)))
         written = list(dict.fromkeys(written))
         pool.progress.say(f"Wrote {listed(written)}.")
+        diagnostics, advice = None, list[str]()
         try:
             simulation = analyse(session, context, draw, index, pool.progress)
-        except (InputError, FitError) as error:
+            advice = remedies(dict(zip(audit.names, simulation.evidence, strict=True)))
+        except FitError as error:
             simulation = failed_simulation(index, draw.model, error)
-    return Replay(number=number, models=audit.names, simulation=simulation, data_files=written)
+            diagnostics, advice = error.diagnostics, explain_failure(error)
+        except InputError as error:
+            simulation = failed_simulation(index, draw.model, error)
+            advice = [error.fix] if error.fix else []
+    return Replay(
+        number=number,
+        models=audit.names,
+        simulation=simulation,
+        data_files=written,
+        true_parameters=_elements(draw.parameters),
+        diagnostics=diagnostics,
+        remedies=advice,
+    )
+
+
+def _elements(parameters: Data) -> dict[str, float]:
+    found = {}
+    for name, values in parameters.items():
+        with suppress(TypeError, ValueError):  # A simulator may return more than numbers.
+            for at, value in np.ndenumerate(np.asarray(values, dtype=float)):
+                found[f"{name}{[each + 1 for each in at] if at else ''}"] = float(value)
+    return found

@@ -55,6 +55,13 @@ class _Round:
     def shares(self) -> Floats:
         return softmax([each.evidence.estimate for each in self.cells])
 
+    def shares_in(self, partition: Partition) -> Floats:
+        """Returns the shares of the cells of another partition."""
+        cells = [partition.cells(each.points) for each in self.cells]
+        return self.shares @ [
+            np.bincount(one, minlength=partition.size) / one.size for one in cells
+        ]
+
     def worst(self, figures: list[float]) -> float:
         """Returns the largest of the cells' figures, but for those of cells that hardly count."""
         return np.quantile(figures, 1 - _IGNORED_SHARE, weights=self.shares, method="inverted_cdf")
@@ -74,7 +81,7 @@ class _Round:
             pareto_k=max(
                 (each.pareto_k for each in found if each.pareto_k is not None), default=None
             ),
-            heavy_tailed=self.shares @ [each.heavy_tailed for each in found] > 0.25,
+            heavy_tailed=bool(self.shares @ [each.heavy_tailed for each in found] > 0.25),
             diagnostics=Diagnostics(
                 chains=len(self.chains),
                 draws=sum(map(len, self.paths)) // len(self.chains),
@@ -93,17 +100,11 @@ def sum_over_modes(search: Search, *, warp: bool, target: float | None, most: in
     """
     sampler, first = search.sampler, [each.points for each in search.atlas.pilots]
     pilots = first
-    total, last = sampler.chains * sampler.draws, None
+    total = sampler.chains * sampler.draws
+    last: _Round | None = None
     while True:
         partition = divide(pilots)
-        shares = np.full(partition.size, 1 / partition.size)
-        if last:
-            shares = sum(
-                share
-                * np.bincount(partition.cells(cell.points), minlength=partition.size)
-                / len(cell.points)
-                for share, cell in zip(last.shares, last.cells, strict=True)
-            )
+        shares = last.shares_in(partition) if last else np.ones(partition.size) / partition.size
         chains = _fill(search, partition, np.concatenate(pilots), shares, total)
         last = _estimate(search, partition, chains, warp)
         evidence, drawn = last.evidence, sum(map(len, last.paths))
@@ -137,8 +138,7 @@ def _fill(
         count = max(2, round(sampler.chains * share))
         draws = max(shortest, math.ceil(total * share / count))
         warmup = min(sampler.warmup, max(_SHORTEST_WARMUP, draws // 2))
-        starts = rng.choice(known[cells == cell], count) if cell in cells else []
-        for start in starts:
+        for start in rng.choice(known[cells == cell], count * (cell in cells)):
             run(start, warmup, draws)
     if not chains:
         raise FitError("sampling failed: no chain could be run from the modes that were found")
@@ -161,7 +161,9 @@ def _estimate(search: Search, partition: Partition, chains: list[Chains], warp: 
     # A cell that chains leave at once and hardly enter goes to its neighbours, unless it matters.
     weighed = {cell: _weigh(search, partition, cell) for cell in np.flatnonzero(~is_kept).tolist()}
     for cell, each in weighed.items():
-        is_kept[cell] = search.atlas.log_share(each.evidence.estimate) > math.log(_IGNORED_SHARE / 10)
+        is_kept[cell] = search.atlas.log_share(each.evidence.estimate) > math.log(
+            _IGNORED_SHARE / 10
+        )
     if not is_kept.all():
         partition = partition.regrouped(np.where(is_kept, is_kept.cumsum() - 1, -1))
         visited = paths(partition, draws)

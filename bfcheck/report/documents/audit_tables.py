@@ -1,5 +1,6 @@
 """The tables of an audit: one for each family of checks, then the fits and failed simulations."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -106,8 +107,8 @@ def _statistics(family: Family, checks: list[Check]) -> Table:
 def _fits(result: AuditResult) -> Table:
     rows = []
     for name, fit in result.fits.items():
-        medians = f"{fit.median_draws:,.0f}", number(fit.median_mcse, 3)
-        worst = number(fit.max_rhat), f"{fit.min_ess:.0f}"
+        medians = _whole(fit.median_draws), number(fit.median_mcse, 3)
+        worst = number(fit.max_rhat), number(fit.min_ess, 0)
         rows.append([name, *medians, *worst, str(fit.divergent_fits), str(fit.flagged_fits)])
     columns = [
         "model",
@@ -120,6 +121,10 @@ def _fits(result: AuditResult) -> Table:
     ]
     caption = "Draws and error are medians; the last two columns count fits."
     return Table("Fits", columns, rows, caption, range(1, 7))
+
+
+def _whole(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:,.0f}"
 
 
 def _failures(result: AuditResult) -> Table:

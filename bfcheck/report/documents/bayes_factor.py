@@ -41,8 +41,14 @@ def bayes_factor_document(result: BayesFactorResult) -> Document:
         notes=notes + result.notes,
         facts=facts,
         verdict="warning" if result.warnings else "",
-        summary=["This estimate cannot be trusted.", *result.warnings] if result.warnings else [],
+        summary=["This estimate cannot be trusted.", *result.warnings, *advice(result.remedies)]
+        if result.warnings
+        else [],
     )
+
+
+def advice(remedies: list[str]) -> list[str]:
+    return [f"Likely remedy for {each}" for each in remedies]
 
 
 def _sources(sources: Mapping[str, list[str]]) -> str:
@@ -64,6 +70,9 @@ def evidence_table(evidence: Mapping[str, Evidence]) -> Table:
             columns[2:] = "draws", "R-hat", "ESS", "divergent", "Pareto k"
             rows[-1] += f"{fit.chains} × {fit.draws:,}", number(fit.rhat, 3), f"{fit.ess:,.0f}"
             rows[-1] += str(fit.divergences), number(each.pareto_k, 1)
+        elif size := each.particles:
+            columns[2:] = ["runs × particles"]
+            rows[-1].append(f"{size.runs} × {size.particles:,}")
     caption = ""
     if any(
         (each.pareto_k or 0) > PARETO_K_LIMIT and not each.heavy_tailed
@@ -76,9 +85,42 @@ def evidence_table(evidence: Mapping[str, Evidence]) -> Table:
     return Table("Evidence", columns, rows, caption, range(1, 7))
 
 
+def safeguards_table(evidence: Mapping[str, Evidence]) -> Table:
+    """Returns the modes that were found, and the second estimate of each log evidence."""
+    cells: dict[str, dict[str, str]] = {name: {} for name in evidence}
+    for name, each in evidence.items():
+        if modes := each.modes:
+            cells[name] |= {"modes": str(modes.count), "shares": _shares(modes.shares)}
+        if check := each.cross_check:
+            second = "-"
+            if check.estimate is not None:
+                second = f"{number(check.estimate)} ± {number(check.mcse)}"
+            cells[name] |= {"log evidence by SMC": second, "cross-check": check.outcome}
+    columns = list(
+        dict.fromkeys(column for own in sorted(cells.values(), key=len)[::-1] for column in own)
+    )
+    rows = [[name, *(own.get(each, "-") for each in columns)] for name, own in cells.items()]
+    caption = "SMC is a short run of sequential Monte Carlo, which needs no chains to mix."
+    return Table(
+        "Second opinion" if "cross-check" in columns else "Modes",
+        ["model", *columns],
+        rows if columns else [],
+        caption * ("cross-check" in columns),
+        {at for at, each in enumerate(columns, 1) if each in ("modes", "log evidence by SMC")},
+    )
+
+
+def _shares(shares: list[float]) -> str:
+    percents = [f"{float(f'{100 * each:.2g}'):g}%" for each in shares]
+    if len(shares) > 1 and shares[0] < 1.25 * shares[-1]:
+        return f"{100 / len(shares):.2g}% each"
+    return ", ".join(percents) if len(shares) <= 4 else f"{percents[0]} down to {percents[-1]}"
+
+
 def _tables(result: BayesFactorResult) -> Iterator[Table]:
     reference = result.models[0]
     yield evidence_table(result.log_evidence)
+    yield safeguards_table(result.log_evidence)
 
     rows = [[reference, "", "", f"{result.probability[reference]:.4g}"]]
     for name, value in result.log_bf.items():

@@ -4,9 +4,11 @@ from bfcheck.records.export import Export
 from bfcheck.records.installation import CacheContents, Installation
 from bfcheck.records.replay import Replay
 from bfcheck.report.document import Annotation, Document, Refusal, Section, Table
-from bfcheck.report.documents.bayes_factor import evidence_table
+from bfcheck.report.documents.bayes_factor import advice, evidence_table, safeguards_table
 from bfcheck.report.numbers import number
 from bfcheck.text import counted
+
+_MOST_TRUE_VALUES = 20
 
 
 def replay_document(replay: Replay) -> Document:
@@ -17,15 +19,28 @@ def replay_document(replay: Replay) -> Document:
     rows = [[name, number(rank)] for name, rank in ranks[:5]]
     extremes = Table("Most extreme true values", ["variable", "posterior quantile"], rows, "", {1})
     notes = [f"{name}: {warning}." for name, each in evidence.items() for warning in each.warnings]
+    tables = [evidence_table(evidence), safeguards_table(evidence), extremes]
+    if simulation.failure or notes:
+        tables.append(_true_parameters(replay.true_parameters))
+    if not simulation.failure:
+        notes += advice(replay.remedies)
     return Document(
         replay,
         f"simulation {replay.number}",
         heading=f"Simulation {replay.number}, true model {model}",
-        sections=[Section(tables=[evidence_table(evidence), extremes])],
+        sections=[Section(tables=tables)],
         notes=notes + [f"The data are in {path}." for path in replay.data_files],
         verdict="error" if simulation.failure else "",
-        summary=[simulation.failure] if simulation.failure else [],
+        summary=[simulation.failure, *replay.remedies] if simulation.failure else [],
     )
+
+
+def _true_parameters(values: dict[str, float]) -> Table:
+    """Scalars come first, since an extreme scale is the usual reason for a hard fit."""
+    names = sorted(values, key=lambda name: "[" in name)
+    rows = [[name, f"{values[name]:.4g}"] for name in names[:_MOST_TRUE_VALUES]]
+    caption = f"`--format json` lists all {len(names):,}." * (len(names) > len(rows))
+    return Table("True parameters", ["parameter", "value"], rows, caption, {1})
 
 
 def installation_document(installation: Installation) -> Document:

@@ -18,6 +18,7 @@ from bfcheck.verdict.judge import judge
 from bfcheck.verdict.looks import Look, plan_looks, take_looks
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.cluster_check import compare_with_cluster
+from bfcheck.workflows.audit.missed_modes import with_missed_modes
 from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.resuming import unchanged_result
 from bfcheck.workflows.audit.storing import Keeper
@@ -103,6 +104,7 @@ def run_stages(
         + cluster_notes
         + keeper.notes,
     )
+    result = with_missed_modes(result, study, prepared.workers)
     with writing(folder):
         write_manifest(folder, manifest.model_copy(update={"result": result}))
     cache.prune()

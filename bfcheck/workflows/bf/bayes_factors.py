@@ -6,7 +6,7 @@ import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.checks.distribution import describe_distribution
-from bfcheck.errors import InputError
+from bfcheck.errors import FitError, InputError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Request
 from bfcheck.parallel.pool import Pool
@@ -22,12 +22,14 @@ from bfcheck.workflows.audit.preparation import Preparation, declared_design, pr
 from bfcheck.workflows.bf.model_checks import dropped_constants, lint_comparison, renormalised
 from bfcheck.workflows.bf.partial import partial_bayes_factors
 from bfcheck.workflows.bf.predictive import goodness_of_fit
+from bfcheck.workflows.bf.safeguards import safeguard_notes
 from bfcheck.workflows.bf.stored_audit import (
     comparable_study,
     find_stored_audit,
     stored_verdict,
     verified,
 )
+from bfcheck.workflows.remedies import explain_failure, remedies
 
 
 def bayes_factors(
@@ -55,7 +57,10 @@ def bayes_factors(
         _refuse_other_design(prepared, observed)
         workers, design = prepared.workers, prepared.design
     estimator = get_estimator(options.method).prepare(workers, design)
-    estimate = estimator.estimate_alone(workers, Request(observed, "observed", mcse))
+    try:
+        estimate = estimator.estimate_alone(workers, Request(observed, "observed", mcse))
+    except FitError as error:
+        raise FitError("\n".join([str(error), *explain_failure(error)])) from None
     dropped = {}
     if options.needs == "densities":
         dropped = dropped_constants(workers, observed, estimate)
@@ -69,6 +74,7 @@ def bayes_factors(
         log_bf = values - values[0]
     probabilities = np.exp(log_posterior_probabilities(values, design.priors))
     evidence = dict(zip(names, estimate.evidence, strict=True))
+    modes = {name: each.modes.count for name, each in evidence.items() if each.modes}
     stored = find_stored_audit(audit, run_folder)
     stored, trust_notes = verified(stored, audit, pool) if stored else (None, [])
     study, study_notes = estimate.study, list[str]()
@@ -98,11 +104,14 @@ def bayes_factors(
         warnings=[f"{name}: {each}." for name in names for each in evidence[name].warnings]
         + [*estimate.warnings, *data_warnings]
         + [each.sentence for each in findings if each.undermines],
+        remedies=remedies(evidence),
+        modes=modes,
         cautions=[each.sentence for each in remarks if each.severity == "warning"],
-        notes=[*audit.source_notes, *data_notes, *estimate.notes, *study_notes, *trust_notes]
+        notes=[*audit.source_notes, *data_notes, *safeguard_notes(evidence), *estimate.notes]
+        + [*study_notes, *trust_notes]
         + [each.sentence for each in remarks if each.severity == "note"],
         data_sources=data_sources(audit, observed),
-        audit=stored_verdict(audit, stored) if stored else None,
+        audit=stored_verdict(audit, stored, modes) if stored else None,
         distribution={
             name: distribution
             for at, name in alternatives

@@ -1,5 +1,6 @@
 """The stored audit that goes with a Bayes factor of observed data."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -83,12 +84,15 @@ def verified(stored: StoredAudit, audit: Audit, pool: Pool) -> tuple[StoredAudit
     return stored._replace(is_stale=bool(found.changed)), []
 
 
-def stored_verdict(audit: Audit, stored: StoredAudit) -> StoredVerdict:
+def stored_verdict(audit: Audit, stored: StoredAudit, modes: Mapping[str, int]) -> StoredVerdict:
+    """`modes` holds the numbers of modes that `bf` has added up."""
     then, now = stored.manifest.provenance, provenance(audit, {})
     differences = [
         f"another {key}" for key in ("sampler", "engine") if getattr(then, key) != getattr(now, key)
     ]
     differences += [f"an earlier {name}" for name in changed_files(stored.folder, stored.manifest)]
+    if max(modes.values(), default=1) > 1 and then.modes != "search":
+        differences.append("no search for modes")
     if stored.is_outdated(audit):
         differences.append("an earlier bfcheck")
     if stored.is_stale:

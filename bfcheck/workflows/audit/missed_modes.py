@@ -1,0 +1,84 @@
+"""Finds out whether an audit of plain bridge sampling failed because it missed modes."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from bfcheck.estimators import get_estimator
+from bfcheck.estimators.base import Request
+from bfcheck.records.evidence import Evidence
+from bfcheck.records.result import AuditResult
+from bfcheck.records.simulation import Design
+from bfcheck.records.study import Study
+from bfcheck.session import Session
+from bfcheck.workers import Workers
+from bfcheck.workflows.audit.simulation import mixture_of
+
+_REFITTED = 16
+_MOST_MISLEADING = 4
+_SMALLEST_GAP = 0.25
+_CONVINCING = 1
+"""The least sum of the gaps in log evidence that is given as a cause."""
+
+
+def with_missed_modes(result: AuditResult, study: Study, workers: Workers) -> AuditResult:
+    """Fits some of the data sets again with a search. If it finds more, that is the first cause."""
+    audit, estimator = workers.audit, workers.audit.spec.estimator
+    is_plain = "modes" in estimator.entry.keys and estimator.modes != "search"
+    is_explained = result.lint and result.lint.errors
+    if result.verdict != "fail" or not is_plain or is_explained or not study.completed.any():
+        return result
+    spec = audit.spec.model_copy(
+        update={"estimator": estimator.model_copy(update={"modes": "search"})}
+    )
+    indices, searching = _telling(study), Workers(workers.pool, replace(audit, spec=spec))
+    with workers.progress.reminders(lambda: f"{audit.name}: looking for missed modes"):
+        outcomes = searching.outcomes(_refit, indices, study.design)
+    refits = {
+        at: each for at, each in zip(indices, outcomes, strict=True) if isinstance(each, list)
+    }
+    causes = [_cause(study, model, refits) for model in range(len(audit.models))]
+    return result.model_copy(update={"causes": [*filter(None, causes), *result.causes]})
+
+
+def _telling(study: Study) -> list[int]:
+    """Returns the simulations that most mislead, and then the first few of each true model."""
+    done, truth = np.flatnonzero(study.completed), study.true_model[study.completed]
+    misleading = np.argsort(study.log_posterior()[np.arange(done.size), truth])[:_MOST_MISLEADING]
+    place = np.eye(len(study.design.models), dtype=int)[truth].cumsum(axis=0)[
+        np.arange(done.size), truth
+    ]
+    order = [*misleading, *np.argsort(place, kind="stable")]
+    return list(dict.fromkeys(done[order].tolist()))[:_REFITTED]
+
+
+def _refit(session: Session, design: Design, index: int) -> list[Evidence]:
+    request = Request(mixture_of(session, design, index).accepted().generated, index)
+    return get_estimator(session.audit.spec.estimator.method).estimate(session, request).evidence
+
+
+def _cause(study: Study, model: int, refits: dict[int, list[Evidence]]) -> str | None:
+    offset = study.design.offsets[model] if study.design.offsets else 0
+    gaps, kinds, several = {}, Counter[str](), 0
+    for index, evidence in refits.items():
+        found = evidence[model]
+        if not found.modes or (found.modes.count == 1 and not found.modes.missed_by_chains):
+            continue
+        several += 1
+        gap = found.estimate - offset - study.log_evidence[index, model]
+        error = math.hypot(found.mcse or 0, study.fits["mcse"][index, model])
+        if gap > max(_SMALLEST_GAP, 3 * error) and not found.warnings:
+            gaps[index] = gap
+            kinds.update(filter(None, [found.modes.likeness]))
+    if not gaps or (sum(gaps.values()) < _CONVINCING and several < len(refits) / 4):
+        return None
+    worst = max(gaps, key=gaps.__getitem__)
+    alike = f", which look like {kinds.most_common(1)[0][0]}" if kinds else ""
+    return (
+        f"Missed modes: the posterior of {study.design.models[model]} has several modes{alike}, "
+        f"and the chains did not find them all. A search raised its log evidence in {len(gaps)} of "
+        f"{len(refits)} simulations that were fitted again, by as much as {gaps[worst]:.2f} in "
+        f"simulation {worst + 1}. Set `estimator: {{modes: search}}`, as `bfcheck bf` does."
+    )

@@ -1,0 +1,78 @@
+"""What to try when a fit has failed or has warnings."""
+
+from collections.abc import Mapping
+
+from bfcheck.errors import FitError
+from bfcheck.records.evidence import MCSE_LIMIT, Diagnostics, Evidence
+
+_SEARCH = "Set `estimator: {modes: search}`, which adds up the modes if there are several."
+_LONGER = (
+    "Raise `sampler.warmup` and `sampler.draws`. If that does not help, look for a parameter that "
+    "neither its prior nor the data pin down."
+)
+_FUNNEL = (
+    "Write group effects in non-centred form (`z ~ std_normal()`, with the effect `mu + tau * z`), "
+    "or raise `sampler.adapt_delta` to 0.95 or 0.99."
+)
+_FEWER_MODES = (
+    "Give the parameters fewer modes: declare the components' means `ordered` and add "
+    "`target += lgamma(K + 1);`, or give one loading `<lower=0>` and add `target += log(2);`. More "
+    "`sampler.chains` also lengthen the search."
+)
+_OTHER_METHOD = (
+    "Run again with `estimator: smc`, and with another `--seed`, to see which of the two estimates "
+    "holds. If you know where another mode lies, start a chain there with `sampler.init`."
+)
+_PRIORS = "Give every parameter a proper prior. `bfcheck lint` names those that have none."
+
+
+def remedies(evidence: Mapping[str, Evidence]) -> list[str]:
+    """Returns the likely remedy for each model whose estimate cannot be trusted."""
+    found = {name: _remedy(each) for name, each in evidence.items() if each.warnings}
+    return [f"{name}: {remedy}" for name, remedy in found.items() if remedy]
+
+
+def _remedy(evidence: Evidence) -> str | None:
+    fit, modes, check = evidence.diagnostics, evidence.modes, evidence.cross_check
+    if modes and modes.is_unfinished:
+        return _FEWER_MODES
+    if fit and (remedy := _for_chains(fit, has_searched=bool(modes))):
+        return remedy
+    if check and check.outcome == "disagrees":
+        return _OTHER_METHOD if modes else _SEARCH
+    if evidence.particles:
+        return "Ask for a smaller `estimator.mcse`, which takes more particles, or use `bridge`."
+    if modes and evidence.own_warnings:
+        return _OTHER_METHOD
+    if fit and (evidence.heavy_tailed or (evidence.mcse or 0) > MCSE_LIMIT):
+        return "Raise `sampler.draws`, or try `estimator: warp3`."
+    return None
+
+
+def _for_chains(fit: Diagnostics, *, has_searched: bool) -> str | None:
+    if fit.diverges_often or fit.hints_at_funnel:
+        return _FUNNEL
+    if not fit.is_unmixed:
+        return None
+    if fit.treedepth_hits > fit.chains * fit.draws / 4:
+        return f"Put the parameters on like scales, or raise `sampler.max_treedepth`. {_PRIORS}"
+    return _LONGER if has_searched else f"{_SEARCH} Otherwise r{_LONGER[1:]}"
+
+
+def explain_failure(error: FitError) -> list[str]:
+    """Returns a failed fit's diagnostics, if it got as far as draws, and then the likely remedy."""
+    if fit := error.diagnostics:
+        total = fit.chains * fit.draws
+        figures = (
+            f"The chains had an R-hat of {fit.rhat:.2f} and an effective sample size of "
+            f"{fit.ess:,.0f}. Of {total:,} transitions, {fit.divergences:,} diverged and "
+            f"{fit.treedepth_hits:,} reached the largest tree depth."
+        )
+        return [figures, _for_chains(fit, has_searched=True) or _PRIORS]
+    by_words = {
+        "took longer": "Raise `sampler.timeout`, or look for a loop that does not end.",
+        "improper": _PRIORS,
+        "sequential Monte Carlo": "Give narrower priors, or use `estimator: bridge`.",
+        "could not start": "Check the bounds and the data, or give `sampler.init`.",
+    }
+    return [remedy for words, remedy in by_words.items() if words in str(error)][:1]
