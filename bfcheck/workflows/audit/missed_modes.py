@@ -17,7 +17,6 @@ from bfcheck.workers import Workers
 from bfcheck.workflows.audit.simulation import mixture_of
 
 _REFITTED = 16
-_MOST_MISLEADING = 4
 _SMALLEST_GAP = 0.25
 _CONVINCING = 1
 """The least sum of the gaps in log evidence that is given as a cause."""
@@ -44,13 +43,14 @@ def with_missed_modes(result: AuditResult, study: Study, workers: Workers) -> Au
 
 
 def _telling(study: Study) -> list[int]:
-    """Returns the simulations that most mislead, and then the first few of each true model."""
+    """Returns simulations whose true model or true values were missed, and then the first ones."""
     done, truth = np.flatnonzero(study.completed), study.true_model[study.completed]
-    misleading = np.argsort(study.log_posterior()[np.arange(done.size), truth])[:_MOST_MISLEADING]
-    place = np.eye(len(study.design.models), dtype=int)[truth].cumsum(axis=0)[
-        np.arange(done.size), truth
-    ]
-    order = [*misleading, *np.argsort(place, kind="stable")]
+    misleading = np.argsort(study.log_posterior()[np.arange(done.size), truth])
+    extremes = np.zeros(done.size)
+    for ranks in study.own_ranks.values():
+        extremes += np.abs(ranks[done] - 0.5) > 0.48
+    outlying = np.argsort(-extremes, kind="stable")
+    order = [*misleading[: _REFITTED // 4], *outlying[: _REFITTED // 3], *range(done.size)]
     return list(dict.fromkeys(done[order].tolist()))[:_REFITTED]
 
 
