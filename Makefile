@@ -5,7 +5,7 @@ R_PREFIX ?= .tools/r
 # The tests start many processes, and each would compile bfcheck again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: audit test test-all test-windows lint bench bench-errors bench-deepbf
+.PHONY: audit test test-all test-windows lint bench bench-errors bench-evidence bench-deepbf
 
 audit: .venv/installed
 	$(BIN)/bfcheck run audits/turtles.yaml
@@ -33,6 +33,9 @@ bench: .venv/installed $(R_PREFIX)/bin/Rscript
 
 bench-errors: .venv/installed
 	$(BIN)/python -m benchmarks.error_rates
+
+bench-evidence: .venv/installed $(R_PREFIX)/bin/Rscript
+	$(BIN)/python -m benchmarks.evidence $(R_PREFIX)
 
 bench-deepbf: .venv/installed
 	$(BIN)/python -m benchmarks.deepbf

@@ -67,6 +67,15 @@ def cold(*arguments: Any) -> Cost:
         )
 
 
+def rscript(prefix: Path, folder: Path, script: str, *arguments: Any) -> Cost:
+    """Runs a script of this folder with the R that is installed in `prefix`."""
+    # conda-forge's rstan builds against its own TBB only with these flags.
+    (folder / "Makevars").write_text(f"CPPFLAGS += -DTBB_INTERFACE_NEW -I{prefix}/include\n")
+    environment = {"R_MAKEVARS_USER": str(folder / "Makevars"), "OPENBLAS_NUM_THREADS": "1"}
+    command = ["micromamba", "run", "--prefix", prefix, "Rscript", ROOT / "benchmarks" / script]
+    return measure([*command, *arguments], folder, environment)
+
+
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     print("\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|", flush=True)
     for row in rows:

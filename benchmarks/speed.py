@@ -18,7 +18,7 @@ import stanli
 import yaml
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import BFCHECK, ROOT, Cost, cold, measure, print_table
+from benchmarks.measuring import BFCHECK, ROOT, Cost, cold, measure, print_table, rscript
 from bfcheck.arrays import Floats
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.fitting import FitSettings, fit_model
@@ -59,18 +59,7 @@ def _turtles_with(folder: Path, **keys: Any) -> Path:
 
 
 def _in_r(prefix: Path, folder: Path, *arguments: Any) -> Cost:
-    # conda-forge's rstan builds against its own TBB only with these flags.
-    (folder / "Makevars").write_text(f"CPPFLAGS += -DTBB_INTERFACE_NEW -I{prefix}/include\n")
-    environment = {"R_MAKEVARS_USER": str(folder / "Makevars"), "OPENBLAS_NUM_THREADS": "1"}
-    command = [
-        "micromamba",
-        "run",
-        "--prefix",
-        prefix,
-        "Rscript",
-        ROOT / "benchmarks" / "turtles.R",
-    ]
-    whole = measure([*command, *arguments], folder, environment)
+    whole = rscript(prefix, folder, "turtles.R", *arguments)
     cpu, wall = map(float, whole.output.split()[-2:])
     return whole._replace(cpu=cpu, wall=wall)
 

@@ -29,6 +29,24 @@ def test_turtles(project, engine):
 
 
 @pytest.mark.slow
+def test_a_mixture_fails_for_missed_modes_and_passes_with_a_search(project):
+    plain = project.run(AUDITS / "components.yaml")
+    assert plain.verdict == "fail"
+    assert plain.causes[0].startswith("Missed modes: the posterior of two has several modes")
+    searched = project.run(AUDITS / "components_search.yaml", out="searched")
+    assert (searched.verdict, searched.provenance.modes) == ("pass", "search")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("constant", "verdict"), [("0", "pass"), ("1.5", "fail")])
+def test_an_audit_of_smc(examples, constant, verdict):
+    examples.edit("stan/components_2.stan", "model {", f"model {{ target += {constant};")
+    result = examples.run("audits/components.yaml", estimator="smc", simulations=150, lint=False)
+    assert result.verdict == verdict and "particles" in result.provenance.sampler["two"]
+    assert all(check.passed for check in result.checks if check.family == "rank" and check.model)
+
+
+@pytest.mark.slow
 def test_three_turtles(project):
     assert project.run(AUDITS / "turtles_three.yaml").verdict == "pass"
 

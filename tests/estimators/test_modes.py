@@ -1,0 +1,154 @@
+"""`bf` adds up the modes of a posterior, and gets a second opinion. The values are exact ones."""
+
+import math
+
+import numpy as np
+import pytest
+
+from benchmarks import known_evidence as known
+from benchmarks.known_evidence import CASES, Case
+from bfcheck.stan_json import dump_data
+from tests.helpers import strict_json
+
+PLAIN = {"modes": "off", "cross_check": False}
+ENGINES = ["embedded", pytest.param("cmdstan", marks=[pytest.mark.cmdstan, pytest.mark.slow])]
+
+
+def write(project, case, **keys):
+    """Writes an audit that compares the model with itself."""
+    project.write("model.stan", case.program)
+    project.write("data.json", dump_data(case.data))
+    models = dict.fromkeys(("H0", "H1"), "model.stan")
+    project.spec(models=models, data="data.json", lint=False, **keys)
+
+
+def evidence_of(project, case, **keys):
+    write(project, case, **keys)
+    result = project.bf()
+    return result.log_evidence["H1"], result
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "likeness"),
+    [
+        ("mixture of 3", 6, "relabellings"),
+        ("mixture of 2", 2, "relabellings"),
+        ("mixture of 4", 24, "relabellings"),
+        ("unequal modes", 3, None),
+        ("factor", 2, "sign flips"),
+        ("factor with scores", 2, "sign flips"),
+        ("Cauchy conflict", 2, None),
+        ("signs of 4", 16, "sign flips"),
+        ("overlapping modes", 2, None),
+        ("Jeffreys prior", 1, None),
+        ("3 components, 2 clusters", 1, None),
+    ],
+)
+@pytest.mark.mostly_slow
+def test_the_modes_are_counted_and_added_up(project, name, count, likeness):
+    case = CASES[name]()
+    found, result = evidence_of(project, case)
+    assert found.estimate == pytest.approx(case.log_evidence, abs=0.03)
+    assert (result.modes["H1"], found.modes.likeness, result.warnings) == (count, likeness, [])
+    assert sum(found.modes.shares) == pytest.approx(1, abs=0.01)
+
+
+def test_shares_are_those_of_the_evidence_and_not_of_the_chains(project):
+    found, _ = evidence_of(project, known.bumps([0.1, 0.9], [0, 14], [2, 0.1], 1))
+    assert found.modes.shares == pytest.approx([0.9, 0.1], abs=0.01)
+
+
+def test_a_narrow_mode_within_a_wide_one_is_not_lost(project):
+    case = CASES["spike in a slab"]()
+    found, _ = evidence_of(project, case)
+    assert found.estimate == pytest.approx(case.log_evidence, abs=0.03)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_chains_in_a_minor_mode_are_left_out(project, engine):
+    case = known.reaction_times()
+    found, result = evidence_of(project, case, engine=engine)
+    assert found.estimate == pytest.approx(case.log_evidence, abs=0.02) and not result.warnings
+    assert any("Some chains of H1 stayed where" in note for note in result.notes)
+
+
+@pytest.mark.cmdstan
+@pytest.mark.slow
+def test_cmdstan_searches_and_says_why_it_skips_the_cross_check(project):
+    case = known.mixture(2, 2)
+    found, result = evidence_of(project, case, engine="cmdstan")
+    assert found.estimate == pytest.approx(case.log_evidence, abs=0.02) and result.modes["H1"] == 2
+    if found.cross_check.outcome == "not run":
+        assert any("CmdStan starts a process for each" in note for note in result.notes)
+    asked, _ = evidence_of(project, case, engine="cmdstan", estimator={"cross_check": True})
+    assert asked.cross_check.estimate == pytest.approx(case.log_evidence, abs=0.7)
+
+
+def test_without_a_search_the_cross_check_sees_a_missed_mode(project):
+    case, start = known.mixture(3, 3), {"mu": [-8, 0, 8], "w": [0.3, 0.3, 0.4]}
+    write(project, case, sampler={"init": start}, estimator={"modes": False})
+    done = project.command("bf", "audit.yaml", "-o", "out.json")
+    result = strict_json((project.folder / "out.json").read_text())
+    found, printed = result["log_evidence"]["H1"], " ".join(done.stdout.split())
+    assert done.returncode == 3 and result["modes"] == {}
+    assert found["estimate"] == pytest.approx(case.log_evidence - math.log(6), abs=0.03)
+    assert found["cross_check"]["estimate"] == pytest.approx(case.log_evidence, abs=0.4)
+    assert "but sequential Monte Carlo gives" in printed and "disagrees" in printed
+    assert "Likely remedy for H1: Set `estimator: {modes: search}`" in printed
+
+
+def test_with_both_off_it_is_plain_bridge_sampling(project):
+    case = known.mixture(2, 2)
+    found, result = evidence_of(project, case, sampler={"init": {"mu": [-4, 4]}}, estimator=PLAIN)
+    assert found.estimate == pytest.approx(case.log_evidence - math.log(2), abs=0.02)
+    assert (found.modes, found.cross_check, result.warnings) == (None, None, [])
+
+
+def test_half_of_the_chains_start_from_the_prior(project):
+    case = known.reaction_times()
+    near, _ = evidence_of(project, case, estimator=PLAIN, sampler={"init": 2, "draws": 200})
+    both, _ = evidence_of(project, case, estimator=PLAIN, sampler={"chains": 32, "draws": 50})
+    assert near.estimate < case.log_evidence - 5 or near.warnings
+    assert both.diagnostics.rhat > 1.2
+
+
+@pytest.mark.slow
+def test_a_search_that_keeps_finding_modes_says_what_would_help(project):
+    found, result = evidence_of(project, known.squares(10), estimator={"cross_check": False})
+    assert found.modes.is_unfinished and "new modes were still turning up" in result.warnings[0]
+    assert "`ordered`" in result.remedies[0]
+
+
+def test_a_prior_that_cannot_be_drawn_from_is_a_note_and_no_warning(project):
+    program = "data { real y; } parameters { real<lower=1> mu; } model { y ~ normal(mu, 1); }"
+    found, result = evidence_of(project, Case(program, {"y": 20}, 0))
+    assert found.estimate == pytest.approx(0, abs=0.02) and not result.warnings
+    assert (found.cross_check.outcome, result.modes["H1"]) == ("not run", 1)
+    assert any("was not run for H0 and H1: its prior is improper" in each for each in result.notes)
+
+
+@pytest.mark.parametrize(
+    "name", ["mixture of 2", "mean and SD in ms", "correlated regression", "reaction times"]
+)
+@pytest.mark.mostly_slow
+def test_smc_as_the_estimator(project, name):
+    case = CASES[name]()
+    found, result = evidence_of(project, case, estimator="smc")
+    assert abs(found.estimate - case.log_evidence) < 4 * found.mcse < 0.1
+    assert (result.estimator, found.particles.runs, result.warnings) == ("smc", 8, [])
+
+
+def test_smc_of_a_model_without_parameters_is_exact(project):
+    program = "data { real y; } model { y ~ normal(0, 2); }"
+    found, _ = evidence_of(project, Case(program, {"y": 0}, 0), estimator="smc")
+    assert found.estimate == pytest.approx(-math.log(2 * math.sqrt(2 * math.pi)))
+
+
+def test_the_exact_evidence_of_a_mixture_agrees_with_quadrature():
+    case, means, w = known.mixture(2, 2), np.arange(-45, 45, 0.25), np.arange(0.005, 1, 0.01)
+    first, second, w = np.meshgrid(means, means, w, sparse=True)
+    density = 6 * w * (1 - w) * np.exp(-(first**2 + second**2) / 450) / (450 * np.pi)
+    for y in case.data["y"]:
+        kernels = w * np.exp(-((y - first) ** 2) / 2) + (1 - w) * np.exp(-((y - second) ** 2) / 2)
+        density = density * kernels / np.sqrt(2 * np.pi)
+    assert np.log(density.sum() * 0.25**2 * 0.01) == pytest.approx(case.log_evidence, abs=1e-3)
