@@ -25,6 +25,7 @@ class Request:
     """The Monte Carlo error that each log Bayes factor should reach."""
     progress: Progress | None = None
     """If given, nothing comes from the cache, and the sampler's output is shown."""
+    is_cached: bool = True
 
 
 @dataclass

@@ -14,9 +14,14 @@ from bfcheck.estimators.modes.atlas import Draws
 from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.summing import sum_over_modes
 from bfcheck.estimators.starts import Starts
+from bfcheck.evidence.importance import weigh
+from bfcheck.evidence.proposal import fit_proposal
 from bfcheck.models.base import Model, SamplerSettings
+from bfcheck.models.engines import get_engine
 from bfcheck.records.evidence import CrossCheck, Modes
 from bfcheck.spec.audit import Audit, Candidate
+
+_WEIGHED = 8000
 
 
 class ConfiguredBridge(Bridge):
@@ -56,7 +61,7 @@ class CarefulBridge:
         fit = _Fit(self, model, data, sampler, seed)
         if self.cross_checks is False or not fit.starts.dimension:
             return fit.posterior()
-        if not self.cross_checks and (slow := fit.starts.bound.why_gradients_are_slow):
+        if not self.cross_checks and (slow := get_engine(model.engine).why_gradients_are_slow()):
             why = f"{slow}, and `cross_check: true` under `estimator` runs it all the same"
             return _with(fit.posterior(), cross_check=CrossCheck(outcome="not run", why=why))
         for effort in EFFORTS:
@@ -67,7 +72,9 @@ class CarefulBridge:
                     check = CrossCheck(outcome="not run", why=str(error))
                 break
             fit.follow(opinion, effort.scouts)
-            if (check := compare(fit.posterior(), opinion, effort)).outcome != "disagrees":
+            if (
+                check := compare(fit.posterior(), opinion, effort, fit.least_log_evidence)
+            ).outcome != "disagrees":
                 break
         return _with(fit.posterior(), cross_check=check)
 
@@ -124,6 +131,12 @@ class _Fit:
             "missed_by_chains": search.has_dropped_main_chains,
         }
         return _with(found, modes=(found.evidence.modes or Modes()).model_copy(update=outcome))
+
+    def least_log_evidence(self) -> float:
+        if self._search and self._search.atlas.regions:
+            return self._search.weigh_regions().log_evidence
+        normal, bound = fit_proposal(self._main.chains.points), self.starts.bound
+        return weigh(normal, bound.log_density, _WEIGHED, self.starts.rng).log_evidence
 
     def _plain(self) -> Posterior:
         first, escalation = self._how.bridge.bridged(self._main, self._seed), self._how.escalation

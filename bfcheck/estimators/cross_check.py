@@ -1,6 +1,7 @@
 """A second opinion on bridge sampling, from a few cheap runs of sequential Monte Carlo (SMC)."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -41,27 +42,32 @@ class Opinion(NamedTuple):
 
 def second_opinion(starts: Starts, effort: Effort) -> Opinion:
     """Raises `FitError` with the reason if SMC cannot run."""
-    start, gradient = Start.like(starts.prior_draws()), starts.bound.with_gradient
+    start, gradient = Start.like(starts.prior_draws().points), starts.bound.with_gradient
     tempering = Tempering(start, gradient, effort.particles, _MOST_TEMPERATURES, starts.rng)
     runs = [tempering.run(effort.particles) for _ in range(effort.runs)]
     estimates, errors, points, values = zip(*runs, strict=True)
     return Opinion(*pool_runs(estimates, errors), np.concatenate(points), np.concatenate(values))
 
 
-def compare(posterior: Posterior, opinion: Opinion, effort: Effort) -> CrossCheck:
-    evidence, values = posterior.evidence, posterior.chains.log_density
+def compare(
+    posterior: Posterior, opinion: Opinion, effort: Effort, least: Callable[[], float]
+) -> CrossCheck:
+    """`least` gives an estimate by importance sampling, which is seldom much too high."""
+    evidence = posterior.evidence
     gap, error = opinion.estimate - evidence.estimate, math.hypot(opinion.mcse, evidence.mcse or 0)
     check = partial(CrossCheck, estimate=opinion.estimate, mcse=opinion.mcse)
-    is_apart = abs(gap) > max(_SMALLEST_GAP, effort.errors * error)
+    allowed = max(_SMALLEST_GAP, effort.errors * error)
     # SMC errs low when it does not reach what the chains have found. It seldom errs far high.
-    lag = values.mean() - opinion.values.mean()
-    if (
-        is_apart
-        and lag > _LAG * values.std()
-        and 0 < -gap < lag + values.std() + effort.errors * error
-    ):
-        why = "its particles did not reach the highest part of the posterior"
-        return check(outcome="too noisy", why=why)
-    if opinion.mcse > _LARGEST_MCSE and not (is_apart and gap > 0):
+    if gap < -allowed and _has_fallen_short(posterior, opinion, least):
+        return check(outcome="too noisy", why="its particles did not reach all of the posterior")
+    if opinion.mcse > _LARGEST_MCSE and gap < allowed:
         return check(outcome="too noisy", why="its runs differ too much")
-    return check(outcome="disagrees" if is_apart else "agrees")
+    return check(outcome="disagrees" if abs(gap) > allowed else "agrees")
+
+
+def _has_fallen_short(posterior: Posterior, opinion: Opinion, least: Callable[[], float]) -> bool:
+    """Whether the particles lie too low to be posterior draws, or a third method outvotes them."""
+    values, gap = posterior.chains.log_density, posterior.evidence.estimate - opinion.estimate
+    lag = values.mean() - opinion.values.mean()
+    is_lagging = lag > _LAG * values.std() and gap < lag + values.std() + 4 * opinion.mcse
+    return is_lagging or least() > opinion.estimate + gap / 2

@@ -111,7 +111,7 @@ class DensityEstimator(Estimator):
         announce(doing, seconds)
         try:
             if not request.progress:
-                return cached_fit(model, data, settings, seed)
+                return (cached_fit if request.is_cached else fit_model)(model, data, settings, seed)
             request.progress.say(f"Fitting {candidate.name}")
             verbose = replace(settings, sampler=replace(settings.sampler, verbose=True))
             return fit_model(model, data, verbose, seed)

@@ -14,8 +14,11 @@ from bfcheck.estimators.fitting import Fit, FitSettings, Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.smc import Start, Tempering, pool_runs
 from bfcheck.models.base import Chains, Model, SamplerSettings
+from bfcheck.models.engines import get_engine
 from bfcheck.records.evidence import MCSE_LIMIT, Evidence, Particles
+from bfcheck.records.simulation import Design
 from bfcheck.spec.audit import Audit
+from bfcheck.workers import Workers
 
 AUDIT_RUNS = Particles(runs=4, particles=100)
 AUDIT_MCSE = 0.1
@@ -32,6 +35,11 @@ _KEPT = 10, 40
 
 
 class Smc(DensityEstimator):
+    def prepare(self, workers: Workers, design: Design) -> "Smc":
+        if why := get_engine(workers.audit.spec.engine).why_gradients_are_slow():
+            workers.progress.say(f"Sequential Monte Carlo will be slow: {why}.")
+        return self
+
     def estimate_model(
         self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
     ) -> Posterior:
@@ -49,15 +57,14 @@ class Smc(DensityEstimator):
             )
         particles = min(sampler.draws, _MOST_VALUES // starts.dimension)
         try:
-            start, pilot = Start.like(starts.prior_draws()), min(particles, _PILOT_PARTICLES)
-            run = Tempering(start, bound.with_gradient, pilot, _MOST_TEMPERATURES, starts.rng).run(
-                particles
-            )
+            if not (prior := starts.prior_draws()).is_proper:
+                raise FitError("it cannot start from an improper or very vague prior")
+            start, pilot = Start.like(prior.points), min(particles, _PILOT_PARTICLES)
+            tempering = Tempering(start, bound.with_gradient, pilot, _MOST_TEMPERATURES, starts.rng)
+            run = tempering.run(particles)
         except FitError as error:
             raise FitError(f"sequential Monte Carlo failed: {error}") from None
-        slow = bound.why_gradients_are_slow
-        notes = [f"Sequential Monte Carlo is slow here: {slow}."] if slow else []
-        evidence = Evidence(estimate=run.log_evidence, mcse=run.least_error, notes=notes)
+        evidence = Evidence(estimate=run.log_evidence, mcse=run.least_error)
         return Posterior(
             evidence, bound, Chains.of_points(run.points, run.values, bound), particles
         )

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.errors import FitError, InputError
+from bfcheck.errors import FitError
+from bfcheck.estimators.prior_draws import PriorDraws, draw_from_prior
 from bfcheck.evidence.smc import Start
 from bfcheck.models.base import BoundModel, Model, SamplerSettings
 
-_PRIOR_SAMPLER = SamplerSettings(chains=4, warmup=150, draws=150, max_treedepth=7)
-_FEWEST_PRIOR_DRAWS = 50
 _RADII = (0.1, 0.5, 2, 2, 2, 5, 5, 10, 30, 100)
 _CANDIDATES = 8
 """How many random points are drawn for each start, since the density may be zero at most."""
@@ -29,29 +28,24 @@ class Starts:
         self._model, self._data, self._seed = model, data, seed
 
     @cached_property
-    def _prior_draws(self) -> Floats | str:
+    def _prior(self) -> PriorDraws | FitError:
         try:
-            prior = self._model.rough_prior(self._data).bind(self._data, self._seed)
-            chains = prior.sample(_PRIOR_SAMPLER)
-            points = self.bound.unconstrain(chains.variables(np.arange(chains.log_density.size)))
-        except InputError as error:
-            return error.why
-        except FitError:
-            return "its prior cannot be sampled"
-        points = points[np.isfinite(points).all(axis=1)]
-        return points if len(points) >= _FEWEST_PRIOR_DRAWS else "its prior cannot be sampled"
+            return draw_from_prior(self._model, self._data, self._seed, self.rng)
+        except FitError as error:
+            return error
 
-    def prior_draws(self) -> Floats:
-        """Returns rough draws from the prior, or raises `FitError` with the reason for none."""
-        if isinstance(self._prior_draws, str):
-            raise FitError(self._prior_draws)
-        return self._prior_draws
+    def prior_draws(self) -> PriorDraws:
+        """Raises `FitError` with the reason if there are none."""
+        if isinstance(self._prior, FitError):
+            raise self._prior
+        return self._prior
 
     def varied(self, count: int) -> Floats:
         """Returns up to `count` starts: half like the prior, and the rest from ±0.1 to ±100."""
         radii = self.rng.choice(_RADII, (count, 1))
         points = radii * self.rng.uniform(-1, 1, (count, self.dimension))
-        if not isinstance(draws := self._prior_draws, str):
+        if isinstance(self._prior, PriorDraws):
+            draws = self._prior.points
             points[::2] = Start.like(draws).draw(len(points[::2]), self.rng)
             points[::4] = self.rng.choice(draws, len(points[::4]))
         return self.usable(points)
@@ -59,9 +53,9 @@ class Starts:
     def dispersed(self, sampler: SamplerSettings) -> Floats | None:
         """Returns a start for each chain, half of them from the prior, if there are enough."""
         half = sampler.chains // 2
-        if not (self.dimension and half) or isinstance(draws := self._prior_draws, str):
+        if not (self.dimension and half) or isinstance(self._prior, FitError):
             return None
-        drawn = self.usable(self.rng.choice(draws, 2 * half))
+        drawn = self.usable(self.rng.choice(self._prior.points, 2 * half))
         # A chain from far out in a heavy tail may never come back, so those are passed over.
         likelier = drawn[np.argsort(-self.bound.log_density(drawn))[:half]]
         near = self.usable(self.rng.uniform(-2, 2, (_CANDIDATES * sampler.chains, self.dimension)))

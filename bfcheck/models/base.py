@@ -70,10 +70,6 @@ class BoundModel(Protocol):
     notes: list[str]
     """What the user should know about how the engine ran this model."""
 
-    @property
-    def why_gradients_are_slow(self) -> str | None:
-        """Why many small calls of `with_gradient` take long, and the remedy, if they do."""
-
     def coordinates(self) -> list[str]:
         """Returns the names of the unconstrained coordinates, such as `beta.2`."""
 
@@ -143,9 +139,9 @@ class Model(Protocol):
         Raises `InputError` if the prior cannot be told from the likelihood.
         """
 
-    def rough_prior(self, data: Mapping[str, Any]) -> "Model":
+    def rough_prior(self, data: Mapping[str, Any]) -> tuple["Model", bool]:
         """Returns a proper density of the same parameters and data that is as wide as the prior.
 
-        It is for choosing starts, so it may lack terms of the prior. Raises `InputError` if there
-        is none.
+        It is for choosing starts, so it may lack terms of the prior. Also returns whether the prior
+        was proper without help. Raises `InputError` if it cannot be made so.
         """

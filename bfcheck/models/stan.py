@@ -1,7 +1,6 @@
 """A Stan program as a model."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -87,15 +86,18 @@ class StanModel:
         source, prior_data = prior_of(self.source, data, self.prior_only)
         return self.rewritten(source), prior_data
 
-    def rough_prior(self, data: Mapping[str, Any]) -> "StanModel":
+    def rough_prior(self, data: Mapping[str, Any]) -> tuple["StanModel", bool]:
         terms = Terms(self.source)
         others = (term.replaced("0.0") for term in terms.all if term.role != "prior")
         program = non_centred(pruned(self.source.edited(others)))
-        with suppress(InputError):  # This engine compiles nothing.
-            return StanModel(program)._made_proper(data)
-        return self.rewritten(program)._made_proper(data)
+        prior = StanModel(program)  # On the engine that compiles nothing, if that can run it.
+        try:
+            prior.bind(data, 1)
+        except InputError:
+            prior = self.rewritten(program)
+        return prior._made_proper(data)
 
-    def _made_proper(self, data: Mapping[str, Any]) -> "StanModel":
+    def _made_proper(self, data: Mapping[str, Any]) -> tuple["StanModel", bool]:
         bound = self.bind(data, 1)
         coordinates = bound.coordinates()
         origin = np.full(len(coordinates), 0.1)
@@ -103,7 +105,7 @@ class StanModel:
         vague = [each for each in coordinates if parameter_of(each) in tails.too_vague]
         if not (proper := anchored(self.source, [*tails.improper, *vague], coordinates)):
             raise InputError("its prior is improper", self.file)
-        return self.rewritten(proper)
+        return self.rewritten(proper), proper == self.source
 
     def rewritten(self, source: Program) -> "StanModel":
         return replace(self, source=source)

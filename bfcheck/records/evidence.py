@@ -122,7 +122,8 @@ class Evidence(Record):
             )
         if self.diagnostics and self.mcse is not None and self.mcse > MCSE_LIMIT:
             found.append(f"the Monte Carlo error is {self.mcse:.2f}")
-        if self.modes and (fit := self.diagnostics) and fit.hints_at_funnel and not fit.problems:
+        fit = self.diagnostics if self.modes and self.modes.count == 1 else None
+        if fit and fit.hints_at_funnel and not fit.problems:
             found.append(
                 f"{fit.divergences} transitions diverged and the chains mix slowly (R-hat "
                 f"{fit.rhat:.2f}), as they do when a funnel keeps them out of part of the posterior"

@@ -11,17 +11,18 @@ _LONGER = (
     "neither its prior nor the data pin down."
 )
 _FUNNEL = (
-    "Write group effects in non-centred form (`z ~ std_normal()`, with the effect `mu + tau * z`), "
-    "or raise `sampler.adapt_delta` to 0.95 or 0.99."
+    "Raise `sampler.adapt_delta` to 0.95 or 0.99. If there are group effects, write them in "
+    "non-centred form (`z ~ std_normal()`, with the effect `mu + tau * z`). If the density drops "
+    "to zero at an edge, declare that edge as a bound."
 )
 _FEWER_MODES = (
     "Give the parameters fewer modes: declare the components' means `ordered` and add "
     "`target += lgamma(K + 1);`, or give one loading `<lower=0>` and add `target += log(2);`. More "
     "`sampler.chains` also lengthen the search."
 )
-_OTHER_METHOD = (
-    "Run again with `estimator: smc`, and with another `--seed`, to see which of the two estimates "
-    "holds. If you know where another mode lies, start a chain there with `sampler.init`."
+_ANOTHER_RUN = (
+    "Run again with more `sampler.chains` and another `--seed`, to see whether the estimate holds. "
+    "If you know where another mode lies, start a chain there with `sampler.init`."
 )
 _PRIORS = "Give every parameter a proper prior. `bfcheck lint` names those that have none."
 
@@ -39,11 +40,11 @@ def _remedy(evidence: Evidence) -> str | None:
     if fit and (remedy := _for_chains(fit, has_searched=bool(modes))):
         return remedy
     if check and check.outcome == "disagrees":
-        return _OTHER_METHOD if modes else _SEARCH
+        return _ANOTHER_RUN if modes else _SEARCH
     if evidence.particles:
         return "Ask for a smaller `estimator.mcse`, which takes more particles, or use `bridge`."
     if modes and evidence.own_warnings:
-        return _OTHER_METHOD
+        return _ANOTHER_RUN
     if fit and (evidence.heavy_tailed or (evidence.mcse or 0) > MCSE_LIMIT):
         return "Raise `sampler.draws`, or try `estimator: warp3`."
     return None
@@ -71,8 +72,8 @@ def explain_failure(error: FitError) -> list[str]:
         return [figures, _for_chains(fit, has_searched=True) or _PRIORS]
     by_words = {
         "took longer": "Raise `sampler.timeout`, or look for a loop that does not end.",
+        "sequential Monte Carlo": "Use `estimator: bridge`, or give narrower, proper priors.",
         "improper": _PRIORS,
-        "sequential Monte Carlo": "Give narrower priors, or use `estimator: bridge`.",
         "could not start": "Check the bounds and the data, or give `sampler.init`.",
     }
     return [remedy for words, remedy in by_words.items() if words in str(error)][:1]

@@ -60,9 +60,7 @@ class Atlas:
 
     def family_at(self, draws: Draws) -> Family | None:
         centre = centre_of(*draws)
-        return next(
-            (own for region, own in self.regions if region.covers(draws.points, centre)), None
-        )
+        return next((own for region, own in self.regions if region.covers(*draws, centre)), None)
 
     def count_hits(self, points: Floats, values: Floats) -> None:
         is_counted = np.zeros(len(points), bool)

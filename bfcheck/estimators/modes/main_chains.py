@@ -38,3 +38,10 @@ def _agree_on_all_axes(points: Floats) -> bool:
     """Chains may lie apart in a thin direction that no coordinate shows."""
     normal = fit_proposal(points)
     return convergence((points - normal.mean) @ normal.inverse_scale)[0] <= _AGREEING_RHAT
+
+
+def stuck_chains(main: Posterior) -> list[Draws]:
+    """Returns the last point of each chain that moved in under a quarter of its steps."""
+    points, values = main.chains.points, main.chains.log_density
+    is_stuck = np.diff(points, axis=1).any(axis=2).mean(axis=1) < 0.25
+    return [Draws(points[at, -1:], values[at, -1:]) for at in np.flatnonzero(is_stuck)]

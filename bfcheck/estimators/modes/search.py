@@ -16,10 +16,11 @@ from bfcheck.arrays import Floats, Variables
 from bfcheck.errors import FitError
 from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.modes.atlas import Atlas, Draws, Family
-from bfcheck.estimators.modes.main_chains import by_cell
+from bfcheck.estimators.modes.main_chains import by_cell, stuck_chains
 from bfcheck.estimators.modes.symmetries import images, symmetries
 from bfcheck.estimators.starts import Starts
-from bfcheck.evidence.importance import weigh
+from bfcheck.evidence.importance import Weighted, weigh
+from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.peaks import climb, draws_around_peak
 from bfcheck.evidence.region import Region, centre_of
 from bfcheck.models.base import Chains, SamplerSettings
@@ -51,13 +52,22 @@ class Search:
         """The number of starts so far."""
         self._parameters, self._chains_run, self._rounds = parameters, sampler.chains, 0
         self._spread = np.ones(starts.dimension)
-        self._main = by_cell(main)
+        self._main, self._stuck = by_cell(main), stuck_chains(main)
         self._map_main_chains()
 
     @property
     def has_dropped_main_chains(self) -> bool:
         kept = set(map(id, self.atlas.pilots))
         return bool(kept) and any(id(parts[0]) not in kept for parts in self._main)
+
+    @property
+    def has_stuck_chains(self) -> bool:
+        """Whether a chain of the main fit got stuck in a high place that no region accounts for."""
+        regions = [region for region, _ in self.atlas.regions]
+        return any(
+            draws.values[0] > regions[0].low[-1] and not any(each.holds(*draws) for each in regions)
+            for draws in (self._stuck if regions else [])
+        )
 
     @property
     def has_found_nothing(self) -> bool:
@@ -112,6 +122,11 @@ class Search:
         own = replace(self.sampler, chains=1, init=start[np.newaxis], verbose=False, **changes)
         return self.bound.sample(replace(own, first_chain=self._chains_run, inverse_metric=metric))
 
+    def weigh_regions(self) -> Weighted:
+        """Estimates the evidence of all known regions together, by importance sampling."""
+        proposal = MixtureProposal.covering([region.normal for region, _ in self.atlas.regions])
+        return weigh(proposal, self.bound.log_density, 16 * _WEIGHED, self.starts.rng)
+
     def parameters_at(self, points: Floats) -> Variables:
         variables = self.bound.variables(points)
         return {name: each for name, each in variables.items() if name in self._parameters}
@@ -147,12 +162,18 @@ class Search:
             return np.empty((0, self.starts.dimension))
         normal, rng = self.atlas.regions[0][0].normal, self.starts.rng
         offsets = normal.draw(count // 4, rng)[0] - normal.mean
-        points = normal.mean + offsets * np.geomspace(2, 300, len(offsets))[:, np.newaxis]
+        around = normal.mean + offsets * np.geomspace(2, 300, len(offsets))[:, np.newaxis]
+        # A spike in a prior is nearly always at 0.
+        zeroed = normal.draw(count, rng)[0]
+        zeroed[np.arange(count), np.resize(rng.permutation(normal.mean.size), count)] = 0
+        scans = [zeroed, np.concatenate([each.points for parts in self._main for each in parts])]
         if self.starts.dimension <= _MOST_SCANNED:
-            scanned, expected = normal.draw(32 * count, rng)
-            excess = self.bound.log_density(scanned) - expected
-            points = np.concatenate([points, scanned[np.argsort(-excess)[: count // 32]]])
-        return self.starts.usable(points)
+            scans.append(normal.draw(32 * count, rng)[0])
+        high = [
+            each[np.argsort(normal.log_density(each) - self.bound.log_density(each))[: count // 32]]
+            for each in scans
+        ]
+        return self.starts.usable(np.concatenate([around, *high]))
 
     def _map_peak(self, peak: Floats) -> bool:
         """Maps a nearly normal mode without a chain, which might leave a narrow one."""
@@ -212,7 +233,7 @@ class Search:
                 with suppress(FitError):
                     pilot = self._draws_from(points[0], _PILOT)
                     region = Region.around(*pilot)
-                    if region.covers(points, centre_of(*image)):  # Or else the chain has left.
+                    if region.covers(*image, centre_of(*image)):  # Or else the chain has left.
                         atlas.add(region, family, [pilot])
                         family.size += 1
                         waiting.append(points)

@@ -17,16 +17,17 @@ from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.symmetries import likeness
 from bfcheck.evidence.bridge import bridge, diagnose
 from bfcheck.evidence.importance import weigh
-from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.partition import Partition, divide, join, paths
 from bfcheck.models.base import Chains
-from bfcheck.records.evidence import RHAT_LIMIT, Diagnostics, Evidence, Modes
+from bfcheck.records.evidence import Diagnostics, Evidence, Modes
 
 _MODE_CROSSINGS = 0.02
 """Cells are one mode if chains leave the smaller for the other about once in a hundred draws."""
 _SHORTEST_WARMUP, _SHORTEST_CHAIN = 150, 250
 _FEWEST_IN_CELL = 100
 _TOP_UPS = 4
+_UNSETTLED_RHAT = 1.025
+_EVEN_WEIGHTS = 0.2
 _PARTS = 4
 """A cell's draws are cut into this many parts, which R-hat compares as it would chains."""
 _IGNORED_SHARE = 0.02
@@ -110,10 +111,10 @@ def sum_over_modes(search: Search, *, warp: bool, target: float | None, most: in
         evidence, drawn = last.evidence, sum(map(len, last.paths))
         assert evidence.mcse is not None and evidence.diagnostics
         shortfall = (evidence.mcse / target) ** 2 if target else 0
-        if target and evidence.diagnostics.rhat > (1 + RHAT_LIMIT) / 2:
+        if target and evidence.diagnostics.rhat > _UNSETTLED_RHAT:
             shortfall = max(shortfall, 3)
         room = min(most, limits.DRAWS_TIMES_PARAMETERS // search.starts.dimension)
-        if shortfall <= 1 or drawn > 0.7 * room:
+        if shortfall <= 1 or drawn > 0.7 * room or search.is_unfinished:
             return _posterior(search, last)
         total = min(room, math.ceil(drawn * np.clip(1.2 * shortfall, 2, 16)))
         # The next partition is made from all that is known, and again tried on fresh chains.
@@ -183,20 +184,19 @@ def _log_density_within(search: Search, partition: Partition, cell: int, points:
     return np.where(partition.cells(points) == cell, search.bound.log_density(points), -np.inf)
 
 
-def _weigh(search: Search, partition: Partition, cell: int) -> _Cell:
+def _weigh(search: Search, partition: Partition, cell: int, count: int = _WEIGHED) -> _Cell:
     """Estimates a cell's evidence without draws from it, by importance sampling."""
     rng, log_density = search.starts.rng, partial(_log_density_within, search, partition, cell)
-    found = weigh(partition.proposal(cell), log_density, _WEIGHED, rng)
-    size, chosen = found.effective_size, rng.choice(_WEIGHED, _KEPT, p=found.weights)
+    found = weigh(partition.proposal(cell), log_density, count, rng)
+    size, chosen = found.effective_size, rng.choice(count, _KEPT, p=found.weights)
     evidence = Evidence(estimate=found.log_evidence, mcse=found.mcse)
-    diagnostics = Diagnostics(chains=1, draws=_WEIGHED, rhat=1, ess=size)
+    diagnostics = Diagnostics(chains=1, draws=count, rhat=1, ess=size)
     return _Cell(found.points[chosen], found.values[chosen], evidence, diagnostics, size)
 
 
 def _lost_modes(search: Search, evidence: Evidence) -> list[str]:
     """Warns if the regions that the search found hold more evidence than the cells add up to."""
-    proposal = MixtureProposal.covering([region.normal for region, _ in search.atlas.regions])
-    found = weigh(proposal, search.bound.log_density, _WEIGHED, search.starts.rng)
+    found = search.weigh_regions()
     gap = found.log_evidence - evidence.estimate
     if gap < 0.05 + 4 * math.hypot(found.mcse, evidence.mcse or 0):
         return []
@@ -211,6 +211,12 @@ def _bridge_within(
     parts = points[: _PARTS * length].reshape(_PARTS, length, -1)
     at_parts = values[: _PARTS * length].reshape(_PARTS, length)
     diagnostics, effective_size = diagnose(parts, at_parts)
+    if diagnostics.rhat > _UNSETTLED_RHAT:
+        # Chains tuned to one mode stick in a narrower one. Even weights need no chains at all.
+        count = max(_WEIGHED, len(points))
+        weighed = _weigh(search, partition, cell, count)
+        if weighed.effective_size > _EVEN_WEIGHTS * count:
+            return weighed
     try:
         evidence = bridge(parts, at_parts, log_density, search.starts.rng, warp=warp, flexible=True)
     except FitError as error:
@@ -247,6 +253,8 @@ def _posterior(search: Search, found: _Round) -> Posterior:
     )
     points, values = mixed(shares, _KEPT)
     warnings = _lost_modes(search, found.evidence)
+    if search.has_stuck_chains:
+        warnings.append("a chain got stuck in a narrow place whose evidence could not be measured")
     evidence = found.evidence.model_copy(update={"modes": modes, "own_warnings": warnings})
     draws = Chains.of_points(points, values, search.bound)
     size = found.effective_size([each.effective_size for each in found.cells])

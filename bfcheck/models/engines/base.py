@@ -15,6 +15,9 @@ from bfcheck.models.source.program import Program
 class Engine(Protocol):
     def version(self) -> str: ...
 
+    def why_gradients_are_slow(self) -> str | None:
+        """Says why many small batches of gradients take long, and the remedy, if they do."""
+
     def check(self, program: Program) -> None:
         """Raises Stan's own error if the program is invalid. It takes under a second."""
 

@@ -37,6 +37,9 @@ class CmdStanEngine:
     def version(self) -> str:
         return f"CmdStan {toolchain.cmdstan_version()}"
 
+    def why_gradients_are_slow(self) -> str | None:
+        return None if toolchain.bridgestan_sources() else _SLOW_GRADIENTS
+
     def check(self, program: Program) -> None:
         toolchain.refuse_old_cmdstan()
         stanc = toolchain.cmdstan_folder() / "bin" / "stanc"
@@ -213,10 +216,6 @@ class CmdStanModel:
             return with_gradients(self._compiled_density, points)
         rows = self._log_prob(points)
         return np.where(np.isnan(rows[:, 0]), -np.inf, rows[:, 0]), rows[:, 1:]
-
-    @property
-    def why_gradients_are_slow(self) -> str | None:
-        return None if self._compiled_density else _SLOW_GRADIENTS
 
     @cached_property
     def _transforms(self) -> EmbeddedModel:

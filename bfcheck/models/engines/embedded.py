@@ -41,6 +41,9 @@ class EmbeddedEngine:
     def version(self) -> str:
         return f"stanli {stanli.__version__}"
 
+    def why_gradients_are_slow(self) -> None:
+        return None
+
     def check(self, program: Program) -> None:
         _intermediate(program)
 
@@ -86,8 +89,6 @@ def _bridgestan_model(program: Program, data: str, seed: int) -> Any:
 
 
 class EmbeddedModel:
-    why_gradients_are_slow = None
-
     def __init__(self, program: Program, data: Mapping[str, Any], seed: int) -> None:
         _intermediate(program)
         conformed = conform(program, data)

@@ -16,7 +16,8 @@ from bfcheck.session import Session
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.simulation import mixture_of
 
-_REFITTED = 16
+_REFITTED, _SCREENED = 16, 6
+"""How many simulations are fitted again: in all, and if the first ones show a single mode."""
 _SMALLEST_GAP = 0.25
 _CONVINCING = 1
 """The least sum of the gaps in log evidence that is given as a cause."""
@@ -33,11 +34,13 @@ def with_missed_modes(result: AuditResult, study: Study, workers: Workers) -> Au
         update={"estimator": estimator.model_copy(update={"modes": "search"})}
     )
     indices, searching = _telling(study), Workers(workers.pool, replace(audit, spec=spec))
+    refits: dict[int, list[Evidence]] = {}
     with workers.progress.reminders(lambda: f"{audit.name}: looking for missed modes"):
-        outcomes = searching.outcomes(_refit, indices, study.design)
-    refits = {
-        at: each for at, each in zip(indices, outcomes, strict=True) if isinstance(each, list)
-    }
+        for some in (indices[:_SCREENED], indices[_SCREENED:]):
+            outcomes = zip(some, searching.outcomes(_refit, some, study.design), strict=True)
+            refits |= {index: each for index, each in outcomes if isinstance(each, list)}
+            if not any(_has_several_modes(one) for each in refits.values() for one in each):
+                return result
     causes = [_cause(study, model, refits) for model in range(len(audit.models))]
     return result.model_copy(update={"causes": [*filter(None, causes), *result.causes]})
 
@@ -50,13 +53,19 @@ def _telling(study: Study) -> list[int]:
     for ranks in study.own_ranks.values():
         extremes += np.abs(ranks[done] - 0.5) > 0.48
     outlying = np.argsort(-extremes, kind="stable")
-    order = [*misleading[: _REFITTED // 4], *outlying[: _REFITTED // 3], *range(done.size)]
+    order = [*np.c_[misleading, outlying][: _REFITTED // 3].ravel(), *range(done.size)]
     return list(dict.fromkeys(done[order].tolist()))[:_REFITTED]
 
 
 def _refit(session: Session, design: Design, index: int) -> list[Evidence]:
-    request = Request(mixture_of(session, design, index).accepted().generated, index)
+    request = Request(
+        mixture_of(session, design, index).accepted().generated, index, is_cached=False
+    )
     return get_estimator(session.audit.spec.estimator.method).estimate(session, request).evidence
+
+
+def _has_several_modes(found: Evidence) -> bool:
+    return bool(found.modes and (found.modes.count > 1 or found.modes.missed_by_chains))
 
 
 def _cause(study: Study, model: int, refits: dict[int, list[Evidence]]) -> str | None:
@@ -64,7 +73,7 @@ def _cause(study: Study, model: int, refits: dict[int, list[Evidence]]) -> str |
     gaps, kinds, several = {}, Counter[str](), 0
     for index, evidence in refits.items():
         found = evidence[model]
-        if not found.modes or (found.modes.count == 1 and not found.modes.missed_by_chains):
+        if not (found.modes and _has_several_modes(found)):
             continue
         several += 1
         gap = found.estimate - offset - study.log_evidence[index, model]
