@@ -72,9 +72,8 @@ class CarefulBridge:
                     check = CrossCheck(outcome="not run", why=str(error))
                 break
             fit.follow(opinion, effort.scouts)
-            if (
-                check := compare(fit.posterior(), opinion, effort, fit.least_log_evidence)
-            ).outcome != "disagrees":
+            check = compare(fit.posterior(), opinion, effort, fit.least_log_evidence)
+            if check.outcome != "disagrees":
                 break
         return _with(fit.posterior(), cross_check=check)
 

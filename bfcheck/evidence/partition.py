@@ -8,6 +8,7 @@ nearest, and those between which chains often pass are joined.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,7 @@ _SHORTEST_PIECE = 100
 _MOST_PIECES = 100
 """Beyond one for each chain."""
 _DEGREES = 5
+_VALUES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,28 @@ class Partition:
 
     def cells(self, points: Floats) -> Ints:
         """Returns the cell of each point. The last axis of `points` runs over the coordinates."""
-        flat = points.reshape(-1, points.shape[-1])
-        best, cells = np.full(len(flat), -np.inf), np.zeros(len(flat), int)
-        for kernel, cell in zip(self.kernels, self.cell_of_kernel, strict=True):
-            squares = 2 * (kernel.log_constant - kernel.log_density(flat))
-            # Student's t, so that a narrow mode keeps its own tails.
-            score = kernel.log_constant - (_DEGREES + flat.shape[1]) / 2 * np.log1p(
-                squares / _DEGREES
+        if self.size == 1:
+            return np.zeros(points.shape[:-1], int)
+        flat, (inverses, offsets, constants) = points.reshape(-1, points.shape[-1]), self._stacked
+        nearest, step = [np.zeros(0, int)], max(64, _VALUES_AT_ONCE // offsets.size)
+        for start in range(0, len(flat), step):
+            standard = (flat[start : start + step] @ inverses - offsets).reshape(
+                -1, constants.size, flat.shape[1]
             )
-            cells[score > best] = cell
-            best = np.fmax(best, score)
-        return cells.reshape(points.shape[:-1])
+            squares = np.einsum("ijk,ijk->ij", standard, standard)
+            # Student's t, so that a narrow mode keeps its own tails.
+            scores = constants - (_DEGREES + flat.shape[1]) / 2 * np.log1p(squares / _DEGREES)
+            nearest.append(scores.argmax(axis=1))
+        return self.cell_of_kernel[np.concatenate(nearest)].reshape(points.shape[:-1])
+
+    @cached_property
+    def _stacked(self) -> tuple[Floats, Floats, Floats]:
+        """What standardises a point for all kernels in one product, and their constants."""
+        return (
+            np.hstack([each.inverse_scale for each in self.kernels]),
+            np.concatenate([each.mean @ each.inverse_scale for each in self.kernels]),
+            np.array([each.log_constant for each in self.kernels]),
+        )
 
     def proposal(self, cell: int) -> MixtureProposal:
         """Returns a density that covers the cell."""
