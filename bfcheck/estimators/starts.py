@@ -9,10 +9,13 @@ import numpy as np
 from bfcheck.arrays import Floats
 from bfcheck.errors import FitError
 from bfcheck.estimators.prior_draws import PriorDraws, draw_from_prior
+from bfcheck.evidence.proposal import Proposal
 from bfcheck.evidence.smc import Start
 from bfcheck.models.base import BoundModel, Model, SamplerSettings
 
 _RADII = (0.1, 0.5, 2, 2, 2, 5, 5, 10, 30, 100)
+_MOST_SCANNED = 12
+"""With more parameters, random points would not hit a narrow mode within a wide one."""
 _CANDIDATES = 8
 """How many random points are drawn for each start, since the density may be zero at most."""
 
@@ -49,6 +52,27 @@ class Starts:
             points[::2] = Start.like(draws).draw(len(points[::2]), self.rng)
             points[::4] = self.rng.choice(draws, len(points[::4]))
         return self.usable(points)
+
+    def near(self, mode: Proposal, draws: Floats, count: int) -> Floats:
+        """Returns about `count` / 2 starts that may lead from a known mode to its neighbours."""
+        offsets = mode.draw(count // 4, self.rng)[0] - mode.mean
+        starts = [mode.mean + offsets * np.geomspace(2, 300, len(offsets))[:, np.newaxis]]
+        starts.append(self._differing_in_one(mode, self.varied(count // 4)))
+        # A narrow mode within this one shows as points that are oddly high. It is often at 0.
+        scans = [draws, self._differing_in_one(mode, np.zeros((count, self.dimension)))]
+        if self.dimension <= _MOST_SCANNED:
+            scans.append(mode.draw(32 * count, self.rng)[0])
+        for points in scans:
+            excess = self.bound.log_density(points) - mode.log_density(points)
+            starts.append(points[np.argsort(-excess)[: count // 32]])
+        return self.usable(np.concatenate(starts))
+
+    def _differing_in_one(self, mode: Proposal, others: Floats) -> Floats:
+        """Returns draws from the mode, each with one coordinate taken from a row of `others`."""
+        points, rows = mode.draw(len(others), self.rng)[0], np.arange(len(others))
+        columns = np.resize(self.rng.permutation(self.dimension), len(others))
+        points[rows, columns] = others[rows, columns]
+        return points
 
     def dispersed(self, sampler: SamplerSettings) -> Floats | None:
         """Returns a start for each chain, half of them from the prior, if there are enough."""

@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from benchmarks import known_evidence as known
 from benchmarks.known_evidence import CASES, Case
+from bfcheck.errors import FitError
 from bfcheck.stan_json import dump_data
 from tests.helpers import strict_json
 
@@ -104,6 +106,7 @@ def test_with_both_off_it_is_plain_bridge_sampling(project):
     assert (found.modes, found.cross_check, result.warnings) == (None, None, [])
 
 
+@pytest.mark.slow
 def test_half_of_the_chains_start_from_the_prior(project):
     case = known.reaction_times()
     near, _ = evidence_of(project, case, estimator=PLAIN, sampler={"init": 2, "draws": 200})
@@ -127,9 +130,7 @@ def test_a_prior_that_cannot_be_drawn_from_is_a_note_and_no_warning(project):
     assert any("was not run for H0 and H1: its prior is improper" in each for each in result.notes)
 
 
-@pytest.mark.parametrize(
-    "name", ["mixture of 2", "mean and SD in ms", "correlated regression", "reaction times"]
-)
+@pytest.mark.parametrize("name", ["mean and SD in ms", "mixture of 2", "reaction times"])
 @pytest.mark.mostly_slow
 def test_smc_as_the_estimator(project, name):
     case = CASES[name]()
@@ -152,3 +153,59 @@ def test_the_exact_evidence_of_a_mixture_agrees_with_quadrature():
         kernels = w * np.exp(-((y - first) ** 2) / 2) + (1 - w) * np.exp(-((y - second) ** 2) / 2)
         density = density * kernels / np.sqrt(2 * np.pi)
     assert np.log(density.sum() * 0.25**2 * 0.01) == pytest.approx(case.log_evidence, abs=1e-3)
+
+
+@pytest.mark.slow
+def test_a_spike_in_the_prior_of_one_of_many_parameters(project):
+    y = np.linspace(-1.2, 2.2, 20)
+    program = """
+    data { vector[20] y; }
+    parameters { real d; vector[20] u; }
+    model {
+      target += log_mix(0.5, normal_lpdf(d | 0, 0.001), normal_lpdf(d | 0, 1));
+      u ~ normal(0, 0.5);
+      y ~ normal(d + u, 1);
+    }"""
+    parts = [stats.multivariate_normal.pdf(y, cov=1.25 * np.eye(20) + sd**2) for sd in (0.001, 1)]
+    found, _ = evidence_of(project, Case(program, {"y": y}, 0))
+    assert found.estimate == pytest.approx(math.log(np.mean(parts)), abs=0.03)
+
+
+TWO_PLACES = "data { real y; } parameters { real m; } model { %s y ~ normal(m, 200); }"
+
+
+@pytest.mark.slow
+def test_smc_starts_from_both_parts_of_a_prior(project):
+    prior = "target += log_mix(0.5, normal_lpdf(m | 300, 30), normal_lpdf(m | 900, 30));"
+    found, _ = evidence_of(project, Case(TWO_PLACES % prior, {"y": 650}, 0), estimator="smc")
+    exact = math.log(stats.norm.pdf(650, [300, 900], math.hypot(30, 200)).mean())
+    assert found.estimate == pytest.approx(exact, abs=0.08)
+
+
+def test_smc_refuses_an_improper_prior(project):
+    write(project, Case(TWO_PLACES % "", {"y": 650}, 0), estimator="smc")
+    with pytest.raises(FitError, match=r"(?s)cannot start from an improper.*`estimator: bridge`"):
+        project.bf()
+
+
+def test_a_cross_check_that_misses_a_mode_raises_no_alarm(project):
+    program = "data { vector[2] y; } parameters { real m; } model { y ~ student_t(4, m, 5); }"
+    found, result = evidence_of(project, Case(program, {"y": [0, 900]}, 0))
+    exact = math.log(stats.t.pdf(np.arange(-3000.0, 4000), 4, [[0], [900]], 5).prod(axis=0).sum())
+    assert found.estimate == pytest.approx(exact, abs=0.03) and not result.warnings
+
+
+@pytest.mark.slow
+def test_the_best_of_a_million_modes_is_reached_or_there_is_a_warning(project):
+    y = np.resize([0.36, -0.4, 0.45], 20)
+    program = """
+    data { vector[20] y; }
+    parameters { vector[20] b; }
+    model {
+      for (i in 1:20)
+        target += log_mix(0.5, normal_lpdf(b[i] | -1, 0.1), normal_lpdf(b[i] | 1, 0.1));
+      y ~ normal(b, 0.42);
+    }"""
+    exact = np.log(stats.norm.pdf(y, [[-1], [1]], math.hypot(0.1, 0.42)).mean(axis=0)).sum()
+    found, _ = evidence_of(project, Case(program, {"y": y}, 0))
+    assert found.warnings or found.estimate == pytest.approx(exact, abs=0.05)

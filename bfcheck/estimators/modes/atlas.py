@@ -11,7 +11,7 @@ from bfcheck.arrays import Floats
 from bfcheck.evidence.region import Region, centre_of
 
 MOST_REGIONS = 400
-_NEGLIGIBLE = 9
+_NEGLIGIBLE = 10
 """A region whose log evidence is this far below the total is not followed up."""
 
 
@@ -27,7 +27,8 @@ class Family:
     found_in: int
     """The round of the search."""
     least_log_mass: float
-    """A lower bound on the log evidence of each of its modes."""
+    most_log_mass: float
+    """Rough bounds on the log evidence of each of its modes."""
     size: int = 1
     hits: int = 0
     """The number of starts that have led to it."""
@@ -35,11 +36,9 @@ class Family:
 
 
 class Atlas:
-    def __init__(self, dimension: int) -> None:
+    def __init__(self) -> None:
         self.regions: list[tuple[Region, Family]] = []
         self.families: list[Family] = []
-        self.slack = 2 + dimension / 4
-        """How far the lower bound on a region's log evidence may fall short."""
 
     @property
     def is_full(self) -> bool:
@@ -48,9 +47,17 @@ class Atlas:
     @property
     def pilots(self) -> list[Draws]:
         """The draws from the regions that matter."""
-        masses = zip(self.families, self._log_masses(), strict=True)
-        kept = (family for family, mass in masses if not self.is_negligible(mass + self.slack))
+        kept = (
+            one
+            for one in self.families
+            if not self.is_negligible(one.most_log_mass + np.log(one.size))
+        )
         return [pilot for family in kept for pilot in family.pilots]
+
+    @property
+    def best_region(self) -> Region | None:
+        ranked = sorted(self.regions, key=lambda each: -each[1].least_log_mass)
+        return ranked[0][0] if ranked else None
 
     def add(self, region: Region, family: Family, pilots: list[Draws]) -> None:
         if not family.pilots:

@@ -32,8 +32,8 @@ _SCOUTS, _CLIMBERS = 2, 128
 """Their numbers in a round, for each chain of the main fit."""
 _FRUITLESS = 6
 """How many scouts a round sends in vain from the climbers' end points."""
-_MOST_SCANNED = 12
-"""With more parameters, random points would not hit a narrow mode within a wide one."""
+_COST_OF_PEAK = 0.05
+"""What a peak that is mapped in vain counts for, against a scout."""
 _QUIET_ROUNDS, _MOST_ROUNDS = 6, 24
 _ENOUGH_HITS = 5
 _UNSEEN_SHARE = 0.02
@@ -47,10 +47,12 @@ class Search:
         self, starts: Starts, parameters: Collection[str], sampler: SamplerSettings, main: Posterior
     ) -> None:
         self.starts, self.bound, self.sampler = starts, starts.bound, sampler
-        self.atlas = Atlas(starts.dimension)
+        self.atlas = Atlas()
         self.tried = sampler.chains
         """The number of starts so far."""
         self._parameters, self._chains_run, self._rounds = parameters, sampler.chains, 0
+        self._slack = 2 + starts.dimension / 4
+        """How far the lower bound on a settled chain's log evidence may fall short."""
         self._spread = np.ones(starts.dimension)
         self._main, self._stuck = by_cell(main), stuck_chains(main)
         self._map_main_chains()
@@ -100,20 +102,22 @@ class Search:
                     family.hits += 1
             self._climb(_CLIMBERS * size)
 
-    def follow(self, ends: Draws, most_fruitless: int, *, are_peaks: bool = False) -> None:
+    def follow(self, ends: Draws, most_fruitless: float, *, are_peaks: bool = False) -> None:
         """Looks in turn at those of the points that lie in no known region."""
         (points, values), atlas = ends, self.atlas
         is_left, known = np.ones(len(points), bool), 0
-        while most_fruitless and not atlas.is_full:
+        while most_fruitless > 0 and not atlas.is_full:
             for region, _ in atlas.regions[known:]:
                 is_left &= ~region.holds(points, values)
             if not is_left.any():
                 return
             known, start = len(atlas.regions), points[is_left.argmax()]
             is_left &= (np.abs(points - start) > self._spread / 2).any(axis=1)
+            cost = _COST_OF_PEAK
             if not (are_peaks and self._map_peak(start)):
+                cost = 1
                 self._scout(start)
-                most_fruitless -= len(atlas.regions) == known
+            most_fruitless -= cost * (len(atlas.regions) == known)
 
     def run_chain(self, start: Floats, **changes: Any) -> Chains:
         """Runs one more chain, with these changes to the main fit's settings."""
@@ -148,32 +152,17 @@ class Search:
                 family.hits += len(parts)
 
     def _climb(self, count: int) -> None:
-        starts = np.concatenate([self.starts.varied(count), self._near_first_mode(count)])
+        starts = self.starts.varied(count)
+        independent = slice(len(starts))  # Only these say how easily a mode is found.
+        if best := self.atlas.best_region:
+            main = np.concatenate([each.points for parts in self._main for each in parts])
+            starts = np.concatenate([starts, self.starts.near(best.normal, main, count)])
         points, values = climb(self.bound.with_gradient, starts, self._spread / 10)
         self.tried += len(starts)
         lowest = min((region.low[-1] for region, _ in self.atlas.regions), default=-np.inf)
         highest = np.argsort(-values)[: np.count_nonzero(values > lowest)]
         self.follow(Draws(points[highest], values[highest]), _FRUITLESS, are_peaks=True)
-        self.atlas.count_hits(points, values)
-
-    def _near_first_mode(self, count: int) -> Floats:
-        """Returns points at all distances from it, and those within it that are oddly high."""
-        if not self.atlas.regions:
-            return np.empty((0, self.starts.dimension))
-        normal, rng = self.atlas.regions[0][0].normal, self.starts.rng
-        offsets = normal.draw(count // 4, rng)[0] - normal.mean
-        around = normal.mean + offsets * np.geomspace(2, 300, len(offsets))[:, np.newaxis]
-        # A spike in a prior is nearly always at 0.
-        zeroed = normal.draw(count, rng)[0]
-        zeroed[np.arange(count), np.resize(rng.permutation(normal.mean.size), count)] = 0
-        scans = [zeroed, np.concatenate([each.points for parts in self._main for each in parts])]
-        if self.starts.dimension <= _MOST_SCANNED:
-            scans.append(normal.draw(32 * count, rng)[0])
-        high = [
-            each[np.argsort(normal.log_density(each) - self.bound.log_density(each))[: count // 32]]
-            for each in scans
-        ]
-        return self.starts.usable(np.concatenate([around, *high]))
+        self.atlas.count_hits(points[independent], values[independent])
 
     def _map_peak(self, peak: Floats) -> bool:
         """Maps a nearly normal mode without a chain, which might leave a narrow one."""
@@ -200,7 +189,7 @@ class Search:
                 if settings is not _SCOUT:
                     least = self._least_log_mass(region)
                     # The bounds are far apart while a chain is still on its way.
-                    if region.most_log_mass - least < self.atlas.slack or settings is _LONG_PILOT:
+                    if region.most_log_mass - least < self._slack or settings is _LONG_PILOT:
                         return self._record(region, least, [draws])
         return None
 
@@ -213,9 +202,10 @@ class Search:
 
     def _record(self, region: Region, least_log_mass: float, pilots: list[Draws]) -> Family | None:
         """Records a new region unless it is negligible, and then its images."""
-        if self.atlas.is_negligible(least_log_mass + self.atlas.slack):
+        most = least_log_mass + np.clip(region.most_log_mass - least_log_mass, 0.5, self._slack)
+        if self.atlas.is_negligible(most):
             return None
-        family = Family(self._rounds, least_log_mass)
+        family = Family(self._rounds, least_log_mass, most)
         self.atlas.add(region, family, pilots)
         self._add_images(pilots[0], family)
         return family

@@ -27,7 +27,7 @@ _SHORTEST_WARMUP, _SHORTEST_CHAIN = 150, 250
 _FEWEST_IN_CELL = 100
 _TOP_UPS = 4
 _UNSETTLED_RHAT = 1.025
-_EVEN_WEIGHTS = 0.2
+_EVEN_WEIGHTS = 0.05
 _PARTS = 4
 """A cell's draws are cut into this many parts, which R-hat compares as it would chains."""
 _IGNORED_SHARE = 0.02
