@@ -22,6 +22,7 @@ from bfcheck.records.evidence import CrossCheck, Modes
 from bfcheck.spec.audit import Audit, Candidate
 
 _WEIGHED = 8000
+_SHORT_STEPS, _FEW_DIVERGENCES = 0.97, 0.0005
 
 
 class ConfiguredBridge(Bridge):
@@ -38,6 +39,7 @@ class ConfiguredBridge(Bridge):
             bridge,
             replace(repeated, inner=bridge) if isinstance(repeated, Escalation) else None,
             disperses=candidate.sampler.init is None,
+            shortens_steps=searches and candidate.sampler.adapt_delta is None,
             searches=searches,
             cross_checks=is_observed and options.cross_check,
         )
@@ -51,6 +53,8 @@ class CarefulBridge:
     """How `bridge` is repeated with more draws, unless the user fixed their number."""
     disperses: bool
     """Whether half of the chains start from the prior."""
+    shortens_steps: bool
+    """Whether `adapt_delta` may be raised when transitions diverge."""
     searches: bool
     cross_checks: bool | None
     """None leaves the cross-check out where the engine would make it slow."""
@@ -96,8 +100,15 @@ class _Fit:
         self.starts = Starts(model, data, seed)
         if how.disperses and (points := self.starts.dispersed(sampler)) is not None:
             sampler = replace(sampler, init=points)
+        self._main = how.bridge.draws(model, data, sampler, seed)
+        fit = self._main.evidence.diagnostics
+        if how.shortens_steps and fit and fit.diverges_often and not fit.mixes_slowly:
+            # A steep side, as a bound gives, is harmless if shorter steps get past it.
+            shorter = replace(sampler, adapt_delta=_SHORT_STEPS)
+            again = how.bridge.draws(model, data, shorter, seed)
+            if again.chains.divergences <= _FEW_DIVERGENCES * again.chains.log_density.size:
+                sampler, self._main = shorter, again
         self._how, self._arguments, self._seed = how, (model, data, sampler, seed), seed
-        self._main = how.bridge.draws(*self._arguments)
         self._notes: list[str] = []
         self._search: Search | None = None
         self._by_pilots: dict[tuple[int, ...], Posterior] = {}

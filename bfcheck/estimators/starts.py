@@ -56,7 +56,9 @@ class Starts:
     def near(self, mode: Proposal, draws: Floats, count: int) -> Floats:
         """Returns about `count` / 2 starts that may lead from a known mode to its neighbours."""
         offsets = mode.draw(count // 4, self.rng)[0] - mode.mean
-        starts = [mode.mean + offsets * np.geomspace(2, 300, len(offsets))[:, np.newaxis]]
+        starts: list[Floats] = [
+            mode.mean + offsets * np.geomspace(2, 300, len(offsets))[:, np.newaxis]
+        ]
         starts.append(self._differing_in_one(mode, self.varied(count // 4)))
         # A narrow mode within this one shows as points that are oddly high. It is often at 0.
         scans = [draws, self._differing_in_one(mode, np.zeros((count, self.dimension)))]

@@ -7,6 +7,7 @@ from pydantic import Field
 from bfcheck.records.base import Record
 
 RHAT_LIMIT = 1.05
+SLOW_RHAT = 1.015
 ESS_LIMIT = 50
 DIVERGENT_LIMIT = 0.01
 MCSE_LIMIT = 0.2
@@ -29,13 +30,17 @@ class Diagnostics(Record):
         return self.rhat > RHAT_LIMIT or self.ess < ESS_LIMIT
 
     @property
+    def mixes_slowly(self) -> bool:
+        return self.rhat > SLOW_RHAT
+
+    @property
     def diverges_often(self) -> bool:
         return self.divergences > DIVERGENT_LIMIT * self.chains * self.draws
 
     @property
     def hints_at_funnel(self) -> bool:
         """Whether it has two signs that are each too weak for a warning."""
-        return self.rhat > 1.015 and self.divergences > 0.002 * self.chains * self.draws
+        return self.mixes_slowly and self.divergences > 0.002 * self.chains * self.draws
 
     @property
     def problems(self) -> list[str]:

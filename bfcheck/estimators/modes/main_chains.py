@@ -10,9 +10,9 @@ from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.modes.atlas import Draws
 from bfcheck.evidence.partition import divide
 from bfcheck.evidence.proposal import fit_proposal
+from bfcheck.records.evidence import SLOW_RHAT
 from bfcheck.stats.mcmc import convergence
 
-_AGREEING_RHAT = 1.015
 _SHORTEST_STAY = 40
 
 
@@ -21,7 +21,7 @@ def by_cell(main: Posterior) -> list[list[Draws]]:
     points, values, fit = main.chains.points, main.chains.log_density, main.evidence.diagnostics
     cells = np.zeros(values.shape, int)
     with suppress(FitError):
-        if not (fit and fit.rhat <= _AGREEING_RHAT and _agree_on_all_axes(points)):
+        if not (fit and not fit.mixes_slowly and _agree_on_all_axes(points)):
             cells = divide(list(points)).cells(points)
     groups = (
         [
@@ -37,7 +37,7 @@ def by_cell(main: Posterior) -> list[list[Draws]]:
 def _agree_on_all_axes(points: Floats) -> bool:
     """Chains may lie apart in a thin direction that no coordinate shows."""
     normal = fit_proposal(points)
-    return convergence((points - normal.mean) @ normal.inverse_scale)[0] <= _AGREEING_RHAT
+    return convergence((points - normal.mean) @ normal.inverse_scale)[0] <= SLOW_RHAT
 
 
 def stuck_chains(main: Posterior) -> list[Draws]:

@@ -34,7 +34,8 @@ def test_a_precision_is_met_or_said_to_be_out_of_reach(project):
 
 
 def test_dispersed_starts_find_a_second_mode_that_a_shared_start_hides(project):
-    projects.normal(project, sampler={}, lint=False)
+    plain = {"modes": "off", "cross_check": False}
+    projects.normal(project, sampler={}, estimator=plain, lint=False)
     project.edit("h1.stan", "(y | mu, 1)", "(y | square(mu), 0.05)")
     assert "different modes" in project.bf(data={"y": Y}).warnings[0]
     shared = project.bf(data={"y": Y}, overrides={"sampler": {"init": {"mu": 0.75}}})
