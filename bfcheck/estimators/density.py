@@ -86,8 +86,8 @@ class DensityEstimator(Estimator):
         estimate = self._combined(self.fits(audit, request, run))
         for candidate, evidence in zip(audit.models, estimate.evidence, strict=True):
             estimate.errors.append(math.hypot(evidence.mcse or 0, estimate.evidence[0].mcse or 0))
-            estimate.notes += self.notes_on(candidate, evidence)
-            estimate.notes += [each for each in evidence.notes if each not in estimate.notes]
+            notes = [*self.notes_on(candidate, evidence), *evidence.notes]
+            estimate.notes += [each for each in notes if each not in estimate.notes]
         if request.mcse and (reached := max(estimate.errors[1:])) > request.mcse:
             estimate.warnings.append(_missed_target(estimate, reached, request.mcse))
         return estimate

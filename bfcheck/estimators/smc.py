@@ -12,12 +12,12 @@ from bfcheck.estimators.base import Request
 from bfcheck.estimators.density import DensityEstimator, Task
 from bfcheck.estimators.fitting import Fit, FitSettings, Posterior
 from bfcheck.estimators.starts import Starts
-from bfcheck.evidence.smc import Start, Tempering, pool_runs
+from bfcheck.evidence.smc import Run, Start, Tempering, pool_runs
 from bfcheck.models.base import Chains, Model, SamplerSettings
 from bfcheck.models.engines import get_engine
 from bfcheck.records.evidence import MCSE_LIMIT, Evidence, Particles
 from bfcheck.records.simulation import Design
-from bfcheck.spec.audit import Audit
+from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.workers import Workers
 
 AUDIT_RUNS = Particles(runs=4, particles=100)
@@ -32,6 +32,10 @@ _MOST_VALUES = 2_000_000
 """The most particles times parameters in a run."""
 _KEPT = 10, 40
 """The draws that are kept of each run: for ranks, and for predictions."""
+_BLIND_SPOT = (
+    "Sequential Monte Carlo can come out too low, with a small error, on a funnel or a narrow "
+    "mode. The default estimator, `bridge`, looks for those."
+)
 
 
 class Smc(DensityEstimator):
@@ -46,28 +50,30 @@ class Smc(DensityEstimator):
         """Makes run number `sampler.first_chain`, with `sampler.draws` particles."""
         starts = Starts(model, data, seed, sampler.first_chain)
         bound = starts.bound
+        particles = min(sampler.draws, _MOST_VALUES // max(1, starts.dimension))
+        run = self._run(starts, particles)
+        size = Particles(runs=1, particles=particles)
+        evidence = Evidence(estimate=run.log_evidence, mcse=run.least_error, particles=size)
+        return Posterior(
+            evidence, bound, Chains.of_points(run.points, run.values, bound), particles
+        )
+
+    def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:
+        return [_BLIND_SPOT]
+
+    def _run(self, starts: Starts, particles: int) -> Run:
+        bound = starts.bound
         if not starts.dimension:
-            points = np.zeros((sampler.draws, 0))
-            values = bound.log_density(points[:1]).repeat(len(points))
-            return Posterior(
-                Evidence(estimate=values[0], mcse=0),
-                bound,
-                Chains.of_points(points, values, bound),
-                1,
-            )
-        particles = min(sampler.draws, _MOST_VALUES // starts.dimension)
+            value = bound.log_density(np.zeros((1, 0)))
+            return Run(value[0], 0, np.zeros((particles, 0)), value.repeat(particles))
         try:
             if not (prior := starts.prior_draws()).is_proper:
                 raise FitError("it cannot start from an improper or very vague prior")
             start, pilot = Start.like(prior.points), min(particles, _PILOT_PARTICLES)
             tempering = Tempering(start, bound.with_gradient, pilot, _MOST_TEMPERATURES, starts.rng)
-            run = tempering.run(particles)
+            return tempering.run(particles)
         except FitError as error:
             raise FitError(f"sequential Monte Carlo failed: {error}") from None
-        evidence = Evidence(estimate=run.log_evidence, mcse=run.least_error)
-        return Posterior(
-            evidence, bound, Chains.of_points(run.points, run.values, bound), particles
-        )
 
     def fits(
         self, audit: Audit, request: Request, run: Callable[[Sequence[Task]], list[Fit]]
@@ -88,7 +94,7 @@ class Smc(DensityEstimator):
             ]
             runs, last, waiting = run(tasks), waiting, {}
             for at, (index, particles) in enumerate(last.items()):
-                found[index] = _pooled(runs[at * first.runs : (at + 1) * first.runs], particles)
+                found[index] = _pooled(runs[at * first.runs : (at + 1) * first.runs])
                 shortfall = ((found[index].evidence.mcse or 0) / target) ** 2
                 if shortfall > 1 and particles < most:
                     waiting[index] = min(
@@ -102,7 +108,8 @@ class Smc(DensityEstimator):
         return FitSettings(self, sampler, kept)
 
 
-def _pooled(runs: list[Fit], particles: int) -> Fit:
+def _pooled(runs: list[Fit]) -> Fit:
+    assert runs[0].evidence.particles
     estimates = [each.evidence.estimate for each in runs]
     estimate, mcse = pool_runs(estimates, [each.evidence.mcse or 0 for each in runs])
     warnings = [f"the runs differ by a Monte Carlo error of {mcse:.2f}"] * (mcse > MCSE_LIMIT)
@@ -111,7 +118,7 @@ def _pooled(runs: list[Fit], particles: int) -> Fit:
             "estimate": estimate,
             "mcse": mcse,
             "own_warnings": warnings,
-            "particles": Particles(runs=len(runs), particles=particles),
+            "particles": runs[0].evidence.particles.model_copy(update={"runs": len(runs)}),
         }
     )
     draws = {name: np.concatenate([each.draws[name] for each in runs]) for name in runs[0].draws}

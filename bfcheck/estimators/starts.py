@@ -81,11 +81,12 @@ class Starts:
         half = sampler.chains // 2
         if not (self.dimension and half) or isinstance(self._prior, FitError):
             return None
-        drawn = self.usable(self.rng.choice(self._prior.points, 2 * half))
+        # Each coordinate is from another draw, since a whole draw may lie in the neck of a funnel.
+        drawn = self.usable(self.rng.permuted(self._prior.points, axis=0)[: 2 * half])
         # A chain from far out in a heavy tail may never come back, so those are passed over.
-        likelier = drawn[np.argsort(-self.bound.log_density(drawn))[:half]]
+        middling = drawn[np.argsort(-self.bound.log_density(drawn))[half // 2 :][:half]]
         near = self.usable(self.rng.uniform(-2, 2, (_CANDIDATES * sampler.chains, self.dimension)))
-        points = np.concatenate([likelier, near, drawn, drawn])[: sampler.chains]
+        points = np.concatenate([middling, near, drawn, drawn])[: sampler.chains]
         return points if len(points) == sampler.chains else None
 
     def usable(self, points: Floats) -> Floats:

@@ -43,6 +43,7 @@ def evidence_of(project, case, **keys):
         ("signs of 4", 16, "sign flips"),
         ("overlapping modes", 2, None),
         ("Jeffreys prior", 1, None),
+        ("200 groups", 1, None),
         ("3 components, 2 clusters", 1, None),
     ],
 )

@@ -10,6 +10,7 @@ from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.modes.atlas import Draws
 from bfcheck.evidence.partition import divide
 from bfcheck.evidence.proposal import fit_proposal
+from bfcheck.evidence.region import Region, centre_of
 from bfcheck.records.evidence import SLOW_RHAT
 from bfcheck.stats.mcmc import convergence
 
@@ -31,7 +32,24 @@ def by_cell(main: Posterior) -> list[list[Draws]]:
         ]
         for cell in np.unique(cells)
     )
-    return list(filter(None, groups))
+    return [each for parts in groups if parts for each in _without_strays(parts)]
+
+
+def _without_strays(parts: list[Draws]) -> list[list[Draws]]:
+    """Sets apart the chains that the typical one does not cover, such as one trapped in a funnel.
+
+    Those may have moved too little to be given a cell of their own.
+    """
+    typical = sorted(parts, key=lambda each: each.values.mean())[len(parts) // 2]
+    try:
+        region = Region.around(*typical)
+    except FitError:
+        return [[each] for each in parts]
+    is_stray = [
+        each is not typical and not region.covers(*each, centre_of(*each)) for each in parts
+    ]
+    kept = [each for each, stray in zip(parts, is_stray, strict=True) if not stray]
+    return [kept, *([each] for each, stray in zip(parts, is_stray, strict=True) if stray)]
 
 
 def _agree_on_all_axes(points: Floats) -> bool:

@@ -64,12 +64,18 @@ class Search:
 
     @property
     def has_stuck_chains(self) -> bool:
-        """Whether a chain of the main fit got stuck in a high place that no region accounts for."""
-        regions = [region for region, _ in self.atlas.regions]
-        return any(
-            draws.values[0] > regions[0].low[-1] and not any(each.holds(*draws) for each in regions)
-            for draws in (self._stuck if regions else [])
-        )
+        """Whether a chain of the main fit got stuck in an unknown place that may matter."""
+        for draws in self._stuck:
+            # The gradient at a draw is about one over the place's width, unless rounding hides it.
+            nudged = draws.points * (
+                1 + 1e-12 * self.starts.rng.standard_normal(draws.points.shape)
+            )
+            slopes = np.abs(self.bound.gradient(nudged)).clip(1e-3 / self._spread)
+            log_mass = draws.values[0] + np.sum(0.8 - np.log(slopes)) + self._slack
+            is_known = any(region.holds(*draws) for region, _ in self.atlas.regions)
+            if not (is_known or self.atlas.is_negligible(log_mass)):
+                return True
+        return False
 
     @property
     def has_found_nothing(self) -> bool:
