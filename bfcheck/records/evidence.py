@@ -40,7 +40,7 @@ class Diagnostics(Record):
     @property
     def hints_at_funnel(self) -> bool:
         """Whether it has two signs that are each too weak for a warning."""
-        return self.mixes_slowly and self.divergences > 0.002 * self.chains * self.draws
+        return self.mixes_slowly and self.divergences > max(2, 0.002 * self.chains * self.draws)
 
     @property
     def problems(self) -> list[str]:

@@ -19,7 +19,9 @@ COMMANDS = {
     "run-several": "run exact.yaml absent.yaml -o out.json -o out.md -o out.xml",
     "report": "report runs/half_normal -o out.json -o out.md -o out.xml -o out.html -o out.csv",
     "report-several": "report runs --no-plots",
-    "bf-bridge": "bf half_normal.yaml --data observed.json --run runs/half_normal -o out.json",
+    # The audit's own 400 draws would get a warning on some processors.
+    "bf-bridge": "bf half_normal.yaml --data observed.json --run runs/half_normal --mcse 0.01"
+    " -o out.json",
     "bf-function": "bf exact.yaml --data observed.json --run runs/exact -o out.json",
     "bf-abc": "bf abc.yaml --data observed.json --goodness-of-fit -o out.json",
     "lint": "lint half_normal.yaml exact.yaml -o out.json",
@@ -32,12 +34,13 @@ COMMANDS = {
     "help": "--help",
 }
 WRITTEN = ["out.*", "simulations.csv", "new/*"]
-# What differs between installations: versions, paths, and the bytes of a drawing.
+# What differs between installations: versions, paths, a drawing's bytes, and a note on the draws.
 VARYING = [
     (r"\b\d+\.\d+\.\d+\w*", "X.Y.Z"),
     (r"[A-Z]:\\+(?=absent)", "/"),
     (r"base64,[^\"]+", "base64,"),
     (r"(?<=version\n)─+", "─"),
+    (r"A Pareto k above[^:]+?says so.\n", ""),
 ]
 SAMPLED = ("run-fail", "bf-bridge", "lint", "replay", "doctor")
 """NUTS turns a last digit into other draws, so these have other numbers on other processors."""
