@@ -7,7 +7,7 @@ import math
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache
@@ -34,6 +34,8 @@ from bfcheck.stan_json import dump_data
 SEEDS, SMC_SEEDS = 20, 3
 PLAIN = {"estimator": {"modes": "off", "cross_check": False}, "sampler": {"init": 2}}
 IN_R = ["8 groups, non-centred", "reaction times", "mixture of 2", "mixture of 3"]
+IN_SMC = [name for name in CASES if not name.startswith("200")]
+"""With 200 parameters, one fit by smc takes over ten CPU-minutes."""
 COLUMNS = ["silent errors", "exit 3", "largest error"]
 
 
@@ -98,14 +100,14 @@ def median_seconds(outcomes: list[Outcome]) -> str:
     return f"{np.median([each.seconds for each in outcomes]):.1f}"
 
 
-def study(keys: dict[str, Any], seeds: int, title: str) -> None:
+def study(keys: dict[str, Any], seeds: int, title: str, names: Iterable[str] = CASES) -> None:
     totals: dict[str, list[Outcome]] = {"all well-behaved": [], "all": []}
 
     def rows() -> Iterator[list[Any]]:
         with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
             running = {
                 name: [pool.submit(fit, name, keys, seed) for seed in range(1, seeds + 1)]
-                for name in CASES
+                for name in names
             }
             for name, futures in running.items():
                 outcomes = [each.result() for each in futures]
@@ -162,7 +164,7 @@ if __name__ == "__main__":
     tables = {
         "default": lambda: study({}, SEEDS, "default"),
         "plain": lambda: study(PLAIN, SEEDS, "plain bridge sampling"),
-        "smc": lambda: study({"estimator": "smc"}, SMC_SEEDS, "smc"),
+        "smc": lambda: study({"estimator": "smc"}, SMC_SEEDS, "smc", IN_SMC),
         "r": lambda: in_r(Path(sys.argv[1]).resolve()),
         "costs": costs,
     }
