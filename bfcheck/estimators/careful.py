@@ -11,6 +11,7 @@ from bfcheck.estimators.cross_check import EFFORTS, Opinion, compare, second_opi
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitSettings, Posterior
 from bfcheck.estimators.modes.atlas import Draws
+from bfcheck.estimators.modes.lower_bound import lower_bound
 from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.summing import sum_over_modes
 from bfcheck.estimators.starts import Starts
@@ -154,6 +155,8 @@ class _Fit:
 
     def _summed(self) -> Posterior:
         assert self._search
+        if self._search.atlas.is_full:
+            return lower_bound(self._search)
         escalation, chains = self._how.escalation, self._search.sampler.chains
         try:
             return sum_over_modes(

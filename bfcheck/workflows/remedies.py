@@ -15,10 +15,9 @@ _FUNNEL = (
     "non-centred form (`z ~ std_normal()`, with the effect `mu + tau * z`). If the density drops "
     "to zero at an edge, declare that edge as a bound."
 )
-_FEWER_MODES = (
+FEWER_MODES = (
     "Give the parameters fewer modes: declare the components' means `ordered` and add "
-    "`target += lgamma(K + 1);`, or give one loading `<lower=0>` and add `target += log(2);`. More "
-    "`sampler.chains` also lengthen the search."
+    "`target += lgamma(K + 1);`, or give one loading `<lower=0>` and add `target += log(2);`."
 )
 _ANOTHER_RUN = (
     "Run again with more `sampler.chains` and another `--seed`, to see whether the estimate holds. "
@@ -36,7 +35,7 @@ def remedies(evidence: Mapping[str, Evidence]) -> list[str]:
 def _remedy(evidence: Evidence) -> str | None:
     fit, modes, check = evidence.diagnostics, evidence.modes, evidence.cross_check
     if modes and modes.is_unfinished:
-        return _FEWER_MODES
+        return f"{FEWER_MODES} More `sampler.chains` also lengthen the search."
     if fit and (remedy := _for_chains(fit, has_searched=bool(modes))):
         return remedy
     if check and check.outcome == "disagrees":

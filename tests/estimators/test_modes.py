@@ -118,9 +118,13 @@ def test_half_of_the_chains_start_from_the_prior(project):
 
 @pytest.mark.slow
 def test_a_search_that_keeps_finding_modes_says_what_would_help(project):
-    found, result = evidence_of(project, known.squares(10), estimator={"cross_check": False})
+    case = known.squares(10)
+    found, result = evidence_of(project, case, estimator={"cross_check": False})
     assert found.modes.is_unfinished and "new modes were still turning up" in result.warnings[0]
-    assert "`ordered`" in result.remedies[0]
+    assert "`ordered`" in result.remedies[0] and any("at least" in each for each in result.notes)
+    # The 1,024 modes have equal shares, so this is the evidence of those that were found.
+    expected = case.log_evidence + math.log(found.modes.count / 2**10)
+    assert found.estimate == pytest.approx(expected, abs=0.1)
 
 
 def test_a_prior_that_cannot_be_drawn_from_is_a_note_and_no_warning(project):

@@ -187,6 +187,19 @@ GALLERY = {
     "fits_with_warnings": Broken(
         ["confined to fits with warnings"],
         against_null(
+            "real mu; real v; vector[12] z;",
+            f"""target += normal_lpdf(mu | 0, 1); {LIKELIHOOD}
+            if (y[1] < 0.5) target += std_normal_lpdf(v) + std_normal_lpdf(z);
+            else target += normal_lpdf(v | 0, 300) + normal_lpdf(z | v, 0.1);""",
+        ),
+        keys={
+            "simulations": 150,
+            "sampler": {"chains": 2, "warmup": 100, "draws": 200, "max_treedepth": 5},
+        },
+    ),
+    "too_many_modes": Broken(
+        ["Missed modes", "did not find them all either", "`ordered`"],
+        against_null(
             "real mu; vector[12] z;",
             f"""target += normal_lpdf(mu | 0, 1); {LIKELIHOOD}
             if (y[1] < 0.5) target += std_normal_lpdf(z);

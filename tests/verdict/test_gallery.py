@@ -8,6 +8,7 @@ LONG = {
     "half_the_data",
     "large_constant_bias",
     "one_of_three",
+    "too_many_modes",
     "underconfidence",
     "upside_down",
     "noisy_one_of_three",

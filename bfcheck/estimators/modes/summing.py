@@ -1,6 +1,7 @@
 """Adds up the evidence of several modes, by bridge sampling within each cell of a partition."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from bfcheck import limits
-from bfcheck.arrays import Floats, Ints
+from bfcheck.arrays import Floats, Ints, Variables
 from bfcheck.errors import FitError
 from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.modes.search import Search
@@ -34,7 +35,7 @@ _IGNORED_SHARE = 0.02
 """The cells with the worst diagnostics are passed over while they hold no more of the evidence."""
 _SMALLEST_COUNTED = 1e-3
 """A mode is counted if it has this much of the largest one's evidence."""
-_KEPT = 1000
+KEPT_DRAWS = 1000
 _WEIGHED = 8000
 
 
@@ -188,7 +189,7 @@ def _weigh(search: Search, partition: Partition, cell: int, count: int = _WEIGHE
     """Estimates a cell's evidence without draws from it, by importance sampling."""
     rng, log_density = search.starts.rng, partial(_log_density_within, search, partition, cell)
     found = weigh(partition.proposal(cell), log_density, count, rng)
-    size, chosen = found.effective_size, rng.choice(count, _KEPT, p=found.weights)
+    size, chosen = found.effective_size, rng.choice(count, KEPT_DRAWS, p=found.weights)
     evidence = Evidence(estimate=found.log_evidence, mcse=found.mcse)
     diagnostics = Diagnostics(chains=1, draws=count, rhat=1, ess=size)
     return _Cell(found.points[chosen], found.values[chosen], evidence, diagnostics, size)
@@ -224,6 +225,18 @@ def _bridge_within(
     return _Cell(points, values, evidence, diagnostics, effective_size)
 
 
+def describe_modes(shares: Floats, draw: Callable[[int, int], Variables]) -> Modes:
+    """`draw(mode, count)` gives draws of the parameters from one of the modes."""
+    counted = [at for at in np.argsort(-shares) if shares[at] > _SMALLEST_COUNTED * shares.max()]
+    # Minor modes have their own images, which need not look like the main ones.
+    samples = [draw(at, 200) for at in counted if shares[at] > shares.max() / 4]
+    return Modes(
+        shares=shares[counted].tolist(),
+        likeness=likeness(samples) if len(samples) > 1 else None,
+        alike=len(samples),
+    )
+
+
 def _posterior(search: Search, found: _Round) -> Posterior:
     """Describes the modes, and draws from them in proportion to their evidence."""
     rng, shares = search.starts.rng, found.shares
@@ -241,17 +254,11 @@ def _posterior(search: Search, found: _Round) -> Posterior:
     mode_of_cell = join(found.paths, shares.size, _MODE_CROSSINGS)
     unvisited = np.flatnonzero(mode_of_cell < 0)
     mode_of_cell[unvisited] = mode_of_cell.max() + 1 + np.arange(unvisited.size)
-    by_mode = np.bincount(mode_of_cell, shares)
-    counted = [at for at in np.argsort(-by_mode) if by_mode[at] > _SMALLEST_COUNTED * by_mode.max()]
-    # Minor modes have their own images, which need not look like the main ones.
-    main = [at for at in counted if by_mode[at] > by_mode.max() / 4]
-    samples = [search.parameters_at(mixed(shares * (mode_of_cell == at), 200)[0]) for at in main]
-    modes = Modes(
-        shares=by_mode[counted].tolist(),
-        likeness=likeness(samples) if len(main) > 1 else None,
-        alike=len(main),
+    modes = describe_modes(
+        np.bincount(mode_of_cell, shares).astype(float),
+        lambda at, count: search.parameters_at(mixed(shares * (mode_of_cell == at), count)[0]),
     )
-    points, values = mixed(shares, _KEPT)
+    points, values = mixed(shares, KEPT_DRAWS)
     warnings = _lost_modes(search, found.evidence)
     if search.has_stuck_chains:
         warnings.append("a chain got stuck in a narrow place whose evidence could not be measured")

@@ -22,7 +22,8 @@ def _mode_notes(name: str, modes: Modes) -> Iterator[str]:
     if modes.count > 1:
         which = "They" if modes.alike == modes.count else f"The largest {modes.alike}"
         alike = f" {which} look like {modes.likeness} of one another." if modes.likeness else ""
-        yield f"The posterior of {name} has {modes.count} modes, whose evidence is added up.{alike}"
+        count = f"at least {modes.count}" if modes.is_unfinished else modes.count
+        yield f"The posterior of {name} has {count} modes, whose evidence is added up.{alike}"
     if modes.missed_by_chains:
         yield (
             f"Some chains of {name} stayed where there is next to no evidence, and were left out. "

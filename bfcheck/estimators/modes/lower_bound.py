@@ -1,0 +1,22 @@
+"""A quick lower bound on the evidence of a posterior with too many modes to add up."""
+
+from scipy.special import softmax
+
+from bfcheck.estimators.fitting import Posterior
+from bfcheck.estimators.modes.search import Search
+from bfcheck.estimators.modes.summing import KEPT_DRAWS, describe_modes
+from bfcheck.models.base import Chains
+from bfcheck.records.evidence import Evidence
+
+
+def lower_bound(search: Search) -> Posterior:
+    """Weighs the known modes together. Chains in each would take minutes, and still miss most."""
+    found, rng, regions = search.weigh_regions(), search.starts.rng, search.atlas.regions
+    modes = describe_modes(
+        softmax([family.least_log_mass for _, family in regions]),
+        lambda at, count: search.parameters_at(regions[at][0].normal.draw(count, rng)[0]),
+    )
+    chosen = rng.choice(found.weights.size, KEPT_DRAWS, p=found.weights)
+    draws = Chains.of_points(found.points[chosen], found.values[chosen], search.bound)
+    evidence = Evidence(estimate=found.log_evidence, mcse=found.mcse, modes=modes)
+    return Posterior(evidence, search.bound, draws, found.effective_size)
