@@ -11,6 +11,8 @@ from benchmarks.known_evidence import CASES, Case
 from bfcheck.errors import FitError
 from bfcheck.stan_json import dump_data
 from tests.helpers import strict_json
+from tests.lint.programs import stan
+from tests.verdict.gallery import LIKELIHOOD, NULL, Broken
 
 PLAIN = {"modes": "off", "cross_check": False}
 ENGINES = ["embedded", pytest.param("cmdstan", marks=[pytest.mark.cmdstan, pytest.mark.slow])]
@@ -125,6 +127,18 @@ def test_a_search_that_keeps_finding_modes_says_what_would_help(project):
     # The 1,024 modes have equal shares, so this is the evidence of those that were found.
     expected = case.log_evidence + math.log(found.modes.count / 2**10)
     assert found.estimate == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.slow
+def test_an_audit_whose_search_cannot_find_every_mode_says_so(project):
+    keys = {"estimator": {"modes": "search"}, "simulations": 20, "lint": False}
+    model = stan(
+        "real mu; vector[18] z;",
+        f"""target += normal_lpdf(mu | 0, 1); {LIKELIHOOD}
+        target += normal_lpdf(abs(z) | 1, 0.05) - 18 * log(2);""",
+    )
+    result = Broken([], {"H0": NULL, "H1": model}, keys=keys).run(project, 1)
+    assert result.causes[0].startswith("Missed modes: the posterior of H1 has more modes than")
 
 
 def test_a_prior_that_cannot_be_drawn_from_is_a_note_and_no_warning(project):

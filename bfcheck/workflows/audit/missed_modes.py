@@ -1,4 +1,4 @@
-"""Finds out whether an audit of plain bridge sampling failed because it missed modes."""
+"""Finds out whether an audit of bridge sampling failed because it missed modes."""
 
 import math
 from collections import Counter
@@ -29,26 +29,46 @@ _CONVINCING = 1
 def with_missed_modes(result: AuditResult, study: Study, workers: Workers) -> AuditResult:
     """Fits some of the data sets again with a search. If it finds more, that is the first cause."""
     audit, estimator = workers.audit, workers.audit.spec.estimator
-    is_plain = "modes" in estimator.entry.keys and estimator.modes != "search"
+    can_search = "modes" in estimator.entry.keys
     is_explained = result.lint and result.lint.errors
-    if result.verdict != "fail" or not is_plain or is_explained or not study.completed.any():
+    if result.verdict != "fail" or not can_search or is_explained or not study.completed.any():
         return result
+    find = _missed_by_search if estimator.modes == "search" else _missed_by_chains
+    with workers.progress.reminders(lambda: f"{audit.name}: looking for missed modes"):
+        return result.model_copy(update={"causes": [*find(study, workers), *result.causes]})
+
+
+def _missed_by_chains(study: Study, workers: Workers) -> list[str]:
+    audit, estimator = workers.audit, workers.audit.spec.estimator
     spec = audit.spec.model_copy(
         update={"estimator": estimator.model_copy(update={"modes": "search"})}
     )
     indices, searching = _telling(study), Workers(workers.pool, replace(audit, spec=spec))
     refits: dict[int, list[Evidence]] = {}
     models = range(len(audit.models))
-    with workers.progress.reminders(lambda: f"{audit.name}: looking for missed modes"):
-        for some in (indices[:_SCREENED], indices[_SCREENED:]):
-            outcomes = zip(some, searching.outcomes(_refit, some, study.design), strict=True)
-            refits |= {index: each for index, each in outcomes if isinstance(each, list)}
-            if not any(_has_several_modes(one) for each in refits.values() for one in each):
-                return result
-            if any(sum(_gaps(study, model, refits).values()) >= _CONVINCING for model in models):
-                break
-    causes = [_cause(study, model, refits) for model in models]
-    return result.model_copy(update={"causes": [*filter(None, causes), *result.causes]})
+    for some in (indices[:_SCREENED], indices[_SCREENED:]):
+        refits |= _refits(study, searching, some)
+        if not any(_has_several_modes(one) for each in refits.values() for one in each):
+            return []
+        if any(sum(_gaps(study, model, refits).values()) >= _CONVINCING for model in models):
+            break
+    return [cause for model in models if (cause := _cause(study, model, refits))]
+
+
+def _missed_by_search(study: Study, workers: Workers) -> list[str]:
+    """A study keeps only whether a fit had warnings, so two such simulations are repeated."""
+    flagged = np.flatnonzero(study.flagged & study.completed)[:2].tolist()
+    examples = {
+        name: index
+        for index, evidence in _refits(study, workers, flagged).items()
+        for name, found in zip(study.design.models, evidence, strict=True)
+        if _has_too_many_modes(found)
+    }
+    return [
+        f"Missed modes: the posterior of {name} has more modes than the search can find, as in "
+        f"simulation {index + 1}, so its evidence is too low. {FEWER_MODES}"
+        for name, index in examples.items()
+    ]
 
 
 def _telling(study: Study) -> list[int]:
@@ -61,6 +81,11 @@ def _telling(study: Study) -> list[int]:
     outlying = np.argsort(-extremes, kind="stable")
     order = [*np.c_[misleading, outlying][: _REFITTED // 3].ravel(), *range(done.size)]
     return list(dict.fromkeys(done[order].tolist()))[:_REFITTED]
+
+
+def _refits(study: Study, workers: Workers, indices: list[int]) -> dict[int, list[Evidence]]:
+    outcomes = zip(indices, workers.outcomes(_refit, indices, study.design), strict=True)
+    return {index: each for index, each in outcomes if isinstance(each, list)}
 
 
 def _refit(session: Session, design: Design, index: int) -> list[Evidence]:
