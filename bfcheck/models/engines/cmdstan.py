@@ -15,12 +15,11 @@ import numpy as np
 from bfcheck.arrays import Floats, Variables
 from bfcheck.disk import temporary_folder
 from bfcheck.errors import FitError, InputError
-from bfcheck.models.base import Chains, SamplerSettings
+from bfcheck.models.base import BoundModel, Chains, SamplerSettings
 from bfcheck.models.engines import cmdstan_methods as methods
-from bfcheck.models.engines import messages, toolchain
+from bfcheck.models.engines import get_engine, messages, toolchain
 from bfcheck.models.engines.base import by_variable
 from bfcheck.models.engines.batches import log_densities, with_gradients
-from bfcheck.models.engines.embedded import EmbeddedModel
 from bfcheck.models.source.data import conform
 from bfcheck.models.source.program import Program
 from bfcheck.models.source.rewrites.editing import without_blocks
@@ -218,17 +217,17 @@ class CmdStanModel:
         return np.where(np.isnan(rows[:, 0]), -np.inf, rows[:, 0]), rows[:, 1:]
 
     @cached_property
-    def _transforms(self) -> EmbeddedModel:
+    def _transforms(self) -> BoundModel:
         """CmdStan cannot transform a point, but the embedded engine has the same transforms."""
         bare = without_blocks(
             self._program, "transformed parameters", "model", "generated quantities"
         )
         for program in (without_blocks(self._program, "model"), bare):
             with suppress(InputError):
-                return EmbeddedModel(program, self._conformed, self._seed)
+                return get_engine("embedded").bind(program, self._conformed, self._seed)
         raise InputError(
             "CmdStan cannot be started from a chosen point of this model, since the embedded "
-            "engine cannot read its parameters or transformed data",
+            "engine is missing, or cannot read its parameters or transformed data",
             self._program.file,
         )
 

@@ -306,6 +306,7 @@ def test_cmdstan_runs_tuples_and_jacobian_statements_without_stanli(project):
     assert strict_json(done.stdout)["log_evidence"]["A"]["estimate"] == pytest.approx(
         betaln(2, 3), abs=0.03
     )
+    assert "No search for modes was made" in done.stdout
 
 
 @pytest.mark.cmdstan
