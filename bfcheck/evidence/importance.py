@@ -27,6 +27,11 @@ class Weighted(NamedTuple):
     def mcse(self) -> float:
         return math.sqrt(max(0, 1 / self.effective_size - 1 / self.weights.size))
 
+    def resampled(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Returns points drawn in proportion to their weights, and their log densities."""
+        chosen = rng.choice(self.weights.size, count, p=self.weights)
+        return self.points[chosen], self.values[chosen]
+
 
 def weigh(
     proposal: Proposal | MixtureProposal,

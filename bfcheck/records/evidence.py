@@ -12,6 +12,8 @@ ESS_LIMIT = 50
 DIVERGENT_LIMIT = 0.01
 MCSE_LIMIT = 0.2
 PARETO_K_LIMIT = 0.7
+_MANY_MODES = 100
+"""A funnel can pass for a few modes, but not for this many."""
 
 Likeness = Literal["relabellings", "sign flips", "relabellings and sign flips"]
 
@@ -115,6 +117,11 @@ class Evidence(Record):
     """The estimator's warnings in its own words, beyond those that the fields above imply."""
     notes: list[str] = Field(default=[], exclude_if=lambda notes: not notes)
     """What could not be checked, and what is sound only if it is meant."""
+
+    @property
+    def has_too_many_modes(self) -> bool:
+        """Whether there are more than a search can find. The estimate is then a lower bound."""
+        return bool(self.modes and self.modes.is_unfinished and self.modes.count >= _MANY_MODES)
 
     @property
     def warnings(self) -> list[str]:

@@ -34,6 +34,8 @@ class Study:
     kept: Ints | None = None
     failures: dict[str, tuple[int, int]] = field(default_factory=dict)
     """For each reason of failure, how often it occurred and the index of the first time."""
+    too_many_modes: dict[str, int] = field(default_factory=dict)
+    """For each model whose modes a search could not all find, the index of the first time."""
 
     def __len__(self) -> int:
         return len(self.true_model)
@@ -94,6 +96,7 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
     tried, kept = np.zeros(shape[1], int), np.zeros(shape[1], int)
     reasons: Counter[str] = Counter()
     first_with: dict[str, int] = {}
+    too_many_modes: dict[str, int] = {}
     for row, simulation in enumerate(simulations):
         if simulation.true_model is not None:
             true_model[row] = simulation.true_model
@@ -109,6 +112,8 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
             witness[row] = simulation.witness
         for column, each in enumerate(simulation.evidence):
             fits[:, row, column] = _fit_columns(each)
+            if each.has_too_many_modes:
+                too_many_modes.setdefault(design.models[column], simulation.index)
         for table, values in ((ranks, simulation.ranks), (own_ranks, simulation.own_ranks)):
             for variable, rank in values.items():
                 table[variable][row] = rank
@@ -125,6 +130,7 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
         tried=tried if tried.any() else None,
         kept=kept if tried.any() else None,
         failures={reason: (count, first_with[reason]) for reason, count in reasons.most_common()},
+        too_many_modes=too_many_modes,
     )
 
 

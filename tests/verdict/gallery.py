@@ -183,7 +183,7 @@ GALLERY = {
     "noisy_reference_of_three": Broken(
         ["noisy", "evidence of H0"], THREE, {"fault": "own['H0'] += rng.normal(0, 3)"}
     ),
-    # After a large first observation, each `z` has two narrow modes that trap the chains.
+    # After a large first observation, the posterior is a long ridge that the chains crawl along.
     "fits_with_warnings": Broken(
         ["confined to fits with warnings"],
         against_null(
@@ -197,6 +197,7 @@ GALLERY = {
             "sampler": {"chains": 2, "warmup": 100, "draws": 200, "max_treedepth": 5},
         },
     ),
+    # After a large first observation, each `z` has two narrow modes that trap the chains.
     "too_many_modes": Broken(
         ["Missed modes", "did not find them all either", "`ordered`"],
         against_null(

@@ -16,7 +16,6 @@ def lower_bound(search: Search) -> Posterior:
         softmax([family.least_log_mass for _, family in regions]),
         lambda at, count: search.parameters_at(regions[at][0].normal.draw(count, rng)[0]),
     )
-    chosen = rng.choice(found.weights.size, KEPT_DRAWS, p=found.weights)
-    draws = Chains.of_points(found.points[chosen], found.values[chosen], search.bound)
+    draws = Chains.of_points(*found.resampled(KEPT_DRAWS, rng), search.bound)
     evidence = Evidence(estimate=found.log_evidence, mcse=found.mcse, modes=modes)
     return Posterior(evidence, search.bound, draws, found.effective_size)

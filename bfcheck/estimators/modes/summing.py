@@ -189,10 +189,10 @@ def _weigh(search: Search, partition: Partition, cell: int, count: int = _WEIGHE
     """Estimates a cell's evidence without draws from it, by importance sampling."""
     rng, log_density = search.starts.rng, partial(_log_density_within, search, partition, cell)
     found = weigh(partition.proposal(cell), log_density, count, rng)
-    size, chosen = found.effective_size, rng.choice(count, KEPT_DRAWS, p=found.weights)
+    size = found.effective_size
     evidence = Evidence(estimate=found.log_evidence, mcse=found.mcse)
     diagnostics = Diagnostics(chains=1, draws=count, rhat=1, ess=size)
-    return _Cell(found.points[chosen], found.values[chosen], evidence, diagnostics, size)
+    return _Cell(*found.resampled(KEPT_DRAWS, rng), evidence, diagnostics, size)
 
 
 def _lost_modes(search: Search, evidence: Evidence) -> list[str]:

@@ -20,25 +20,27 @@ from bfcheck.workflows.remedies import FEWER_MODES
 _REFITTED, _SCREENED = 16, 6
 """How many simulations are fitted again: at most, and if the first ones settle the question."""
 _SMALLEST_GAP = 0.25
-_MANY = 100
-"""A funnel can pass for a few modes, but not for this many."""
 _CONVINCING = 1
 """The least sum of the gaps in log evidence that is given as a cause."""
 
 
 def with_missed_modes(result: AuditResult, study: Study, workers: Workers) -> AuditResult:
-    """Fits some of the data sets again with a search. If it finds more, that is the first cause."""
+    """Gives missed modes as the first cause of a failure, if a search shows that there are any."""
     audit, estimator = workers.audit, workers.audit.spec.estimator
     can_search = "modes" in estimator.entry.keys
     is_explained = result.lint and result.lint.errors
     if result.verdict != "fail" or not can_search or is_explained or not study.completed.any():
         return result
-    find = _missed_by_search if estimator.modes == "search" else _missed_by_chains
-    with workers.progress.reminders(lambda: f"{audit.name}: looking for missed modes"):
-        return result.model_copy(update={"causes": [*find(study, workers), *result.causes]})
+    if estimator.modes == "search":
+        causes = _missed_by_search(study)
+    else:
+        with workers.progress.reminders(lambda: f"{audit.name}: looking for missed modes"):
+            causes = _missed_by_chains(study, workers)
+    return result.model_copy(update={"causes": [*causes, *result.causes]})
 
 
 def _missed_by_chains(study: Study, workers: Workers) -> list[str]:
+    """Fits some of the data sets again with a search, to see whether it finds more evidence."""
     audit, estimator = workers.audit, workers.audit.spec.estimator
     spec = audit.spec.model_copy(
         update={"estimator": estimator.model_copy(update={"modes": "search"})}
@@ -47,7 +49,8 @@ def _missed_by_chains(study: Study, workers: Workers) -> list[str]:
     refits: dict[int, list[Evidence]] = {}
     models = range(len(audit.models))
     for some in (indices[:_SCREENED], indices[_SCREENED:]):
-        refits |= _refits(study, searching, some)
+        outcomes = zip(some, searching.outcomes(_refit, some, study.design), strict=True)
+        refits |= {index: each for index, each in outcomes if isinstance(each, list)}
         if not any(_has_several_modes(one) for each in refits.values() for one in each):
             return []
         if any(sum(_gaps(study, model, refits).values()) >= _CONVINCING for model in models):
@@ -55,19 +58,11 @@ def _missed_by_chains(study: Study, workers: Workers) -> list[str]:
     return [cause for model in models if (cause := _cause(study, model, refits))]
 
 
-def _missed_by_search(study: Study, workers: Workers) -> list[str]:
-    """A study keeps only whether a fit had warnings, so two such simulations are repeated."""
-    flagged = np.flatnonzero(study.flagged & study.completed)[:2].tolist()
-    examples = {
-        name: index
-        for index, evidence in _refits(study, workers, flagged).items()
-        for name, found in zip(study.design.models, evidence, strict=True)
-        if _has_too_many_modes(found)
-    }
+def _missed_by_search(study: Study) -> list[str]:
     return [
         f"Missed modes: the posterior of {name} has more modes than the search can find, as in "
         f"simulation {index + 1}, so its evidence is too low. {FEWER_MODES}"
-        for name, index in examples.items()
+        for name, index in study.too_many_modes.items()
     ]
 
 
@@ -83,11 +78,6 @@ def _telling(study: Study) -> list[int]:
     return list(dict.fromkeys(done[order].tolist()))[:_REFITTED]
 
 
-def _refits(study: Study, workers: Workers, indices: list[int]) -> dict[int, list[Evidence]]:
-    outcomes = zip(indices, workers.outcomes(_refit, indices, study.design), strict=True)
-    return {index: each for index, each in outcomes if isinstance(each, list)}
-
-
 def _refit(session: Session, design: Design, index: int) -> list[Evidence]:
     request = Request(
         mixture_of(session, design, index).accepted().generated, index, is_cached=False
@@ -99,17 +89,12 @@ def _has_several_modes(found: Evidence) -> bool:
     return bool(found.modes and (found.modes.count > 1 or found.modes.missed_by_chains))
 
 
-def _has_too_many_modes(found: Evidence) -> bool:
-    """Whether there are more than a search can find. Its estimate is then a lower bound."""
-    return bool(found.modes and found.modes.is_unfinished and found.modes.count >= _MANY)
-
-
 def _gaps(study: Study, model: int, refits: dict[int, list[Evidence]]) -> dict[int, float]:
     """Returns by how much the search raised the log evidence, in simulations where it did."""
     offset, gaps = study.design.offsets[model] if study.design.offsets else 0, {}
     for index, evidence in refits.items():
         found = evidence[model]
-        if _has_several_modes(found) and (_has_too_many_modes(found) or not found.warnings):
+        if _has_several_modes(found) and (found.has_too_many_modes or not found.warnings):
             gap = found.estimate - offset - study.log_evidence[index, model]
             error = math.hypot(found.mcse or 0, study.fits["mcse"][index, model])
             if gap > max(_SMALLEST_GAP, 3 * error):
@@ -126,7 +111,7 @@ def _cause(study: Study, model: int, refits: dict[int, list[Evidence]]) -> str |
     kinds = Counter(each.modes.likeness for each in raised if each.modes and each.modes.likeness)
     alike = f", which look like {kinds.most_common(1)[0][0]}" if kinds else ""
     remedy = "Set `estimator: {modes: search}`, as `bfcheck bf` does."
-    if any(map(_has_too_many_modes, raised)):
+    if any(each.has_too_many_modes for each in raised):
         remedy = f"The search did not find them all either. {FEWER_MODES}"
     return (
         f"Missed modes: the posterior of {study.design.models[model]} has several modes{alike}, "
