@@ -1,6 +1,6 @@
 """Rewrites that let the outcomes take other values than the observed ones."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from bfcheck.models.source.analysis.flow import SIZE_FUNCTIONS
 from bfcheck.models.source.analysis.variates import SUMMARIES
@@ -22,16 +22,28 @@ def declaration_of(each: Declaration, base: str, name: str, bounds: dict[str, st
     )
 
 
+def without_bounds(
+    program: Program, block: str, is_removed: Callable[[Declaration, Expression], bool]
+) -> Program:
+    """Takes the chosen bounds off the variables of a block."""
+    statements: dict[tuple[int, int], list[Declaration]] = {}
+    for each in program.syntax.declared(block).values():
+        statements.setdefault((each.start, each.end), []).append(each)
+
+    def kept(each: Declaration) -> dict[str, str]:
+        bounds = each.bounds.items()
+        return {side: unparse(limit) for side, limit in bounds if not is_removed(each, limit)}
+
+    return program.edited(
+        Edit(*span, " ".join(declaration_of(x, x.base, x.name, kept(x)) for x in declared))
+        for span, declared in statements.items()
+        if any(len(kept(each)) < len(each.bounds) for each in declared)
+    )
+
+
 def with_unbounded_data(program: Program) -> Program:
     """Takes the bounds off the data, so that only the likelihood says which values are possible."""
-    statements: dict[tuple[int, int], list[Declaration]] = {}
-    for each in program.syntax.declared("data").values():
-        statements.setdefault((each.start, each.end), []).append(each)
-    return program.edited(
-        Edit(*span, " ".join(declaration_of(each, each.base, each.name, {}) for each in declared))
-        for span, declared in statements.items()
-        if declared[0].bounds
-    )
+    return without_bounds(program, "data", lambda *_: True)
 
 
 def with_free_outcomes(

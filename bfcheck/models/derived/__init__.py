@@ -1,0 +1,1 @@
+"""Derives from a Stan program how to draw its parameters and its outcomes."""

@@ -1,0 +1,122 @@
+"""The readings of a program to try, where the plainest one does not have mass 1."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.models.derived.reading import Limit, Reading
+from bfcheck.models.drawing.drawn import OMITTED_FACTORS
+from bfcheck.models.source.analysis.likelihood import Likelihood
+from bfcheck.models.source.analysis.terms import Hints, Terms
+from bfcheck.models.source.language import expressions as tree
+from bfcheck.models.source.program import Program
+from bfcheck.models.source.sizes import evaluate
+
+_MOST_CHOICES = 10
+_MOST_LIMITS = 5
+_FAR = 1000
+"""A density with a floor, such as `fmax(1e-10, p)`, is integrated this far beyond the data."""
+
+
+def described_data(source: Program, hints: Hints) -> list[frozenset[str]]:
+    """Returns the data that the likelihood describes, or all that a hand-written one may."""
+    terms = Terms(source, hints._replace(guess="likelihood"))
+    names = Likelihood(terms).outcomes
+    if not terms.is_hand_written:
+        return [frozenset(names)]
+    read = {name for term in terms.all if term.role != "prior" for name in term.inputs}
+    others = [name for name in terms.flow.data if name in read - _sizes(terms)]
+    singles = [frozenset([name]) for name in dict.fromkeys([*names, *others])]
+    return singles + [frozenset(names)] * (len(names) > 1)
+
+
+def _sizes(terms: Terms) -> set[str]:
+    declared = terms.flow.data | terms.flow.parameters
+    return terms.flow.inputs(*(dim for each in declared.values() for dim in each.dims))
+
+
+def other_data(reading: Reading) -> list[str]:
+    """Returns the data that the likelihood reads, other than outcomes and sizes."""
+    read = {name for term in reading.likelihood_terms for name in term.inputs}
+    names = read - reading.outcomes - _sizes(reading.terms)
+    return [name for name in reading.terms.flow.data if name in names]
+
+
+def has_few_values(values: np.ndarray) -> bool:
+    return bool((np.mod(values, 1) == 0).all() and 0 < len(np.unique(values)) <= _MOST_CHOICES)
+
+
+def with_another_outcome(reading: Reading, data: Data) -> Iterator[Reading]:
+    """Some data have no density of their own, as the choice beside a response time has none."""
+    shapes = {np.shape(data[name]) for name in reading.outcomes}
+    apart = (x.inputs for x in reading.likelihood_terms if not x.inputs & reading.outcomes)
+    in_other_terms = set[str]().union(*apart)
+    for name in other_data(reading):
+        is_choice = np.shape(data[name]) in shapes and has_few_values(data[name])
+        if is_choice or name in in_other_terms:
+            yield replace(reading, outcomes=reading.outcomes | {name})
+
+
+def with_listed_values(reading: Reading, data: Data) -> Iterator[Reading]:
+    names = [name for name in sorted(reading.outcomes) if has_few_values(data[name])]
+    for chosen in dict.fromkeys([*map(frozenset, zip(names)), frozenset(names)]):
+        yield from [replace(reading, listed=chosen)] if chosen else ()
+
+
+def with_prior_terms(reading: Reading) -> Iterator[Reading]:
+    """Gives the terms that could have either role to the prior, unless they read other data."""
+    other = replace(reading, guess="prior")
+    flow, pairs = reading.terms.flow, zip(reading.terms.all, other.terms.all, strict=True)
+    moved = [one for one, two in pairs if one.role != two.role]
+    known = flow.inputs(*(x for each in flow.parameters.values() for x in each.type_expressions))
+    known = known.union(flow.parameters, *(term.inputs for term in reading.terms.having("prior")))
+    if moved and all(x.inputs <= known or not x.inputs & flow.parameters.keys() for x in moved):
+        yield other
+
+
+def with_natural_range(reading: Reading, data: Data) -> Iterator[Reading]:
+    """A hand-written density of positive values often says neither that, nor all its factors."""
+    declared = reading.terms.flow.data
+    open_below = (name for name in sorted(reading.outcomes) if "lower" not in declared[name].bounds)
+    limits = tuple(Limit(x, "lower", 0) for x in open_below if np.min(data[x], initial=0) >= 0)
+    positive = replace(reading, limits=limits)
+    yield from [positive] if limits else ()
+    are_counts = all(declared[name].base == "int" for name in reading.outcomes)
+    for factor, (is_for_counts, _) in OMITTED_FACTORS.items():
+        if is_for_counts == are_counts:
+            yield replace(positive, settings=replace(reading.settings, omitted=factor))
+
+
+def with_limits(reading: Reading, data: Data) -> Iterator[Reading]:
+    """A truncation may show only in its normaliser, as `- normal_lccdf(L | mu, sigma)` does."""
+    for name in sorted(reading.outcomes):
+        sides = [[None, *_limits(reading, data, name, side)] for side in ("lower", "upper")]
+        for pair in itertools.product(*sides):
+            if limits := tuple(filter(None, pair)):
+                yield replace(reading, limits=limits)
+
+
+def _limits(reading: Reading, data: Data, name: str, side: str) -> list[Limit]:
+    """Returns the data and numbers that the observed values do not pass, the closest first."""
+    observed, sign = np.asarray(data[name], float), 1 if side == "lower" else -1
+    is_count = reading.terms.flow.data[name].base == "int"
+    nodes = reading.likelihood.syntax.nodes()
+    numbers = [evaluate(each, {}) for each in nodes if isinstance(each, tree.Literal)]
+    numbers += [0, 1] if is_count else [0, 1, math.pi, 2 * math.pi]
+    values: list[float | str] = [x for each in numbers if each is not None for x in (each, -each)]
+    values += [x for x in other_data(reading) if np.shape(data[x]) in ((), observed.shape)]
+    gaps = {}
+    for value, step in itertools.product(values, (0, sign) if is_count else (0,)):
+        gap = sign * (observed - step - (data[value] if isinstance(value, str) else value))
+        is_possible = not is_count or (gap % 1 == 0).all()
+        if gap.size and gap.min() >= 0 and is_possible:
+            gaps[Limit(name, side, value, step)] = gap.mean()
+    closest = sorted(gaps, key=gaps.__getitem__)
+    # Named limits and 0 are the likeliest, however many literals lie closer.
+    likely = [each for each in closest if isinstance(each.value, str) or each.value == 0]
+    far = [Limit(name, side, _FAR * observed.max())] if sign < 0 and not is_count else []
+    return list(dict.fromkeys([*likely[:_MOST_LIMITS], *closest[:_MOST_LIMITS], *far]))

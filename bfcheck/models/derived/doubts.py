@@ -1,0 +1,107 @@
+"""Finds reasons why a correct likelihood may not have a constant mass as bfcheck reads it.
+
+With any such reason the program is refused. With none, it lacks a normaliser.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.models.derived.alternatives import other_data
+from bfcheck.models.derived.mass import Mass
+from bfcheck.models.derived.reading import Obstacle, Reading
+from bfcheck.models.drawing.blocks import Block, Variates
+from bfcheck.models.drawing.inverses import can_undo
+from bfcheck.models.source.analysis.likelihood import Likelihood
+from bfcheck.models.tracing.distributions import DISTRIBUTIONS, Distribution, Tail
+from bfcheck.models.tracing.graph import Node, Unknown, guarded, nodes_among
+from bfcheck.text import listed
+
+_CENSORED = "this looks like a censored observation, and the program does not say what censors it"
+
+
+def doubts_about(mass: Mass, data: Data) -> Iterator[Obstacle]:
+    reading = mass.reading
+    for each in Likelihood(reading.terms).censored:
+        yield Obstacle(_CENSORED, reading.terms.program.place_at(each.node.start))
+    yield from _terms_without_outcomes(reading)
+    blocks, variates = mass.points[0].sample.blocks if mass.points else [], Variates()
+    drawn, seen = {each for block in blocks for each in block.unknowns}, set[Node]()
+    flags = _flags(reading, data)
+    for block in blocks:
+        nodes = _new_nodes(block, seen)
+        is_by_hand = not any(variates(term.node) for term in block.terms)
+        why = _about_densities(block, nodes, variates)
+        if why := why or (_about_hand_written(block, nodes, drawn, flags) if is_by_hand else None):
+            yield reading.obstacle(why, block.terms[0].at)
+
+
+def _terms_without_outcomes(reading: Reading) -> Iterator[Obstacle]:
+    """A normaliser reads only what its density does. Any other such term describes more data."""
+    flow = reading.terms.flow
+    with_outcome = [x for x in reading.likelihood_terms if x.inputs & reading.outcomes]
+    declared = (x for name in reading.outcomes for x in flow.data[name].type_expressions)
+    known = flow.inputs(*declared).union(flow.parameters, *(x.inputs for x in with_outcome))
+    for term in reading.likelihood_terms:
+        has_density = any(not each.is_cumulative for each in term.densities)
+        if term not in with_outcome and (has_density or term.inputs - known):
+            names = listed([f"`{name}`" for name in sorted(term.inputs - known)]) or "fixed numbers"
+            why = f"this term describes {names}, for which bfcheck finds no distribution"
+            yield Obstacle(why, reading.terms.place(term))
+
+
+def _new_nodes(block: Block, seen: set[Node]) -> list[Node]:
+    found, pending = [], [term.node for term in block.terms]
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen.add(node)
+            found.append(node)
+            pending += nodes_among(node.arguments)
+    return [each for each in found if not isinstance(each, Unknown) or each not in block.unknowns]
+
+
+def _about_densities(block: Block, nodes: list[Node], variates: Variates) -> str | None:
+    name = block.unknowns[0].name
+    stated = [term for term in block.terms if variates(term.node)]
+    if any(term.weight != 1 for term in stated):
+        return "this density has a weight, so it is not that of one observation"
+    always = [
+        x for term in stated if term.node.function is not guarded for x in variates(term.node)
+    ]
+    if len(set(always)) < len(always):
+        return f"a value of `{name}` enters the left side of several densities, as a mean does"
+    for node in (each for each in nodes if not isinstance(each, Unknown)):
+        function, variate = node.function, node.arguments[0]
+        if function is DISTRIBUTIONS["wiener"]:
+            return "this `wiener` needs a variable that says which boundary each time belongs to"
+        if not isinstance(variate, Node) or variate.latest not in block.unknowns:
+            continue
+        if isinstance(function, Tail):
+            return _CENSORED
+        if isinstance(function, Distribution):
+            if variate.latest.is_integer and not function.is_discrete:
+                return f"`{name}` holds integers, and this distribution is continuous"
+            if not can_undo(variate):
+                return f"this is a density of a function of `{name}` that cannot be undone"
+    return None
+
+
+def _about_hand_written(
+    block: Block, nodes: list[Node], drawn: set[Unknown], flags: list[str]
+) -> str | None:
+    unknown = block.unknowns[0]
+    opening = f"this hand-written density does not add up to 1 over `{unknown.name}`, and"
+    is_count = unknown.is_integer and (nodes_among([unknown.upper]) or unknown.upper > 1)
+    if is_count and any(term.node is unknown for term in block.terms):
+        return f"{opening} may only lack a factor that no parameter changes"
+    if any(isinstance(each, Unknown) and each not in drawn for each in nodes):
+        return f"{opening} reads values of it that have no density"
+    return f"{opening} `{flags[0]}` may mark censored values" if flags else None
+
+
+def _flags(reading: Reading, data: Data) -> list[str]:
+    """Returns the other data that hold a 0 or a 1 for each observation."""
+    shapes = {np.shape(data[name]) for name in reading.outcomes}
+    alike = (name for name in other_data(reading) if np.shape(data[name]) in shapes - {()})
+    return [name for name in alike if set(np.ravel(data[name])) <= {0, 1}]

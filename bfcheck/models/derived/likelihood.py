@@ -1,0 +1,192 @@
+"""Finds the reading of a program under which its likelihood is a distribution of the outcomes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.errors import FatalInputError
+from bfcheck.models.derived import alternatives
+from bfcheck.models.derived.doubts import doubts_about
+from bfcheck.models.derived.mass import TOLERANCE, Mass, confirmed, measure
+from bfcheck.models.derived.points import posterior_points, prior_points
+from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
+from bfcheck.models.source.analysis.terms import Hints
+from bfcheck.models.source.program import Place
+from bfcheck.models.stan import StanModel
+
+WRITE_OBSERVE = (
+    "Draw the outcome yourself in an `observe` hook. `bfcheck init --observe`, with the same "
+    "programs and data, writes one to fill in."
+)
+_NEGLIGIBLE_LOSS = 0.02
+
+
+class Underivable(FatalInputError):
+    """No simulator can be derived from a program."""
+
+
+@dataclass(frozen=True)
+class DerivedLikelihood:
+    reading: Reading
+    log_masses: tuple[float, ...]
+    """At several draws from the prior. There is only one if they are all the same."""
+    error: float
+    place: Place
+    """The statement that is likeliest to be at fault, if the mass is not 1."""
+    methods: Counter[tuple[Place, str, str]]
+    """The number of drawn values, by their statement, variable and method."""
+    is_sequential: bool
+    is_cut: bool = False
+    """Whether the mass would be constant but for the outcomes' declared bounds."""
+    positive: frozenset[str] = frozenset()
+    """The outcomes that cannot be negative."""
+
+    @property
+    def varies(self) -> bool:
+        return len(self.log_masses) > 1
+
+
+def derive_likelihood(
+    model: StanModel, data: Data, hints: Hints, outcomes: frozenset[str] | None = None
+) -> DerivedLikelihood:
+    """Without `outcomes`, they are those that the likelihood describes. Raises `Underivable`."""
+    data = model.conform(data)
+    sets = [outcomes] if outcomes else alternatives.described_data(model.source, hints)
+    if not any(sets):
+        block = model.source.syntax.blocks.get("model")
+        place = model.source.place_at(block.start if block else 0)
+        raise refusal(Obstacle("no statement gives a density to data", place))
+    search = _Search(model, data)
+    mass = search.best([Reading(model.source, each) for each in sets], may_add=not outcomes)
+    is_cut = False
+    if not mass.is_one and (free := search.without_bounds(mass)):
+        is_cut, mass = True, mass if _bounds_matter(mass, free, model, data) else free
+    if not mass.is_constant:
+        is_sure = len(search.candidates) == 1 or mass.reading.outcomes == hints.explained
+        _refuse_if_in_doubt(mass, data, is_sure=is_sure)
+    if (mass := confirmed(mass, model, data)).problem:
+        raise refusal(mass.problem)
+    return _summary(mass, data, is_cut)
+
+
+def refusal(obstacle: Obstacle) -> Underivable:
+    why = f"no simulator can be derived: {obstacle.why}"
+    return Underivable(why, *obstacle.place, WRITE_OBSERVE)
+
+
+class _Search:
+    def __init__(self, model: StanModel, data: Data) -> None:
+        self._data, self._points = data, prior_points(model, data)
+        self.candidates: list[frozenset[str]] = []
+        """The outcomes over which the likelihood has an integral, if none gives 1."""
+
+    def _measure(self, reading: Reading, *, must_be_one: bool = False) -> Mass:
+        return measure(reading, self._data, self._points, must_be_one=must_be_one)
+
+    def best(self, readings: list[Reading], *, may_add: bool) -> Mass:
+        """Returns the first reading with mass 1, or else with a constant mass, or the plainest."""
+        tried: list[Mass] = []
+        for mass in self._masses(readings, may_add):
+            if mass.is_one:
+                return mass
+            tried.append(mass)
+        measured = [each for each in tried[: len(readings)] if not each.problem]
+        self.candidates = [each.reading.outcomes for each in measured]
+        return next((each for each in tried if each.is_constant), (measured or tried)[0])
+
+    def _masses(self, readings: list[Reading], may_add: bool) -> Iterator[Mass]:
+        plain = []
+        for reading in readings:
+            plain.append(self._measure(reading))
+            yield plain[-1]
+        for mass in plain:
+            yield from self._variants(mass)
+        for mass in plain if may_add else ():
+            for wider in alternatives.with_another_outcome(mass.reading, self._data):
+                first = self._measure(wider)
+                yield from (each for each in [first] if each.is_one)
+                yield from (each for each in self._variants(first) if each.is_one)
+
+    def _variants(self, mass: Mass) -> Iterator[Mass]:
+        reading, data = mass.reading, self._data
+        if not mass.problem and not mass.is_steady:
+            settings = replace(reading.settings, by_repetition=True)
+            yield self._measure(replace(reading, settings=settings))
+        yield from map(self._measure, alternatives.with_prior_terms(reading))
+        listed = list(alternatives.with_listed_values(reading, data))
+        yield from (self._measure(each, must_be_one=True) for each in listed)
+        if not mass.is_constant and (not mass.problem or mass.may_be_too_large):
+            yield from map(self._measure, alternatives.with_natural_range(reading, data))
+        for each in [reading, *listed[:1]] if mass.may_be_too_large else ():
+            for limited in alternatives.with_limits(each, data):
+                yield self._measure(limited, must_be_one=True)
+
+    def without_bounds(self, mass: Mass) -> Mass | None:
+        """Returns the mass beyond the declared bounds too, if that is what it lacks."""
+        declared = mass.reading.terms.flow.data
+        if not any(declared[name].bounds for name in mass.reading.outcomes):
+            return None
+        free = self._measure(replace(mass.reading, ignores_bounds=True))
+        is_more = not mass.is_constant or (
+            free.is_constant and free.values[0] > mass.values[0] + TOLERANCE
+        )
+        return free if free.is_constant and is_more else None
+
+
+def _bounds_matter(bounded: Mass, free: Mass, model: StanModel, data: Data) -> bool:
+    """Bounds that the posterior's predictions keep well within only check the input."""
+    if any(np.size(data[x]) > 1 and np.ptp(data[x]) == 0 for x in bounded.reading.outcomes):
+        return True  # Such values are placeholders.
+    at_fit = measure(bounded.reading, data, posterior_points(model, data))
+    return bool(at_fit.problem or np.mean(free.values[0] - at_fit.values) > _NEGLIGIBLE_LOSS)
+
+
+def _refuse_if_in_doubt(mass: Mass, data: Data, *, is_sure: bool) -> None:
+    if problem := next(doubts_about(mass, data), mass.problem):
+        raise refusal(problem)
+    if not is_sure:
+        why = "bfcheck cannot tell which data this describes. `--outcome` names them"
+        raise refusal(mass.reading.obstacle(why))
+    if not mass.is_steady:
+        why = "the total of an observation's density changes with the earlier observations"
+        raise refusal(mass.reading.obstacle(why))
+
+
+def _summary(mass: Mass, data: Data, is_cut: bool) -> DerivedLikelihood:
+    first, program = mass.points[0], mass.reading.likelihood
+    methods = Counter[tuple[Place, str, str]]()
+    for (at, name, how), count in first.sample.methods.items():
+        methods[program.place_at(at), name, how] += count
+    for name in sorted(mass.reading.outcomes - {name for _, name, _ in methods}):
+        if np.size(data[name]):
+            why = f"with these data, no statement gives `{name}` a density"
+            raise refusal(mass.reading.obstacle(why))
+    if not methods:
+        raise refusal(mass.reading.obstacle("the data hold no observations"))
+    masses = mass.values - np.nan_to_num([each.sample.left_out for each in mass.points])
+    if mass.is_constant:
+        masses = masses[:1] * (abs(masses[0]) > TOLERANCE + mass.error)
+    outcomes = Outcomes(mass.reading, data)
+    trace, drawn = outcomes.trace(first.parameters), first.sample.values
+    positive = [
+        name
+        for name in drawn
+        if all(np.min(each.sample.values[name], initial=0) >= 0 for each in mass.points)
+        if not np.isfinite(
+            log_density(outcomes.tracer, trace, drawn | {name: -1e-9 - np.sign(drawn[name])})
+        )
+    ]
+    place = min(methods, key=lambda each: each[2] == "directly")[0]
+    return DerivedLikelihood(
+        mass.reading,
+        tuple(masses.tolist()),
+        mass.error,
+        place,
+        methods,
+        first.sample.is_sequential,
+        is_cut,
+        frozenset(positive),
+    )

@@ -1,0 +1,118 @@
+"""Measures a likelihood's integral over its outcomes, at several values of the parameters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from bfcheck.arrays import Data, Floats
+from bfcheck.models.derived.points import bind_quickly
+from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
+from bfcheck.models.drawing.drawn import INVALID, Impossible
+from bfcheck.models.drawing.sampler import UNSETTLED, Sample
+from bfcheck.models.source.rewrites.outcomes import with_unbounded_data
+from bfcheck.models.stan import StanModel
+from bfcheck.models.tracing.graph import Untraceable
+
+TOLERANCE = 0.002
+_POINTS, _FEWEST = 6, 3
+_AGREEMENT = 0.02
+
+
+class Point(NamedTuple):
+    parameters: Data
+    sample: Sample
+    log_density: float
+    """Of the drawn outcomes."""
+    is_steady: bool
+    """Whether other outcomes gave the same mass. Otherwise the draws are not exact."""
+
+
+@dataclass
+class Mass:
+    reading: Reading
+    points: list[Point] = field(default_factory=list)
+    problem: Obstacle | None = None
+    """Why there are too few points."""
+
+    @property
+    def values(self) -> Floats:
+        return np.array([each.sample.log_mass for each in self.points])
+
+    @property
+    def error(self) -> float:
+        return 3 * max((each.sample.error for each in self.points), default=0)
+
+    @property
+    def is_steady(self) -> bool:
+        return not self.problem and all(each.is_steady for each in self.points)
+
+    @property
+    def is_constant(self) -> bool:
+        left_out = [each.sample.left_out for each in self.points]
+        spreads = (np.ptp(each) for each in (self.values, left_out))
+        return self.is_steady and all(each <= TOLERANCE + self.error for each in spreads)
+
+    @property
+    def is_one(self) -> bool:
+        return self.is_constant and abs(self.values[0]) <= TOLERANCE + self.error
+
+    @property
+    def may_be_too_large(self) -> bool:
+        """Whether a narrower range of the outcomes could mend it."""
+        return self.problem.why == UNSETTLED if self.problem else self.values.max() > TOLERANCE
+
+
+def measure(
+    reading: Reading, data: Data, points: Sequence[Data], *, must_be_one: bool = False
+) -> Mass:
+    """With `must_be_one`, it stops as soon as the mass is seen not to be 1."""
+    terms = reading.terms
+    of_fixed_data = {terms.place(each) for each in terms.all if reading.is_of_fixed_data(each)}
+    for place, why in terms.ambiguous:
+        if place not in of_fixed_data:
+            return Mass(reading, problem=Obstacle(why, place))
+    outcomes, rng, mass = Outcomes(reading, data), np.random.default_rng(0), Mass(reading)
+    problems: list[Impossible] = []
+    for parameters in points:
+        try:
+            trace = outcomes.trace(parameters)
+            sample = outcomes.draw(trace, rng, measures=True)
+            if must_be_one and abs(sample.log_mass) > TOLERANCE + 3 * sample.error:
+                return Mass(reading, problem=reading.obstacle("its mass is not 1"))
+            again = outcomes.draw(trace, rng, measures=True)
+            if not np.isfinite(gap := sample.log_mass - again.log_mass):
+                raise Impossible(INVALID)
+        except Untraceable as problem:
+            return Mass(reading, problem=reading.obstacle(problem.why, problem.at))
+        except Impossible as problem:
+            problems.append(problem)
+            unsettled_times = sum(each.why == UNSETTLED for each in problems)
+            if not mass.points and unsettled_times >= (_FEWEST if must_be_one else _POINTS):
+                break
+            continue
+        is_steady = abs(gap) <= TOLERANCE + 3 * (sample.error + again.error)
+        density = log_density(outcomes.tracer, trace, sample.values)
+        mass.points.append(Point(parameters, sample, density, is_steady))
+        if len(mass.points) == _POINTS:
+            break
+    if len(mass.points) < _FEWEST:
+        unsettled = (each for each in problems if each.why == UNSETTLED)
+        first = next(unsettled, problems[0] if problems else Impossible(INVALID))
+        mass.problem = reading.obstacle(first.why, first.at)
+    return mass
+
+
+def confirmed(mass: Mass, model: StanModel, data: Data) -> Mass:
+    """Keeps the points at which Stan gives the drawn outcomes the same density. Most must."""
+    program, kept = with_unbounded_data(mass.reading.likelihood), []
+    for point in mass.points:
+        bound = bind_quickly(model, program, data | point.sample.values)
+        in_stan = bound.log_density_at(point.parameters, jacobian=False)
+        if abs(in_stan - point.log_density) <= _AGREEMENT + 1e-8 * abs(point.log_density):
+            kept.append(point)
+    if 3 * len(kept) < 2 * len(mass.points):
+        why = "Stan gives the simulated data another density than bfcheck's reading of it does"
+        return Mass(mass.reading, problem=mass.reading.obstacle(why))
+    return Mass(mass.reading, kept)

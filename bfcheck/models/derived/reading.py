@@ -1,0 +1,133 @@
+"""One way to read a program as a recipe for data, and the drawing of outcomes under it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.models.drawing.drawn import INVALID, Impossible, Settings
+from bfcheck.models.drawing.sampler import Sample, draw
+from bfcheck.models.source.analysis.flow import Flow
+from bfcheck.models.source.analysis.terms import Hints, Term, Terms
+from bfcheck.models.source.analysis.variates import Role
+from bfcheck.models.source.program import Place, Program
+from bfcheck.models.source.rewrites.outcomes import without_bounds
+from bfcheck.models.source.rewrites.pruning import pruned
+from bfcheck.models.tracing.execution import Rejected
+from bfcheck.models.tracing.graph import Node, value_of
+from bfcheck.models.tracing.tracer import Trace, Tracer
+
+
+class Obstacle(NamedTuple):
+    why: str
+    place: Place
+
+
+class Limit(NamedTuple):
+    """A bound of an outcome that the likelihood implies and its declaration lacks."""
+
+    outcome: str
+    side: str
+    value: float | str
+    """A number, or the name of data."""
+    step: int = 0
+    """What is added to that, since `lccdf(L)` of a count leaves L itself out."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a program leaves open. A reading is right only if its likelihood then has mass 1."""
+
+    source: Program
+    outcomes: frozenset[str]
+    guess: Role = "likelihood"
+    limits: tuple[Limit, ...] = ()
+    listed: frozenset[str] = frozenset()
+    """The outcomes that take only values that were observed, as a choice coded 0 or 1 does."""
+    ignores_bounds: bool = False
+    settings: Settings = Settings()  # noqa: RUF009 (it is frozen)
+
+    @property
+    def terms(self) -> Terms:
+        return _terms(self.source, self.outcomes, self.guess)
+
+    def is_of_fixed_data(self, term: Term) -> bool:
+        """Whether the term is a density of data that are not simulated, and so informs the prior."""
+        names = self.terms.flow.data.keys() - self.outcomes
+        return term.role == "unknown" and bool(term.variates) and term.variates <= names
+
+    @property
+    def likelihood_terms(self) -> list[Term]:
+        return [x for x in self.terms.all if x.role != "prior" and not self.is_of_fixed_data(x)]
+
+    @cached_property
+    def likelihood(self) -> Program:
+        own = self.likelihood_terms
+        others = (term.replaced("0.0") for term in self.terms.all if term not in own)
+        return pruned(self.terms.program.edited(others))
+
+    @property
+    def prior(self) -> Program:
+        """The program without the outcomes' likelihood. Any density of fixed data stays."""
+        own = (term.replaced("0.0") for term in self.likelihood_terms)
+        return pruned(self.terms.program.edited(own))
+
+    def obstacle(self, why: str, at: int | None = None) -> Obstacle:
+        """`at` is an offset in the likelihood. The default is its first statement."""
+        if at is not None:
+            return Obstacle(why, self.likelihood.place_at(at))
+        return Obstacle(why, self.terms.place([*self.likelihood_terms, *self.terms.all][0]))
+
+
+@lru_cache(maxsize=32)
+def _terms(source: Program, outcomes: frozenset[str], guess: Role) -> Terms:
+    # A bound such as `upper=min(rt)` only says where the likelihood is zero. Lint checks that.
+    flow = Flow(source.syntax)
+    program = without_bounds(source, "parameters", lambda _, x: bool(flow.inputs(x) & outcomes))
+    return Terms(program, Hints(outcomes, outcomes, guess))
+
+
+class Outcomes:
+    """Draws the outcomes of a reading. The other data stay as they are."""
+
+    def __init__(self, reading: Reading, data: Data) -> None:
+        self.reading, self.data = reading, data
+
+    @cached_property
+    def tracer(self) -> Tracer:
+        reading = self.reading
+        tracer = Tracer(reading.likelihood, self.data, reading.outcomes)
+        for each in tracer.elements if reading.ignores_bounds else ():
+            each.lower, each.upper = -np.inf, np.inf
+        for name, side, value, step in reading.limits:
+            elements = tracer.unknowns[name]
+            values = np.broadcast_to(
+                self.data[value] if isinstance(value, str) else value, elements.shape
+            )
+            for each, limit in zip(elements.flat, values.flat, strict=True):
+                setattr(each, side, limit + step)
+        for name in reading.listed:
+            choices = tuple(np.unique(self.data[name]).astype(float).tolist())
+            for each in tracer.unknowns[name].flat:
+                each.choices, each.comes_last = choices, False
+        return tracer
+
+    def trace(self, parameters: Mapping[str, Any]) -> Trace:
+        try:
+            return self.tracer.trace(parameters)
+        except Rejected:
+            raise Impossible(INVALID) from None
+
+    def draw(self, trace: Trace, rng: np.random.Generator, *, measures: bool = False) -> Sample:
+        return draw(self.tracer, trace, rng, replace(self.reading.settings, measures=measures))
+
+
+def log_density(tracer: Tracer, trace: Trace, values: Data) -> float:
+    known: dict[Node, Any] = {}
+    for name, unknowns in tracer.unknowns.items():
+        known |= zip(unknowns.flat, np.ravel(values[name]).astype(float), strict=True)
+    with np.errstate(all="ignore"):
+        return trace.constant + sum(x.weight * value_of(x.node, known) for x in trace.terms)

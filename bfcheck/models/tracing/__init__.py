@@ -1,0 +1,1 @@
+"""Runs a Stan program in NumPy with some variables unknown, and gives its density as a graph."""

@@ -1,0 +1,177 @@
+"""Evaluates Stan's expressions."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bfcheck.models.source.language import expressions as tree
+from bfcheck.models.source.language.expressions import Expression, Variable
+from bfcheck.models.source.language.syntax import Function, Syntax
+from bfcheck.models.tracing.containers import (
+    KINDS,
+    Matrix,
+    RowVector,
+    array_rank,
+    as_kind,
+    chosen,
+    indexed,
+)
+from bfcheck.models.tracing.densities import call_distribution
+from bfcheck.models.tracing.functions import call_function
+from bfcheck.models.tracing.graph import Node, Untraceable, apply, both, either
+from bfcheck.models.tracing.operators import as_number, operated
+from bfcheck.models.tracing.solvers import call_solver
+
+_DENSITY = re.compile(r"(.+)_(lp[dm]f|lc?cdf|cdf)")
+
+
+class DependsOnUnknown(Untraceable):
+    """A size or a number of repetitions is unknown."""
+
+
+class Evaluator(ABC):
+    def __init__(self, syntax: Syntax) -> None:
+        self.syntax = syntax
+        self.values: dict[Variable, Any] = {}
+        """A variable that could not be computed holds the reason, which is raised if it is read."""
+        self._evaluators: dict[type, Callable[[Any], Any]] = {
+            tree.Literal: _literal,
+            tree.Name: self._name,
+            tree.Operation: self._operation,
+            tree.Call: self._call,
+            tree.Index: self._index,
+            tree.Collection: self._collection,
+        }
+
+    @abstractmethod
+    def run_function(self, function: Function, arguments: Sequence[Any]) -> Any: ...
+
+    def evaluate(self, expression: Expression) -> Any:
+        if type(expression) not in self._evaluators:
+            raise Untraceable("bfcheck cannot follow tuples")
+        return self._evaluators[type(expression)](expression)
+
+    def whole_number(self, expression: Expression, what: str) -> int:
+        if isinstance(value := self.evaluate(expression), Node):
+            raise DependsOnUnknown(f"{what} depends on `{value.latest.name}`, which is simulated")
+        return int(value)
+
+    def indices(self, expressions: Sequence[Expression]) -> list[Any]:
+        return [
+            self._slice(each) if isinstance(each, tree.Range) else self.evaluate(each)
+            for each in expressions
+        ]
+
+    def _slice(self, span: tree.Range) -> slice:
+        limits = [self.whole_number(each, "this range") for each in span.operands]
+        start = limits[0] - 1 if span.label.startswith("a") else 0
+        return slice(start, max(limits[-1], 0) if span.label.endswith("b") else None)
+
+    def _name(self, name: tree.Name) -> Any:
+        assert name.variable
+        if isinstance(value := self.values[name.variable], Untraceable):
+            raise value
+        return value
+
+    def _index(self, node: tree.Index) -> Any:
+        return indexed(self.evaluate(node.operands[0]), self.indices(node.operands[1:]))
+
+    def _collection(self, node: tree.Collection) -> Any:
+        if node.label == "(":
+            raise Untraceable("bfcheck cannot follow tuples")
+        parts = list(map(self.evaluate, node.operands))
+        is_nested = bool(parts) and isinstance(parts[0], np.ndarray)
+        values = np.array(parts)
+        if node.label == "{":
+            return as_kind(values, type(parts[0]) if is_nested else np.ndarray)
+        values = values if values.dtype == object else values.astype(float)
+        return as_kind(values, Matrix if is_nested else RowVector)
+
+    def _operation(self, node: tree.Operation) -> Any:
+        # A long sum leans to the left, and would be too deep for recursion.
+        chain: list[Expression] = [node]
+        while isinstance(left := chain[-1].operands[0], tree.Operation):
+            chain.append(left)
+        value = self.evaluate(left)
+        for each in reversed(chain):
+            value = self._operated(each, value)
+        return value
+
+    def _operated(self, node: Expression, first: Any) -> Any:
+        operator, rest = node.label, node.operands[1:]
+        if operator == "?":
+            if isinstance(first, Node):
+                return chosen(first, *map(self.evaluate, rest))
+            return self.evaluate(rest[0] if first else rest[1])
+        if operator in ("&&", "||"):
+            if not isinstance(first, Node) and bool(first) == (operator == "||"):
+                return int(bool(first))
+            second = apply(np.not_equal, self.evaluate(rest[0]), 0)
+            return apply(as_number, (both if operator == "&&" else either)(first, second))
+        operands = [first, *map(self.evaluate, rest)]
+        if operator == "/" and node.type.base in ("int", "unknown"):
+            is_whole = node.type.base == "int" or all(map(_is_integer, operands))
+            operator = "%/%" if is_whole else "/"
+        return operated(operator, *operands)
+
+    def _call(self, node: tree.Call) -> Any:
+        passed = node.operands[0] if node.operands else None
+        if isinstance(passed, tree.Name) and not passed.variable:
+            arguments = list(map(self.evaluate, node.operands[1:]))
+            found = call_solver(node.label, partial(self.call, passed.label), arguments)
+            return _supported(node.label, found)
+        return self.call(node.label, *map(self.evaluate, node.operands))
+
+    def call(self, name: str, *arguments: Any) -> Any:
+        name = name.replace("_lupdf", "_lpdf").replace("_lupmf", "_lpmf")
+        if own := self.overload(name, arguments):
+            return self.run_function(own, arguments)
+        if density := _DENSITY.fullmatch(name):
+            found = call_distribution(density[1], density[2], arguments[0], list(arguments[1:]))
+            return _supported(name, found)
+        return _supported(name, call_function(name, list(arguments)))
+
+    def overload(self, name: str, arguments: Sequence[Any]) -> Function | None:
+        """Returns the user's function that takes these arguments, with the fewest promotions."""
+        fitting = [
+            each
+            for each in self.syntax.functions.get(name, ())
+            if len(each.arguments) == len(arguments) and each.body[0].keyword != ";"
+            if all(map(_has_shape_of, each.arguments, arguments))
+        ]
+        if len(fitting) < 2:
+            return fitting[0] if fitting else None
+        return min(fitting, key=lambda each: sum(map(_mismatch, each.arguments, arguments)))
+
+
+def _supported(name: str, result: Any) -> Any:
+    if result is NotImplemented:
+        raise Untraceable(f"bfcheck cannot evaluate `{name}` outside Stan")
+    return result
+
+
+def _literal(node: tree.Literal) -> Any:
+    if node.type == tree.INT:
+        return int(node.label)
+    return np.float64(node.label.replace("_", "")) if node.type == tree.REAL else node.label
+
+
+def _is_integer(value: Any) -> bool:
+    if isinstance(value, Node):
+        return value.latest.is_integer and value is value.latest
+    return np.asarray(value).dtype.kind in "iu"
+
+
+def _has_shape_of(argument: Variable, value: Any) -> bool:
+    kind = type(value) if isinstance(value, np.ndarray) else np.ndarray
+    declared = argument.type
+    return KINDS.get(declared.base, np.ndarray) is kind and array_rank(value) == declared.array_rank
+
+
+def _mismatch(argument: Variable, value: Any) -> int:
+    first = value.flat[0] if isinstance(value, np.ndarray) and value.size else value
+    return 100 * (not _is_integer(first)) if argument.type.base == "int" else _is_integer(first)
