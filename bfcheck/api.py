@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 
 def run_audit(
-    audit: str | PathLike[str],
+    audit: str | PathLike[str] | Sequence[str | PathLike[str]],
     *,
+    data: str | PathLike[str] | None = None,
     out: str | PathLike[str] | None = None,
     simulations: int | Literal["auto"] | None = None,
     seed: int | None = None,
@@ -27,16 +28,22 @@ def run_audit(
     fail_fast: bool = False,
     progress: bool = False,
 ) -> AuditResult:
-    """Run or resume an audit file, as `bfcheck run` does with the options of the same names.
+    """Run or resume an audit, as `bfcheck run` does with the options of the same names.
 
+    `audit` is an audit file, or a list of Stan programs with the reference first.
     Bad input raises `InputError`. A failed audit raises nothing: see the result's `verdict`.
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
     from bfcheck.spec.loading import load_audit
+    from bfcheck.spec.programs import options_for
     from bfcheck.workflows.audit import resuming
 
-    loaded = load_audit(Path(audit), simulations=simulations, seed=seed, engine=engine)
+    paths = [Path(audit)] if isinstance(audit, str | PathLike) else list(map(Path, audit))
+    options = options_for(paths, Path(data) if data else None)
+    loaded = load_audit(
+        paths[0], options=options, simulations=simulations, seed=seed, engine=engine
+    )
     with Pool(workers, scheduler, progress=Progress(quiet=not progress)) as pool:
         return resuming.run_audit(
             loaded, Path(out) if out else resuming.default_folder(loaded), pool, fail_fast=fail_fast

@@ -10,6 +10,7 @@ from bfcheck.disk import temporary_folder
 from bfcheck.errors import InputError, suggest
 from bfcheck.parallel.heartbeat import announce, interlude
 from bfcheck.simulate.base import Simulator
+from bfcheck.simulate.derived import DerivedSimulator
 from bfcheck.simulate.function import FunctionSimulator
 from bfcheck.simulate.mixture import Mixture
 from bfcheck.simulate.observe import ObserveSimulator
@@ -65,8 +66,10 @@ class Session:
     @cached_property
     def simulator(self) -> Simulator:
         spec = self.audit.spec.simulator
+        if self.audit.derivation:
+            return DerivedSimulator(self.audit, self.audit.derivation)
         if spec is None:
-            fix = "Add `simulator: file.py:function`. Only `bf` and `lint` work without one."
+            fix = "Add `simulator: file.py:function`. One is derived only from Stan programs."
             raise InputError("this audit has no simulator", self.audit.file, fix=fix)
         if spec.function:
             return FunctionSimulator(self.audit, self.hook(spec.function))

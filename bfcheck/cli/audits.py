@@ -14,10 +14,12 @@ from bfcheck.text import decoded
 _AUDIT_KEY = re.compile(r"(?m)^\W*(models?|simulator|simulations|estimator)\W?\s*:")
 
 
-def audit_files(paths: Sequence[Path]) -> list[Path]:
-    """Returns these files and the audit files in these folders, each once."""
+def audits_among(paths: Sequence[Path]) -> dict[Path, list[Path]]:
+    """Returns the files of each audit by the first of them: one audit file, or Stan programs."""
+    if any(path.suffix.lower() == ".stan" for path in paths):
+        return {paths[0]: list(paths)}
     found = [file for path in paths for file in (_audits_in(path) if path.is_dir() else [path])]
-    return list({file.resolve(): file for file in found}.values())
+    return {file: [file] for file in {file.resolve(): file for file in found}.values()}
 
 
 def _audits_in(folder: Path) -> list[Path]:

@@ -32,9 +32,26 @@ def _format_option(*contents: Content) -> Any:
     return Option("--format", "-f", metavar="|".join(choices), parser=parse, help=advice)
 
 
-AuditFile = Annotated[Path, Argument(metavar="AUDIT", help="An audit file.")]
+_PROGRAMS = "Or two or more Stan programs, the reference first."
+AuditFile = Annotated[
+    list[Path], Argument(metavar="AUDIT|STAN...", help=f"An audit file. {_PROGRAMS}")
+]
 AuditFiles = Annotated[
-    list[Path], Argument(metavar="AUDIT", help="Audit files, or folders of them.")
+    list[Path],
+    Argument(metavar="AUDIT...|STAN...", help=f"Audit files, or folders of them. {_PROGRAMS}"),
+]
+Design = Annotated[
+    Path | None,
+    Option(
+        "--data", metavar="FILE", help="Your data as Stan JSON. It overrides an audit's fixed data."
+    ),
+]
+Outcome = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="The data to simulate. The default is all that the likelihood describes.",
+    ),
 ]
 Formats = Annotated[list[str] | None, _format_option()]
 TestFormats = Annotated[list[str] | None, _format_option("tests")]

@@ -11,6 +11,7 @@ from bfcheck.estimators.base import Estimate, Estimator, Request
 from bfcheck.estimators.fitting import Fit, FitSettings, Posterior, cached_fit, fit_model
 from bfcheck.estimators.settings import audit_settings, observed_settings
 from bfcheck.models.base import Model, SamplerSettings
+from bfcheck.models.source.data import GIVE_OBSERVED
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.evidence import Evidence
@@ -70,8 +71,7 @@ class DensityEstimator(Estimator):
         audit = workers.audit
         if request.purpose == "observed":
             for candidate, model in zip(audit.models, audit.stan_models, strict=True):
-                fix = "Give it in `--data FILE`, or under `data`."
-                model.conform(candidate.data | request.data, fix)
+                model.conform(candidate.data | request.data, GIVE_OBSERVED)
             workers.progress.say(f"Fitting {counted(len(audit.models), 'model')}.")
 
         def run(tasks: Sequence[Task]) -> list[Fit]:

@@ -11,6 +11,7 @@ from bfcheck.arrays import Data
 from bfcheck.errors import FatalInputError, InputError
 from bfcheck.lint.linted_model import LikelihoodMeasurement, PriorMeasurement
 from bfcheck.lint.measurements import likelihood, prior_mass
+from bfcheck.lint.measurements.drawn_mass import add_mass
 from bfcheck.models.source.analysis.terms import Hints
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce, working_time
@@ -24,7 +25,7 @@ from bfcheck.workers import Workers
 SECONDS = 25.0
 """The time for each model, unless its `sampler.timeout` is longer."""
 _LIKELIHOOD_SHARE = 1 / 3
-"""What each of the likelihood's two steps may take of it."""
+"""What each of the likelihood's steps may take of it."""
 
 Result = TypeVar("Result")
 
@@ -60,6 +61,9 @@ class Budget:
             else each
             for at, each in first.items()
         ]
+        drawn = {at: (*tasks[at], each) for at, each in enumerate(found) if each.counts != {}}
+        for at, each in self._run("likelihoods", add_mass, drawn, _LIKELIHOOD_SHARE).items():
+            found[at] = found[at] if isinstance(each, Exception) else each
         more = {
             at: (*tasks[at], each, list(found))
             for at, each in enumerate(found)

@@ -48,6 +48,16 @@ class Tally(NamedTuple):
     """The log of the binomial and multinomial coefficients, which grouping them brings in."""
 
 
+class MissingMass(NamedTuple):
+    """The range of a likelihood's log mass over draws from the prior."""
+
+    least: float
+    most: float
+    place: Place
+    is_cut: bool
+    """Whether the outcome's declared bounds are the cause."""
+
+
 @dataclass(frozen=True)
 class LikelihoodMeasurement:
     """What one model's likelihood explains, and its integral over those observations."""
@@ -74,6 +84,10 @@ class LikelihoodMeasurement:
     """How far numerical integration may have put `log_mass` off."""
     varies: bool = False
     """Whether the integral changes with the parameters, so that there is no `log_mass`."""
+    missing: MissingMass | None = None
+    """How it varies, if no correct likelihood could look like that."""
+    has_idle_bounds: bool = False
+    """Whether the outcome's bounds cut it off only far from what the fitted model predicts."""
     is_partial: bool = False
     """Whether `log_mass` is that of the first rows only."""
     guess: Role = "unknown"

@@ -3,7 +3,7 @@
 `level` bounds the chance that Monte Carlo error alone gives an error.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from bfcheck.arrays import Data
@@ -21,10 +21,12 @@ from bfcheck.workers import Workers
 _NOT_ASKED = PriorMeasurement(was_separated=False, obstacle="the audit file has `lint: false`.")
 
 
-def lint_on_data(workers: Workers, data: list[Data], level: float) -> LintResult:
-    """Lints each model on the data that are given for it."""
+def lint_on_data(
+    workers: Workers, data: list[Data], level: float, outcomes: Collection[str] | None = None
+) -> LintResult:
+    """Lints each model on the data that are given for it. `outcomes` are those that are known."""
     probes = [[workers.local.call(densities.probe_data, data)], *([] for _ in data[1:])]
-    models = _measured(workers, data, data, None, probes)
+    models = _measured(workers, data, data, outcomes, probes)
     return _result(workers, models, level)
 
 
@@ -60,7 +62,7 @@ def _measured(
     workers: Workers,
     own_data: list[Data],
     shared_data: list[Data],
-    generated: set[str] | None,
+    generated: Collection[str] | None,
     probes: list[list[Probe]],
     programs: list[StanModel] | None = None,
     measures_priors: bool = True,

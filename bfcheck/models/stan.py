@@ -13,7 +13,7 @@ from bfcheck.models.base import BoundModel
 from bfcheck.models.coordinates import parameter_of
 from bfcheck.models.engines import get_engine
 from bfcheck.models.source.analysis.flow import Flow
-from bfcheck.models.source.analysis.tails import probe_tails
+from bfcheck.models.source.analysis.tails import Tails, probe_tails
 from bfcheck.models.source.analysis.terms import Terms
 from bfcheck.models.source.data import GIVE_DATA, conform, with_placeholders
 from bfcheck.models.source.prior import prior_of
@@ -97,11 +97,18 @@ class StanModel:
             prior = self.rewritten(program)
         return prior._made_proper(data)
 
-    def _made_proper(self, data: Mapping[str, Any]) -> tuple["StanModel", bool]:
+    def is_improper(self, data: Mapping[str, Any]) -> bool:
+        """Whether the program's density has no integral along some parameter."""
+        return bool(self._tails(data)[0].improper)
+
+    def _tails(self, data: Mapping[str, Any]) -> tuple[Tails, list[str]]:
         bound = self.bind(data, 1)
         coordinates = bound.coordinates()
         origin = np.full(len(coordinates), 0.1)
-        tails = probe_tails(Terms(self.source), coordinates, bound.log_density, origin)
+        return probe_tails(Terms(self.source), coordinates, bound.log_density, origin), coordinates
+
+    def _made_proper(self, data: Mapping[str, Any]) -> tuple["StanModel", bool]:
+        tails, coordinates = self._tails(data)
         vague = [each for each in coordinates if parameter_of(each) in tails.too_vague]
         if not (proper := anchored(self.source, [*tails.improper, *vague], coordinates)):
             raise InputError("its prior is improper", self.file)

@@ -1,5 +1,7 @@
 """What `bfcheck simulate` wrote."""
 
+from pydantic import Field
+
 from bfcheck.records.base import Record
 
 
@@ -9,3 +11,5 @@ class Export(Record):
     data_folder: str
     written: int
     failed: int
+    simulators: list[str] = Field(default=[], exclude_if=lambda files: not files)
+    """The files that show a derived simulator."""

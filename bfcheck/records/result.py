@@ -97,6 +97,19 @@ class Plots(Record):
     ranks: list[RankPanel] = []
 
 
+class Simulated(Record):
+    """What a derived simulator draws from one statement of a program."""
+
+    model: str
+    outcome: str
+    file: str
+    line: int
+    values: int
+    of: int
+    """The outcome's size. Values that no statement draws stay as they were observed."""
+    method: str
+
+
 class Provenance(Record):
     audit: str
     seed: int | None = None
@@ -132,5 +145,6 @@ class AuditResult(Record):
     notes: list[str] = []
     fits: dict[str, FitSummary] = {}
     lint: LintResult | None = None
+    simulated: list[Simulated] = Field(default=[], exclude_if=lambda rows: not rows)
     provenance: Provenance
     plots: Plots = Plots()

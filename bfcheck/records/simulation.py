@@ -1,5 +1,7 @@
 """One simulation as it is stored, and the design that all simulations of a run share."""
 
+from pydantic import Field
+
 from bfcheck.records.base import Record
 from bfcheck.records.evidence import Evidence
 
@@ -28,6 +30,8 @@ class Simulation(Record):
     acceptance: Acceptance | None = None
     data_checksum: float | None = None
     """A number made from the simulated values, which rounding hardly moves."""
+    absurdity: str | None = Field(default=None, exclude_if=lambda how: not how)
+    """How the data are wildly unlike the user's own, if they are."""
 
 
 class Design(Record):

@@ -36,6 +36,8 @@ class Study:
     """For each reason of failure, how often it occurred and the index of the first time."""
     too_many_modes: dict[str, int] = field(default_factory=dict)
     """For each model whose modes a search could not all find, the index of the first time."""
+    absurdities: dict[int, str] = field(default_factory=dict)
+    """By position, how a simulation's data are wildly unlike the user's own."""
 
     def __len__(self) -> int:
         return len(self.true_model)
@@ -97,7 +99,10 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
     reasons: Counter[str] = Counter()
     first_with: dict[str, int] = {}
     too_many_modes: dict[str, int] = {}
+    absurdities: dict[int, str] = {}
     for row, simulation in enumerate(simulations):
+        if simulation.absurdity:
+            absurdities[row] = simulation.absurdity
         if simulation.true_model is not None:
             true_model[row] = simulation.true_model
         if simulation.acceptance:
@@ -131,6 +136,7 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
         kept=kept if tried.any() else None,
         failures={reason: (count, first_with[reason]) for reason, count in reasons.most_common()},
         too_many_modes=too_many_modes,
+        absurdities=absurdities,
     )
 
 

@@ -18,6 +18,11 @@ def methods_paragraph(result: AuditResult) -> str:
         f"the models {listed(priors, 50)}, drawn with the prior probability in brackets; "
         f"{counts.failed or 'none'} failed to give a result.",
     ]
+    if outcomes := sorted({each.outcome for each in result.simulated}):
+        sentences.append(
+            f"The parameters and the outcome {listed(outcomes, 50)} were drawn from the Stan "
+            "programs themselves, and all other data were kept as observed."
+        )
     if (method := METHODS.get(source.estimator or "")) and method.citation:
         sentences.append(f"Bayes factors were estimated by {method.citation}.")
     if result.fits:

@@ -22,6 +22,8 @@ class Draw:
     generated: Data
     parameters: Data = field(default_factory=dict)
     log_density: float | None = None
+    absurdity: str | None = None
+    """How the data are wildly unlike the user's own, if a derived simulator finds them so."""
 
     @property
     def checksum(self) -> float:

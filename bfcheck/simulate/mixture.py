@@ -16,6 +16,7 @@ from bfcheck.errors import FatalInputError, FitError, InputError
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.simulation import Acceptance
 from bfcheck.simulate.base import Draw, Simulator
+from bfcheck.simulate.derived import DerivedSimulator
 from bfcheck.spec.audit import Audit
 from bfcheck.spec.files import as_data
 from bfcheck.spec.hooks import Hook
@@ -59,6 +60,9 @@ class Mixture:
         return draw
 
     def keeps(self, draw: Draw) -> bool:
+        derived = self._simulator if isinstance(self._simulator, DerivedSimulator) else None
+        if derived and derived.rejects and not derived.is_allowed(draw):
+            return False
         if self._accept is None:
             return True
         answer = self._accept(as_data(self._audit.shared_data | draw.generated))
@@ -74,7 +78,8 @@ class Mixture:
             tried += 1
             self.rejected += 1
             if tried >= attempts or (tried >= 100 and awake_time() - started > seconds):
-                assert self._accept
+                if not self._accept:
+                    raise FitError(f"none of {tried:,} data sets is allowed by every model")
                 source = "" if model is None else f" from {self._audit.names[model]}"
                 raise FatalInputError(
                     f"`{self._accept.name}` kept none of {tried:,} data sets{source}",

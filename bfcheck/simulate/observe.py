@@ -2,52 +2,33 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.errors import FatalInputError, FitError, InputError
-from bfcheck.evidence.bridge import diagnose
-from bfcheck.models.base import Chains, SamplerSettings
+from bfcheck.models.derived.derivation import ParameterSource
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
-from bfcheck.simulate.base import Draw, integer_names, named_values, one_by_one, stan_seed
+from bfcheck.simulate.base import Draw, named_values
+from bfcheck.simulate.chains import chain_draws, with_stride
 from bfcheck.simulate.joining import join
 from bfcheck.spec.audit import Audit
 from bfcheck.spec.files import as_data
 from bfcheck.spec.hooks import Hook
 
-_PILOT = SamplerSettings(chains=4, warmup=300, draws=1000, adapt_delta=0.9)
-_AUTOCORRELATION_TIMES = 4
-"""Two draws are taken as independent when they are this many autocorrelation times apart."""
-_LARGEST_STRIDE = 400
-_ITERATIONS_AT_ONCE = 20_000
-
-
-@dataclass(frozen=True)
-class _Source:
-    """The distribution that a model's true parameters are drawn from."""
-
-    model: StanModel
-    data: Data
-    stride: int
-    """The number of iterations between two draws that are kept."""
-
 
 class ObserveSimulator:
-    """Each stream runs chains of its own, so no two simulations share one."""
-
     def __init__(self, audit: Audit, hook: Hook) -> None:
         self._audit = audit
         self._hook = hook
         self._models = audit.stan_models
-        self._sources: dict[int, _Source] = {}
+        self._sources: dict[int, ParameterSource] = {}
         self._kept: dict[tuple[int, tuple[str, ...]], set[str]] = {}
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
         candidate, first = self._audit.models[model], self._audit.first_data
-        for values in self._parameters(model, rng):
+        for values in chain_draws(self._source(model), candidate.name, self._audit.timeout, rng):
             given = self._hook(candidate.name, as_data(candidate.data), as_data(values), rng)
             generated = named_values(self._hook, given, "its result")
             if first is not None:
@@ -69,22 +50,7 @@ class ObserveSimulator:
                 )
         return joined
 
-    def _parameters(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
-        name, source, count = self._audit.names[model], self._source(model), 1
-        while True:
-            settings = replace(_PILOT, chains=1, draws=source.stride * (count + 2))
-            chains = self._sample(name, source.model, source.data, settings, stan_seed(rng))
-            variables = chains.variables(np.arange(3, count + 3) * source.stride - 1)
-            yield from one_by_one(variables, count, integer_names(source.model))
-            count = min(count * 16, _ITERATIONS_AT_ONCE // source.stride)
-
-    def _sample(
-        self, name: str, model: StanModel, data: Data, settings: SamplerSettings, seed: int
-    ) -> Chains:
-        announce(f"drawing the parameters of {name}", self._audit.timeout)
-        return model.bind(data, seed).sample(settings)
-
-    def _source(self, index: int) -> _Source:
+    def _source(self, index: int) -> ParameterSource:
         """Returns the model's prior, or under posterior SBC its posterior given the first data."""
         if index not in self._sources:
             candidate, model = self._audit.models[index], self._models[index]
@@ -92,30 +58,19 @@ class ObserveSimulator:
                 model, data = model.prior(model.with_placeholders(candidate.data))
             else:
                 model, data = model.non_centred(), candidate.data | self._audit.first_data
-            self._sources[index] = _Source(model, data, self._stride(candidate.name, model, data))
+            try:
+                source = ParameterSource(model, data)
+                self._sources[index] = with_stride(source, candidate.name, self._audit.timeout)
+            except FitError as error:
+                raise self._unsampleable(candidate.name, model, error) from None
         return self._sources[index]
 
-    def _stride(self, name: str, model: StanModel, data: Data) -> int:
-        try:
-            chains = self._sample(name, model, data, _PILOT, 1)
-            diagnostics, effective = diagnose(chains.points, chains.log_density, chains.divergences)
-            stride = math.ceil(
-                _AUTOCORRELATION_TIMES * max(1, _PILOT.chains * _PILOT.draws / effective)
-            )
-            problems = diagnostics.problems
-            if stride > _LARGEST_STRIDE or np.abs(chains.points).max(initial=0) > 1e12:
-                problems.append("the chains wander without settling")
-        except FitError as error:
-            problems = [str(error)]
-        if not problems:
-            return stride
+    def _unsampleable(self, name: str, model: StanModel, error: FitError) -> FatalInputError:
         if self._audit.first_data is not None:
-            why = (
-                f"the posterior of {name} given the first data set cannot be sampled: {problems[0]}"
-            )
-            raise FatalInputError(why, model.file, fix="Condition on more observations.")
-        raise FatalInputError(
-            f"the prior of {name} cannot be sampled: {problems[0]}",
+            why = f"the posterior of {name} given the first data set cannot be sampled: {error}"
+            return FatalInputError(why, model.file, fix="Condition on more observations.")
+        return FatalInputError(
+            f"the prior of {name} cannot be sampled: {error}",
             model.file,
             fix="If it is improper or very wide, add `condition_on` for posterior SBC. "
             "`bfcheck lint` names flat priors.",

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.models.base import Model
 from bfcheck.models.stan import StanModel
+from bfcheck.records.options import Options
 from bfcheck.spec.schema import Sampler, Spec
+
+if TYPE_CHECKING:
+    from bfcheck.models.derived.derivation import Derivation
 
 DEFAULT_TIMEOUT = 300.0
 
@@ -55,6 +59,22 @@ class Audit:
     """For each file that a hook's reference names, its name in `scripts`."""
     declared: frozenset[str] = frozenset()
     """The names in `scripts` that the key `files` gave."""
+    options: Options = field(default_factory=Options)
+    derivation: "Derivation | None" = None
+    """The derived simulator, once it has been set up."""
+
+    @property
+    def derives_simulator(self) -> bool:
+        return not self.spec.simulator and bool(self.stan_models)
+
+    @property
+    def has_all_data(self) -> bool:
+        """Whether the fixed data hold all that the programs read, the outcomes too."""
+        return all(set(x.stan.data_names) <= x.data.keys() for x in self.models if x.stan)
+
+    @property
+    def rejects_data(self) -> bool:
+        return bool(self.spec.accept or (self.derivation and self.derivation.rejects))
 
     @property
     def folder(self) -> Path:

@@ -13,31 +13,45 @@ from bfcheck.hashes import file_hash, sha256
 from bfcheck.models.source.loading import load_program
 from bfcheck.models.stan import StanModel
 from bfcheck.paths import relative, tidy
+from bfcheck.records.options import Options
 from bfcheck.spec import companions
 from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.spec.commands import find_program
 from bfcheck.spec.files import as_data, missing_file_hint, read_data
+from bfcheck.spec.programs import as_audit_file
 from bfcheck.spec.schema import ROUNDING, Model, Sampler, Spec
 from bfcheck.spec.validation import from_options, validate
 from bfcheck.spec.yaml_file import Document, KeyPath, read_yaml
 
 
-def load_audit(path: Path, *, estimating: bool = True, **overrides: Any) -> Audit:
-    """`overrides` replace top-level keys. Without `estimating`, the estimator is not checked."""
-    document = read_yaml(path)
+def load_audit(
+    path: Path, *, options: Options | None = None, estimating: bool = True, **overrides: Any
+) -> Audit:
+    """`overrides` replace top-level keys. Without `estimating`, the estimator is not checked.
+
+    If the options name programs, there is no audit file, and `path` is the first of them.
+    """
+    options = options or Options()
+    document = as_audit_file(path, options.programs) if options.programs else read_yaml(path)
     validate(document)
-    return _Loader(
-        document, from_options(Spec, document.value, **overrides), path, estimating
-    ).audit()
+    spec = from_options(Spec, document.value, outcome=options.outcome, **overrides)
+    return _Loader(document, spec, path, options, estimating).audit()
 
 
 class _Loader:
-    def __init__(self, document: Document, spec: Spec, path: Path, estimating: bool) -> None:
+    def __init__(
+        self, document: Document, spec: Spec, path: Path, options: Options, estimating: bool
+    ) -> None:
         self.document = document
         self.spec = spec
         self.path = path
+        self.options = options
         self.estimating = estimating
         self.read = {path}
+        self.given: Data = {}
+        if options.data:
+            self.read.add(file := tidy(path.parent / options.data))
+            self.given = read_data(file)
 
     def audit(self) -> Audit:
         spec, folder = self.spec, self.path.parent
@@ -70,6 +84,7 @@ class _Loader:
             hashes=dict(sorted(hashes.items())),
             hook_files={name: relative(path, folder) for name, path in hook_files.items()},
             declared=frozenset(relative(path, folder) for path in declared),
+            options=self.options,
         )
 
     def _check_combinations(self) -> None:
@@ -87,9 +102,12 @@ class _Loader:
                 "Give every model one. Only the estimators function, command, deepbf and abc "
                 "work without, and then not with `observe`.",
             )
-        if not simulator and (learns or spec.witness):
+        if not simulator and lacking and (learns or spec.witness):
             key = "estimator" if learns else "witness"
             raise error((key,), f"this `{key}` learns from simulations", "Add a `simulator`.")
+        if simulator and spec.outcome:
+            why = "`outcome` is for the derived simulator, and this audit has its own"
+            raise error(("outcome",), why, "Leave one of them out.")
         if spec.estimator.mcse and all(
             model.sampler.draws or spec.sampler.draws for model in spec.models.values()
         ):
@@ -131,7 +149,7 @@ class _Loader:
         prior_only = None if model.prior_only is None else as_data(model.prior_only)
         stan = self._program(model.stan, (*key, "stan"), prior_only)
         simulator = self._program(simulators.get(name), ("simulator", "stan", name))
-        data = shared | self._data(model.data, (*key, "data"))
+        data = shared | self._data(model.data, (*key, "data")) | self.given
         for program in filter(None, (stan, simulator)):
             data = program.with_scalars(data)
         return Candidate(name, prior, stan, simulator, data, self._sampler(model.sampler, key))

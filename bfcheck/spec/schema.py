@@ -52,6 +52,10 @@ def _off(value: Any) -> Any:
     return "off" if value is False else value
 
 
+def _derived(simulator: Any) -> Any:
+    return None if isinstance(simulator, str) and simulator.strip() == "derived" else simulator
+
+
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -252,7 +256,16 @@ class Spec(Section):
     """Two or more. The first is the reference, the denominator of each Bayes factor."""
     data: DataSource | None = None
     """Fixed data: a mapping, or the path of a Stan JSON file."""
-    simulator: Simulator | None = None
+    simulator: Annotated[
+        Simulator | None,
+        BeforeValidator(_derived, json_schema_input_type=Simulator | Literal["derived"] | None),
+    ] = None
+    """Without one, or with `derived`, it is derived from the Stan programs."""
+    outcome: Annotated[
+        Annotated[list[str], Field(min_length=1)] | None,
+        BeforeValidator(_as_list, json_schema_input_type=str | list[str] | None),
+    ] = None
+    """The data that a derived simulator draws. The default is all that the likelihood describes."""
     accept: Hook | None = None
     """file.py:function, called as accept(data). True keeps the data set."""
     quantities: Hook | None = None

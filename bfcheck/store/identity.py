@@ -25,6 +25,8 @@ def simulations_key(audit: Audit, reads: dict[str, str]) -> str:
     `reads` holds the hashes of further files that the hooks were seen to open.
     """
     spec = {key: each for key, each in vars(audit.spec).items() if key not in _NOT_IN_SIMULATIONS}
+    if not spec["outcome"]:
+        del spec["outcome"]  # Stored keys have none.
     models, engine = list(map(_content, audit.models)), _engine(audit)
     return content_key(
         spec, models, audit.first_data, audit.scripts, reads, engine, *corrections(audit)
@@ -52,7 +54,9 @@ def simulator_key(audit: Audit) -> str:
     if spec.simulator and spec.simulator.function:
         return content_key([(model.name, model.data) for model in audit.models], hooks, spec.seed)
     models = list(map(_content, audit.models))
-    return content_key(models, hooks, spec.seed, _engine(audit), spec.estimator)
+    return content_key(
+        models, hooks, spec.seed, _engine(audit), spec.estimator, *spec.outcome or ()
+    )
 
 
 def corrections(audit: Audit) -> list[str]:

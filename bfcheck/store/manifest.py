@@ -6,8 +6,11 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from bfcheck.errors import InputError
 from bfcheck.records.base import Record
+from bfcheck.records.options import Options
 from bfcheck.records.result import AuditResult, Provenance
 from bfcheck.records.simulation import Design
 from bfcheck.version import __version__
@@ -19,7 +22,7 @@ FILE = "run.json"
 class Manifest(Record):
     name: str
     audit_file: str
-    """The path of the audit file from the run's folder."""
+    """The path from the run's folder to the audit file, or else to the first program."""
     key: str
     """The key of the simulations, which covers everything that decides their content."""
     request: str
@@ -33,6 +36,7 @@ class Manifest(Record):
     """The shape of each variable in one simulated data set."""
     requested: int
     provenance: Provenance
+    options: Options = Field(default=Options(), exclude_if=lambda given: given == Options())
     result: AuditResult | None = None
 
     @property

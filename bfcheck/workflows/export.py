@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from bfcheck.disk import write_file, writing
-from bfcheck.errors import InputError
+from bfcheck.errors import FitError, InputError
+from bfcheck.models.derived.listing import listing
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.export import Export
 from bfcheck.records.simulation import Acceptance, Design
 from bfcheck.session import Session
 from bfcheck.spec.audit import Audit
 from bfcheck.stan_json import dump_data
+from bfcheck.store.folders import folder_name
 from bfcheck.tables.reading import EXPORTED_TABLE
 from bfcheck.tables.writing import design_columns, result_columns, write_rows
 from bfcheck.workers import Workers
@@ -39,7 +41,9 @@ def export(audit: Audit, folder: Path, pool: Pool) -> Export:
                 with writing(folder):
                     (folder / file).write_text(content)
             advance(1)
-    counted = workers.outcomes(count_acceptance, indices if audit.spec.accept else (), design)
+    counted = workers.outcomes(
+        count_acceptance, indices if workers.audit.rejects_data else (), design
+    )
     acceptance = {at: each for at, each in enumerate(counted) if isinstance(each, Acceptance)}
     rows, blanks = [], dict.fromkeys(result_columns(design), "NA")
     for index, (model, file) in sorted(drawn.items()):
@@ -49,7 +53,22 @@ def export(audit: Audit, folder: Path, pool: Pool) -> Export:
     write_file(table, write_rows(rows))
     failures = sum(not file for _, file in drawn.values())
     written = len(rows) - failures
-    return Export(table=str(table), data_folder=str(data_folder), written=written, failed=failures)
+    return Export(
+        table=str(table),
+        data_folder=str(data_folder),
+        written=written,
+        failed=failures,
+        simulators=_write_simulators(workers.audit, folder),
+    )
+
+
+def _write_simulators(audit: Audit, folder: Path) -> list[str]:
+    if not audit.derivation:
+        return []
+    paths = [folder / f"simulator-{folder_name(name)}.stan" for name in audit.names]
+    for at, path in enumerate(paths):
+        write_file(path, listing(audit.derivation, at))
+    return list(map(str, paths))
 
 
 def _draw(session: Session, design: Design, index: int) -> tuple[int | None, str]:
@@ -57,6 +76,6 @@ def _draw(session: Session, design: Design, index: int) -> tuple[int | None, str
     mixture = mixture_of(session, design, index)
     try:
         draw = mixture.accepted()
-    except InputError:
+    except (InputError, FitError):
         return mixture.latest_model, ""
     return draw.model, dump_data(session.audit.shared_data | draw.generated)

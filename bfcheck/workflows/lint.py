@@ -1,15 +1,20 @@
 """`bfcheck lint`: chooses the data on which the models are measured."""
 
+from collections.abc import Sequence
+
 from bfcheck.arrays import Data
 from bfcheck.checks.density import lint_level
 from bfcheck.errors import FatalInputError, InputError
 from bfcheck.lint.measuring import lint_on_data, lint_on_simulations
+from bfcheck.models.source.data import GIVE_DATA, GIVE_OBSERVED
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.lint import Finding, LintResult
+from bfcheck.simulate.base import Draw
 from bfcheck.spec.audit import Audit
 from bfcheck.spec.observed import checked_observations
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.dry_run import dry_runs
+from bfcheck.workflows.audit.preparation import prepare
 
 
 def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintResult:
@@ -30,14 +35,26 @@ def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintRe
     return LintResult(name=audit.name, verdict="pass", findings=[note])
 
 
+def lint_after_dry_runs(workers: Workers, draws: Sequence[Draw]) -> LintResult:
+    """Lints on simulated data, or on the user's own where a simulator was derived for those."""
+    audit, level = workers.audit, lint_level(workers.audit.spec.gate.alpha)
+    if not audit.derives_simulator:
+        return lint_on_simulations(workers, draws, level)
+    data = [draws[0].generated | candidate.data for candidate in audit.models]
+    return lint_on_data(workers, data, level, draws[0].generated)
+
+
 def _lint_models(workers: Workers, observed: Data | None) -> LintResult:
     """Lints on the observed data if any are given, else on simulated data, else on fixed data."""
     audit, simulator = workers.audit, workers.audit.spec.simulator
     level = lint_level(audit.spec.gate.alpha)
+    if audit.derives_simulator and observed is None and not audit.has_all_data:
+        runs = prepare(workers, fitting=False).dry_runs
+        return lint_after_dry_runs(workers, [run.draw for run in runs])
     if simulator and observed is None:
         try:
             draws = [run.draw for run in dry_runs(workers, fitting=False)]
-            return lint_on_simulations(workers, draws, level)
+            return lint_after_dry_runs(workers, draws)
         except InputError as error:
             # `observe` cannot draw from an improper or outcome-dependent prior. Lint says why.
             is_about_a_model = str(error.file).endswith(".stan") or isinstance(
@@ -50,5 +67,5 @@ def _lint_models(workers: Workers, observed: Data | None) -> LintResult:
     for at, model in enumerate(audit.stan_models):
         if simulator and observed is None:
             data[at] = model.with_placeholders(data[at])
-        model.conform(data[at])
-    return lint_on_data(workers, data, level)
+        model.conform(data[at], GIVE_DATA if simulator else GIVE_OBSERVED)
+    return lint_on_data(workers, data, level, audit.spec.outcome)

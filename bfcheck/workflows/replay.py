@@ -39,12 +39,12 @@ def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Rep
             f"Warning: {listed(changed)} changed after this run, so the replay may differ from it."
         )
     path, then = Path(relative(audit_path(folder, manifest), Path())), manifest.provenance
-    audit = load_audit(path, seed=then.seed, engine=then.engine)
+    audit = load_audit(path, options=manifest.options, seed=then.seed, engine=then.engine)
     prepared = prepare(Workers(pool, audit))
     context = with_witness(simulation_context(prepared), prepared)
     data_file, index = data_file or folder / f"simulation-{number}.json", number - 1
     destination, written = data_file.absolute(), list[str]()
-    with Session.open(audit) as session:
+    with Session.open(prepared.workers.audit if audit.derives_simulator else audit) as session:
         mixture = mixture_of(session, context.design, index)
         try:
             draw = mixture.accepted()

@@ -52,12 +52,15 @@ def bf(
     from bfcheck.parallel.progress import Progress
     from bfcheck.spec.files import read_data
     from bfcheck.spec.loading import load_audit
+    from bfcheck.spec.programs import is_program, options_for
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
     if mcse is not None and not 0 < mcse < 100:
         raise InputError(f"`--mcse` is {mcse:g}", fix="Give a small positive number, such as 0.01.")
-    output = Output(formats, outputs, [audit, data], "tests", plots=plots)
-    loaded = load_audit(audit, seed=seed, engine=engine and str(engine))
+    output = Output(formats, outputs, [*audit, data], "tests", plots=plots)
+    # With no audit file the data are the audit's too, as they are for `run`.
+    given = options_for(audit, data if is_program(audit[0]) else None)
+    loaded = load_audit(audit[0], options=given, seed=seed, engine=engine and str(engine))
     observed = read_data(data) if data else {}
     with Pool(workers, progress=Progress()) as pool:
         result = bayes_factors(

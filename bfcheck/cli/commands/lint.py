@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from bfcheck.cli import options
-from bfcheck.cli.audits import audit_files, results_of
+from bfcheck.cli.audits import audits_among, results_of
 from bfcheck.cli.exits import Exit
 from bfcheck.cli.output import Output
 from bfcheck.records.lint import LintResult
@@ -15,8 +15,10 @@ from bfcheck.records.lint import LintResult
 def lint(
     audits: options.AuditFiles,
     data: Annotated[
-        Path | None, Option(metavar="FILE", help="Stan JSON to use in place of simulated data.")
+        Path | None,
+        Option(metavar="FILE", help="Your data as Stan JSON, in place of simulated data."),
     ] = None,
+    outcome: options.Outcome = None,
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
     workers: options.Workers = None,
@@ -28,14 +30,20 @@ def lint(
     from bfcheck.parallel.progress import Progress
     from bfcheck.spec.files import read_data
     from bfcheck.spec.loading import load_audit
+    from bfcheck.spec.programs import options_for
     from bfcheck.workflows.lint import lint_audit
 
-    files = audit_files(audits)
-    output = Output(formats, outputs, [*files, data], "tests")
+    files = list(inputs := audits_among(audits))
+    output = Output(formats, outputs, [*audits, *files, data], "tests")
     observed = read_data(data) if data else None
 
     def lint_one(file: Path) -> LintResult:
-        audit = load_audit(file, seed=seed, engine=engine and str(engine))
+        audit = load_audit(
+            file,
+            options=options_for(inputs[file], None, outcome),
+            seed=seed,
+            engine=engine and str(engine),
+        )
         return lint_audit(audit, pool, observed)
 
     with Pool(workers, progress=Progress()) as pool:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from bfcheck.cli import options
-from bfcheck.cli.audits import audit_files, results_of
+from bfcheck.cli.audits import audits_among, results_of
 from bfcheck.cli.exits import Exit
 from bfcheck.cli.output import Output
 from bfcheck.errors import InputError
@@ -14,6 +14,8 @@ from bfcheck.errors import InputError
 
 def run(
     audits: options.AuditFiles,
+    data: options.Design = None,
+    outcome: options.Outcome = None,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="Where to store the run. The default is .bfcheck/NAME."),
@@ -52,16 +54,22 @@ def run(
     from bfcheck.places import RUNS
     from bfcheck.records.result import AuditResult
     from bfcheck.spec.loading import load_audit
+    from bfcheck.spec.programs import options_for
     from bfcheck.workflows.audit import resuming
 
-    files = audit_files(audits)
-    output = Output(formats, outputs, files, "tests", "simulations", plots=plots)
+    files = list(inputs := audits_among(audits))
+    output = Output(formats, outputs, [*audits, *files, data], "tests", "simulations", plots=plots)
     output.expect_runs(files)
     owners: dict[Path, Path] = {}
 
     def run_one(file: Path) -> AuditResult:
         audit = load_audit(
-            file, simulations=simulations, seed=seed, engine=engine and str(engine), lint=lint
+            file,
+            options=options_for(inputs[file], data, outcome),
+            simulations=simulations,
+            seed=seed,
+            engine=engine and str(engine),
+            lint=lint,
         )
         folder = out if out and files == audits[:1] else resuming.default_folder(audit, out or RUNS)
         if owners.setdefault(folder, file) != file:

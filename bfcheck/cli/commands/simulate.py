@@ -12,6 +12,8 @@ from bfcheck.cli.output import Output
 
 def simulate(
     audit: options.AuditFile,
+    data: options.Design = None,
+    outcome: options.Outcome = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where to write. The default is NAME-simulations.")
     ] = None,
@@ -22,16 +24,22 @@ def simulate(
     formats: options.Formats = None,
     outputs: options.Outputs = None,
 ) -> Exit:
-    """Export an audit's data sets, and a table for `check`."""
+    """Export an audit's data sets, a table for `check`, and any derived simulator."""
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
     from bfcheck.spec.loading import load_audit
+    from bfcheck.spec.programs import options_for
     from bfcheck.store.folders import folder_name
     from bfcheck.workflows.export import export
 
-    output = Output(formats, outputs, [audit])
+    output = Output(formats, outputs, [*audit, data])
     loaded = load_audit(
-        audit, estimating=False, simulations=simulations, seed=seed, engine=engine and str(engine)
+        audit[0],
+        options=options_for(audit, data, outcome),
+        estimating=False,
+        simulations=simulations,
+        seed=seed,
+        engine=engine and str(engine),
     )
     with Pool(workers, progress=Progress()) as pool:
         written = export(loaded, out or Path(f"{folder_name(loaded.name)}-simulations"), pool)

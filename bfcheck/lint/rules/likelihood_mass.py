@@ -12,12 +12,24 @@ _USUAL_CAUSES = (
     "Check it for a missing constant, mixture weight or truncation, or use one of Stan's own "
     "distributions."
 )
+_VARYING_CAUSES = (
+    "Check it for a missing truncation, Jacobian or mixture weight. After a hurdle, the other part "
+    "must be truncated at 0."
+)
+_CUT = (
+    "The outcome's declared bounds cut the distribution off. If no value beyond them can occur, "
+    "truncate it with `T[L, U]`, or subtract its `_lccdf`. If they only check the input, "
+    "remove them."
+)
 
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:
     pairs = comparison.pairs
+    for model in comparison.models:
+        yield from _of_one_model(model, comparison)
     for model, baseline, match in pairs:
-        if match.kind == "same" and not (lacks_jacobian(model) or lacks_jacobian(baseline)):
+        is_explained = (lacks_jacobian(x) or x.likelihood.missing for x in (model, baseline))
+        if match.kind == "same" and not any(is_explained):
             yield from _compared(model, baseline, match)
     for model in comparison.models:
         found = model.likelihood
@@ -29,6 +41,28 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         match.kind == "same" and abs(match.shift or 0) < NEGLIGIBLE for *_, match in pairs
     ):
         yield from _shared(comparison)
+
+
+def _of_one_model(model: LintedModel, comparison: Comparison) -> Iterator[Finding]:
+    found, names = model.likelihood, outcome_names(model) or "its outcome"
+    if found.has_idle_bounds:
+        message = (
+            f"The bounds of {names} cut off part of the likelihood of {model.name}, but hardly "
+            "anything that the fitted model predicts. So they were taken as checks of the input, "
+            "and not as a truncation."
+        )
+        yield model.finding(RULE.name, "note", model.likelihood_place, message)
+    has_other_error = lacks_jacobian(model) and any(
+        is_normalised(each.likelihood) for each in comparison.models
+    )
+    if found.missing and not has_other_error:
+        least, most, place, is_cut = found.missing
+        message = (
+            f"The likelihood of {model.name} does not integrate to 1 over {names}: at draws from "
+            f"the prior, its log mass runs from {least:.2f} to {most:.2f}. A factor that changes "
+            f"with the parameters does not cancel. {_CUT if is_cut else _VARYING_CAUSES}"
+        )
+        yield model.finding(RULE.name, "error", place, message, changes_shape=True)
 
 
 def _compared(model: LintedModel, baseline: LintedModel, match: Match) -> Iterator[Finding]:
@@ -53,6 +87,8 @@ def _compared(model: LintedModel, baseline: LintedModel, match: Match) -> Iterat
 
 def _shared(comparison: Comparison) -> Iterator[Finding]:
     model = comparison.models[0]
+    if any(each.likelihood.missing for each in comparison.models):
+        return
     if all(each.likelihood.varies for each in comparison.models):
         message = (
             f"No model's likelihood integrates to 1 over {outcome_names(model)}, so each log "

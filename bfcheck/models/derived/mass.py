@@ -81,7 +81,7 @@ def measure(
             sample = outcomes.draw(trace, rng, measures=True)
             if must_be_one and abs(sample.log_mass) > TOLERANCE + 3 * sample.error:
                 return Mass(reading, problem=reading.obstacle("its mass is not 1"))
-            again = outcomes.draw(trace, rng, measures=True)
+            again = sample if sample.is_independent else outcomes.draw(trace, rng, measures=True)
             if not np.isfinite(gap := sample.log_mass - again.log_mass):
                 raise Impossible(INVALID)
         except Untraceable as problem:

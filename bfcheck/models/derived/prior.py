@@ -72,7 +72,7 @@ class ExactPrior:
 
 
 def has_exact_draws(model: StanModel, program: Program, data: Data) -> bool:
-    """Tries some draws. Their mass must not depend on them, and Stan must agree on their density."""
+    """Tries some draws. Their mass must not vary, and Stan must agree on their density."""
     if any(restricting_variables(Flow(program.syntax))):
         return False
     try:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data
+from bfcheck.arrays import Bools, Data
 from bfcheck.models.drawing.drawn import INVALID, Impossible, Settings
 from bfcheck.models.drawing.sampler import Sample, draw
 from bfcheck.models.source.analysis.flow import Flow
@@ -55,7 +55,7 @@ class Reading:
         return _terms(self.source, self.outcomes, self.guess)
 
     def is_of_fixed_data(self, term: Term) -> bool:
-        """Whether the term is a density of data that are not simulated, and so informs the prior."""
+        """Whether the term is a density of data that are not simulated, which informs the prior."""
         names = self.terms.flow.data.keys() - self.outcomes
         return term.role == "unknown" and bool(term.variates) and term.variates <= names
 
@@ -91,15 +91,15 @@ def _terms(source: Program, outcomes: frozenset[str], guess: Role) -> Terms:
 
 
 class Outcomes:
-    """Draws the outcomes of a reading. The other data stay as they are."""
+    """Draws the outcomes of a reading. The other data, and the values that are `held`, stay."""
 
-    def __init__(self, reading: Reading, data: Data) -> None:
-        self.reading, self.data = reading, data
+    def __init__(self, reading: Reading, data: Data, held: Mapping[str, Bools] = {}) -> None:
+        self.reading, self.data, self._held = reading, data, held
 
     @cached_property
     def tracer(self) -> Tracer:
         reading = self.reading
-        tracer = Tracer(reading.likelihood, self.data, reading.outcomes)
+        tracer = Tracer(reading.likelihood, self.data, reading.outcomes, self._held)
         for each in tracer.elements if reading.ignores_bounds else ():
             each.lower, each.upper = -np.inf, np.inf
         for name, side, value, step in reading.limits:

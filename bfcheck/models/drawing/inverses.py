@@ -52,7 +52,7 @@ _TOTAL = _shift(lambda z, *others: z - sum(others))
 
 
 class Path(NamedTuple):
-    """Each link has its inverse, the slot that varies and the other slots. The last step is first."""
+    """From the last step back, each link has its inverse, its varying slot and its others."""
 
     unknown: int
     links: list[tuple[_Inverse, int, tuple[int, ...]]]

@@ -49,9 +49,8 @@ def landmarks_of(batch: Batch, unknown: int, slots: list[Any], size: int) -> Lan
             found.edges.extend(values := solved(own, slots[other]))
             if own == unknown:
                 operator = _OPERATORS[function]
-                found.tests.append(
-                    (operator if varies[0] else _MIRRORED.get(operator, operator), *values)
-                )
+                operator = operator if varies[0] else _MIRRORED.get(operator, operator)
+                found.tests.append((operator, values[0]))
         elif isinstance(function, Distribution) and not any(varies[1:]) and varies[0]:
             arguments = np.broadcast_arrays(*(slots[each] for each in read[1:]))
             found.edges.extend(solved(read[0], *function.support(*arguments)))

@@ -23,7 +23,7 @@ class _Component(NamedTuple):
 
 class _Mixture(NamedTuple):
     components: list[_Component]
-    count: int
+    size: int
     signature: int
     """The number of the unknowns that every component covers, and a hash of which they are."""
 
@@ -78,7 +78,7 @@ class Mixtures:
         unknowns = {each for block in blocks for each in block.unknowns}
         stated = {x for block in blocks for each in block.terms for x in self._variates(each.node)}
         # An unknown with no density here may only decide the weights.
-        return unknowns if len(unknowns) == mixture.count and stated in (set(), unknowns) else set()
+        return unknowns if len(unknowns) == mixture.size and stated in (set(), unknowns) else set()
 
     def _mixture(self, parts: list[tuple[float, dict[Node, float]]], like: Term) -> _Mixture | None:
         components, covers = [], set()
@@ -95,7 +95,7 @@ class Mixtures:
                     block = blocks.setdefault(owners, Block(list(owners), []))
                     block.terms.append(like._replace(node=node, weight=weight, addition=0))
             own = [each for owners in blocks for each in owners]
-            count = len(own) + sum(each.count for each in inner.values())
+            count = len(own) + sum(each.size for each in inner.values())
             hashes = [hash((each.name, each.index, 0)) ** 2 for each in own]
             covers.add((count, sum(hashes) + sum(each.signature for each in inner.values())))
             components.append(_Component(constant, list(blocks.values()), list(inner)))

@@ -107,7 +107,8 @@ class Numerical:
             return self._log_density(rows[cases], values)
 
         cases, integral = np.arange(len(rows)), None
-        atoms, log_errors = np.zeros((len(rows), 1)), np.full(len(rows), -np.inf)
+        atoms: Floats = np.zeros((len(rows), 1))
+        log_errors: Floats = np.full(len(rows), -np.inf)
         if free is not None:
             integral, atoms = self._integral(rows, fixed, density)
         masses = density(cases, atoms) if atoms.size else atoms

@@ -6,7 +6,7 @@ points and on nine, and until no peak lies between its points.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit
@@ -72,7 +72,7 @@ class Integral(ABC):
         mass, error = self._rule(np.exp(logs - top[:, None]), end - start)
         middle, before, after = logs[:, 1:-1], logs[:, :-2], logs[:, 2:]
         is_sharp = (middle > before) & (middle > after) & (2 * middle - before - after > 3)
-        has_peak = (is_sharp & (middle > -1e8) & np.isfinite(before + after)).any(axis=1)
+        has_peak: Any = (is_sharp & (middle > -1e8) & np.isfinite(before + after)).any(axis=1)
         if self._hints.size:
             hints = self._hints[rows]
             is_within = (hints - points[:, :1]) * (hints - points[:, -1:]) < 0
@@ -97,7 +97,7 @@ class Integral(ABC):
             if not is_rough.any():
                 break
             pairs = zip(panels, self._split(panels, is_rough), strict=True)
-            panels = _Panels(*(np.concatenate([old[~is_rough], new]) for old, new in pairs))
+            panels = _Panels._make(np.concatenate([old[~is_rough], new]) for old, new in pairs)
         rows, self._panels = self._row_of[panels.segment], panels
         self.log_mass = log_sums(rows, panels.log_mass, self._size)
         self.log_error = log_sums(rows, panels.log_error, self._size) - np.log(5)
@@ -116,7 +116,7 @@ class Integral(ABC):
             panels = self._split(panels, chosen)
             keys = (panels.log_mass + rng.gumbel(size=panels.log_mass.size)).reshape(-1, _PARTS)
             chosen = keys.argmax(axis=1) + _PARTS * np.arange(len(rows))
-        return _Panels(*(each[chosen] for each in panels))
+        return _Panels._make(each[chosen] for each in panels)
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, rows: Ints) -> Floats: ...

@@ -36,7 +36,8 @@ class Sample:
     left_out: float = 0.0
     """The terms of the outcome alone that the program lacks, at the observed values."""
     is_sequential: bool = False
-    """Whether some values depend on others."""
+    """Whether some values depend on others of the same variable."""
+    is_independent: bool = True
     blocks: list[Block] = field(default_factory=list)
     """Those that were drawn. Other unknowns keep their observed values."""
     methods: Counter[tuple[int, str, str]] = field(default_factory=Counter)
@@ -53,7 +54,7 @@ class _Drawing:
     def __init__(self, tracer: Tracer, rng: np.random.Generator, settings: Settings) -> None:
         self._tracer, self._rng, self._settings = tracer, rng, settings
         self._values: dict[Node, Any] = {}
-        self._sample = Sample()
+        self._sample, self._mixed = Sample(), set[int]()
 
     def sample(self, trace: Trace) -> Sample:
         sample, variates = self._sample, Variates()
@@ -62,7 +63,7 @@ class _Drawing:
         sample.log_mass = trace.constant + rest
         terms, by_repetition = mixtures.others + chosen, self._settings.by_repetition
         blocks = blocks_of(terms, variates, by_repetition=by_repetition)
-        self._mixed = mixtures.lines
+        self._mixed, sample.is_independent = mixtures.lines, not mixtures.lines
         self._draw_in_turn(with_choices_joined(blocks, self._tracer.elements, variates))
         for name, unknowns in self._tracer.unknowns.items():
             values = np.array([self._values.get(each, each.observed) for each in unknowns.flat])
@@ -88,6 +89,7 @@ class _Drawing:
             for block in ready:
                 if isinstance(found := formula_of(block, self._values, undrawn), Unknown):
                     waiting[found].append(block)
+                    self._sample.is_independent = False
                     self._sample.is_sequential |= found.name == block.unknowns[0].name
                 else:
                     formulas.append(found)
@@ -105,9 +107,8 @@ class _Drawing:
         try:
             if all(slot < 0 for slot in batch.formula.terms) and not settings.is_literal:
                 drawn.values[:] = batch.observed  # Earlier outcomes have switched its terms off.
-                drawn.log_mass[:] = np.ravel(
-                    batch.total(rest, batch.evaluate(rest, drawn.values.T))
-                )
+                slots = batch.evaluate(rest, [np.empty(0)] * batch.size, only=frozenset())
+                drawn.log_mass[:] = np.ravel(batch.total(rest, slots))
                 return drawn, method
             if exact := Exact.of(batch):
                 drawn, is_done = exact.draw(self._rng, settings)

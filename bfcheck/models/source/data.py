@@ -17,6 +17,7 @@ from bfcheck.models.source.program import Program
 from bfcheck.models.source.sizes import evaluate, shape_of
 
 GIVE_DATA = "Give it under `data`, or have the simulator return it."
+GIVE_OBSERVED = "Give it in `--data FILE`, or under `data`."
 _LARGEST_INT = 2**31 - 1
 
 

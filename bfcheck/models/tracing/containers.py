@@ -120,9 +120,8 @@ def _selection(container: Any, indices: Sequence[Any]) -> Any:
     positions: list[Any] = []
     for index in indices:
         if not isinstance(index, slice):
-            is_array = isinstance(index, np.ndarray)
-            index = np.asarray(index, int) - 1 if is_array else int(index) - 1
-            if (index.min(initial=0) if is_array else index) < 0:
+            index = np.asarray(index, int) - 1 if isinstance(index, np.ndarray) else int(index) - 1
+            if (index if isinstance(index, int) else index.min(initial=0)) < 0:
                 raise IndexError("an index is below 1")
         positions.append(index)
     if len(positions) == 1 or not any(isinstance(each, np.ndarray) for each in positions):

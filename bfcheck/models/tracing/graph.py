@@ -101,7 +101,7 @@ def log_sum_exp(*terms: Any) -> Any:
 
 def pick(position: Any, *options: Any) -> Any:
     """Returns the option at a position that counts from 1, or NaN if there is none."""
-    found = np.nan
+    found: Any = np.nan
     for at, option in enumerate(options, 1):
         found = np.where(position == at, option, found)
     return found
@@ -146,7 +146,7 @@ class OneByOne:
 
 def summands(value: Any) -> tuple[float, dict[Node, float]]:
     """Returns the constant in a sum, and the factor of each other term, in the order written."""
-    constant, factors = 0.0, dict[Node, float]()
+    constant = 0.0
     if isinstance(value, Node) and not _linear_parts(value):
         return constant, {value: 1.0}
     weights: dict[Node, float] = {}

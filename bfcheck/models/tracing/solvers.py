@@ -19,22 +19,21 @@ def call_solver(name: str, function: Callable[..., Any], arguments: list[Any]) -
         sliced, _, *shared = arguments
         return function(sliced, 1, len(sliced), *shared)
     if _ODE.fullmatch(name):
-        return _solved(function, Vector, *arguments[:3], arguments[3 + 3 * name.endswith("_tol") :])
+        return _solved(function, Vector, arguments[:3], arguments[3 + 3 * name.endswith("_tol") :])
     if _OLD_ODE.fullmatch(name):
-        return _solved(function, np.ndarray, *arguments[:3], arguments[3:6])
+        return _solved(function, np.ndarray, arguments[:3], arguments[3:6])
     return NotImplemented
 
 
 def _solved(
     slope: Callable[..., Any],
     kind: type[np.ndarray],
-    first: Any,
-    start: float,
-    times: Any,
+    problem: list[Any],
     shared: list[Any],
 ) -> Any:
     from scipy.integrate import solve_ivp  # Slow to import, and seldom needed.
 
+    first, start, times = problem
     distinct, order = np.unique(np.asarray(times, float), return_inverse=True)
     solution = solve_ivp(
         lambda time, state: np.asarray(slope(time, as_kind(state, kind), *shared), float),

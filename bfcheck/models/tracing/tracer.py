@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data
+from bfcheck.arrays import Bools, Data
 from bfcheck.models.source.language import expressions as tree
 from bfcheck.models.source.language.syntax import Assignment, Declaration, Statement, flatten
 from bfcheck.models.source.program import Program
@@ -24,10 +24,12 @@ class Trace(NamedTuple):
 
 
 class Tracer:
-    """`names` are the variables to leave unknown. The transformed data are computed once."""
+    """`names` are the variables to leave unknown, but for the elements that are `held`."""
 
-    def __init__(self, program: Program, data: Data, names: Collection[str]) -> None:
-        self.program = program
+    def __init__(
+        self, program: Program, data: Data, names: Collection[str], held: Mapping[str, Bools] = {}
+    ) -> None:
+        self.program, self._held = program, held
         self.unknowns: dict[str, Any] = {}
         """For each of the names, an array of its elements."""
         self._start = start = Interpreter(program.syntax)
@@ -59,6 +61,8 @@ class Tracer:
             for at, element in enumerate(elements):
                 setattr(element, side, limits[at % len(limits)])
         self.unknowns[name] = array = np.array(elements, object).reshape(observed.shape)
+        if name in self._held:
+            array = np.where(self._held[name], converted(observed, base), array)
         is_scalar = not array.ndim
         self._start.values[declaration] = (
             elements[0] if is_scalar else as_kind(array, KINDS.get(base, np.ndarray))

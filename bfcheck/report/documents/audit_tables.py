@@ -7,15 +7,17 @@ from collections.abc import Iterator, Sequence
 from bfcheck.checks import FAMILIES
 from bfcheck.checks.family import Family
 from bfcheck.checks.ranks import VARIABLE_TITLES
-from bfcheck.records.result import AuditResult, Check
+from bfcheck.records.result import AuditResult, Check, Simulated
 from bfcheck.report.document import Table
 from bfcheck.report.numbers import interval, number, p_value
+from bfcheck.text import listed
 
 _COLUMNS_AT_ONCE = 4
 
 
 def audit_tables(result: AuditResult) -> Iterator[Table]:
     """Yields the tables. A family's layout follows from what its checks hold."""
+    yield _simulated(result)
     for family in FAMILIES.values():
         checks = [check for check in result.checks if check.family == family.name]
         if family.name == "density":
@@ -28,6 +30,26 @@ def audit_tables(result: AuditResult) -> Iterator[Table]:
             yield _statistics(family, checks)
     yield _fits(result)
     yield _failures(result)
+
+
+def _simulated(result: AuditResult) -> Table:
+    groups: dict[tuple[str, str, str], list[Simulated]] = defaultdict(list)
+    for each in result.simulated:
+        groups[each.model, each.outcome, each.method].append(each)
+    rows = [
+        [
+            model,
+            outcome,
+            f"{sum(each.values for each in parts):,} of {parts[0].of:,}",
+            listed(list(dict.fromkeys(each.line for each in parts))),
+            method,
+        ]
+        for (model, outcome, method), parts in groups.items()
+    ]
+    caption = "All other data stayed as you gave them."
+    return Table(
+        "Simulated outcomes", ["model", "outcome", "values", "line", "drawn"], rows, caption, {2}
+    )
 
 
 def _test_title(family: Family, check: Check) -> str:

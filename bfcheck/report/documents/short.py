@@ -6,7 +6,7 @@ from bfcheck.records.replay import Replay
 from bfcheck.report.document import Annotation, Document, Refusal, Section, Table
 from bfcheck.report.documents.bayes_factor import advice, evidence_table, safeguards_table
 from bfcheck.report.numbers import number
-from bfcheck.text import counted
+from bfcheck.text import counted, listed
 
 _MOST_TRUE_VALUES = 20
 
@@ -60,6 +60,8 @@ def export_document(export: Export) -> Document:
         f"Fill in the log BFs of {export.table}, keep its other columns, and give it to "
         "`bfcheck check`.",
     ]
+    if export.simulators:
+        paragraphs.insert(1, f"To read the derived simulator, open {listed(export.simulators)}.")
     return Document(export, "Exported simulations", paragraphs=paragraphs)
 
 

@@ -19,6 +19,8 @@ from bfcheck.spec.companions import is_script
 from bfcheck.spec.files import read_bytes
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.dry_run import DryRun, dry_runs
+from bfcheck.workflows.deriving.description import notes_on
+from bfcheck.workflows.deriving.setup import with_derived_simulator
 
 _FIRST_MCSE = 0.005
 
@@ -38,6 +40,9 @@ class Preparation:
 
 def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
     """Without `fitting`, only what is needed to simulate data is tried out."""
+    first_evidence: list[Evidence] = []
+    if workers.audit.derives_simulator:
+        workers, first_evidence = with_derived_simulator(workers)
     audit, runs = workers.audit, dry_runs(workers, fitting=fitting)
     if fitting:
         _refuse_constants_unlike_stan(audit)
@@ -49,7 +54,7 @@ def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
     # Hooks run from memory, and a data file that a script merely names may be its output.
     scripts = set(filter(is_script, audit.scripts)) - set(audit.hook_files.values())
     inputs = opened | audit.declared | scripts
-    design, design_notes = _design(workers)
+    design, design_notes = _design(workers, first_evidence)
     notes = [*audit.source_notes, *(note for run in runs for note in run.notes), *design_notes]
     if contents:
         workers = Workers(workers.pool, replace(audit, scripts=audit.scripts | contents))
@@ -79,32 +84,39 @@ def _refuse_constants_unlike_stan(audit: Audit) -> None:
         raise InputError(why, *place, fix)
 
 
-def _design(workers: Workers) -> tuple[Design, list[str]]:
+def _design(workers: Workers, evidence: list[Evidence]) -> tuple[Design, list[str]]:
     """Returns the design and notes on it. Under posterior SBC the first data update the priors."""
     audit = workers.audit
     simulator, design = audit.spec.simulator, declared_design(audit)
+    if audit.derivation:
+        notes = notes_on(audit, audit.derivation)
+        return _after_first_data(audit, evidence) if evidence else design, notes
     if not simulator or not simulator.observe:
         return design, []
     notes = ["Parameters were drawn from the programs themselves, so a mistyped prior goes unseen."]
     if audit.first_data is None:
         return design, notes
-    errors = None
     if simulator.first_probability:
         first = np.array([simulator.first_probability[name] for name in audit.names])
-        offsets = np.log(first) - np.log(design.priors)
+        evidence = [Evidence(estimate=each) for each in np.log(first) - np.log(design.priors)]
         notes.append(
             "Posterior SBC: constants were checked against `first_probability`, and are as "
             "right as it is."
         )
     else:
         evidence = _first_evidence(workers, Request(audit.first_data, "first", _FIRST_MCSE))
-        offsets = np.array([each.estimate for each in evidence])
-        errors = [each.mcse or 0.0 for each in evidence]
         notes.append(
             "Posterior SBC: the same code computed the Bayes factor of the first data set, so a "
             "missing constant cancels and constants went unchecked by the simulations. "
             "`first_probability` checks them."
         )
+    return _after_first_data(audit, evidence), notes
+
+
+def _after_first_data(audit: Audit, evidence: list[Evidence]) -> Design:
+    design, offsets = declared_design(audit), np.array([each.estimate for each in evidence])
+    is_given = audit.spec.simulator and audit.spec.simulator.first_probability
+    errors = None if is_given else [each.mcse or 0.0 for each in evidence]
     priors = np.exp(log_posterior_probabilities(offsets, design.priors))
     if priors.min() < 1e-4:
         why = (
@@ -113,7 +125,7 @@ def _design(workers: Workers) -> tuple[Design, list[str]]:
         )
         raise InputError(why, audit.file, fix="Condition on data that say less about the models.")
     update = {"priors": priors.tolist(), "offsets": offsets.tolist(), "offset_errors": errors}
-    return design.model_copy(update=update), notes
+    return design.model_copy(update=update)
 
 
 def _first_evidence(workers: Workers, request: Request) -> list[Evidence]:

@@ -69,7 +69,7 @@ def run_simulations(
 
     Acceptance is counted in a task of its own, so that a crash there costs no simulation.
     """
-    kinds = (True, False) if workers.audit.spec.accept else (False,)
+    kinds = (True, False) if workers.audit.rejects_data else (False,)
     tasks = [(index, is_count) for index in indices for is_count in kinds]
     halves: dict[int, dict[bool, object]] = {}
     for position, arrived in workers.unordered(_run_task, tasks, context):
@@ -96,11 +96,12 @@ def _run_task(
 
 
 def run_simulation(session: Session, context: SimulationContext, index: int) -> Simulation:
-    mixture = mixture_of(session, context.design, index)
+    mixture, draw = mixture_of(session, context.design, index), None
     try:
-        return analyse(session, context, mixture.accepted(), index)
+        simulation = analyse(session, context, draw := mixture.accepted(), index)
     except (InputError, FitError) as error:
-        return failed_simulation(index, mixture.latest_model, error)
+        simulation = failed_simulation(index, mixture.latest_model, error)
+    return simulation.model_copy(update={"absurdity": draw and draw.absurdity})
 
 
 def failed_simulation(index: int, true_model: int | None, error: Exception) -> Simulation:

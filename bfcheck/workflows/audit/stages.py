@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from bfcheck.checks.density import lint_level
 from bfcheck.disk import writing
-from bfcheck.lint.measuring import lint_on_simulations
+from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.parallel.pool import Pool
-from bfcheck.paths import relative
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study, gather
 from bfcheck.spec.audit import Audit
-from bfcheck.store import cache, identity
+from bfcheck.store import cache
 from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import Manifest, write_manifest
 from bfcheck.text import counted
@@ -18,11 +16,15 @@ from bfcheck.verdict.judge import judge
 from bfcheck.verdict.looks import Look, plan_looks, take_looks
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.cluster_check import compare_with_cluster
+from bfcheck.workflows.audit.manifests import new_manifest
 from bfcheck.workflows.audit.missed_modes import with_missed_modes
 from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.resuming import unchanged_result
 from bfcheck.workflows.audit.storing import Keeper
-from bfcheck.workflows.provenance import provenance
+from bfcheck.workflows.audit.unsimulated import result_without_simulations
+from bfcheck.workflows.deriving.description import with_simulator
+from bfcheck.workflows.deriving.vague_priors import TooVague, with_absurd_data
+from bfcheck.workflows.lint import lint_after_dry_runs
 
 
 def run_stages(
@@ -39,26 +41,17 @@ def run_stages(
     `finished` is the stored run, if its result needs nothing but verifying.
     """
     spec, is_auto, workers = audit.spec, audit.spec.simulations == "auto", Workers(pool, audit)
-    prepared = prepare(workers)
-    key = identity.simulations_key(audit, prepared.reads)
+    try:
+        prepared = prepare(workers)
+    except (Underivable, TooVague) as obstacle:
+        return result_without_simulations(workers, obstacle, folder)
     cluster_notes = compare_with_cluster(prepared.workers, prepared.dry_runs)
     draws = [run.draw for run in prepared.dry_runs]
-    manifest = Manifest(
-        name=audit.name,
-        audit_file=relative(audit.path, folder.resolve()),
-        key=key,
-        request=identity.request_key(audit, key, fail_fast),
-        models_key=identity.models_key(audit),
-        reads=prepared.reads,
-        design=prepared.design,
-        data_shapes={
-            name: getattr(value, "shape", ()) for name, value in draws[0].generated.items()
-        },
-        requested=spec.simulations if isinstance(spec.simulations, int) else spec.max_simulations,
-        provenance=provenance(audit, prepared.reads),
+    manifest = new_manifest(
+        audit, folder, prepared.design, prepared.reads, draws[0].generated, fail_fast=fail_fast
     )
     with writing(folder):
-        journal = Journal(folder, key)
+        journal = Journal(folder, manifest.key)
     keeper = Keeper(prepared, journal)
     still_hold = keeper.stored_still_hold()
     if still_hold and finished and finished.request == manifest.request:
@@ -74,7 +67,7 @@ def run_stages(
         )
     lint = None
     if spec.lint and spec.estimator.needs == "densities":
-        lint = lint_on_simulations(workers, draws, lint_level(spec.gate.alpha))
+        lint = lint_after_dry_runs(workers, draws)
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
     if fail_fast and lint and lint.errors:
         looks = [Look(0, 1.0, False)]
@@ -105,6 +98,8 @@ def run_stages(
         + keeper.notes,
     )
     result = with_missed_modes(result, study, prepared.workers)
+    simulated = prepared.workers.audit
+    result = with_simulator(with_absurd_data(result, study, simulated), simulated)
     with writing(folder):
         write_manifest(folder, manifest.model_copy(update={"result": result}))
     cache.prune()

@@ -14,6 +14,7 @@ from bfcheck.lint.result import apply_rules
 from bfcheck.lint.rule import Comparison
 from bfcheck.lint.rules.dropped_constants import first_constant_mismatch
 from bfcheck.lint.rules.same_observations import USE_THE_SAME
+from bfcheck.models.source.data import GIVE_OBSERVED
 from bfcheck.records.lint import Finding, Measured
 from bfcheck.workers import Workers
 
@@ -46,7 +47,7 @@ def lint_comparison(workers: Workers, observed: Data) -> list[Finding]:
     audit = workers.audit
     data = [candidate.data | observed for candidate in audit.models]
     for model, own in zip(audit.stan_models, data, strict=True):
-        model.conform(own, "Give it in `--data FILE`, or under `data`.")
+        model.conform(own, GIVE_OBSERVED)
     comparison = Comparison(
         measure_with_all_constants(workers, data),
         lint_level(audit.spec.gate.alpha),

@@ -37,7 +37,10 @@ class StoredAudit(NamedTuple):
     def is_of(self, audit: Audit) -> bool:
         """Whether it was run from this audit file, with none of its files changed since."""
         run = (self.folder, self.manifest)
-        return audit_path(*run) == audit.path and not changed_files(*run)
+        ours, theirs = (
+            (each.programs, each.data) for each in (audit.options, self.manifest.options)
+        )
+        return audit_path(*run) == audit.path and ours == theirs and not changed_files(*run)
 
     def is_outdated(self, audit: Audit) -> bool:
         """Whether an earlier release ran it, and a correction since may alter its simulations."""

@@ -26,7 +26,9 @@ def namespace(values):
 
 def as_rows(data_sets):
     names = sorted(data_sets[0])
-    return np.array([np.concatenate([np.ravel(x[name]) for name in names]) for x in data_sets], float)
+    return np.array(
+        [np.concatenate([np.ravel(x[name]) for name in names]) for x in data_sets], float
+    )
 
 
 def p_value(ours, theirs):

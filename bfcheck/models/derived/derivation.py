@@ -1,0 +1,36 @@
+"""All that is worked out once about an audit's derived simulator, and then sent to each worker."""
+
+from dataclasses import dataclass, field
+
+from bfcheck.arrays import Bools, Data
+from bfcheck.models.derived.likelihood import DerivedLikelihood
+from bfcheck.models.stan import StanModel
+
+
+@dataclass(frozen=True)
+class ParameterSource:
+    """The distribution that a model's true parameters are drawn from."""
+
+    model: StanModel
+    data: Data
+    stride: int = 0
+    """The number of iterations of NUTS between two draws that are kept, or 0 for exact draws."""
+
+
+@dataclass(frozen=True)
+class Derivation:
+    likelihoods: tuple[DerivedLikelihood, ...]
+    data: tuple[Data, ...]
+    """What each program reads, with placeholders for any outcome that the user did not give."""
+    has_placeholders: bool
+    sources: tuple[ParameterSource, ...] = ()
+    held: dict[str, Bools] = field(default_factory=dict)
+    """Under posterior SBC, the values of each outcome that stay as they were observed."""
+    rejects: bool = False
+    """Whether data sets are discarded where some model does not allow their values."""
+    widest: tuple[str, ...] = ()
+    """For each model, its parameters with the most extreme draws, in words."""
+
+    @property
+    def outcomes(self) -> list[str]:
+        return sorted(self.likelihoods[0].reading.outcomes)

@@ -1,0 +1,68 @@
+"""A program and its data cut down to some rows, with the parameters' meaning left as it is."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from bfcheck.arrays import Bools, Data, Ints
+from bfcheck.models.source.analysis.flow import Flow
+from bfcheck.models.source.analysis.variates import SUMMARIES
+from bfcheck.models.source.language import expressions as tree
+from bfcheck.models.source.language.expressions import unparse
+from bfcheck.models.source.language.syntax import Declaration, flatten
+from bfcheck.models.source.program import Program
+from bfcheck.models.source.rewrites.editing import appended, renamed
+
+_WHOLE = "bfcheck_whole_"
+
+
+def row_count_of(program: Program, outcome: str) -> str | None:
+    """Returns the first size of an outcome that is an integer of the data and of no parameter."""
+    flow = Flow(program.syntax)
+    taken = flow.inputs(*(dim for each in flow.parameters.values() for dim in each.dims))
+    sizes = (unparse(dim) for dim in flow.data[outcome].dims)
+    return next((each for each in sizes if each in flow.data and each not in taken), None)
+
+
+def _axes(declaration: Declaration, rows: Mapping[str, Ints]) -> dict[int, Ints]:
+    sizes = enumerate(map(unparse, declaration.dims))
+    return {axis: rows[size] for axis, size in sizes if size in rows}
+
+
+def in_rows(declaration: Declaration, data: Data, rows: Mapping[str, Ints]) -> Bools:
+    """Returns whether each element of a variable is in the rows. They are given by their size."""
+    is_kept = np.ones(np.shape(data[declaration.name]), bool)
+    for axis, kept in _axes(declaration, rows).items():
+        is_kept &= np.isin(np.indices(is_kept.shape, sparse=True)[axis], kept)
+    return is_kept
+
+
+def first_rows(
+    program: Program, data: Data, rows: Mapping[str, Ints], outcomes: Collection[str]
+) -> tuple[Program, Data]:
+    """A covariate is still centred and scaled by all its values."""
+    declared, cut = program.syntax.declared("data"), dict(data)
+    for name, each in declared.items():
+        for axis, kept in _axes(each, rows).items():
+            cut[name] = np.take(cut[name], kept, axis)
+    cut |= {size: len(kept) for size, kept in rows.items()}
+    covariates = {x for name, x in declared.items() if _axes(x, rows) and name not in outcomes}
+    statements = flatten(program.syntax.statements("transformed data"))
+    uses = [
+        operand
+        for call in tree.walk(*statements)
+        if isinstance(call, tree.Call) and call.label in SUMMARIES and len(call.operands) == 1
+        if isinstance(operand := tree.split_indices(call.operands[0])[0], tree.Name)
+        if operand.variable in covariates
+    ]
+    copies = []
+    for name in dict.fromkeys(each.label for each in uses):
+        each, cut[_WHOLE + name] = declared[name], data[name]
+        sizes = list(map(str, np.shape(data[name])))
+        outer, inner = (
+            ", ".join(x) for x in (sizes[: len(each.array_dims)], sizes[len(each.array_dims) :])
+        )
+        kind = f"array[{outer}] " * bool(outer) + each.type.base + f"[{inner}]" * bool(inner)
+        copies.append(f" {kind} {_WHOLE}{name};")
+    edits = [renamed(each, _WHOLE + each.label) for each in uses]
+    return program.edited([*edits, appended(program, "data", "".join(copies))]), cut

@@ -1,0 +1,95 @@
+"""The simulator that is derived from the programs: their priors, and then their likelihoods."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.errors import FitError, InputError
+from bfcheck.models.derived.derivation import Derivation
+from bfcheck.models.derived.likelihood import refusal
+from bfcheck.models.derived.prior import ExactPrior
+from bfcheck.models.derived.reading import Outcomes
+from bfcheck.models.drawing.drawn import Impossible
+from bfcheck.models.tracing.graph import Untraceable
+from bfcheck.simulate.base import Draw
+from bfcheck.simulate.chains import chain_draws
+from bfcheck.spec.audit import Audit
+from bfcheck.spec.files import as_data
+
+NO_DATA_SET = "a draw from the prior of {} gives no data set"
+_FARTHEST = 1000
+"""Values are absurd if they lie this many times the observed range away."""
+_FEWEST_ALIKE = 6
+
+
+class DerivedSimulator:
+    def __init__(self, audit: Audit, derivation: Derivation) -> None:
+        self._audit, self._derivation = audit, derivation
+        self._outcomes = [
+            Outcomes(each.reading, data, derivation.held)
+            for each, data in zip(derivation.likelihoods, derivation.data, strict=True)
+        ]
+        self.rejects = derivation.rejects
+        self._priors: dict[int, ExactPrior] = {}
+
+    def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
+        for parameters in self.parameters(model, rng):
+            generated, transformed = self.outcomes(model, parameters, rng)
+            absurdity = None if self._derivation.has_placeholders else self._absurdity(generated)
+            yield Draw(model, generated, as_data(parameters | transformed), absurdity=absurdity)
+
+    def parameters(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
+        source, name = self._derivation.sources[model], self._audit.names[model]
+        if source.stride:
+            names = source.model.parameters
+            for values in chain_draws(source, name, self._audit.timeout, rng):
+                yield {key: each for key, each in values.items() if key in names}
+        if model not in self._priors:
+            self._priors[model] = ExactPrior(source.model.source, source.data)
+        while True:
+            try:
+                values = self._priors[model].draw(rng)
+            except Impossible as problem:
+                raise self._failure(model, problem) from None
+            yield {key: each for key, each in values.items() if np.size(each)}
+
+    def outcomes(
+        self, model: int, parameters: Mapping[str, Any], rng: np.random.Generator
+    ) -> tuple[Data, Data]:
+        """Returns the outcomes, and the transformed parameters that they were drawn with."""
+        outcomes = self._outcomes[model]
+        try:
+            trace = outcomes.trace(parameters)
+            generated = as_data(outcomes.draw(trace, rng).values)
+        except Untraceable as problem:
+            raise refusal(outcomes.reading.obstacle(problem.why, problem.at)) from None
+        except Impossible as problem:
+            raise self._failure(model, problem) from None
+        is_known = {name: np.isfinite(each).all() for name, each in trace.transformed.items()}
+        return generated, {name: each for name, each in trace.transformed.items() if is_known[name]}
+
+    def _failure(self, model: int, problem: Impossible) -> FitError:
+        return FitError(f"{NO_DATA_SET.format(self._audit.names[model])}: {problem.why}")
+
+    def is_allowed(self, draw: Draw) -> bool:
+        """Whether the values lie in the range that every model gives the outcomes."""
+        try:
+            for candidate, model in zip(self._audit.models, self._audit.stan_models, strict=True):
+                model.conform(candidate.data | draw.generated)
+        except InputError:
+            return False
+        positive = {name for each in self._derivation.likelihoods for name in each.positive}
+        observed = self._derivation.data[0]
+        return all(np.all(draw.generated[x] >= np.minimum(0, observed[x])) for x in positive)
+
+    def _absurdity(self, generated: Data) -> str | None:
+        for name, values in generated.items():
+            observed = np.asarray(self._derivation.data[0][name], float)
+            if observed.size > 1 and (spread := np.ptp(observed)) > 0:
+                if np.abs(values - np.median(observed)).max() > _FARTHEST * spread:
+                    return f"values of `{name}` over {_FARTHEST:,} times your data's range away"
+                if observed.size >= _FEWEST_ALIKE and np.ptp(values) == 0:
+                    return f"one value of `{name}` throughout"
+        return None

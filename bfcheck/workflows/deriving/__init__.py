@@ -1,0 +1,1 @@
+"""Sets up the simulator that is derived from an audit's programs."""

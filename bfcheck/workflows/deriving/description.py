@@ -1,0 +1,77 @@
+"""What a report says of a derived simulator."""
+
+import numpy as np
+
+from bfcheck.models.derived.derivation import Derivation
+from bfcheck.models.derived.listing import assumptions
+from bfcheck.records.result import AuditResult, Simulated
+from bfcheck.spec.audit import Audit
+from bfcheck.text import listed
+
+_SCOPE = (
+    "The simulator was derived from the programs, so this audit tests the computation and the "
+    "constants. Only an independent simulator tests whether a program is the model that you meant."
+)
+_POSTERIOR_SBC = (
+    "Nothing can be drawn from the improper priors, so this is posterior SBC: {} stayed as you "
+    "observed them, the parameters were drawn from their posterior, and the rest were simulated."
+)
+_UNCHECKED = (
+    "A constant that a prior lacks cancels under posterior SBC, so only lint checked the priors' "
+    "constants. That the improper priors mean the same in every model was not checked."
+)
+
+
+def fixed_outcomes(derivation: Derivation) -> list[str]:
+    """Returns the data that have a likelihood, but that `outcome` leaves out."""
+    readings = (each.reading for each in derivation.likelihoods)
+    return sorted(
+        {x for r in readings for t in r.terms.all if r.is_of_fixed_data(t) for x in t.variates}
+    )
+
+
+def notes_on(audit: Audit, derivation: Derivation) -> list[str]:
+    notes = []
+    for name, likelihood in zip(audit.names, derivation.likelihoods, strict=True):
+        if taken := assumptions(likelihood):
+            notes.append(
+                f"The likelihood of {name} was read so that it has mass 1. {' '.join(taken)}"
+            )
+    if held := [
+        f"{x.sum():,} of the {x.size:,} values of `{name}`" for name, x in derivation.held.items()
+    ]:
+        notes.append(_POSTERIOR_SBC.format(listed(held)))
+    if fixed := fixed_outcomes(derivation):
+        names = listed([f"`{name}`" for name in fixed])
+        notes.append(
+            f"The parameters were drawn from their posterior given {names}, which `outcome` leaves "
+            "out. So the simulations did not check the constants of the priors, or of those data."
+        )
+    if derivation.rejects:
+        notes.append(
+            "A data set was discarded if some model does not allow its values, and the models' "
+            "expected shares were adjusted for that."
+        )
+    return notes
+
+
+def with_simulator(result: AuditResult, audit: Audit) -> AuditResult:
+    """Adds what was simulated, and what such an audit cannot show."""
+    if not (derivation := audit.derivation):
+        return result
+    simulated = [
+        Simulated(
+            model=model,
+            outcome=name,
+            file=place.file,
+            line=place.line,
+            values=count,
+            of=np.size(derivation.data[0][name]),
+            method=how,
+        )
+        for model, likelihood in zip(audit.names, derivation.likelihoods, strict=True)
+        for (place, name, how), count in likelihood.methods.items()
+    ]
+    limits = [_SCOPE, *[_UNCHECKED] * bool(derivation.held)]
+    key = "summary" if result.verdict == "pass" else "notes"
+    return result.model_copy(update={"simulated": simulated, key: [*getattr(result, key), *limits]})

@@ -1,0 +1,115 @@
+"""Derives every model's likelihood, over the same outcomes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.errors import InputError, suggest
+from bfcheck.models.derived.derivation import Derivation
+from bfcheck.models.derived.likelihood import DerivedLikelihood, derive_likelihood, refusal
+from bfcheck.models.derived.reading import Obstacle
+from bfcheck.models.source.analysis.flow import Flow
+from bfcheck.models.source.analysis.terms import hints_from
+from bfcheck.models.source.data import GIVE_OBSERVED
+from bfcheck.models.source.rewrites.outcomes import without_bounds
+from bfcheck.models.stan import StanModel
+from bfcheck.parallel.heartbeat import announce
+from bfcheck.session import Session
+from bfcheck.spec.audit import Audit, is_same
+from bfcheck.workers import Workers
+
+
+def derive_likelihoods(workers: Workers) -> Derivation:
+    audit, indices = workers.audit, range(len(workers.audit.models))
+    outcomes = _named_outcomes(audit)
+    found = workers.map(_derive, indices, outcomes)
+    # A choice may show to be an outcome in only one model.
+    outcomes = frozenset().union(*(each.reading.outcomes for each in found))
+    for at in indices:
+        _refuse_other_outcomes(audit, found, at)
+        if found[at].reading.outcomes != outcomes:
+            found[at] = workers.call(_derive, outcomes, at)
+    data = [_with_placeholders(audit, at) for at in indices]
+    for candidate, likelihood, own in zip(audit.models, found, data, strict=True):
+        _refuse_missing_data(likelihood, candidate.data, own)
+    for name in sorted(outcomes):
+        if not all(is_same(each[name], data[0][name]) for each in data):
+            why = f"the models have different values of the outcome `{name}`"
+            raise InputError(why, audit.file, fix="Give them the same observations.")
+    return Derivation(tuple(found), tuple(data), not outcomes <= audit.models[0].data.keys())
+
+
+def _named_outcomes(audit: Audit) -> frozenset[str] | None:
+    for model in audit.stan_models:
+        for name in audit.spec.outcome or ():
+            if name not in model.data_names:
+                why = f"the outcome `{name}` is not among the data of this program"
+                fix = suggest(name, model.data_names) or "Name the data to simulate."
+                raise InputError(why, model.file, fix=fix)
+    return frozenset(audit.spec.outcome or ()) or None
+
+
+def _with_placeholders(audit: Audit, index: int) -> Data:
+    model, given = audit.stan_models[index], audit.models[index].data
+    flow = Flow(model.source.syntax)
+    sizes = flow.inputs(*(x for each in (flow.data | flow.parameters).values() for x in each.dims))
+    # Without an audit file, a variable that is missing is likelier a slip than left to simulate.
+    is_filled = not audit.options.programs and sizes <= given.keys()
+    return model.conform(model.with_placeholders(given) if is_filled else given, GIVE_OBSERVED)
+
+
+def _derive(session: Session, outcomes: frozenset[str] | None, index: int) -> DerivedLikelihood:
+    audit = session.audit
+    announce(f"deriving the simulator of {audit.names[index]}", audit.timeout)
+    hints = hints_from([each.source for each in audit.stan_models], outcomes)
+    model, data = audit.stan_models[index], _with_placeholders(audit, index)
+    found = derive_likelihood(model, data, hints, outcomes)
+    terms = found.reading.terms
+    for term in terms.all:
+        if term not in found.reading.likelihood_terms and (used := term.inputs & terms.outcomes):
+            why = f"this term depends on `{min(used)}`, which would have to be drawn before it"
+            raise refusal(Obstacle(why, terms.place(term)))
+    return found
+
+
+def _refuse_other_outcomes(audit: Audit, found: list[DerivedLikelihood], index: int) -> None:
+    reading = found[index].reading
+    read = reading.outcomes.union(*(term.inputs for term in reading.likelihood_terms))
+    for name, other in zip(audit.names, found, strict=True):
+        if lacking := other.reading.outcomes - read:
+            why = f"{audit.names[index]} does not describe `{min(lacking)}`, as {name} does"
+            raise refusal(reading.obstacle(why))
+
+
+def _refuse_missing_data(likelihood: DerivedLikelihood, given: Data, filled: Data) -> None:
+    """Only an outcome may be left out, and only if none of its values or totals is kept."""
+    program, outcomes = likelihood.reading.source, likelihood.reading.outcomes
+    for name in (each for each in filled if each not in given):
+        drawn = sum(count for (_, x, _), count in likelihood.methods.items() if x == name)
+        if name not in outcomes or drawn < np.size(filled[name]) or "multinomial" in program.text:
+            place = program.place_at(program.syntax.declared("data")[name].start)
+            raise InputError(
+                f"`{name}` is declared here but is not in the data", *place, GIVE_OBSERVED
+            )
+
+
+def with_room_for_simulations(audit: Audit, derivation: Derivation) -> Audit:
+    """Takes off the bounds that only check the user's own data."""
+    outcomes = set(derivation.outcomes)
+    are_checks = all(each.reading.ignores_bounds for each in derivation.likelihoods)
+
+    def opened(model: StanModel) -> StanModel:
+        flow = Flow(model.source.syntax)
+        return model.rewritten(
+            without_bounds(
+                model.source,
+                "data",
+                lambda x, limit: (
+                    are_checks if x.name in outcomes else bool(flow.inputs(limit) & outcomes)
+                ),
+            )
+        )
+
+    models = (replace(x, stan=x.stan and opened(x.stan)) for x in audit.models)
+    return replace(audit, models=tuple(models))

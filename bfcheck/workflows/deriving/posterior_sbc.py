@@ -1,0 +1,137 @@
+"""Posterior SBC on part of the user's data: some rows stay as observed, and the rest are drawn.
+
+The rows must be enough to make each posterior proper, and few enough to leave each model likely.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from bfcheck.arrays import Ints
+from bfcheck.errors import FitError, InputError
+from bfcheck.models.derived.derivation import Derivation, ParameterSource
+from bfcheck.models.derived.likelihood import Underivable, refusal
+from bfcheck.models.derived.points import bind_quickly
+from bfcheck.models.derived.reading import Outcomes
+from bfcheck.models.drawing.drawn import Impossible
+from bfcheck.models.source.rewrites.first_rows import first_rows, in_rows, row_count_of
+from bfcheck.models.tracing.graph import Untraceable
+from bfcheck.probabilities import log_posterior_probabilities
+from bfcheck.records.evidence import Evidence
+from bfcheck.session import Session
+from bfcheck.simulate.chains import chain_draws
+from bfcheck.workers import Workers
+from bfcheck.workflows.deriving.parameters import evidence_of, sampled
+
+_SIZES = (3, 5, 8, 12, 20, 32, 50, 80)
+_LARGEST_SHARE = 2 / 3
+_CHOICES = 4
+"""How many sets of rows are tried, among those that give proper posteriors."""
+_LIKELY, _POSSIBLE = 0.25, 0.003
+"""The least probability of a model, as a share of its prior one: to aim for, and to accept."""
+_CHECKS = 4
+_USE_PROPER = "Give the parameters proper priors, or write a posterior SBC with `condition_on`."
+
+Rows = dict[str, Ints]
+
+
+def on_first_rows(workers: Workers, derivation: Derivation) -> tuple[Derivation, list[Evidence]]:
+    """Also returns each model's evidence on the rows that stay."""
+    audit, counts = workers.audit, _row_counts(derivation)
+    priors, found = np.array([each.prior for each in audit.models]), []
+    why = "there are too few observations"
+    for sets in _choices(counts, any(x.is_sequential for x in derivation.likelihoods)):
+        for rows in sets:
+            declared = derivation.likelihoods[0].reading.terms.flow.data
+            held = {x: in_rows(declared[x], derivation.data[0], rows) for x in derivation.outcomes}
+            trial = replace(derivation, held=held)
+            outcomes = workers.outcomes(_posterior, range(priors.size), trial, rows)
+            try:
+                sources = [_source(workers, each) for each in outcomes]
+                evidence = evidence_of(workers, sources)
+            except (FitError, InputError) as error:
+                if isinstance(error, Underivable):
+                    raise
+                why = error.why if isinstance(error, InputError) else str(error)
+                break
+            shares = log_posterior_probabilities(np.array([x.estimate for x in evidence]), priors)
+            least = float((np.exp(shares) / priors).min())
+            found.append((least, replace(trial, sources=tuple(sources)), evidence))
+            why = "even a few observations all but rule one model out"
+            if least >= _LIKELY or len(found) == _CHOICES:
+                break
+        if found and (found[-1][0] >= _LIKELY or len(found) == _CHOICES):
+            break
+    if not found or (best := max(found, key=lambda each: each[0]))[0] < _POSSIBLE:
+        raise _no_first_rows(derivation, why)
+    return best[1], best[2]
+
+
+def _source(workers: Workers, outcome: ParameterSource | FitError | InputError) -> ParameterSource:
+    if isinstance(outcome, FitError):
+        raise outcome
+    return workers.result(outcome)
+
+
+def _no_first_rows(derivation: Derivation, why: str) -> Underivable:
+    program = derivation.likelihoods[0].reading.source
+    return Underivable(
+        f"the priors are improper, and posterior SBC cannot start from part of the data: {why}",
+        *program.place_at(program.syntax.blocks["parameters"].start),
+        _USE_PROPER,
+    )
+
+
+def _row_counts(derivation: Derivation) -> dict[str, int]:
+    if derivation.has_placeholders:
+        raise _no_first_rows(derivation, "the data hold no observed outcome")
+    counts = {}
+    for name in derivation.outcomes:
+        sizes = {row_count_of(each.reading.source, name) for each in derivation.likelihoods}
+        if len(sizes) > 1 or not (size := sizes.pop()):
+            why = f"`{name}` has no size of its own, such as `N`, that sizes no parameter"
+            raise _no_first_rows(derivation, why)
+        counts[size] = derivation.data[0][size]
+    return counts
+
+
+def _choices(counts: dict[str, int], is_series: bool) -> Iterator[list[Rows]]:
+    """Yields for each size some sets of rows, spread over the data so as to meet every group."""
+    rng = np.random.default_rng(0)
+
+    def spread(size: int, count: int) -> Ints:
+        edges = np.linspace(0, count, size + 1).astype(int)
+        return np.arange(size) if is_series else rng.integers(edges[:-1], edges[1:])
+
+    for size in (each for each in _SIZES if each <= _LARGEST_SHARE * max(counts.values())):
+        yield [
+            {name: spread(min(size, count), count) for name, count in counts.items()}
+            for _ in range(1 if is_series else _CHOICES)
+        ]
+
+
+def _posterior(session: Session, derivation: Derivation, rows: Rows, index: int) -> ParameterSource:
+    model, data = session.audit.stan_models[index], derivation.data[index]
+    reading, name = derivation.likelihoods[index].reading, session.audit.names[index]
+    program, cut = first_rows(model.source, data, rows, reading.outcomes)
+    source = sampled(session, ParameterSource(model.rewritten(program), cut), index)
+    # The posterior given these rows must be the whole model with the other rows summed out.
+    rng, outcomes, gaps = np.random.default_rng(0), Outcomes(reading, data, derivation.held), []
+    first, prior = bind_quickly(model, program, cut), bind_quickly(model, reading.prior, data)
+    for _, values in zip(
+        range(_CHECKS), chain_draws(source, name, session.audit.timeout, rng), strict=False
+    ):
+        try:
+            sample = outcomes.draw(outcomes.trace(values), rng, measures=True)
+        except Untraceable as problem:
+            raise refusal(reading.obstacle(problem.why, problem.at)) from None
+        except Impossible as problem:
+            raise FitError(problem.why) from None
+        densities = [each.log_density_at(values, jacobian=False) for each in (first, prior)]
+        gaps.append(densities[0] - densities[1] - sample.log_mass)
+    if not np.ptp(gaps) < 0.01 + 3 * sample.error:
+        raise _no_first_rows(
+            derivation, f"the parameters of {name} mean something else on fewer rows"
+        )
+    return source

@@ -1,0 +1,38 @@
+"""The steps that give an audit its derived simulator."""
+
+from dataclasses import replace
+
+from bfcheck.errors import FitError
+from bfcheck.models.derived.likelihood import Underivable
+from bfcheck.records.evidence import Evidence
+from bfcheck.workers import Workers
+from bfcheck.workflows.deriving.description import fixed_outcomes
+from bfcheck.workflows.deriving.likelihoods import derive_likelihoods, with_room_for_simulations
+from bfcheck.workflows.deriving.parameters import evidence_of, priors_of
+from bfcheck.workflows.deriving.posterior_sbc import on_first_rows
+from bfcheck.workflows.deriving.vague_priors import after_trials
+
+
+def with_derived_simulator(workers: Workers) -> tuple[Workers, list[Evidence]]:
+    """Also returns each model's evidence of any data that its parameters are conditioned on."""
+    workers.check_models()
+    with workers.progress.reminders(lambda: f"{workers.audit.name}: deriving the simulator"):
+        derivation = derive_likelihoods(workers.local)
+        audit, evidence = with_room_for_simulations(workers.audit, derivation), list[Evidence]()
+        local = Workers(workers.pool.local, audit)
+        priors = priors_of(local, derivation)
+        if proper := [each for each in priors if each]:
+            if None in priors:
+                model = audit.stan_models[priors.index(None)]
+                place = model.source.place_at(model.source.syntax.blocks["parameters"].start)
+                why = "nothing can be drawn from this improper prior, which other models lack"
+                raise Underivable(why, *place, "Give every parameter a proper prior.")
+            derivation = replace(derivation, sources=tuple(proper))
+            try:
+                evidence = evidence_of(local, proper) if fixed_outcomes(derivation) else []
+            except FitError as error:
+                raise local.input_error(error) from None
+        else:
+            derivation, evidence = on_first_rows(local, derivation)
+        derivation = after_trials(local, derivation)
+    return Workers(workers.pool, replace(audit, derivation=derivation)), evidence

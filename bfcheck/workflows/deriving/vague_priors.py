@@ -1,0 +1,139 @@
+"""Finds priors that are too wide to simulate from, and explains the absurd data sets of others."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.errors import FatalInputError, FitError
+from bfcheck.models.derived.derivation import Derivation
+from bfcheck.models.derived.likelihood import Underivable
+from bfcheck.models.drawing.drawn import INVALID
+from bfcheck.parallel.heartbeat import announce
+from bfcheck.records.result import AuditResult
+from bfcheck.records.study import Study
+from bfcheck.session import Session
+from bfcheck.simulate.base import Draw
+from bfcheck.simulate.derived import NO_DATA_SET, DerivedSimulator
+from bfcheck.simulate.seeds import stream
+from bfcheck.spec.audit import Audit
+from bfcheck.text import listed
+from bfcheck.verdict.shares import all_checks
+from bfcheck.workers import Workers
+
+_FEWEST, _MOST = 12, 100
+_MOST_FAILING = 0.25
+_LEAST_ALLOWED = 0.03
+NARROW = (
+    "Narrow the priors to values that you find plausible. The Bayes factor depends on them too."
+)
+
+
+class TooVague(FatalInputError):
+    """So many draws from a prior give no usable data set that an audit could not pass."""
+
+
+class _Trial(NamedTuple):
+    tried: int
+    failures: Counter[str]
+    allowed: int
+    widest: str
+
+
+def after_trials(workers: Workers, derivation: Derivation) -> Derivation:
+    """Simulates a few data sets from each model, and raises `TooVague` if many are of no use."""
+    audit = workers.audit
+    trials = workers.map(_trial, range(len(audit.models)), derivation)
+    for name, model, trial in zip(audit.names, audit.stan_models, trials, strict=True):
+        block = model.source.syntax.blocks.get("parameters")
+        place, failed = model.source.place_at(block.start if block else 0), trial.failures.total()
+        if failed > _MOST_FAILING * trial.tried:
+            cause = trial.failures.most_common(1)[0][0].partition(": ")[2]
+            count = f"{failed} of {trial.tried} draws from it give no data set, since {cause}"
+            if cause == INVALID:
+                fix = "Declare bounds that keep the parameters to what the likelihood allows."
+                raise Underivable(
+                    f"the prior of {name} cannot be simulated from: {count}", *place, fix
+                )
+            raise TooVague(_too_vague(name, count, trial), *place, NARROW)
+        if trial.allowed < _LEAST_ALLOWED * trial.tried:
+            count = (
+                f"{trial.tried - trial.allowed} of {trial.tried} draws from it give values outside "
+                "the range that the programs allow"
+            )
+            raise TooVague(_too_vague(name, count, trial), *place, NARROW)
+    rejects = any(each.allowed + each.failures.total() < each.tried for each in trials)
+    return replace(derivation, rejects=rejects, widest=tuple(each.widest for each in trials))
+
+
+def _too_vague(name: str, count: str, trial: _Trial) -> str:
+    widest = f". Its most extreme draws are of {trial.widest}" * bool(trial.widest)
+    return f"the prior of {name} is too vague to audit this way: {count}{widest}"
+
+
+def _trial(session: Session, derivation: Derivation, model: int) -> _Trial:
+    audit, simulator = session.audit, DerivedSimulator(session.audit, derivation)
+    rng, failures, allowed = stream(0, "vague", model), Counter[str](), 0
+    draws, parameters = list[Data](), simulator.parameters(model, rng)
+    for tried in range(1, _MOST + 1):
+        announce(f"simulating {audit.names[model]}", audit.timeout)
+        try:
+            draws.append(next(parameters))
+            allowed += simulator.is_allowed(
+                Draw(model, simulator.outcomes(model, draws[-1], rng)[0])
+            )
+        except FitError as error:
+            failures[str(error)] += 1
+            parameters = simulator.parameters(model, rng)
+        if allowed == tried == _FEWEST:
+            break
+    return _Trial(tried, failures, allowed, _widest(draws))
+
+
+def _widest(draws: list[Data]) -> str:
+    """Names the parameters that reach farthest, on a log scale for those that are positive."""
+    reach = {}
+    for name in draws[0] if draws else ():
+        values = np.concatenate([np.ravel(each[name]) for each in draws])
+        low, high = np.quantile(values, [0.05, 0.95], method="nearest")
+        size = max(high, np.log(high / low) ** 2) if low > 0 else max(-low, high)
+        reach[f"`{name}` ({low:.2g} to {high:.2g})"] = size
+    ordered = sorted(reach, key=reach.__getitem__, reverse=True)
+    return listed([each for each in ordered[:2] if reach[each] > reach[ordered[0]] / 3])
+
+
+def with_absurd_data(result: AuditResult, study: Study, audit: Audit) -> AuditResult:
+    """Counts the absurd data sets. A failure that only their poor fits cause is no verdict."""
+    if not audit.derivation:
+        return result
+    absurd = np.isin(np.arange(len(study)), list(study.absurdities))
+    openings = tuple(map(NO_DATA_SET.format, audit.names))
+    overflows = sum(count for why, (count, _) in study.failures.items() if why.startswith(openings))
+    if not absurd.any() and not overflows:
+        return result
+    is_hard = absurd & (study.flagged | ~study.completed)
+    kinds = [
+        f"{count:,} with {x}" for x, count in Counter(study.absurdities.values()).most_common()
+    ]
+    kinds += [f"{overflows:,} that could not be drawn at all"] * bool(overflows)
+    fits = f" {is_hard.sum():,} of them were hard to fit or failed." * bool(is_hard.any())
+    widest = [
+        f"{x} in {name}" for name, x in zip(audit.names, audit.derivation.widest, strict=True) if x
+    ]
+    note = (
+        f"The priors give absurd data: of {len(study):,} data sets, {listed(kinds)}.{fits} The "
+        f"widest priors are those of {'; '.join(widest)}."
+    )
+    update: dict[str, object] = {"notes": [*result.notes, note]}
+    too_vague = f"The priors are too vague to audit this way. {NARROW}"
+    if result.verdict == "fail" and not (result.lint and result.lint.errors) and is_hard.any():
+        if all(each.passed for each in all_checks(study.keeping(~is_hard), audit.spec.gate)):
+            why = "Checks failed, but only with the absurd data sets that were hard to fit."
+            update |= {"verdict": "inconclusive", "summary": [why, too_vague], "causes": []}
+    elif result.verdict == "inconclusive" and not result.simulations_needed:
+        failed = (absurd & ~study.completed).sum() + overflows
+        is_cause = 2 * failed > result.simulations.failed > 0 or absurd.mean() > 0.5
+        update["summary"] = [*result.summary, *[too_vague] * bool(is_cause)]
+    return result.model_copy(update=update)
