@@ -1,8 +1,8 @@
-"""A working example, a skeleton for the user's own programs, and a CI workflow."""
+"""A working example, an audit of the user's own programs, and a CI workflow."""
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bfcheck.disk import write_file
 from bfcheck.errors import InputError
+from bfcheck.models.derived.alternatives import described_data
+from bfcheck.models.source.analysis.terms import hints_from
 from bfcheck.models.source.language.expressions import unparse, variables_in
 from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.models.source.loading import load_program
 from bfcheck.paths import relative
 from bfcheck.spec.files import missing_file_hint
+from bfcheck.spec.programs import model_names
 
 AUDIT = "audit.yaml"
 _SIMULATOR = "simulator.py"
@@ -38,22 +41,30 @@ def example(folder: Path) -> dict[Path, str]:
     return {folder / name: _render(name) for name in (AUDIT, _SIMULATOR, "h0.stan", "h1.stan")}
 
 
-def skeleton(folder: Path, paths: Sequence[Path]) -> dict[Path, str]:
-    models: dict[str, dict[str, Any]] = {}
-    data: dict[str, Declaration] = {}
-    for path in paths:
+def _models(folder: Path, paths: Sequence[Path]) -> dict[str, dict[str, Any]]:
+    models = {}
+    for name, path in zip(model_names(paths), paths, strict=True):
         if not path.is_file():
             raise InputError("does not exist", str(path), fix=missing_file_hint(path))
         syntax = load_program(path).syntax
-        data |= syntax.declared("data")
-        parameters = {
-            name: unparse(each.written_type) for name, each in syntax.declared("parameters").items()
-        }
-        name = path.stem if path.stem not in models else f"{path.stem}_{len(models) + 1}"
+        given = syntax.declared("parameters") | syntax.declared("transformed parameters")
         models[name] = {
             "path": relative(path, folder),
-            "parameters": parameters,
+            "parameters": _types(syntax.declared("parameters")),
+            "given": list(given),
+            "data": syntax.declared("data"),
         }
+    return models
+
+
+def _types(declared: Mapping[str, Declaration]) -> dict[str, str]:
+    return {name: unparse(each.written_type) for name, each in declared.items()}
+
+
+def skeleton(folder: Path, paths: Sequence[Path]) -> dict[Path, str]:
+    """Returns an audit with the outline of a simulator that is independent of the programs."""
+    models = _models(folder, paths)
+    data = {name: each for model in models.values() for name, each in model["data"].items()}
     lengths = {one.name for each in data.values() for one in variables_in(*each.dims[:1])}
     # Counts of things are fixed by the design. A lone real or an array is likelier observed.
     fixed = {
@@ -61,13 +72,28 @@ def skeleton(folder: Path, paths: Sequence[Path]) -> dict[Path, str]:
         for name, each in data.items()
         if each.base == "int" and not each.dims
     }
-    generated = {
-        name: unparse(each.written_type) for name, each in data.items() if name not in fixed
-    }
+    generated = _types({name: each for name, each in data.items() if name not in fixed})
     return {
         folder / AUDIT: _render("skeleton.yaml", models=models, fixed=fixed),
         folder / _SIMULATOR: _render("skeleton.py", models=models, generated=generated),
     }
+
+
+def for_data(
+    folder: Path, paths: Sequence[Path], data: Path, outcome: list[str] | None, *, observe: bool
+) -> dict[Path, str]:
+    """Returns the audit that `run` makes of these files, or that with a hook to fill in."""
+    models = _models(folder, paths)
+    keys = {"models": models, "data": relative(data, folder), "outcome": outcome}
+    files = {folder / AUDIT: _render("derived.yaml", observe=observe, **keys)}
+    if observe:
+        programs = list(map(load_program, paths))
+        hints = hints_from(programs, outcome)
+        names = outcome or {x for each in programs for x in described_data(each, hints)[0]}
+        declared = {name: x for model in models.values() for name, x in model["data"].items()}
+        generated = _types({name: each for name, each in declared.items() if name in names})
+        files[folder / _SIMULATOR] = _render("observe.py", models=models, generated=generated)
+    return files
 
 
 def workflow(folder: Path, source: str | None) -> dict[Path, str]:

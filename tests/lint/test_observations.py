@@ -216,16 +216,17 @@ def test_a_constant_that_a_likelihood_lacks(project, statements, log_mass):
     ids=["poisson_kernel", "one_normaliser", "truncated_once", "continuous", "no_weight"],
 )
 @pytest.mark.mostly_slow
-def test_a_likelihood_that_is_likely_at_fault(project, program, partner):
-    assert [severity for _, severity in faults(compare(project, program, partner))] == ["warning"]
+def test_a_likelihood_that_is_at_fault_or_likely_so(project, program, partner):
+    expected = "error" if "exp(mu)" in program else "warning"
+    assert [severity for _, severity in faults(compare(project, program, partner))] == [expected]
 
 
 @pytest.mark.parametrize("constant", [" - 0.5 * N * log(2 * pi())", ""])
-def test_a_long_likelihood_is_integrated_on_its_first_rows(project, constant):
+def test_a_long_likelihood_is_integrated(project, constant):
     data = DATA | {"N": 2000, "y": stats.norm.ppf(np.arange(1, 2001) * 0.618034 % 1).tolist()}
     kernel = f"target += -N * log(sigma) - 0.5 * dot_self((y - mu) / sigma){constant};"
     result = compare(project, likelihood(kernel), data=data)
-    assert faults(result) == ([] if constant else [("likelihood_mass", "warning")])
+    assert faults(result) == ([] if constant else [("likelihood_mass", "error")])
     assert not found(result, "not_checked")
 
 

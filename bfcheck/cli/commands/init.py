@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
 from bfcheck.errors import InputError
+from bfcheck.records.options import Options
 from bfcheck.text import printable
 
 
@@ -18,6 +20,14 @@ def init(
             help="The folder to write in, and your own Stan programs, the reference first.",
         ),
     ] = None,
+    data: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Your data as Stan JSON. With it, no simulator is needed."),
+    ] = None,
+    outcome: options.Outcome = None,
+    observe: Annotated[
+        bool, Option("--observe", help="With --data, add a hook in which you draw the outcome.")
+    ] = False,
     github: Annotated[
         bool, Option("--github", help="Add a GitHub Actions workflow under the current folder.")
     ] = False,
@@ -26,7 +36,7 @@ def init(
         Option(metavar="URL", help="What the workflow gives to `pip install` to get bfcheck."),
     ] = None,
 ) -> Exit:
-    """Write a working audit, or a skeleton for your programs."""
+    """Write a working example, or the audit file of your programs."""
     from bfcheck.starter import scaffold
 
     programs = [path for path in paths or [] if path.suffix.lower() == ".stan"]
@@ -34,13 +44,28 @@ def init(
     if len(folders) > 1 or len(programs) == 1:
         why = "`init` takes at most one folder, and no Stan programs or at least two"
         raise InputError(why, fix="For example: bfcheck init audits h0.stan h1.stan")
+    if (data or outcome or observe) and not (data and programs):
+        why = "`--data`, `--outcome` and `--observe` need your programs and your data"
+        raise InputError(
+            why, fix="For example: bfcheck init audits h0.stan h1.stan --data data.json"
+        )
     audit = str(folders[0] / scaffold.AUDIT)
     audit = f'"{audit}"' if " " in audit else audit  # Every shell takes double quotes.
     if github and not programs and folders[0].is_dir() and any(folders[0].glob("[!.]*.y*ml")):
         files, advice = {}, "Commit it."  # The audits are there already.
+    elif data:
+        from bfcheck.spec.programs import options_for
+
+        given = options_for(programs, data, outcome)
+        obstacle = _obstacle(programs[0], given, derives=not observe)
+        observe, advice = observe or bool(obstacle), f"Next: bfcheck run {audit}"
+        files = scaffold.for_data(folders[0], programs, data, given.outcome, observe=observe)
+        if observe:
+            advice = f"{obstacle}Fill in the hook `observe`. Then: bfcheck run {audit}"
     elif programs:
         files = scaffold.skeleton(folders[0], programs)
         advice = f"Set the sizes in the audit and fill in the simulator. Then: bfcheck run {audit}"
+        advice = f"With `--data FILE`, `init` writes an audit that needs no simulator.\n{advice}"
     else:
         files, advice = scaffold.example(folders[0]), f"Next: bfcheck run {audit}"
     if github:
@@ -48,3 +73,23 @@ def init(
     scaffold.write_new(files)
     print(printable("\n".join([*(f"Wrote {path}" for path in files), advice])))
     return Exit.PASS
+
+
+def _obstacle(first: Path, given: Options, *, derives: bool) -> str:
+    """Reads the files, and returns a line on why no simulator can be derived, if none can."""
+    from bfcheck.models.derived.likelihood import Underivable
+    from bfcheck.parallel.pool import Pool
+    from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.loading import load_audit
+    from bfcheck.workers import Workers
+    from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
+
+    audit = load_audit(first, options=given)
+    try:
+        if derives:
+            with Pool(progress=Progress()) as pool:
+                (workers := Workers(pool, audit)).check_models()
+                derive_likelihoods(workers)
+    except Underivable as refusal:
+        return f"{refusal.headline}.\n"
+    return ""

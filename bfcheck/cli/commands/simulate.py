@@ -24,7 +24,10 @@ def simulate(
     formats: options.Formats = None,
     outputs: options.Outputs = None,
 ) -> Exit:
-    """Export an audit's data sets, a table for `check`, and any derived simulator."""
+    """Export an audit's data sets, and a table for `check`.
+
+    A derived simulator is written out too, for you to read.
+    """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
     from bfcheck.spec.loading import load_audit

@@ -22,7 +22,12 @@ def add_mass(
         return replace(found, log_mass=None, varies=True, missing=missing)
     is_settled = found.log_mass is not None and (not derived.is_cut or reading.ignores_bounds)
     is_alike = reading.outcomes >= found.values.keys() and reading.guess == "likelihood"
-    if is_settled or not is_alike or (derived.is_sequential and found.is_by_hand):
+    if (
+        is_settled
+        or reading.ignores_factors
+        or not is_alike
+        or (derived.is_sequential and found.is_by_hand)
+    ):
         return found
     normalisers = (
         term for term in reading.likelihood_terms if term.densities and not term.variates

@@ -70,7 +70,7 @@ def _judge(
     return "note", (
         f"`{name}` has a flat or improper prior in every model, so each log evidence is "
         "arbitrary. That cancels in the Bayes factor if it means the same in each, in the same "
-        "units. Nothing can be simulated from it, so audit by posterior SBC (`condition_on`)."
+        "units. Nothing can be simulated from it, so an audit needs posterior SBC."
     )
 
 

@@ -11,7 +11,7 @@ from bfcheck.arrays import Data
 from bfcheck.models.derived.reading import Limit, Reading
 from bfcheck.models.drawing.drawn import OMITTED_FACTORS
 from bfcheck.models.source.analysis.likelihood import Likelihood
-from bfcheck.models.source.analysis.terms import Hints, Terms
+from bfcheck.models.source.analysis.terms import Hints, Term, Terms
 from bfcheck.models.source.language import expressions as tree
 from bfcheck.models.source.program import Program
 from bfcheck.models.source.sizes import evaluate
@@ -67,15 +67,23 @@ def with_listed_values(reading: Reading, data: Data) -> Iterator[Reading]:
         yield from [replace(reading, listed=chosen)] if chosen else ()
 
 
-def with_prior_terms(reading: Reading) -> Iterator[Reading]:
-    """Gives the terms that could have either role to the prior, unless they read other data."""
-    other = replace(reading, guess="prior")
-    flow, pairs = reading.terms.flow, zip(reading.terms.all, other.terms.all, strict=True)
-    moved = [one for one, two in pairs if one.role != two.role]
-    known = flow.inputs(*(x for each in flow.parameters.values() for x in each.type_expressions))
-    known = known.union(flow.parameters, *(term.inputs for term in reading.terms.having("prior")))
-    if moved and all(x.inputs <= known or not x.inputs & flow.parameters.keys() for x in moved):
-        yield other
+def guessed_terms(reading: Reading) -> list[Term]:
+    """Returns the terms that could belong to the prior or to the likelihood."""
+    pairs = zip(reading.terms.all, replace(reading, guess="prior").terms.all, strict=True)
+    return [one for one, other in pairs if one.role != other.role]
+
+
+def with_other_terms(reading: Reading) -> Iterator[Reading]:
+    """Gives the guessed terms to the prior, unless they read other data. Or drops Jacobians."""
+    terms, guessed = reading.terms, guessed_terms(reading)
+    flow = terms.flow
+    declared = [*flow.parameters.values(), *(flow.data[name] for name in reading.outcomes)]
+    known = flow.inputs(*(x for each in declared for x in each.type_expressions))
+    known = known.union(flow.parameters, *(term.inputs for term in terms.having("prior")))
+    if guessed and all(x.inputs <= known or not x.inputs & flow.parameters.keys() for x in guessed):
+        yield replace(reading, guess="prior")
+    if not terms.is_hand_written and any(map(reading.is_outcome_factor, terms.all)):
+        yield replace(reading, ignores_factors=True)
 
 
 def with_natural_range(reading: Reading, data: Data) -> Iterator[Reading]:

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from bfcheck.arrays import Data
-from bfcheck.models.derived.alternatives import other_data
+from bfcheck.models.derived.alternatives import guessed_terms, other_data
 from bfcheck.models.derived.mass import Mass
 from bfcheck.models.derived.reading import Obstacle, Reading
 from bfcheck.models.drawing.blocks import Block, Variates
 from bfcheck.models.drawing.inverses import can_undo
 from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.tracing.distributions import DISTRIBUTIONS, Distribution, Tail
-from bfcheck.models.tracing.graph import Node, Unknown, guarded, nodes_among
+from bfcheck.models.tracing.graph import Node, Unknown, guarded, new_nodes, nodes_among
 from bfcheck.text import listed
 
 _CENSORED = "this looks like a censored observation, and the program does not say what censors it"
@@ -26,15 +26,39 @@ def doubts_about(mass: Mass, data: Data) -> Iterator[Obstacle]:
     for each in Likelihood(reading.terms).censored:
         yield Obstacle(_CENSORED, reading.terms.program.place_at(each.node.start))
     yield from _terms_without_outcomes(reading)
+    parameters = reading.terms.flow.parameters.keys()
+    if len(guessed := [x for x in guessed_terms(reading) if x.inputs & parameters]) > 1:
+        why = "this term could belong to the prior or to the likelihood"
+        yield Obstacle(why, reading.terms.place(guessed[0]))
     blocks, variates = mass.points[0].sample.blocks if mass.points else [], Variates()
     drawn, seen = {each for block in blocks for each in block.unknowns}, set[Node]()
     flags = _flags(reading, data)
     for block in blocks:
-        nodes = _new_nodes(block, seen)
+        nodes = list(new_nodes((term.node for term in block.terms), seen))
         is_by_hand = not any(variates(term.node) for term in block.terms)
         why = _about_densities(block, nodes, variates)
         if why := why or (_about_hand_written(block, nodes, drawn, flags) if is_by_hand else None):
             yield reading.obstacle(why, block.terms[0].at)
+
+
+def summarised_outcome(mass: Mass) -> Obstacle | None:
+    """A density of a sum could be met by drawing its last term alone, which nobody means."""
+    blocks, seen = mass.points[0].sample.blocks, set[Node]()
+    drawn = {each for block in blocks for each in block.unknowns}
+    variates = {
+        variate: term.at
+        for block in blocks
+        for term in block.terms
+        if isinstance(getattr(term.node, "function", None), Distribution)
+        for variate in nodes_among(term.node.arguments[:1])
+    }
+    kept = 0
+    for variate, at in variates.items():
+        kept += sum(isinstance(x, Unknown) and x not in drawn for x in new_nodes([variate], seen))
+        if kept > len(drawn):
+            why = f"this is a density of a summary of `{variate.latest.name}`, not of its values"
+            return mass.reading.obstacle(why, at)
+    return None
 
 
 def _terms_without_outcomes(reading: Reading) -> Iterator[Obstacle]:
@@ -49,16 +73,6 @@ def _terms_without_outcomes(reading: Reading) -> Iterator[Obstacle]:
             names = listed([f"`{name}`" for name in sorted(term.inputs - known)]) or "fixed numbers"
             why = f"this term describes {names}, for which bfcheck finds no distribution"
             yield Obstacle(why, reading.terms.place(term))
-
-
-def _new_nodes(block: Block, seen: set[Node]) -> list[Node]:
-    found, pending = [], [term.node for term in block.terms]
-    while pending:
-        if (node := pending.pop()) not in seen:
-            seen.add(node)
-            found.append(node)
-            pending += nodes_among(node.arguments)
-    return [each for each in found if not isinstance(each, Unknown) or each not in block.unknowns]
 
 
 def _about_densities(block: Block, nodes: list[Node], variates: Variates) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 from bfcheck.arrays import Data
 from bfcheck.errors import FatalInputError
 from bfcheck.models.derived import alternatives
-from bfcheck.models.derived.doubts import doubts_about
+from bfcheck.models.derived.doubts import doubts_about, summarised_outcome
 from bfcheck.models.derived.mass import TOLERANCE, Mass, confirmed, measure
 from bfcheck.models.derived.points import posterior_points, prior_points
 from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
@@ -67,6 +67,8 @@ def derive_likelihood(
     if not mass.is_constant:
         is_sure = len(search.candidates) == 1 or mass.reading.outcomes == hints.explained
         _refuse_if_in_doubt(mass, data, is_sure=is_sure)
+    if summary := summarised_outcome(mass):
+        raise refusal(summary)
     if (mass := confirmed(mass, model, data)).problem:
         raise refusal(mass.problem)
     return _summary(mass, data, is_cut)
@@ -115,7 +117,7 @@ class _Search:
         if not mass.problem and not mass.is_steady:
             settings = replace(reading.settings, by_repetition=True)
             yield self._measure(replace(reading, settings=settings))
-        yield from map(self._measure, alternatives.with_prior_terms(reading))
+        yield from map(self._measure, alternatives.with_other_terms(reading))
         listed = list(alternatives.with_listed_values(reading, data))
         yield from (self._measure(each, must_be_one=True) for each in listed)
         if not mass.is_constant and (not mass.problem or mass.may_be_too_large):

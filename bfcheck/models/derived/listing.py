@@ -56,4 +56,6 @@ def assumptions(likelihood: DerivedLikelihood) -> list[str]:
     ]
     if factor := reading.settings.omitted:
         found.append(f"Each density lacks the term `{factor.format(min(reading.outcomes))}`.")
+    if reading.ignores_factors:
+        found.append("Its terms of the outcome alone were left out.")
     return found

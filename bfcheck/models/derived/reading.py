@@ -1,7 +1,7 @@
 """One way to read a program as a recipe for data, and the drawing of outcomes under it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -48,9 +48,11 @@ class Reading:
     listed: frozenset[str] = frozenset()
     """The outcomes that take only values that were observed, as a choice coded 0 or 1 does."""
     ignores_bounds: bool = False
+    ignores_factors: bool = False
+    """Whether to leave out the terms of the outcome alone, which no posterior depends on."""
     settings: Settings = Settings()  # noqa: RUF009 (it is frozen)
 
-    @property
+    @cached_property
     def terms(self) -> Terms:
         return _terms(self.source, self.outcomes, self.guess)
 
@@ -59,21 +61,36 @@ class Reading:
         names = self.terms.flow.data.keys() - self.outcomes
         return term.role == "unknown" and bool(term.variates) and term.variates <= names
 
-    @property
+    def is_outcome_factor(self, term: Term) -> bool:
+        """Whether the term reads outcomes and no parameter, as a Jacobian does."""
+        is_free = not term.densities and not term.inputs & self.terms.flow.parameters.keys()
+        return is_free and bool(term.inputs & self.outcomes)
+
+    @cached_property
+    def prior_terms(self) -> list[Term]:
+        return [x for x in self.terms.all if x.role == "prior" or self.is_of_fixed_data(x)]
+
+    @cached_property
     def likelihood_terms(self) -> list[Term]:
-        return [x for x in self.terms.all if x.role != "prior" and not self.is_of_fixed_data(x)]
+        own = (term for term in self.terms.all if term not in self.prior_terms)
+        return [x for x in own if not (self.ignores_factors and self.is_outcome_factor(x))]
 
     @cached_property
     def likelihood(self) -> Program:
-        own = self.likelihood_terms
-        others = (term.replaced("0.0") for term in self.terms.all if term not in own)
-        return pruned(self.terms.program.edited(others))
+        return self._with_only(self.likelihood_terms)
 
     @property
     def prior(self) -> Program:
         """The program without the outcomes' likelihood. Any density of fixed data stays."""
-        own = (term.replaced("0.0") for term in self.likelihood_terms)
-        return pruned(self.terms.program.edited(own))
+        return self._with_only(self.prior_terms)
+
+    def _with_only(self, kept: list[Term]) -> Program:
+        others = (term.replaced("0.0") for term in self.terms.all if term not in kept)
+        return pruned(self.terms.program.edited(others))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the cached trees, which may be too deep to pickle."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def obstacle(self, why: str, at: int | None = None) -> Obstacle:
         """`at` is an offset in the likelihood. The default is its first statement."""

@@ -8,7 +8,15 @@ import numpy as np
 
 from bfcheck.models.tracing.distributions import Distribution
 from bfcheck.models.tracing.execution import Term
-from bfcheck.models.tracing.graph import Node, Unknown, Untraceable, fold, guarded, nodes_among
+from bfcheck.models.tracing.graph import (
+    Node,
+    Unknown,
+    Untraceable,
+    fold,
+    guarded,
+    new_nodes,
+    nodes_among,
+)
 from bfcheck.models.tracing.multivariate import Joint
 
 MOST_LISTED = 64
@@ -109,11 +117,7 @@ def with_choices_joined(
     waiting = {each for each in unknowns if each.name not in stated and is_listable(each)}
     seen: set[Node] = set()
     for block in [each for each in blocks if waiting and each.unknowns[0] not in waiting]:
-        pending = [term.node for term in block.terms]
-        while pending:
-            if (node := pending.pop()) not in seen:
-                seen.add(node)
-                pending += nodes_among(node.arguments)
-                if isinstance(node, Unknown) and node in waiting:
-                    _join(block, node, block_of)
+        for node in new_nodes([term.node for term in block.terms], seen):
+            if isinstance(node, Unknown) and node in waiting:
+                _join(block, node, block_of)
     return list(dict.fromkeys(block_of.values()))

@@ -3,7 +3,7 @@
 A series makes a graph as deep as it is long, so nothing here recurses.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import count
 from typing import Any, TypeVar
@@ -186,3 +186,13 @@ def _linear_parts(node: Node) -> list[tuple[Any, float]]:
 
 def nodes_among(values: Iterable[Any]) -> list[Node]:
     return [each for each in values if isinstance(each, Node)]
+
+
+def new_nodes(roots: Iterable[Node], seen: set[Node]) -> Iterator[Node]:
+    """Yields the roots and the nodes below them that are not yet `seen`, and adds them to it."""
+    pending = list(roots)
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen.add(node)
+            pending += nodes_among(node.arguments)
+            yield node

@@ -1,6 +1,7 @@
 """Generative goodness of fit: can a classifier tell the data from a model's predictions?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,13 +14,16 @@ from bfcheck.estimators.learned.rows import observation_matrix
 from bfcheck.estimators.learned.shapes import refuse_other_shape
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.training import simulate_data
+from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.records.bayes_factor import GoodnessOfFit
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.session import Session
 from bfcheck.simulate.base import named_values, one_by_one
+from bfcheck.simulate.derived import DerivedSimulator
 from bfcheck.simulate.seeds import hook_stream
 from bfcheck.spec.files import as_data
 from bfcheck.workers import Workers
+from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
 
 _FORWARD_SIMULATIONS = 20_000
 
@@ -31,8 +35,21 @@ def goodness_of_fit(
     audit = workers.audit
     if audit.stan_models and not posteriors:
         posteriors = Nuts().estimate_alone(workers, Request(observed, "observed")).draws
+    if audit.derives_simulator:
+        workers = _with_likelihoods(workers, observed)
     tasks = enumerate(posteriors or [{} for _ in audit.models])
     return dict(zip(audit.names, workers.map(_test, tasks, observed), strict=True))
+
+
+def _with_likelihoods(workers: Workers, observed: Data) -> Workers:
+    """Returns workers that can draw the outcomes from the programs, if that can be derived."""
+    audit = workers.audit
+    models = tuple(replace(each, data=each.data | observed) for each in audit.models)
+    try:
+        derivation = derive_likelihoods(Workers(workers.pool, replace(audit, models=models)))
+    except Underivable:
+        return workers
+    return Workers(workers.pool, replace(audit, derivation=derivation))
 
 
 def _test(session: Session, observed: Data, task: tuple[int, Variables]) -> GoodnessOfFit:
@@ -70,7 +87,7 @@ def _test(session: Session, observed: Data, task: tuple[int, Variables]) -> Good
 def _from_posterior(
     session: Session, model: int, observed: Data, posterior: Variables, rng: np.random.Generator
 ) -> tuple[list[Data], str]:
-    """Returns predicted data sets, and whether `observe` or variables named `y_rep` gave them."""
+    """Returns predicted data sets, and what gave them: `observe`, `y_rep` or the likelihood."""
     candidate, simulator = session.audit.models[model], session.audit.spec.simulator
     data = candidate.data | observed
     draws = list(one_by_one(posterior, len(posterior[JOINT_DENSITY]), set()))
@@ -81,6 +98,9 @@ def _from_posterior(
             for each in draws
         ], "Stan, observe"
     repeated = [name for name in data if f"{name}_rep" in posterior]
+    if not repeated and session.audit.derivation:
+        derived = DerivedSimulator(session.audit, session.audit.derivation)
+        return [derived.outcomes(model, each, rng)[0] for each in draws], "Stan, derived"
     return [
         {name: each[f"{name}_rep"] for name in repeated} for each in draws if repeated
     ], "Stan, _rep"

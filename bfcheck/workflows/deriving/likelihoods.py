@@ -66,8 +66,8 @@ def _derive(session: Session, outcomes: frozenset[str] | None, index: int) -> De
     model, data = audit.stan_models[index], _with_placeholders(audit, index)
     found = derive_likelihood(model, data, hints, outcomes)
     terms = found.reading.terms
-    for term in terms.all:
-        if term not in found.reading.likelihood_terms and (used := term.inputs & terms.outcomes):
+    for term in found.reading.prior_terms:
+        if used := term.inputs & found.reading.outcomes:
             why = f"this term depends on `{min(used)}`, which would have to be drawn before it"
             raise refusal(Obstacle(why, terms.place(term)))
     return found

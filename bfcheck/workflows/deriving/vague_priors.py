@@ -98,7 +98,7 @@ def _widest(draws: list[Data]) -> str:
     for name in draws[0] if draws else ():
         values = np.concatenate([np.ravel(each[name]) for each in draws])
         low, high = np.quantile(values, [0.05, 0.95], method="nearest")
-        size = max(high, np.log(high / low) ** 2) if low > 0 else max(-low, high)
+        size = max(high, np.log10(high / low) ** 2) if low > 0 else max(-low, high)
         reach[f"`{name}` ({low:.2g} to {high:.2g})"] = size
     ordered = sorted(reach, key=reach.__getitem__, reverse=True)
     return listed([each for each in ordered[:2] if reach[each] > reach[ordered[0]] / 3])

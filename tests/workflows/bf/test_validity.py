@@ -139,7 +139,7 @@ def test_the_error_of_a_renormalised_bayes_factor_includes_that_of_the_integrati
     result = project.bf()
     mended = result.log_bf_renormalised["H1"]
     missed = result.log_bf["H1"].estimate - mended.estimate - 3 * math.log(2 * math.pi)
-    assert max(abs(missed), 2 * result.log_bf["H1"].mcse) < mended.mcse
+    assert abs(missed) < 1e-4 and result.log_bf["H1"].mcse < mended.mcse
 
 
 def test_a_constant_that_all_models_lack_is_said(project):
