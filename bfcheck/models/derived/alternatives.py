@@ -18,6 +18,8 @@ from bfcheck.models.source.sizes import evaluate
 
 _MOST_CHOICES = 10
 _MOST_LIMITS = 5
+_FEWEST_RANGES, _MOST_VALUES = 9, 20_000
+"""Of long data, only the likeliest ranges are tried."""
 _FAR = 1000
 """A density with a floor, such as `fmax(1e-10, p)`, is integrated this far beyond the data."""
 
@@ -103,9 +105,10 @@ def with_limits(reading: Reading, data: Data) -> Iterator[Reading]:
     """A truncation may show only in its normaliser, as `- normal_lccdf(L | mu, sigma)` does."""
     for name in sorted(reading.outcomes):
         sides = [[None, *_limits(reading, data, name, side)] for side in ("lower", "upper")]
-        for pair in itertools.product(*sides):
-            if limits := tuple(filter(None, pair)):
-                yield replace(reading, limits=limits)
+        ranks = sorted(itertools.product(*(range(len(each)) for each in sides)), key=sum)
+        most = max(_FEWEST_RANGES, _MOST_VALUES // max(np.size(data[name]), 1))
+        for lower, upper in ranks[1 : most + 1]:
+            yield replace(reading, limits=tuple(filter(None, (sides[0][lower], sides[1][upper]))))
 
 
 def _limits(reading: Reading, data: Data, name: str, side: str) -> list[Limit]:

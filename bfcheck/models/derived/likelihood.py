@@ -13,6 +13,7 @@ from bfcheck.models.derived.doubts import doubts_about, summarised_outcome
 from bfcheck.models.derived.mass import TOLERANCE, Mass, confirmed, measure
 from bfcheck.models.derived.points import posterior_points, prior_points
 from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
+from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.source.analysis.terms import Hints
 from bfcheck.models.source.program import Place
 from bfcheck.models.stan import StanModel
@@ -59,6 +60,9 @@ def derive_likelihood(
         block = model.source.syntax.blocks.get("model")
         place = model.source.place_at(block.start if block else 0)
         raise refusal(Obstacle("no statement gives a density to data", place))
+    if Likelihood((plain := Reading(model.source, sets[0])).terms).standardises:
+        why = "the outcome is centred or scaled by its own values here, not by fixed numbers"
+        raise refusal(plain.obstacle(why))
     search = _Search(model, data)
     mass = search.best([Reading(model.source, each) for each in sets], may_add=not outcomes)
     is_cut = False
@@ -122,7 +126,8 @@ class _Search:
         yield from (self._measure(each, must_be_one=True) for each in listed)
         if not mass.is_constant and (not mass.problem or mass.may_be_too_large):
             yield from map(self._measure, alternatives.with_natural_range(reading, data))
-        for each in [reading, *listed[:1]] if mass.may_be_too_large else ():
+        may_be_cut = mass.may_be_too_large and not Likelihood(reading.terms).censored
+        for each in [reading, *listed[:1]] if may_be_cut else ():
             for limited in alternatives.with_limits(each, data):
                 yield self._measure(limited, must_be_one=True)
 

@@ -54,7 +54,7 @@ _ELEMENTWISE: dict[str, Function] = {
         name: getattr(np, name)
         for name in (
             "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt", "square",
-            "abs", "fabs", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan",
+            "abs", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan",
             "atan2", "asinh", "acosh", "atanh", "hypot", "floor", "ceil", "trunc", "fmin", "fmax",
             "fmod",
         )

@@ -11,6 +11,9 @@ from bfcheck.models.stan import StanModel
 from bfcheck.spec.files import as_data
 
 
+LEVEL = 1e-4
+
+
 def model_of(text):
     places = tuple(Place("model.stan", line + 1) for line in range(text.count("\n") + 1))
     return StanModel(Program("model.stan", text, places))
