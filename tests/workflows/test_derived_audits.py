@@ -39,7 +39,8 @@ def test_two_programs_are_audited_resumed_replayed_and_found_by_bf(project):
     assert "nothing has changed" in project.command("run", *FILES, "--simulations", 12).stderr
     assert result_of(project, "report", files=()) == result
     stored = project.folder / ".bfcheck" / "h0-h1"
-    replayed = result_of(project, "replay", files=(stored, 3))["simulation"]
+    project.command("replay", stored, 3, "-o", "replay.json")
+    replayed = json.loads((project.folder / "replay.json").read_text())["simulation"]
     lines = next(stored.glob("simulations-*.tsv")).read_text().splitlines()
     third = next(json.loads(x.split("\t")[3]) for x in lines if x.split("\t")[1] == "2")
     assert replayed["data_checksum"] == third["data_checksum"]

@@ -21,7 +21,7 @@ from bfcheck.models.engines.nuts import run_nuts
 from bfcheck.models.source.analysis.flow import draws_in_transformed_data
 from bfcheck.models.source.data import conform
 from bfcheck.models.source.program import Program
-from bfcheck.models.source.rewrites.editing import without_blocks
+from bfcheck.models.source.rewrites.editing import appended, without_blocks
 from bfcheck.models.source.rewrites.embedded import (
     skipping_empty_densities,
     with_repeated_densities_kept,
@@ -205,6 +205,8 @@ class EmbeddedModel:
         )
         try:
             points, columns = run_nuts(self._sampled, settings, self._seed, starts)
+            if np.isposinf(columns["lp__"]).any():
+                points, columns = run_nuts(self._never_infinite, settings, self._seed, starts)
         except FitError as failure:
             if "initialization failed" not in str(failure):
                 raise
@@ -226,6 +228,14 @@ class EmbeddedModel:
     @cached_property
     def _sampled(self) -> Any:
         return self._native(without_blocks(self._program, _GENERATED))[0]
+
+    @cached_property
+    def _never_infinite(self) -> Any:
+        """Where a truncation's normaliser underflows, Stan turns back and stanli would stay."""
+        program = without_blocks(self._program, _GENERATED)
+        return self._native(
+            program.edited([appended(program, "model", "target += 0 * target();")])
+        )[0]
 
     def _starts(self, settings: SamplerSettings) -> Floats:
         """Returns the user's starting values, with random ones for any parameters left out."""

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from bfcheck.models.base import SamplerSettings
 from bfcheck.models.derived.likelihood import Underivable, derive_likelihood
 from bfcheck.models.derived.prior import ExactPrior, has_exact_draws
 from bfcheck.models.derived.reading import Outcomes, Reading
@@ -43,7 +44,10 @@ def pooled_draws(model, name, parameters=VALUES):
         ("y ~ wiener(sigma, 0.1, 0.5, mu);", "which boundary"),
         (f"{NORMAL} target += M * normal_lccdf(U | mu, sigma);", "censored"),
         (f"{NORMAL} 1 ~ bernoulli_logit(mu * width);", "finds no distribution"),
-        ("for (n in 1:N) target += censored[n] * mu - exp(mu) * se[n];", "may mark censored"),
+        (
+            "for (n in 1:N) target += log(exp(censored[n] * mu - exp(mu) * se[n]));",
+            "may mark censored",
+        ),
         ("for (n in 1:N) y[n] ~ normal(mu + y[N + 1 - n], sigma);", "depend on each other"),
         ("k ~ poisson(sigma); for (j in 1:k[1]) mu ~ normal(j, 1);", "outcome|loop"),
         ("y ~ normal(log_falling_factorial(9, mu) + trigamma(sigma), 1);", "`trigamma`"),
@@ -143,3 +147,12 @@ def test_a_prior_is_drawn_exactly_as_written_or_left_to_nuts(parameters, prior, 
         draws = [np.atleast_2d(exact.draw(rng)["a"]) for _ in range(300)]
         values = [(x @ x.T)[3, 2] if x.size > 1 else x.item() for x in draws]
         assert stats.kstest(values, expected.cdf).pvalue > LEVEL
+
+
+def test_no_chain_stays_where_a_normaliser_underflows():
+    model = program("y ~ normal(mu, sigma) T[0, ];").with_all_constants()
+    data = DATA | {"N": 60, "y": np.abs(np.random.default_rng(0).normal(size=60))}
+    for seed in range(1, 13):
+        assert np.isfinite(
+            model.bind(data, seed).sample(SamplerSettings(2, 50, 10)).log_density
+        ).all()
