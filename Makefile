@@ -5,7 +5,7 @@ R_PREFIX ?= .tools/r
 # The tests start many processes, and each would compile bfcheck again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: audit test test-all test-windows lint bench bench-errors bench-evidence bench-deepbf
+.PHONY: audit test test-all test-windows lint bench bench-errors bench-evidence bench-deepbf bench-derived
 
 audit: .venv/installed
 	$(BIN)/bfcheck run audits/turtles.yaml
@@ -39,6 +39,9 @@ bench-evidence: .venv/installed $(R_PREFIX)/bin/Rscript
 
 bench-deepbf: .venv/installed
 	$(BIN)/python -m benchmarks.deepbf
+
+bench-derived: .venv/testing
+	$(BIN)/python -m benchmarks.derived
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

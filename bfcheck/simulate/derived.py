@@ -47,7 +47,7 @@ class DerivedSimulator:
             for values in chain_draws(source, name, self._audit.timeout, rng):
                 yield {key: each for key, each in values.items() if key in names}
         if model not in self._priors:
-            self._priors[model] = ExactPrior(source.model.source, source.data)
+            self._priors[model] = ExactPrior(source.model, source.data)
         while True:
             try:
                 values = self._priors[model].draw(rng)

@@ -281,3 +281,32 @@ def test_observations_that_every_model_counts_many_times(project):
 def test_a_bound_from_the_outcome_that_excludes_possible_values(project):
     program = normal().replace("real mu", "real<lower=min(y), upper=max(y)> mu")
     assert [each.rule for each in compare(project, program).errors] == ["outcome_prior"]
+
+
+HURDLE = "for (v in y) { if (v == 0) target += log(0.3); else target += log(0.7) + %s; }"
+
+
+@pytest.mark.parametrize(
+    ("statements", "partner", "log_mass"),
+    [
+        ("y ~ normal(0, sigma);", "y ~ lognormal(mu, sigma);", -6 * math.log(2)),
+        ("y ~ normal(0, sigma); target += N * log(2);", "y ~ lognormal(mu, sigma);", 0),
+        (
+            "for (v in y) target += log_sum_exp(normal_lpdf(v | mu, 1), normal_lpdf(-v | mu, 1));",
+            "y ~ lognormal(mu, sigma);",
+            0,
+        ),
+        (HURDLE % "gamma_lpdf(v | sigma, exp(mu))", HURDLE % "lognormal_lpdf(v | mu, sigma)", 0),
+    ],
+    ids=["half_normal_without_2", "half_normal", "folded_normal", "hurdles"],
+)
+@pytest.mark.mostly_slow
+def test_the_mass_is_over_the_declared_range(project, statements, partner, log_mass):
+    programs = (
+        likelihood(x).replace("vector[N] y", "vector<lower=0>[N] y") for x in (statements, partner)
+    )
+    result = compare(
+        project, *programs, data=DATA | {"y": [0.0 if "0.3" in partner else 0.1, *DATA["y"][1:]]}
+    )
+    shifts = [each.log_bf_shift for each in result.findings if each.undermines]
+    assert shifts == pytest.approx([log_mass] if log_mass else [], abs=0.01)

@@ -115,14 +115,14 @@ def test_an_audit_file_needs_no_observed_outcome_but_all_covariates(project):
 
 
 def two(likelihood, parameters="", priors=""):
-    """A model with a mean of 0, and one with a free mean."""
-    return [
-        stan(f"{own} real<lower=0> sigma; {parameters}", f"{prior} sigma ~ lognormal(0, 0.3); {priors} {likelihood}")
-        .replace("MEAN", mean)
-        .replace("vector[N] y", "vector<lower=0>[N] y" if "T[" in likelihood or "CUT" in likelihood else "vector[N] y")
-        .replace("CUT", "")
-        for own, prior, mean in (("", "", "0.2"), ("real mu;", MU, "mu"))
-    ]  # fmt: skip
+    """A model with a fixed mean, and one with a free mean. `CUT` bounds `y`, as `T[, ]` does."""
+    bound = "<lower=0>" * ("T[" in likelihood or "CUT" in likelihood)
+    model = f"sigma ~ lognormal(0, 0.3); {priors} {likelihood.replace('CUT', '')}"
+    programs = [
+        stan(f"real<lower=0> sigma; {parameters}", model.replace("MEAN", "0.2")),
+        stan(f"{BOTH} {parameters}", f"{MU} {model.replace('MEAN', 'mu')}"),
+    ]
+    return [each.replace("vector[N] y", f"vector{bound}[N] y") for each in programs]
 
 
 SHARE = ("real<lower=0, upper=1> p;", "p ~ beta(3, 3);")

@@ -20,22 +20,30 @@ def add_mass(
     if max(masses) - min(masses) > NEGLIGIBLE + derived.error:
         missing = MissingMass(min(masses), max(masses), derived.place, derived.is_cut)
         return replace(found, log_mass=None, varies=True, missing=missing)
-    is_settled = found.log_mass is not None and (not derived.is_cut or reading.ignores_bounds)
-    is_alike = reading.outcomes >= found.values.keys() and reading.guess == "likelihood"
-    if (
-        is_settled
-        or reading.ignores_factors
-        or not is_alike
-        or (derived.is_sequential and found.is_by_hand)
-    ):
+    if reading.ignores_factors or reading.guess != "likelihood" or not found.counts:
         return found
-    normalisers = (
-        term for term in reading.likelihood_terms if term.densities and not term.variates
-    )
+    if not reading.outcomes >= found.counts.keys():
+        return found
+    mass = sum(masses) / len(masses)
+    is_odd = any(((each != 0) & (each != 1)).any() for each in found.counts.values())
+    if (is_odd or found.is_by_hand) and abs(mass) < NEGLIGIBLE:
+        # Stand-ins miscount where branches or mixtures use an observation. Mass 1 settles it.
+        counts = {name: derived.is_drawn[name] * 1.0 for name in found.counts}
+        found = replace(
+            found, counts=counts, is_by_hand=True, tally=None if is_odd else found.tally
+        )
+    elif derived.is_sequential and found.is_by_hand:
+        return found
+    if found.log_mass is not None:
+        # Stand-ins know nothing of the outcome's bounds.
+        gap = mass - found.log_mass
+        added = None if found.added is None else found.added + gap
+        return replace(found, log_mass=mass, added=added) if abs(gap) > NEGLIGIBLE else found
+    normalisers = (x for x in reading.likelihood_terms if x.densities and not x.variates)
     is_limited = bool(reading.limits) or any(not x.inputs & reading.outcomes for x in normalisers)
     return replace(
         found,
-        log_mass=sum(masses) / len(masses),
+        log_mass=mass,
         error=derived.error,
         varies=False,
         is_summary=False,

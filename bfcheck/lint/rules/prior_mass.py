@@ -76,6 +76,11 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
                 caveat = "Some of its terms could belong to the prior or to the likelihood."
                 yield model.doubt(RULE.name, place, f"{opening} {caveat} {advice}")
                 continue
+            has_mixture = any(map(model.terms.is_mixture, model.terms.having("prior")))
+            if has_mixture and shift < 0 and not missing_normalisers(model):
+                caveat = "The sampler may only have missed a distant part of its mixture."
+                yield model.doubt(RULE.name, place, f"{opening} {caveat} {advice}")
+                continue
             error = math.hypot(
                 *(each.prior.mass.mcse or 0 for each in (model, best) if each.prior.mass)
             )

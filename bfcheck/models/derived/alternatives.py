@@ -9,7 +9,7 @@ import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.models.derived.reading import Limit, Reading
-from bfcheck.models.drawing.drawn import OMITTED_FACTORS
+from bfcheck.models.drawing.drawn import OMITTED_FACTORS, Settings
 from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.source.analysis.terms import Hints, Term, Terms
 from bfcheck.models.source.language import expressions as tree
@@ -36,6 +36,45 @@ def described_data(source: Program, hints: Hints) -> list[frozenset[str]]:
     return singles + [frozenset(names)] * (len(names) > 1)
 
 
+def plain_readings(source: Program, outcomes: frozenset[str], data: Data) -> list[Reading]:
+    """Returns the reading that the densities suggest, and for angles that on the other circle."""
+    reading = Reading(source, outcomes)
+    flow, angles, complements = reading.terms.flow, set[str](), {}
+    for density in Likelihood(reading.terms).densities:
+        own = flow.inputs(density.variate, values_only=True) & outcomes
+        if density.family == "von_mises":
+            angles |= {name for name in own if not flow.data[name].bounds}
+        if "binomial" in density.family and "neg" not in density.family and len(own) == 1:
+            in_total = flow.inputs(density.arguments[0], values_only=True)
+            if own < in_total and len(others := in_total - outcomes) == 1:
+                complements[min(others)] = min(own)
+    pairs = (x for x in sorted(complements.items()) if np.shape(data[x[0]]) == np.shape(data[x[1]]))
+    # Whether a value is missing cannot depend on a parameter.
+    tests = (
+        flow.inputs(x.expression)
+        for term in reading.likelihood_terms
+        for x in term.statement.guards
+    )
+    is_moving = any(each & outcomes and each & flow.parameters.keys() for each in tests)
+    reading = replace(
+        reading, complements=tuple(pairs), settings=Settings(has_placeholders=not is_moving)
+    )
+    values = np.concatenate([[0], *(np.ravel(data[name]) for name in angles)])
+    circles = [x for x in (-math.pi, 0) if x <= values.min() and values.max() <= x + 2 * math.pi]
+    on_circles = [
+        replace(
+            reading,
+            limits=tuple(
+                Limit(name, side, start + turn)
+                for name in sorted(angles)
+                for side, turn in (("lower", 0), ("upper", 2 * math.pi))
+            ),
+        )
+        for start in (circles if angles else ())
+    ]
+    return on_circles or [reading]
+
+
 def _sizes(terms: Terms) -> set[str]:
     declared = terms.flow.data | terms.flow.parameters
     return terms.flow.inputs(*(dim for each in declared.values() for dim in each.dims))
@@ -44,7 +83,7 @@ def _sizes(terms: Terms) -> set[str]:
 def other_data(reading: Reading) -> list[str]:
     """Returns the data that the likelihood reads, other than outcomes and sizes."""
     read = {name for term in reading.likelihood_terms for name in term.inputs}
-    names = read - reading.outcomes - _sizes(reading.terms)
+    names = read - reading.simulated - _sizes(reading.terms)
     return [name for name in reading.terms.flow.data if name in names]
 
 
@@ -108,7 +147,19 @@ def with_limits(reading: Reading, data: Data) -> Iterator[Reading]:
         ranks = sorted(itertools.product(*(range(len(each)) for each in sides)), key=sum)
         most = max(_FEWEST_RANGES, _MOST_VALUES // max(np.size(data[name]), 1))
         for lower, upper in ranks[1 : most + 1]:
-            yield replace(reading, limits=tuple(filter(None, (sides[0][lower], sides[1][upper]))))
+            limits = tuple(filter(None, (sides[0][lower], sides[1][upper])))
+            if not _invents_a_category(limits, reading, data):
+                yield replace(reading, limits=limits)
+
+
+def _invents_a_category(limits: tuple[Limit, ...], reading: Reading, data: Data) -> bool:
+    """A last `else` takes any value, so only one that was observed may stand for it."""
+    name = limits[0].outcome
+    if len(limits) < 2 or reading.terms.flow.data[name].base != "int":
+        return False
+    branches = reading.terms.is_hand_written or Likelihood(reading.terms).branches_on_outcome
+    numbers = (x.value + x.step for x in limits if not isinstance(x.value, str))
+    return branches and not all(each in np.ravel(data[name]) for each in numbers)
 
 
 def _limits(reading: Reading, data: Data, name: str, side: str) -> list[Limit]:

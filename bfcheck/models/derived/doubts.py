@@ -16,8 +16,10 @@ from bfcheck.models.drawing.inverses import can_undo
 from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.tracing.distributions import DISTRIBUTIONS, Distribution, Tail
 from bfcheck.models.tracing.graph import Node, Unknown, guarded, new_nodes, nodes_among
+from bfcheck.models.tracing.multivariate import Joint
 from bfcheck.text import listed
 
+_POISSON = (DISTRIBUTIONS["poisson"], DISTRIBUTIONS["poisson_log"])
 _CENSORED = "this looks like a censored observation, and the program does not say what censors it"
 
 
@@ -28,20 +30,50 @@ def doubts_about(mass: Mass, data: Data) -> Iterator[Obstacle]:
     yield from _terms_without_outcomes(reading)
     parameters = reading.terms.flow.parameters.keys()
     if len(guessed := [x for x in guessed_terms(reading) if x.inputs & parameters]) > 1:
-        why = "this term could belong to the prior or to the likelihood"
-        yield Obstacle(why, reading.terms.place(guessed[0]))
+        yield Obstacle(
+            "this term could belong to the prior or to the likelihood",
+            reading.terms.place(guessed[0]),
+        )
     blocks, variates = mass.points[0].sample.blocks if mass.points else [], Variates()
     drawn, seen = {each for block in blocks for each in block.unknowns}, set[Node]()
     flags = _flags(reading, data)
+    if mass.points and mass.points[0].sample.has_placeholders:
+        yield reading.obstacle("a test of the outcome leaves some of its values without a density")
+    are_whole = all(np.all(np.mod(data[name], 1) == 0) for name in reading.outcomes)
     for block in blocks:
         nodes = list(new_nodes((term.node for term in block.terms), seen))
         is_by_hand = not any(variates(term.node) for term in block.terms)
         why = _about_densities(block, nodes, variates)
-        if why := why or (_about_hand_written(block, nodes, drawn, flags) if is_by_hand else None):
+        if why := why or (
+            _about_hand_written(block, nodes, drawn, flags, are_whole) if is_by_hand else None
+        ):
             yield reading.obstacle(why, block.terms[0].at)
 
 
-def summarised_outcome(mass: Mass) -> Obstacle | None:
+def unmeant_draws(mass: Mass, data: Data) -> Iterator[Obstacle]:
+    """Finds draws that have the program's density, and yet are not the data that it is about."""
+    reading, totals = mass.reading, list[float]()
+    for name in sorted(reading.outcomes):
+        if (declared := reading.terms.flow.data[name]).base.endswith(
+            ("ordered", "_vector")
+        ) and not declared.is_plain_real:
+            why = f"`{name}` is declared `{declared.base}`, which its distribution does not ensure"
+            yield Obstacle(why, reading.source.place_at(declared.start))
+    for term in (block.terms[0] for block in mass.points[0].sample.blocks):
+        if (
+            isinstance(density := getattr(term.node, "function", None), Joint)
+            and density.family.is_discrete
+        ):
+            totals.append(density.upper)
+    for name in sorted(reading.outcomes):
+        if totals and np.array_equal(np.ravel(data[name]), totals):
+            yield reading.obstacle(
+                f"`{name}` is simulated, and seems to be the total of other counts"
+            )
+    yield from filter(None, [_summary_of_values(mass)])
+
+
+def _summary_of_values(mass: Mass) -> Obstacle | None:
     """A density of a sum could be met by drawing its last term alone, which nobody means."""
     blocks, seen = mass.points[0].sample.blocks, set[Node]()
     drawn = {each for block in blocks for each in block.unknowns}
@@ -94,6 +126,10 @@ def _about_densities(block: Block, nodes: list[Node], variates: Variates) -> str
         if isinstance(function, Tail):
             return _CENSORED
         if isinstance(function, Distribution):
+            if any(x.latest is variate.latest for x in nodes_among(node.arguments[1:])):
+                return f"this distribution of `{name}` has that same value among its arguments"
+            if function in _POISSON and variate.latest.upper == 1:
+                return f"`{name}` is 0 or 1, so this Poisson density seems to stand for another"
             if variate.latest.is_integer and not function.is_discrete:
                 return f"`{name}` holds integers, and this distribution is continuous"
             if not can_undo(variate):
@@ -102,7 +138,7 @@ def _about_densities(block: Block, nodes: list[Node], variates: Variates) -> str
 
 
 def _about_hand_written(
-    block: Block, nodes: list[Node], drawn: set[Unknown], flags: list[str]
+    block: Block, nodes: list[Node], drawn: set[Unknown], flags: list[str], are_whole: bool
 ) -> str | None:
     unknown = block.unknowns[0]
     opening = f"this hand-written density does not add up to 1 over `{unknown.name}`, and"
@@ -111,6 +147,8 @@ def _about_hand_written(
         return f"{opening} may only lack a factor that no parameter changes"
     if any(isinstance(each, Unknown) and each not in drawn for each in nodes):
         return f"{opening} reads values of it that have no density"
+    if not unknown.is_integer and are_whole:
+        return f"{opening} its values are whole numbers. If they must be, declare it `int`"
     return f"{opening} `{flags[0]}` may mark censored values" if flags else None
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck.arrays import Data
+from bfcheck.arrays import Bools, Data
 from bfcheck.errors import FatalInputError
 from bfcheck.models.derived import alternatives
-from bfcheck.models.derived.doubts import doubts_about, summarised_outcome
+from bfcheck.models.derived.doubts import doubts_about, unmeant_draws
 from bfcheck.models.derived.mass import TOLERANCE, Mass, confirmed, measure
 from bfcheck.models.derived.points import posterior_points, prior_points
 from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
@@ -39,6 +39,8 @@ class DerivedLikelihood:
     """The statement that is likeliest to be at fault, if the mass is not 1."""
     methods: Counter[tuple[Place, str, str]]
     """The number of drawn values, by their statement, variable and method."""
+    is_drawn: dict[str, Bools]
+    """For each outcome, which of its values have a density. The others stay as observed."""
     is_sequential: bool
     is_cut: bool = False
     """Whether the mass would be constant but for the outcomes' declared bounds."""
@@ -64,15 +66,16 @@ def derive_likelihood(
         why = "the outcome is centred or scaled by its own values here, not by fixed numbers"
         raise refusal(plain.obstacle(why))
     search = _Search(model, data)
-    mass = search.best([Reading(model.source, each) for each in sets], may_add=not outcomes)
+    readings = [x for each in sets for x in alternatives.plain_readings(model.source, each, data)]
+    mass = search.best(readings, may_add=not outcomes)
     is_cut = False
     if not mass.is_one and (free := search.without_bounds(mass)):
         is_cut, mass = True, mass if _bounds_matter(mass, free, model, data) else free
     if not mass.is_constant:
-        is_sure = len(search.candidates) == 1 or mass.reading.outcomes == hints.explained
+        is_sure = len(set(search.candidates)) == 1 or mass.reading.outcomes == hints.explained
         _refuse_if_in_doubt(mass, data, is_sure=is_sure)
-    if summary := summarised_outcome(mass):
-        raise refusal(summary)
+    if obstacle := next(unmeant_draws(mass, data), None):
+        raise refusal(obstacle)
     if (mass := confirmed(mass, model, data)).problem:
         raise refusal(mass.problem)
     return _summary(mass, data, is_cut)
@@ -180,12 +183,15 @@ def _summary(mass: Mass, data: Data, is_cut: bool) -> DerivedLikelihood:
     trace, drawn = outcomes.trace(first.parameters), first.sample.values
     positive = [
         name
-        for name in drawn
+        for name in mass.reading.outcomes
         if all(np.min(each.sample.values[name], initial=0) >= 0 for each in mass.points)
         if not np.isfinite(
             log_density(outcomes.tracer, trace, drawn | {name: -1e-9 - np.sign(drawn[name])})
         )
     ]
+    is_drawn = {name: np.zeros(np.shape(data[name]), bool) for name in mass.reading.outcomes}
+    for each in (x for block in first.sample.blocks for x in block.unknowns):
+        is_drawn[each.name].flat[each.index] = True
     place = min(methods, key=lambda each: each[2] == "directly")[0]
     return DerivedLikelihood(
         mass.reading,
@@ -193,6 +199,7 @@ def _summary(mass: Mass, data: Data, is_cut: bool) -> DerivedLikelihood:
         mass.error,
         place,
         methods,
+        is_drawn,
         first.sample.is_sequential,
         is_cut,
         frozenset(positive),

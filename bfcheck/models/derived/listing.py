@@ -54,6 +54,9 @@ def assumptions(likelihood: DerivedLikelihood) -> list[str]:
         f"`{name}` takes only the values that it has in the data."
         for name in sorted(reading.listed)
     ]
+    found += [
+        f"`{name}` and `{other}` keep their observed sum." for other, name in reading.complements
+    ]
     if factor := reading.settings.omitted:
         found.append(f"Each density lacks the term `{factor.format(min(reading.outcomes))}`.")
     if reading.ignores_factors:

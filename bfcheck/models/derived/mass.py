@@ -1,12 +1,14 @@
 """Measures a likelihood's integral over its outcomes, at several values of the parameters."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from bfcheck.arrays import Data, Floats
+from bfcheck.errors import InputError
 from bfcheck.models.derived.points import bind_quickly
 from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
 from bfcheck.models.drawing.drawn import INVALID, Impossible
@@ -108,10 +110,11 @@ def confirmed(mass: Mass, model: StanModel, data: Data) -> Mass:
     """Keeps the points at which Stan gives the drawn outcomes the same density. Most must."""
     program, kept = with_unbounded_data(mass.reading.likelihood), []
     for point in mass.points:
-        bound = bind_quickly(model, program, data | point.sample.values)
-        in_stan = bound.log_density_at(point.parameters, jacobian=False)
-        if abs(in_stan - point.log_density) <= _AGREEMENT + 1e-8 * abs(point.log_density):
-            kept.append(point)
+        with suppress(InputError):  # The drawn values may break a constraint of the data.
+            bound = bind_quickly(model, program, data | point.sample.values)
+            in_stan = bound.log_density_at(point.parameters, jacobian=False)
+            if abs(in_stan - point.log_density) <= _AGREEMENT + 1e-8 * abs(point.log_density):
+                kept.append(point)
     if 3 * len(kept) < 2 * len(mass.points):
         why = "Stan gives the simulated data another density than bfcheck's reading of it does"
         return Mass(mass.reading, problem=mass.reading.obstacle(why))

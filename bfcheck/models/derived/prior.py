@@ -1,10 +1,15 @@
-"""Exact draws from a prior, where each parameter can be drawn given the earlier ones."""
+"""Exact draws from a prior, where each parameter can be drawn given the earlier ones.
+
+An order, a `reject` or a constraint on a transformed parameter is met by drawing again.
+"""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from bfcheck.arrays import Data
+from bfcheck.models.base import BoundModel
 from bfcheck.models.derived.points import bind_quickly
 from bfcheck.models.derived.reading import log_density
 from bfcheck.models.drawing.blocks import Block, Variates, blocks_of
@@ -12,80 +17,138 @@ from bfcheck.models.drawing.drawn import OVERFLOW, Impossible, Settings
 from bfcheck.models.drawing.sampler import Sample, draw
 from bfcheck.models.source.analysis.flow import Flow
 from bfcheck.models.source.analysis.support import restricting_variables
-from bfcheck.models.source.program import Program
 from bfcheck.models.stan import StanModel
+from bfcheck.models.tracing.densities import call_distribution
 from bfcheck.models.tracing.distributions import DISTRIBUTIONS
 from bfcheck.models.tracing.execution import Rejected, Term
-from bfcheck.models.tracing.graph import Node, Untraceable, nodes_among
+from bfcheck.models.tracing.graph import Node, Untraceable, guarded, nodes_among, summands
 from bfcheck.models.tracing.multivariate import Joint
 from bfcheck.models.tracing.tracer import Tracer
 
 _LITERAL = Settings(is_literal=True)
-_TRIALS, _ATTEMPTS, _CONFIRMED = 20, 100, 4
+_TRIALS, _CONFIRMED, _ATTEMPTS = 20, 4, 200
+_MOST_REDRAWS = 5000
 _TOLERANCE = 1e-4
 
 
 class ExactPrior:
-    def __init__(self, program: Program, data: Data) -> None:
-        self._declared = program.syntax.declared("parameters")
-        self._tracer = Tracer(program, data, self._declared)
-        self._trace = trace = self._tracer.trace({})
-        blocks = blocks_of(trace.terms, Variates(), by_repetition=False)
+    """`prior` is a program with no likelihood. Its draws are exact only if `is_exact`."""
+
+    def __init__(self, prior: StanModel, data: Data) -> None:
+        self._prior, self._data = prior, data
+        self._declared = declared = prior.source.syntax.declared("parameters")
+        self._ordered = [name for name, each in declared.items() if each.base.endswith("ordered")]
+        self._tracer = Tracer(prior.source, data, declared)
+        for each in (
+            x for x in self._tracer.elements if declared[x.name].base == "positive_ordered"
+        ):
+            each.lower = 0.0
+        trace = self._tracer.trace({})
+        kept = [term for term in trace.terms if not _is_rejection(term.node)]
+        self._trace = trace._replace(terms=kept + self._implicit_terms(kept))
+        restrictions = restricting_variables(Flow(prior.source.syntax))
+        self._is_restricted = (
+            bool(self._ordered) or len(kept) < len(trace.terms) or any(restrictions)
+        )
+
+    def _implicit_terms(self, terms: list[Term]) -> list[Term]:
+        """Returns a uniform density for each parameter that has no other."""
+        blocks, nodes = blocks_of(terms, Variates(), by_repetition=False), list[Node]()
         stated = {each for block in blocks for each in block.unknowns}
-        for each in (x for x in self._tracer.elements if x not in stated):
-            bounds = (each.lower, each.upper)
-            if nodes_among(bounds) or not np.isfinite(bounds).all():
-                raise Untraceable(f"`{each.name}` has no prior statement")
-            uniform = Node(DISTRIBUTIONS["uniform"], (each, *bounds))
-            trace.terms.append(Term(uniform, 1.0, self._declared[each.name].start, 0, 0))
+        for name, elements in self._tracer.unknowns.items():
+            lacking = [each for each in elements.flat if each not in stated]
+            if self._declared[name].base == "simplex" and len(lacking) == elements.size > 0:
+                ones = np.ones(elements.shape[-1])
+                nodes += summands(call_distribution("dirichlet", "lpdf", elements, [ones]))[1]
+                continue
+            for each in lacking:
+                bounds = (each.lower, each.upper)
+                if nodes_among(bounds) or not np.isfinite(bounds).all():
+                    raise Untraceable(f"`{name}` has no prior statement")
+                nodes.append(Node(DISTRIBUTIONS["uniform"], (each, *bounds)))
+        return [Term(each, 1.0, 0, 0, 0) for each in nodes]
 
     def draw(self, rng: np.random.Generator) -> Data:
-        return draw(self._tracer, self._trace, rng, _LITERAL).values
+        for _ in range(_MOST_REDRAWS):
+            values = self._in_order(draw(self._tracer, self._trace, rng, _LITERAL).values)
+            if not self._is_restricted or np.isfinite(self._in_stan(values)):
+                return values
+        raise Impossible("hardly any draw meets the program's constraints")
 
-    def _trials(self) -> list[Sample]:
-        rng, samples = np.random.default_rng(0), list[Sample]()
+    def _in_order(self, values: Data) -> Data:
+        return values | {name: np.sort(values[name]) for name in self._exchangeable}
+
+    @cached_property
+    def _exchangeable(self) -> list[str]:
+        """The ordered vectors whose order the density ignores, so that sorting them is exact."""
+        rng = np.random.default_rng(0)
+        draws = [self._trial(rng).values for _ in range(_CONFIRMED * bool(self._ordered))]
+
+        def is_unmoved(values: Data, name: str) -> bool:
+            moved = (np.flip(values[name], -1), np.roll(values[name], 1, -1))
+            densities = [self._density(values | {name: each}) for each in (values[name], *moved)]
+            return bool(np.ptp(densities) < 1e-8)
+
+        return [name for name in self._ordered if all(is_unmoved(each, name) for each in draws)]
+
+    def _density(self, values: Data) -> float:
+        return log_density(self._tracer, self._trace, values)
+
+    def _in_stan(self, values: Data) -> float:
+        return self._bound.log_density_at(values, jacobian=False)
+
+    @cached_property
+    def _bound(self) -> BoundModel:
+        return bind_quickly(self._prior, self._prior.source, self._data)
+
+    def _trial(self, rng: np.random.Generator) -> Sample:
+        """Returns a draw with its mass. It passes over the overflows of a very wide prior."""
         for _ in range(_ATTEMPTS):
             try:
-                samples.append(
-                    draw(self._tracer, self._trace, rng, replace(_LITERAL, measures=True))
-                )
+                return draw(self._tracer, self._trace, rng, replace(_LITERAL, measures=True))
             except Impossible as problem:
                 if problem.why != OVERFLOW:
-                    return []
-                continue
-            is_direct = all(how == "directly" for _, _, how in samples[0].methods)
-            if len(samples) == (_CONFIRMED if is_direct else _TRIALS):
-                break
-        return samples
+                    raise
+        raise Impossible(OVERFLOW)
 
     def _respects_types(self, block: Block) -> bool:
         """Whether a simplex or its like is drawn whole, from a distribution of just that type."""
-        bases = {self._declared[each.name].base for each in block.unknowns}
-        density, arguments = (
-            getattr(block.terms[0].node, "function", None),
-            block.terms[0].node.arguments,
-        )
+        declared = [self._declared[each.name] for each in block.unknowns]
+        density = getattr(node := block.terms[0].node, "function", None)
         if not isinstance(density, Joint) or density.family.base == "vector":
-            return all(self._declared[each.name].is_plain_real for each in block.unknowns)
-        is_whole = list(arguments[: density.size]) == sorted(block.unknowns, key=lambda x: x.index)
-        return is_whole and bases == {density.family.base}
+            return all(each.is_plain_real or each.name in self._ordered for each in declared)
+        elements = sorted(block.unknowns, key=lambda each: each.index)
+        is_whole = list(node.arguments[: density.size]) == elements
+        return is_whole and all(each.base == density.family.base for each in declared)
 
-
-def has_exact_draws(model: StanModel, program: Program, data: Data) -> bool:
-    """Tries some draws. Their mass must not vary, and Stan must agree on their density."""
-    if any(restricting_variables(Flow(program.syntax))):
+    def is_exact(self) -> bool:
+        """Tries some draws. Their mass must not vary, and Stan must agree on their density."""
+        rng = np.random.default_rng(0)
+        samples = [self._trial(rng) for _ in range(_CONFIRMED)]
+        if any(how != "directly" for _, _, how in samples[0].methods):
+            samples += [self._trial(rng) for _ in range(_TRIALS - _CONFIRMED)]
+        spread, error = np.ptp([x.log_mass for x in samples]), max(x.error for x in samples)
+        if not (
+            all(map(self._respects_types, samples[0].blocks)) and spread <= _TOLERANCE + 3 * error
+        ):
+            return False
+        gaps: list[float] = []
+        for at in range(_ATTEMPTS):
+            values = self._in_order((samples[at] if at < len(samples) else self._trial(rng)).values)
+            if np.isfinite(in_stan := self._in_stan(values)):
+                gaps.append(in_stan - self._density(values))
+            if len(gaps) == _CONFIRMED:
+                return bool(np.ptp(gaps) < _TOLERANCE)
         return False
+
+
+def _is_rejection(node: Node) -> bool:
+    is_guarded = getattr(node, "function", None) is guarded
+    return is_guarded and not nodes_among(node.arguments[1:]) and node.arguments[1] == -np.inf
+
+
+def has_exact_draws(prior: StanModel, data: Data) -> bool:
     try:
-        prior = ExactPrior(program, data)
-        samples = prior._trials()
-    except (Untraceable, Rejected):
+        return ExactPrior(prior, data).is_exact()
+    except (Untraceable, Rejected, Impossible):
         return False
-    if not samples or not all(map(prior._respects_types, samples[0].blocks)):
-        return False
-    if not np.ptp([x.log_mass for x in samples]) <= _TOLERANCE + 3 * max(x.error for x in samples):
-        return False
-    bound = bind_quickly(model, program, data)
-    ours = [log_density(prior._tracer, prior._trace, x.values) for x in samples[:_CONFIRMED]]
-    theirs = [bound.log_density_at(x.values, jacobian=False) for x in samples[:_CONFIRMED]]
-    gaps = np.subtract(ours, theirs)
-    return bool(np.isfinite(gaps).all() and np.ptp(gaps) < _TOLERANCE)

@@ -47,6 +47,8 @@ class Reading:
     limits: tuple[Limit, ...] = ()
     listed: frozenset[str] = frozenset()
     """The outcomes that take only values that were observed, as a choice coded 0 or 1 does."""
+    complements: tuple[tuple[str, str], ...] = ()
+    """Each count of failures, with the outcome that it adds up to a fixed total with."""
     ignores_bounds: bool = False
     ignores_factors: bool = False
     """Whether to leave out the terms of the outcome alone, which no posterior depends on."""
@@ -55,6 +57,10 @@ class Reading:
     @cached_property
     def terms(self) -> Terms:
         return _terms(self.source, self.outcomes, self.guess)
+
+    @property
+    def simulated(self) -> frozenset[str]:
+        return self.outcomes.union(name for name, _ in self.complements)
 
     def is_of_fixed_data(self, term: Term) -> bool:
         """Whether the term is a density of data that are not simulated, which informs the prior."""
@@ -82,7 +88,13 @@ class Reading:
     @property
     def prior(self) -> Program:
         """The program without the outcomes' likelihood. Any density of fixed data stays."""
-        return self._with_only(self.prior_terms)
+        program = self._with_only(self.prior_terms)
+        flow = Flow(program.syntax)  # The observed outcome must not restrict the parameters.
+        return pruned(
+            without_bounds(
+                program, "transformed parameters", lambda x, _: bool(flow.inputs(x) & self.outcomes)
+            )
+        )
 
     def _with_only(self, kept: list[Term]) -> Program:
         others = (term.replaced("0.0") for term in self.terms.all if term not in kept)
@@ -116,7 +128,9 @@ class Outcomes:
     @cached_property
     def tracer(self) -> Tracer:
         reading = self.reading
-        tracer = Tracer(reading.likelihood, self.data, reading.outcomes, self._held)
+        tracer = Tracer(
+            reading.likelihood, self.data, reading.outcomes, self._held, dict(reading.complements)
+        )
         for each in tracer.elements if reading.ignores_bounds else ():
             each.lower, each.upper = -np.inf, np.inf
         for name, side, value, step in reading.limits:
@@ -139,7 +153,10 @@ class Outcomes:
             raise Impossible(INVALID) from None
 
     def draw(self, trace: Trace, rng: np.random.Generator, *, measures: bool = False) -> Sample:
-        return draw(self.tracer, trace, rng, replace(self.reading.settings, measures=measures))
+        sample = draw(self.tracer, trace, rng, replace(self.reading.settings, measures=measures))
+        for name, outcome in self.reading.complements:
+            sample.values[name] = self.data[name] + self.data[outcome] - sample.values[outcome]
+        return sample
 
 
 def log_density(tracer: Tracer, trace: Trace, values: Data) -> float:

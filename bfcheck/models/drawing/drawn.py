@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from bfcheck.arrays import Floats
+from bfcheck.arrays import Bools, Floats
 
 OMITTED_FACTORS: dict[str, tuple[bool, Callable[[Floats], Floats]]] = {
     "-lgamma({} + 1)": (True, lambda y: -gammaln(y + 1)),
@@ -35,7 +35,9 @@ class Settings:
     measures: bool = False
     """Whether the mass is wanted too, which takes longer."""
     is_literal: bool = False
-    """Whether to take the density as written, with no placeholders and no forgotten Jacobian."""
+    """Whether to take the density as written, with no forgotten Jacobian."""
+    has_placeholders: bool = True
+    """Whether a value that reaches no statement marks a missing one."""
     by_repetition: bool = False
     omitted: str | None = None
     """One of `OMITTED_FACTORS`, to add to each hand-written density."""
@@ -50,10 +52,15 @@ class Drawn(NamedTuple):
     """A bound on the error of the log mass. It is infinite if the integral does not settle."""
     left_out: Floats
     """The terms of the outcome alone that were added to the density, at the observed values."""
+    is_kept: Bools
+    """Whether no statement gives the observed value a density, so that it stays."""
 
     @staticmethod
     def empty(blocks: int, unknowns: int) -> "Drawn":
-        return Drawn(np.full((blocks, unknowns), np.nan), *np.zeros((3, blocks)))
+        log_mass, error, left_out = np.zeros((3, blocks))
+        return Drawn(
+            np.full((blocks, unknowns), np.nan), log_mass, error, left_out, np.zeros(blocks, bool)
+        )
 
     def fill(self, rows: np.ndarray, other: "Drawn") -> None:
         for own, given in zip(self, other, strict=True):

@@ -38,6 +38,13 @@ class Numerical:
             for function, slots in batch.formula.steps
         )
         self._guards = self._conditions() if self.has_density and not settings.is_literal else []
+        if self._guards and not settings.has_placeholders:
+            ends = [
+                np.column_stack(x)
+                for x in zip(batch.lower.T, batch.observed.T, batch.upper.T, strict=True)
+            ]
+            if not np.all(self._is_reached(batch.evaluate(batch.all, ends))):
+                raise Untraceable("a parameter decides here whether an observation has a density")
 
     def _options(self, unknown: int) -> list[float] | None:
         batch = self._batch
@@ -48,7 +55,7 @@ class Numerical:
         return list(choices) or None
 
     def _conditions(self) -> list[int]:
-        """Returns the conditions of the terms, if every term has one. Rejections do not count."""
+        """Returns the conditions of the terms, if every term has one."""
         batch, found = self._batch, []
         slots = batch.evaluate(batch.all[:1], [np.empty(0)] * batch.size, only=frozenset())
         for step in filter(None, map(batch.step, batch.formula.terms)):
@@ -58,7 +65,7 @@ class Numerical:
                 found.append(condition if fixed[1] == 0 else ~condition)
             elif step.function is not guarded:
                 return []
-            elif fixed != [-np.inf]:
+            else:
                 found.append(condition)
         return found
 
@@ -90,6 +97,7 @@ class Numerical:
         if self._guards:
             slots = batch.evaluate(rows, list(observed.T[:, :, np.newaxis]))
             waiting = np.flatnonzero(self._is_reached(slots))
+        drawn.is_kept[:] = True
         step = max(1, _CASES_AT_ONCE[self._free is not None] // len(self._combinations))
         for start in range(0, len(waiting), step):
             chosen = waiting[start : start + step]
@@ -125,7 +133,13 @@ class Numerical:
                 values[is_drawn, free] = integral.draw(rng, case[is_drawn])
         error = np.exp(log_errors.reshape(len(blocks), -1) - log_mass[:, None]).sum(axis=1)
         left_out = self._omitted(self._batch.observed[blocks, free or 0]) + np.zeros(len(blocks))
-        return Drawn(values, log_mass, np.where(np.isnan(error), np.inf, error), left_out)
+        return Drawn(
+            values,
+            log_mass,
+            np.where(np.isnan(error), np.inf, error),
+            left_out,
+            np.zeros(len(blocks), bool),
+        )
 
     def _integral(self, rows: Ints, fixed: Floats, density: Any) -> tuple[Integral, Floats]:
         """Also returns the values that have a probability of their own."""

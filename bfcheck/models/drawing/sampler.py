@@ -5,7 +5,7 @@ The draws follow the normalised density exactly if the mass comes out the same w
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ _LARGEST_INT = 2**31 - 1
 _LARGEST_REAL = 1e150
 """Any density squares a larger value, and overflows."""
 _LARGEST_ERROR = 0.05
-UNSETTLED = "the density does not add up to a finite total over the values that are allowed"
+UNSETTLED = "the density does not add up to a finite total over the values that its bounds allow"
 
 
 @dataclass
@@ -38,6 +38,7 @@ class Sample:
     is_sequential: bool = False
     """Whether some values depend on others of the same variable."""
     is_independent: bool = True
+    has_placeholders: bool = False
     blocks: list[Block] = field(default_factory=list)
     """Those that were drawn. Other unknowns keep their observed values."""
     methods: Counter[tuple[int, str, str]] = field(default_factory=Counter)
@@ -76,7 +77,7 @@ class _Drawing:
         masses = {block: 0.0 for block in blocks if _is_whole_density(block)}
         found = (formula_of(block, {}, ()) for block in blocks if block not in masses)
         for batch in _batches([each for each in found if not isinstance(each, Unknown)]):
-            drawn, _ = self._solved(batch, Settings(True, self._settings.is_literal))
+            drawn, _ = self._solved(batch, replace(self._settings, measures=True))
             self._sample.error += drawn.error[np.isfinite(drawn.log_mass)].sum()
             masses |= zip((row.block for row in batch.rows), drawn.log_mass, strict=True)
         return masses
@@ -133,9 +134,10 @@ class _Drawing:
         sample.log_mass += drawn.log_mass.sum()
         sample.error += drawn.error.sum()
         sample.left_out += drawn.left_out.sum()
-        for row, values in zip(batch.rows, drawn.values, strict=True):
+        sample.has_placeholders |= bool(drawn.is_kept.any())
+        for row, values, is_kept in zip(batch.rows, drawn.values, drawn.is_kept, strict=True):
             self._values.update(zip(row.block.unknowns, values, strict=True))
-            if self._settings.measures:
+            if self._settings.measures and not is_kept:
                 at = row.block.terms[0].at
                 how = "from a mixture's component" if at in self._mixed else method
                 sample.methods.update((at, each.name, how) for each in row.block.unknowns)

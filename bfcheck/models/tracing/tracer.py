@@ -12,6 +12,7 @@ from bfcheck.models.source.program import Program
 from bfcheck.models.tracing.containers import KINDS, as_kind, converted, flat, is_symbolic
 from bfcheck.models.tracing.execution import Interpreter, Term
 from bfcheck.models.tracing.graph import Unknown, Untraceable
+from bfcheck.models.tracing.operators import operated
 
 
 class Trace(NamedTuple):
@@ -24,10 +25,18 @@ class Trace(NamedTuple):
 
 
 class Tracer:
-    """`names` are the variables to leave unknown, but for the elements that are `held`."""
+    """`names` are the variables to leave unknown, but for the elements that are `held`.
+
+    Each of the `complements` keeps its sum with one of those variables as it is in the data.
+    """
 
     def __init__(
-        self, program: Program, data: Data, names: Collection[str], held: Mapping[str, Bools] = {}
+        self,
+        program: Program,
+        data: Data,
+        names: Collection[str],
+        held: Mapping[str, Bools] = {},
+        complements: Mapping[str, str] = {},
     ) -> None:
         self.program, self._held = program, held
         self.unknowns: dict[str, Any] = {}
@@ -39,6 +48,9 @@ class Tracer:
                 start.values[each] = converted(data[name], each.type.base)
                 if name in names:
                     self._leave_unknown(each, np.asarray(data[name], float))
+            for name, other in complements.items():
+                total = converted(data[name] + data[other], "int")
+                start.values[declared[name]] = operated("-", total, start.values[declared[other]])
             _run_as_far_as_needed(start, "transformed data")
             for name, each in program.syntax.declared("parameters").items():
                 if name in names:

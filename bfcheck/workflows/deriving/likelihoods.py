@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError, suggest
 from bfcheck.models.derived.derivation import Derivation
@@ -30,6 +28,7 @@ def derive_likelihoods(workers: Workers) -> Derivation:
         _refuse_other_outcomes(audit, found, at)
         if found[at].reading.outcomes != outcomes:
             found[at] = workers.call(_derive, outcomes, at)
+    _refuse_other_spaces(found)
     data = [_with_placeholders(audit, at) for at in indices]
     for candidate, likelihood, own in zip(audit.models, found, data, strict=True):
         _refuse_missing_data(likelihood, candidate.data, own)
@@ -82,12 +81,24 @@ def _refuse_other_outcomes(audit: Audit, found: list[DerivedLikelihood], index: 
             raise refusal(reading.obstacle(why))
 
 
+def _refuse_other_spaces(found: list[DerivedLikelihood]) -> None:
+    readings = [each.reading for each in found]
+    angular = [each for each in readings if "von_mises" in each.likelihood.text]
+    if len({each.limits for each in angular}) > 1:
+        raise refusal(
+            angular[0].obstacle("the range of the angles is not clear. Declare its bounds")
+        )
+    if len({each.complements for each in readings}) > 1:
+        why = "only some of the models compute the number of trials from the outcome"
+        raise refusal(max(readings, key=lambda each: each.complements).obstacle(why))
+
+
 def _refuse_missing_data(likelihood: DerivedLikelihood, given: Data, filled: Data) -> None:
     """Only an outcome may be left out, and only if none of its values or totals is kept."""
     program, outcomes = likelihood.reading.source, likelihood.reading.outcomes
     for name in (each for each in filled if each not in given):
-        drawn = sum(count for (_, x, _), count in likelihood.methods.items() if x == name)
-        if name not in outcomes or drawn < np.size(filled[name]) or "multinomial" in program.text:
+        has_totals = "multinomial" in program.text or likelihood.reading.complements
+        if name not in outcomes or has_totals or not likelihood.is_drawn[name].all():
             place = program.place_at(program.syntax.declared("data")[name].start)
             raise InputError(
                 f"`{name}` is declared here but is not in the data", *place, GIVE_OBSERVED

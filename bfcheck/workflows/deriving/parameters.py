@@ -16,6 +16,9 @@ from bfcheck.spec.schema import Estimator
 from bfcheck.workers import Workers
 
 _FIRST_MCSE = 0.01
+_WRITE_SIMULATOR = (
+    "To draw the parameters yourself, run `bfcheck init` on the programs without `--data`."
+)
 
 
 def priors_of(workers: Workers, derivation: Derivation) -> list[ParameterSource | None]:
@@ -28,10 +31,16 @@ def _prior(session: Session, derivation: Derivation, index: int) -> ParameterSou
     model, data, name = audit.stan_models[index], derivation.data[index], audit.names[index]
     announce(f"drawing the parameters of {name}", audit.timeout)
     prior = model.rewritten(reading.prior)
-    if not model.parameters or has_exact_draws(model, reading.prior, data):
+    if not model.parameters or has_exact_draws(prior, data):
         return ParameterSource(prior, data)
     if prior.non_centred().is_improper(data):
         return None
+    for term in reading.prior_terms:
+        if reading.terms.is_mixture(term):
+            why = "this prior cannot be drawn from exactly, and NUTS may miss a part of the mixture"
+            raise Underivable(
+                f"no simulator can be derived: {why}", *reading.terms.place(term), _WRITE_SIMULATOR
+            )
     try:
         return sampled(session, ParameterSource(prior, data), index)
     except FitError as error:
@@ -39,7 +48,7 @@ def _prior(session: Session, derivation: Derivation, index: int) -> ParameterSou
         raise Underivable(
             f"no simulator can be derived: the prior of {name} cannot be sampled: {error}",
             *model.source.place_at(block.start),
-            "Check that it is proper, and narrow any prior that is implausibly wide.",
+            f"Check that it is proper, and not implausibly wide. {_WRITE_SIMULATOR}",
         ) from None
 
 

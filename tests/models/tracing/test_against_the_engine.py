@@ -41,8 +41,8 @@ CALLS = {
     "p, a, -a": "log_mix",
     "s, v": "log_mix dot_product squared_distance distance elt_multiply elt_divide append_row "
     "append_col",
-    "v": "sum prod min max mean variance sd log_sum_exp log_softmax softmax cumulative_sum dot_self "
-    "norm1 norm2 to_row_vector to_matrix to_array_1d reverse diag_matrix sort_asc sort_desc size "
+    "v": "sum prod min max mean variance sd log_sum_exp log_softmax softmax cumulative_sum "
+    "dot_self norm1 norm2 to_row_vector to_matrix to_array_1d reverse diag_matrix sort_asc sort_desc size "
     "sort_indices_asc sort_indices_desc transpose rows cols",
     "X": "to_vector to_array_1d to_array_2d rows_dot_self columns_dot_self crossprod tcrossprod "
     "qr_thin_Q qr_thin_R size num_elements rows cols dims",
@@ -104,7 +104,8 @@ NO_CDF = ("poisson_log", "neg_binomial_2_log", "bernoulli_logit", "binomial_logi
                   "beta_proportion", "discrete_range", "loglogistic")  # fmt: skip
 _NUMBERS = """real f(real x) { return x; } real f(vector x) { return sum(cumulative_sum(x)); }
 real f(row_vector x) { return 2 * f(x'); } real f(matrix x) { return rows(x) * f(to_vector(x)); }
-real f(array[] real x) { return 3 * f(to_vector(x)); } real f(array[,] real x) { return 5 * f(to_matrix(x)); }
+real f(array[] real x) { return 3 * f(to_vector(x)); }
+real f(array[,] real x) { return 5 * f(to_matrix(x)); }
 real f(array[] vector x) { return f(x[1]) + 7 * f(x[2]); }"""
 
 

@@ -10,7 +10,6 @@ from bfcheck.models.source.program import Place, Program
 from bfcheck.models.stan import StanModel
 from bfcheck.spec.files import as_data
 
-
 LEVEL = 1e-4
 
 

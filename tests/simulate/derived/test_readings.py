@@ -14,6 +14,7 @@ from tests.lint.programs import BOTH, DATA, MU, NORMAL, SIGMA, stan
 from tests.simulate.derived.comparing import LEVEL, hints_of, model_of
 
 VALUES = {"mu": 0.4, "sigma": 1.3}
+CUT_CAUCHY = stats.truncate(stats.make_distribution(stats.cauchy)() * 1.3 + 0.4, 0.2)
 
 
 def program(likelihood, **blocks):
@@ -41,6 +42,14 @@ def pooled_draws(model, name, parameters=VALUES):
         ("for (n in 1:N) target += se[n] * normal_lpdf(y[n] | mu, sigma);", "has a weight"),
         ("sqrt(y) ~ normal(mu, sigma);", "cannot be undone"),
         ("k ~ normal(mu, sigma);", "holds integers"),
+        (
+            "for (v in y) if (v > mu) target += lognormal_lpdf(v - mu | 0, sigma);",
+            "a parameter decides",
+        ),
+        (
+            "for (v in censored) target += log(v == 1 ? 1 : Phi(v == 0 ? mu : -mu)) - log(2);",
+            "finite total",
+        ),
         ("y ~ wiener(sigma, 0.1, 0.5, mu);", "which boundary"),
         (f"{NORMAL} target += M * normal_lccdf(U | mu, sigma);", "censored"),
         (f"{NORMAL} 1 ~ bernoulli_logit(mu * width);", "finds no distribution"),
@@ -69,7 +78,7 @@ def test_what_cannot_be_derived_is_refused_at_its_line(likelihood, why):
          stats.skewnorm(0.4, scale=1.3)),
         ("target += -N * log(2e-3 * sigma) - sum(abs(y - 1e4 * mu)) / (1e-3 * sigma);",
          stats.laplace(4000, 1.3e-3)),
-        ("for (v in y) v ~ cauchy(mu, sigma) T[L, ];", stats.truncate(stats.make_distribution(stats.cauchy)() * 1.3 + 0.4, 0.2)),
+        ("for (v in y) v ~ cauchy(mu, sigma) T[L, ];", CUT_CAUCHY),
     ],
     ids=["no_jacobian", "no_bound", "tilted", "narrow_and_far", "heavy_tail"],
 )  # fmt: skip
@@ -87,7 +96,7 @@ def test_counts_of_any_size_are_drawn_from_a_hand_written_kernel(rate):
 
 def test_a_tobit_model_has_a_point_mass_at_its_limit():
     model = program(
-        "for (v in w) { if (v <= 0) target += normal_lcdf(0 | mu, sigma); else v ~ normal(mu, sigma); }"
+        "for (v in w) if (v <= 0) target += normal_lcdf(0 | mu, sigma); else v ~ normal(mu, sigma);"
     )
     values = pooled_draws(model, "w")
     assert values.min() == 0
@@ -135,15 +144,26 @@ def test_a_recursion_makes_a_graph_that_grows_linearly_and_needs_no_deep_stack()
         ("cholesky_factor_corr[4] a;", "a ~ lkj_corr_cholesky(2);", stats.beta(3, 3, -1, 2)),
         ("real b; real<lower=0> a;", "b ~ normal(0, 1); a ~ normal(b, 1);", None),
         ("real<lower=0, upper=1> b; real<lower=0, upper=b> a;", "", None),
-        ("ordered[2] a;", "a ~ normal(0, 1);", None),
+        (
+            "ordered[3] b; real a;",
+            "b ~ std_normal(); a ~ normal(Phi(b[3]), 1e-6);",
+            stats.beta(3, 1),
+        ),
+        (
+            "ordered[2] b; real a;",
+            "b ~ normal([0, 0]', [1, 2]'); a ~ normal(b[2] - b[1], 1e-6);",
+            stats.halfnorm(0, 5**0.5),
+        ),
+        ("real a;", "a ~ normal(0, 1); if (a < 0) reject(a);", stats.halfnorm()),
+        ("simplex[3] b; real a;", "a ~ normal(b[1], 1e-6);", stats.beta(1, 2)),
     ],
 )
 def test_a_prior_is_drawn_exactly_as_written_or_left_to_nuts(parameters, prior, expected):
     model = model_of(stan(parameters, prior or "target += 0;"))
     data, rng = model.conform(as_data(DATA)), np.random.default_rng(1)
-    assert has_exact_draws(model, model.source, data) == bool(expected)
+    assert has_exact_draws(model, data) == bool(expected)
     if expected:
-        exact = ExactPrior(model.source, data)
+        exact = ExactPrior(model, data)
         draws = [np.atleast_2d(exact.draw(rng)["a"]) for _ in range(300)]
         values = [(x @ x.T)[3, 2] if x.size > 1 else x.item() for x in draws]
         assert stats.kstest(values, expected.cdf).pvalue > LEVEL
@@ -156,3 +176,27 @@ def test_no_chain_stays_where_a_normaliser_underflows():
         assert np.isfinite(
             model.bind(data, seed).sample(SamplerSettings(2, 50, 10)).log_density
         ).all()
+
+
+def test_hits_and_misses_keep_their_sum():
+    model = program("for (n in 1:N) k[n] ~ binomial_logit(k[n] + rating[n], mu);")
+    hits, misses = pooled_draws(model, "k"), pooled_draws(model, "rating")
+    trials = np.tile(np.add(DATA["k"], DATA["rating"]), 500)
+    assert np.array_equal(hits + misses, trials)
+    assert stats.binomtest(hits.sum(), trials.sum(), 1 / (1 + np.exp(-0.4))).pvalue > LEVEL
+
+
+def test_angles_are_drawn_on_the_circle_that_the_data_are_on():
+    model = program("y ~ von_mises(mu, sigma);")
+    found = derived(model, DATA | {"y": [1, 5.5, 6, 0.3, 2, 3]})
+    outcomes = Outcomes(found.reading, {"N": 500, "J": 1, "M": 1, "y": np.ones(500)})
+    angles = outcomes.draw(outcomes.trace(VALUES), np.random.default_rng(1)).values["y"]
+    assert 0 < angles.min() < 0.1 and 6.2 < angles.max() < 2 * np.pi
+
+
+def test_a_mixture_prior_keeps_a_far_mode_beside_an_ordered_vector():
+    far = "target += log_mix(0.5, normal_lpdf(a | 0, 1), normal_lpdf(a | 20, 1));"
+    model = model_of(stan("positive_ordered[2] b; real a;", f"b ~ normal(0, 1); {far}"))
+    exact, rng = ExactPrior(model, model.conform(as_data(DATA))), np.random.default_rng(1)
+    assert exact.is_exact()
+    assert 25 < sum(exact.draw(rng)["a"] > 10 for _ in range(100)) < 75

@@ -12,6 +12,7 @@ from bfcheck.models.source.language.expressions import (
     Call,
     Expression,
     Name,
+    labels_in,
     structure,
     unparse,
     walk,
@@ -111,6 +112,10 @@ class Terms:
     def prior_program(self) -> Program:
         """Returns the program without its likelihood. Ambiguous terms stay."""
         return self.program.edited(term.replaced("0.0") for term in self.having("likelihood"))
+
+    def is_mixture(self, term: Term) -> bool:
+        called = labels_in(term.node, *self.flow.returned_by(term.node))
+        return bool(called & {"log_mix", "log_sum_exp"})
 
     def place(self, term: Term) -> Place:
         return self.program.place_at(term.node.start)

@@ -34,8 +34,12 @@ def without_bounds(
         bounds = each.bounds.items()
         return {side: unparse(limit) for side, limit in bounds if not is_removed(each, limit)}
 
+    def written(each: Declaration) -> str:
+        value = f" = {unparse(each.value)}" if each.value else ""
+        return declaration_of(each, each.base, each.name + value, kept(each))
+
     return program.edited(
-        Edit(*span, " ".join(declaration_of(x, x.base, x.name, kept(x)) for x in declared))
+        Edit(*span, " ".join(map(written, declared)))
         for span, declared in statements.items()
         if any(len(kept(each)) < len(each.bounds) for each in declared)
     )
