@@ -7,6 +7,7 @@ import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.errors import FitError, InputError
+from bfcheck.models.base import BoundModel
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import refusal
 from bfcheck.models.derived.prior import ExactPrior
@@ -14,7 +15,7 @@ from bfcheck.models.derived.reading import Outcomes
 from bfcheck.models.drawing.drawn import Impossible
 from bfcheck.models.tracing.graph import Untraceable
 from bfcheck.simulate.base import Draw
-from bfcheck.simulate.chains import chain_draws
+from bfcheck.simulate.chains import by_number, chain_draws
 from bfcheck.spec.audit import Audit
 from bfcheck.spec.files import as_data
 
@@ -32,6 +33,7 @@ class DerivedSimulator:
             for each, data in zip(derivation.likelihoods, derivation.data, strict=True)
         ]
         self.rejects = derivation.rejects
+        self._bound: dict[int, BoundModel] = {}
         self._priors: dict[int, ExactPrior] = {}
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
@@ -43,8 +45,10 @@ class DerivedSimulator:
     def parameters(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
         source, name = self._derivation.sources[model], self._audit.names[model]
         if source.stride:
-            names = source.model.parameters
-            for values in chain_draws(source, name, self._audit.timeout, rng):
+            if model not in self._bound:
+                self._bound[model] = source.model.bind(source.data, 1)
+            names, start = source.model.parameters, by_number(self._bound[model], rng)
+            for values in chain_draws(source, name, self._audit.timeout, start):
                 yield {key: each for key, each in values.items() if key in names}
         if model not in self._priors:
             self._priors[model] = ExactPrior(source.model, source.data)

@@ -11,7 +11,7 @@ from bfcheck.models.derived.derivation import ParameterSource
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.simulate.base import Draw, named_values
-from bfcheck.simulate.chains import chain_draws, with_stride
+from bfcheck.simulate.chains import by_seed, chain_draws, with_stride
 from bfcheck.simulate.joining import join
 from bfcheck.spec.audit import Audit
 from bfcheck.spec.files import as_data
@@ -28,7 +28,10 @@ class ObserveSimulator:
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
         candidate, first = self._audit.models[model], self._audit.first_data
-        for values in chain_draws(self._source(model), candidate.name, self._audit.timeout, rng):
+        source = self._source(model)
+        for values in chain_draws(
+            source, candidate.name, self._audit.timeout, by_seed(source, rng)
+        ):
             given = self._hook(candidate.name, as_data(candidate.data), as_data(values), rng)
             generated = named_values(self._hook, given, "its result")
             if first is not None:

@@ -20,7 +20,7 @@ _NINE = np.arange(9)
 _FINE = np.array([1, 4, 2, 4, 2, 4, 2, 4, 1]) / 24
 _COARSE = np.array([1, 0, 4, 0, 2, 0, 4, 0, 1]) / 12
 _KNOTS = np.array([-690, -100, -30, -12, -6, -3, 0, 3, 6, 12, 30, 100, 690.0])
-_PARTS = 4
+_PARTS, _PIECES = 4, 32
 _MOST_ROUNDS, _MOST_PANELS = 30, 1500
 _LOG_UNSEEN = np.log(1e-3)
 """The integral has not settled if its integrand is above this share where the numbers end."""
@@ -160,8 +160,20 @@ class OverReals(Integral):
         return points, slopes + np.log(width)
 
     def draw(self, rng: np.random.Generator, rows: Ints) -> Floats:
-        panels = self._chosen(rng, rows, 3)
-        return self._mapped(panels.segment, rng.uniform(panels.start, panels.end)[:, None])[0][:, 0]
+        """Within the panel that is drawn, the log density is taken as linear in many pieces."""
+        panels, at = self._chosen(rng, rows, 0), np.arange(len(rows))
+        positions = np.linspace(panels.start, panels.end, _PIECES + 1, axis=1)
+        points, slopes = self._mapped(panels.segment, positions)
+        logs = self._density(rows, points) + slopes
+        rises = np.nan_to_num(np.diff(logs, axis=1), nan=-1e300).clip(-1e300, 1e300)
+        falls = np.maximum(np.abs(rises), 1e-12)
+        masses = np.maximum(logs[:, :-1], logs[:, 1:]) + np.log(-np.expm1(-falls) / falls)
+        piece = np.argmax(masses + rng.gumbel(size=masses.shape), axis=1)
+        fall, is_rising = falls[at, piece], rises[at, piece] > 0
+        from_top = -np.log1p(rng.random(len(rows)) * np.expm1(-fall)) / fall
+        steps = piece + np.where(is_rising, 1 - from_top, from_top)
+        drawn = panels.start + (panels.end - panels.start) * steps / _PIECES
+        return self._mapped(panels.segment, drawn[:, None])[0][:, 0]
 
 
 class OverIntegers(Integral):

@@ -5,6 +5,7 @@ The rows must be enough to make each posterior proper, and few enough to leave e
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from bfcheck.models.tracing.graph import Untraceable
 from bfcheck.probabilities import log_posterior_probabilities
 from bfcheck.records.evidence import Evidence
 from bfcheck.session import Session
-from bfcheck.simulate.chains import chain_draws
+from bfcheck.simulate.chains import by_seed, chain_draws
 from bfcheck.workers import Workers
 from bfcheck.workflows.deriving.parameters import evidence_of, sampled
 
@@ -119,9 +120,8 @@ def _posterior(session: Session, derivation: Derivation, rows: Rows, index: int)
     # The posterior given these rows must be the whole model with the other rows summed out.
     rng, outcomes, gaps = np.random.default_rng(0), Outcomes(reading, data, derivation.held), []
     first, prior = bind_quickly(model, program, cut), bind_quickly(model, reading.prior, data)
-    for _, values in zip(
-        range(_CHECKS), chain_draws(source, name, session.audit.timeout, rng), strict=False
-    ):
+    draws = chain_draws(source, name, session.audit.timeout, by_seed(source, rng))
+    for values in islice(draws, _CHECKS):
         try:
             sample = outcomes.draw(outcomes.trace(values), rng, measures=True)
         except Untraceable as problem:

@@ -87,7 +87,7 @@ def _trial(session: Session, derivation: Derivation, model: int) -> _Trial:
         except FitError as error:
             failures[str(error)] += 1
             parameters = simulator.parameters(model, rng)
-        if allowed == tried == _FEWEST:
+        if tried >= _FEWEST and allowed > (1 - _MOST_FAILING / 2) * tried:
             break
     return _Trial(tried, failures, allowed, _widest(draws))
 

@@ -42,8 +42,8 @@ CALLS = {
     "s, v": "log_mix dot_product squared_distance distance elt_multiply elt_divide append_row "
     "append_col",
     "v": "sum prod min max mean variance sd log_sum_exp log_softmax softmax cumulative_sum "
-    "dot_self norm1 norm2 to_row_vector to_matrix to_array_1d reverse diag_matrix sort_asc sort_desc size "
-    "sort_indices_asc sort_indices_desc transpose rows cols",
+    "dot_self norm1 norm2 to_row_vector to_matrix to_array_1d reverse diag_matrix "
+    "sort_asc sort_desc size sort_indices_asc sort_indices_desc transpose rows cols",
     "X": "to_vector to_array_1d to_array_2d rows_dot_self columns_dot_self crossprod tcrossprod "
     "qr_thin_Q qr_thin_R size num_elements rows cols dims",
     "X, X": "rows_dot_product columns_dot_product append_row append_col",
