@@ -16,3 +16,5 @@ DRAWS_TIMES_PARAMETERS = 50_000_000
 PARAMETERS = 5_000
 """Bridge sampling factorises a covariance matrix of this order."""
 TRAINING_SIMULATIONS = 5_000_000
+DERIVED_VALUES = 200_000
+"""The outcomes of a derived simulator, each of which is a few Python objects."""

@@ -63,7 +63,10 @@ class Budget:
         ]
         drawn = {at: (*tasks[at], each) for at, each in enumerate(found) if each.counts != {}}
         for at, each in self._run("likelihoods", add_mass, drawn, _LIKELIHOOD_SHARE).items():
-            found[at] = found[at] if isinstance(each, Exception) else each
+            if not isinstance(each, Exception):
+                found[at] = each
+            elif _ran_out(each):
+                found[at] = replace(found[at], obstacle=self._why(at, each), was_hurried=True)
         more = {
             at: (*tasks[at], each, list(found))
             for at, each in enumerate(found)

@@ -88,6 +88,8 @@ class LikelihoodMeasurement:
     """How it varies, if no correct likelihood could look like that."""
     has_idle_bounds: bool = False
     """Whether the outcome's bounds cut it off only far from what the fitted model predicts."""
+    was_hurried: bool = False
+    """Whether time ran out before the mass was measured at draws from the prior."""
     is_partial: bool = False
     """Whether `log_mass` is that of the first rows only."""
     guess: Role = "unknown"

@@ -114,6 +114,18 @@ def test_an_audit_file_needs_no_observed_outcome_but_all_covariates(project):
     )
 
 
+@pytest.mark.slow
+def test_goodness_of_fit_predicts_from_the_likelihood(project):
+    skewed = np.random.default_rng(1).exponential(size=150).tolist()
+    pair(
+        project,
+        h1=EFFECT.replace("y ~ normal", "y ~ lognormal"),
+        data=DATA | {"N": 150, "y": skewed},
+    )
+    fits = result_of(project, "bf", "--goodness-of-fit")["goodness_of_fit"]
+    assert fits["h0"]["predictive"] == "Stan, derived" and fits["h0"]["p_value"] < 0.02
+
+
 def two(likelihood, parameters="", priors=""):
     """A model with a fixed mean, and one with a free mean. `CUT` bounds `y`, as `T[, ]` does."""
     bound = "<lower=0>" * ("T[" in likelihood or "CUT" in likelihood)
@@ -160,6 +172,16 @@ def test_the_audit_passes_with_the_normaliser_and_fails_without_it_even_unlinted
     pair(project, right[0], wrong[1])
     assert result_of(project, "run", "--no-lint")["verdict"] == "fail"
     assert "does not integrate to 1" in result_of(project, "run")["causes"][0]
+
+
+@pytest.mark.slow
+def test_lint_finds_a_missing_truncation_in_long_data(project):
+    y = np.abs(np.random.default_rng(1).normal(size=20_000)).tolist()
+    for programs, verdict in zip(NORMALISERS["truncated"], ("pass", "fail"), strict=True):
+        pair(project, *programs, DATA | {"N": len(y), "y": y})
+        result = result_of(project, "lint")
+        assert result["verdict"] == verdict
+        assert "not_checked" not in [each["rule"] for each in result["findings"]]
 
 
 @pytest.mark.slow

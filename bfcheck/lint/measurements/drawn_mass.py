@@ -1,19 +1,47 @@
 """A likelihood's mass at draws from the prior, measured by drawing its outcomes in turn."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from bfcheck.arrays import Data
+from bfcheck.errors import InputError
 from bfcheck.lint.linted_model import NEGLIGIBLE, LikelihoodMeasurement, MissingMass
-from bfcheck.models.derived.likelihood import derive_likelihood
-from bfcheck.models.source.analysis.terms import Hints
+from bfcheck.lint.measurements.likelihood import first_rows
+from bfcheck.lint.observations import is_normalised
+from bfcheck.models.derived.likelihood import DerivedLikelihood, derive_likelihood
+from bfcheck.models.source.analysis.likelihood import Likelihood
+from bfcheck.models.source.analysis.terms import Hints, Terms
 from bfcheck.models.stan import StanModel
+
+_MOST_ROWS = 500
+
+
+def _on_first_rows(
+    model: StanModel, hints: Hints, data: Data, found: LikelihoodMeasurement
+) -> DerivedLikelihood | None:
+    """The first rows of long data can show a fault, or confirm a mass of 1 that stand-ins gave."""
+    if (size := sum(each.size for each in found.values.values())) <= 2 * _MOST_ROWS:
+        return None
+    likelihood = Likelihood(Terms(model.source, hints._replace(guess="likelihood")))
+    with suppress(InputError):
+        derived = derive_likelihood(model, first_rows(likelihood, data, _MOST_ROWS / size), hints)
+        is_one = derived.log_masses == (0,) and not derived.is_cut and is_normalised(found)
+        return (
+            derived if is_one or np.ptp(derived.log_masses) > NEGLIGIBLE + derived.error else None
+        )
+    return None
 
 
 def add_mass(
     model: StanModel, hints: Hints, data: Data, found: LikelihoodMeasurement
 ) -> LikelihoodMeasurement:
     """Raises `InputError` for a likelihood from which no simulator can be derived."""
-    derived = derive_likelihood(StanModel(model.source), data, hints)
+    model = StanModel(model.source)
+    if (derived := _on_first_rows(model, hints, data, found)) and not derived.varies:
+        return found
+    derived = derived or derive_likelihood(model, data, hints)
     reading, masses = derived.reading, derived.log_masses
     if reading.ignores_bounds:
         found = replace(found, has_idle_bounds=True)

@@ -206,7 +206,7 @@ def _mass(
         return None, False
     density = OutcomeDensity(Setting(bind, likelihood, data, points), program)
     if density.setting.row.size > (most := _MOST_ROWS[density.is_quick]):
-        data = _first_rows(likelihood, data, most / density.setting.row.size)
+        data = first_rows(likelihood, data, most / density.setting.row.size)
     try:
         # Where the data are typical, the densities are wide enough for a fixed set of nodes.
         draws = bind(likelihood.terms.program, data).sample(_PILOT).points[0]
@@ -222,7 +222,7 @@ def _mass(
         ), data is not whole
 
 
-def _first_rows(likelihood: Likelihood, data: Data, share: float) -> Data:
+def first_rows(likelihood: Likelihood, data: Data, share: float) -> Data:
     declared = likelihood.flow.data
     sizes = (dim for name in likelihood.outcomes for dim in declared[name].dims[:1])
     names = {each.label for each in sizes if isinstance(each, Name)}

@@ -33,7 +33,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
             yield from _compared(model, baseline, match)
     for model in comparison.models:
         found = model.likelihood
-        if found.counts and found.log_mass is None and not found.varies:
+        if found.was_hurried or (found.counts and found.log_mass is None and not found.varies):
             why = found.obstacle or "bfcheck cannot integrate it over the observations"
             message = f"The constants in the likelihood of {model.name} were not checked: {why}."
             yield model.finding("not_checked", "note", model.likelihood_place, message)

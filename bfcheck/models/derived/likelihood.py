@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bfcheck import limits
 from bfcheck.arrays import Bools, Data
 from bfcheck.errors import FatalInputError
 from bfcheck.models.derived import alternatives
@@ -65,6 +66,10 @@ def derive_likelihood(
     if Likelihood((plain := Reading(model.source, sets[0])).terms).standardises:
         why = "the outcome is centred or scaled by its own values here, not by fixed numbers"
         raise refusal(plain.obstacle(why))
+    if sum(np.size(data[name]) for name in sets[0]) > limits.DERIVED_VALUES:
+        raise refusal(
+            plain.obstacle(f"the outcome is past the limit of {limits.DERIVED_VALUES:,} values")
+        )
     search = _Search(model, data)
     readings = [x for each in sets for x in alternatives.plain_readings(model.source, each, data)]
     mass = search.best(readings, may_add=not outcomes)

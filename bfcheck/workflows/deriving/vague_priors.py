@@ -64,7 +64,8 @@ def after_trials(workers: Workers, derivation: Derivation) -> Derivation:
                 "the range that the programs allow"
             )
             raise TooVague(_too_vague(name, count, trial), *place, NARROW)
-    rejects = any(each.allowed + each.failures.total() < each.tried for each in trials)
+    ranges = {(each.positive, each.reading.ignores_bounds) for each in derivation.likelihoods}
+    rejects = len(ranges) > 1 or any(x.allowed + x.failures.total() < x.tried for x in trials)
     return replace(derivation, rejects=rejects, widest=tuple(each.widest for each in trials))
 
 
