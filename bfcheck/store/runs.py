@@ -1,6 +1,6 @@
 """Finds stored runs and reads them back. Nothing is fitted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bfcheck.errors import InputError, suggest
@@ -8,10 +8,13 @@ from bfcheck.hashes import file_hashes
 from bfcheck.places import RUNS
 from bfcheck.records.result import AuditResult, Counts
 from bfcheck.records.simulation import Simulation
+from bfcheck.spec.programs import options_for
 from bfcheck.store.folders import audit_path, readable_runs, run_folders
 from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import FILE, Manifest, read_manifest
 from bfcheck.text import listed
+
+_MAKE_ONE = "`bfcheck run AUDIT` makes one. For a run stored with `--out`, give that folder."
 
 
 def find_runs(target: Path | None) -> list[Path]:
@@ -33,10 +36,19 @@ def find_runs(target: Path | None) -> list[Path]:
             read_manifest(RUNS / target.stem)  # Says so if that one is damaged.
     elif (RUNS / target / FILE).exists():
         return [RUNS / target]
-    fix = "`bfcheck run AUDIT` makes one. For a run stored with `--out`, give that folder."
+    fix = _MAKE_ONE
     if target and not target.exists():
         fix = suggest(target.name, [each.name for each in run_folders()]) or fix
     raise InputError("there is no stored run for this", str(target or RUNS), fix=fix)
+
+
+def find_runs_of_programs(paths: Sequence[Path]) -> list[Path]:
+    """Returns the run that these Stan programs were given to, with no audit file."""
+    given = paths[0].resolve(), options_for(paths).programs
+    for folder, each in readable_runs():
+        if (audit_path(folder, each).resolve(), each.options.programs) == given:
+            return [folder]
+    raise InputError("there is no stored run of these programs", str(paths[0]), fix=_MAKE_ONE)
 
 
 def find_run(target: Path) -> Path:

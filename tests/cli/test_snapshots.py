@@ -30,7 +30,6 @@ COMMANDS = {
     "replay": "replay runs/half_normal 3 -o out.json",
     "init": "init new h0.stan h1.stan",
     "init-data": "init new h0.stan h1.stan --data observed.json --observe",
-    "run-programs": "run h0.stan h1.stan --data observed.json --simulations 30",
     "doctor": "doctor -o out.json",
     "cache": "cache -o out.json",
     "help": "--help",
@@ -44,7 +43,7 @@ VARYING = [
     (r"(?<=version\n)─+", "─"),
     (r"A Pareto k above[^:]+?says so.\n", ""),
 ]
-SAMPLED = ("run-programs", "run-fail", "bf-bridge", "lint", "replay", "doctor")
+SAMPLED = ("run-fail", "bf-bridge", "lint", "replay", "doctor")
 """NUTS turns a last digit into other draws, so these have other numbers on other processors."""
 PRECISE_NUMBER = re.compile(r"-?\d+\.\d{7,}(?:e-?\d+)?")
 

@@ -37,7 +37,7 @@ def test_two_programs_are_audited_resumed_replayed_and_found_by_bf(project):
     assert [(x["outcome"], x["values"]) for x in result["simulated"]] == [("y", 8)] * 2
     assert "independent simulator" in " ".join(result["summary"] + result["notes"])
     assert "nothing has changed" in project.command("run", *FILES, "--simulations", 12).stderr
-    assert result_of(project, "report", files=()) == result
+    assert result_of(project, "report", files=FILES[:2]) == result
     stored = project.folder / ".bfcheck" / "h0-h1"
     project.command("replay", stored, 3, "-o", "replay.json")
     replayed = json.loads((project.folder / "replay.json").read_text())["simulation"]
@@ -272,6 +272,7 @@ def test_shared_improper_priors_go_to_posterior_sbc(project, likelihood):
     result = result_of(project, "run")
     assert result["verdict"] == "pass" and "only lint checked" in result["summary"][-1]
     assert any("of the 8 values of `y` stayed" in note for note in result["notes"])
+    assert all(each["values"] <= 5 for each in result["simulated"])
 
 
 def example(project, *programs, data):

@@ -12,8 +12,9 @@ from bfcheck.cli.output import Output
 
 
 def report(
-    target: Annotated[
-        Path | None, Argument(metavar="DIR|AUDIT", help="The default is every run under .bfcheck.")
+    targets: Annotated[
+        list[Path] | None,
+        Argument(metavar="DIR|AUDIT|STAN...", help="The default is every run under .bfcheck."),
     ] = None,
     formats: options.RunFormats = None,
     outputs: options.Outputs = None,
@@ -24,8 +25,9 @@ def report(
     """Print a stored run again, with the same exit code."""
     from bfcheck.store import runs
 
-    output = Output(formats, outputs, [target], "tests", "simulations", plots=plots)
-    folders = runs.find_runs(target)
+    target, *others = targets or [None]
+    output = Output(formats, outputs, targets or (), "tests", "simulations", plots=plots)
+    folders = runs.find_runs_of_programs(targets) if targets and others else runs.find_runs(target)
     output.expect_runs(folders)
     results = results_of(folders, lambda folder: runs.load(folder, target))
     return output.publish(results, folders, figures, figure_format)

@@ -14,6 +14,7 @@ from bfcheck.models.derived.doubts import doubts_about, unmeant_draws
 from bfcheck.models.derived.mass import TOLERANCE, Mass, confirmed, measure
 from bfcheck.models.derived.points import posterior_points, prior_points
 from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
+from bfcheck.models.drawing.sampler import Sample
 from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.source.analysis.terms import Hints
 from bfcheck.models.source.program import Place
@@ -24,6 +25,9 @@ WRITE_OBSERVE = (
     "programs and data, writes one to fill in."
 )
 _NEGLIGIBLE_LOSS = 0.02
+
+Methods = Counter[tuple[Place, str, str]]
+"""The number of drawn values, by their statement, variable and method."""
 
 
 class Underivable(FatalInputError):
@@ -38,8 +42,7 @@ class DerivedLikelihood:
     error: float
     place: Place
     """The statement that is likeliest to be at fault, if the mass is not 1."""
-    methods: Counter[tuple[Place, str, str]]
-    """The number of drawn values, by their statement, variable and method."""
+    methods: Methods
     is_drawn: dict[str, Bools]
     """For each outcome, which of its values have a density. The others stay as observed."""
     is_sequential: bool
@@ -170,11 +173,16 @@ def _refuse_if_in_doubt(mass: Mass, data: Data, *, is_sure: bool) -> None:
         raise refusal(mass.reading.obstacle(why))
 
 
+def methods_by_line(reading: Reading, sample: Sample) -> Methods:
+    methods = Methods()
+    for (at, name, how), count in sample.methods.items():
+        methods[reading.likelihood.place_at(at), name, how] += count
+    return methods
+
+
 def _summary(mass: Mass, data: Data, is_cut: bool) -> DerivedLikelihood:
-    first, program = mass.points[0], mass.reading.likelihood
-    methods = Counter[tuple[Place, str, str]]()
-    for (at, name, how), count in first.sample.methods.items():
-        methods[program.place_at(at), name, how] += count
+    first = mass.points[0]
+    methods = methods_by_line(mass.reading, first.sample)
     for name in sorted(mass.reading.outcomes - {name for _, name, _ in methods}):
         if np.size(data[name]):
             why = f"with these data, no statement gives `{name}` a density"

@@ -63,6 +63,7 @@ def _derive(session: Session, outcomes: frozenset[str] | None, index: int) -> De
     announce(f"deriving the simulator of {audit.names[index]}", audit.timeout)
     hints = hints_from([each.source for each in audit.stan_models], outcomes)
     model, data = audit.stan_models[index], _with_placeholders(audit, index)
+    audit.densities[index].bind(data, 1)  # The engine's own refusal is the one to show.
     found = derive_likelihood(model, data, hints, outcomes)
     terms = found.reading.terms
     for term in found.reading.prior_terms:

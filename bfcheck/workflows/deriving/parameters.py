@@ -1,5 +1,6 @@
 """Chooses the distribution of each model's true parameters: its prior, or a posterior."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bfcheck.errors import FitError, InputError
@@ -62,7 +63,7 @@ def sampled(session: Session, source: ParameterSource, index: int) -> ParameterS
     return with_stride(replace(source, model=quick), audit.names[index], audit.timeout)
 
 
-def evidence_of(workers: Workers, sources: list[ParameterSource]) -> list[Evidence]:
+def evidence_of(workers: Workers, sources: Sequence[ParameterSource]) -> list[Evidence]:
     """Bridge-samples the data that the parameters are conditioned on. Raises `FitError`."""
     audit = workers.audit
     models = (

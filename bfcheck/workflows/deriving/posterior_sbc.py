@@ -12,12 +12,18 @@ import numpy as np
 from bfcheck.arrays import Ints
 from bfcheck.errors import FitError, InputError
 from bfcheck.models.derived.derivation import Derivation, ParameterSource
-from bfcheck.models.derived.likelihood import Underivable, refusal
+from bfcheck.models.derived.likelihood import (
+    DerivedLikelihood,
+    Underivable,
+    methods_by_line,
+    refusal,
+)
 from bfcheck.models.derived.points import bind_quickly
 from bfcheck.models.derived.reading import Outcomes
 from bfcheck.models.drawing.drawn import Impossible
 from bfcheck.models.source.rewrites.first_rows import first_rows, in_rows, row_count_of
 from bfcheck.models.tracing.graph import Untraceable
+from bfcheck.parallel.pool import Failed
 from bfcheck.probabilities import log_posterior_probabilities
 from bfcheck.records.evidence import Evidence
 from bfcheck.session import Session
@@ -35,6 +41,8 @@ _CHECKS = 4
 _USE_PROPER = "Give the parameters proper priors, or write a posterior SBC with `condition_on`."
 
 Rows = dict[str, Ints]
+Conditioned = tuple[ParameterSource, DerivedLikelihood]
+"""A model's posterior given the rows that stay, and its likelihood of the other rows."""
 
 
 def on_first_rows(workers: Workers, derivation: Derivation) -> tuple[Derivation, list[Evidence]]:
@@ -49,7 +57,7 @@ def on_first_rows(workers: Workers, derivation: Derivation) -> tuple[Derivation,
             trial = replace(derivation, held=held)
             outcomes = workers.outcomes(_posterior, range(priors.size), trial, rows)
             try:
-                sources = [_source(workers, each) for each in outcomes]
+                sources, likelihoods = zip(*map(_unless_failed, outcomes), strict=True)
                 evidence = evidence_of(workers, sources)
             except (FitError, InputError) as error:
                 if isinstance(error, Underivable):
@@ -58,7 +66,9 @@ def on_first_rows(workers: Workers, derivation: Derivation) -> tuple[Derivation,
                 break
             shares = log_posterior_probabilities(np.array([x.estimate for x in evidence]), priors)
             least = float((np.exp(shares) / priors).min())
-            found.append((least, replace(trial, sources=tuple(sources)), evidence))
+            found.append(
+                (least, replace(trial, sources=sources, likelihoods=likelihoods), evidence)
+            )
             why = "even a few observations all but rule one model out"
             if least >= _LIKELY or len(found) == _CHOICES:
                 break
@@ -69,10 +79,10 @@ def on_first_rows(workers: Workers, derivation: Derivation) -> tuple[Derivation,
     return best[1], best[2]
 
 
-def _source(workers: Workers, outcome: ParameterSource | FitError | InputError) -> ParameterSource:
-    if isinstance(outcome, FitError):
+def _unless_failed(outcome: Conditioned | Failed) -> Conditioned:
+    if isinstance(outcome, Exception):
         raise outcome
-    return workers.result(outcome)
+    return outcome
 
 
 def _no_first_rows(derivation: Derivation, why: str) -> Underivable:
@@ -112,7 +122,7 @@ def _choices(counts: dict[str, int], is_series: bool) -> Iterator[list[Rows]]:
         ]
 
 
-def _posterior(session: Session, derivation: Derivation, rows: Rows, index: int) -> ParameterSource:
+def _posterior(session: Session, derivation: Derivation, rows: Rows, index: int) -> Conditioned:
     model, data = session.audit.stan_models[index], derivation.data[index]
     reading, name = derivation.likelihoods[index].reading, session.audit.names[index]
     program, cut = first_rows(model.source, data, rows, reading.outcomes)
@@ -134,4 +144,4 @@ def _posterior(session: Session, derivation: Derivation, rows: Rows, index: int)
         raise _no_first_rows(
             derivation, f"the parameters of {name} mean something else on fewer rows"
         )
-    return source
+    return source, replace(derivation.likelihoods[index], methods=methods_by_line(reading, sample))
