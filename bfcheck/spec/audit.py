@@ -73,6 +73,14 @@ class Audit:
         return all(set(x.stan.data_names) <= x.data.keys() for x in self.models if x.stan)
 
     @property
+    def draws_by_nuts(self) -> bool:
+        """Whether true parameters come from a sampler, and so differ between processors."""
+        sources = self.derivation.sources if self.derivation else ()
+        return bool(self.spec.simulator and self.spec.simulator.observe) or any(
+            each.stride for each in sources
+        )
+
+    @property
     def rejects_data(self) -> bool:
         return bool(self.spec.accept or (self.derivation and self.derivation.rejects))
 

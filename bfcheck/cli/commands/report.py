@@ -25,7 +25,7 @@ def report(
     """Print a stored run again, with the same exit code."""
     from bfcheck.store import runs
 
-    target, *others = targets or [None]
+    target, others = (targets[0], targets[1:]) if targets else (None, [])
     output = Output(formats, outputs, targets or (), "tests", "simulations", plots=plots)
     folders = runs.find_runs_of_programs(targets) if targets and others else runs.find_runs(target)
     output.expect_runs(folders)

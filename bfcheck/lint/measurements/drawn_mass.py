@@ -38,7 +38,6 @@ def add_mass(
     model: StanModel, hints: Hints, data: Data, found: LikelihoodMeasurement
 ) -> LikelihoodMeasurement:
     """Raises `InputError` for a likelihood from which no simulator can be derived."""
-    model = StanModel(model.source)
     if (derived := _on_first_rows(model, hints, data, found)) and not derived.varies:
         return found
     derived = derived or derive_likelihood(model, data, hints)

@@ -26,8 +26,7 @@ def compare_with_cluster(workers: Workers, runs: list[DryRun]) -> list[str]:
     pairs = [(here, _on_cluster(workers, here)) for here in runs]
     if not (unlike := [pair for pair in pairs if not _is_same(*pair)]):
         return []
-    # A sampler draws the parameters for `observe`, and it differs between processors.
-    if not (audit.spec.simulator and audit.spec.simulator.observe) and all(
+    if not audit.draws_by_nuts and all(
         _is_beyond_chance(here, there, repeat_dry_run(workers.local, here))
         for here, there in unlike
     ):

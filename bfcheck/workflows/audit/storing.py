@@ -173,9 +173,7 @@ class Keeper:
 
     def refuse_a_mixture(self) -> None:
         """Checks at the end that nothing has changed that no watched file shows."""
-        simulator, workers = self._audit.spec.simulator, self._prepared.workers
-        # Such data come from a sampler, and so differ between a cluster's processors.
-        varies = workers.pool.is_remote and simulator and simulator.observe
+        varies = self._prepared.workers.pool.is_remote and self._audit.draws_by_nuts
         stored = self._journal.completed()
         if not (self._watch and self._has_computed and stored) or varies:
             return

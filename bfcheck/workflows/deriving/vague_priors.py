@@ -24,6 +24,8 @@ from bfcheck.verdict.shares import all_checks
 from bfcheck.workers import Workers
 
 _FEWEST, _MOST = 12, 100
+_LONG = 2000
+"""Data sets with this many values are slow to draw, so fewer are tried."""
 _MOST_FAILING = 0.25
 _LEAST_ALLOWED = 0.03
 NARROW = (
@@ -78,6 +80,8 @@ def _trial(session: Session, derivation: Derivation, model: int) -> _Trial:
     audit, simulator = session.audit, DerivedSimulator(session.audit, derivation)
     rng, failures, allowed = stream(0, "vague", model), Counter[str](), 0
     draws, parameters = list[Data](), simulator.parameters(model, rng)
+    size = sum(np.size(derivation.data[model][name]) for name in derivation.outcomes)
+    fewest = _FEWEST if size < _LONG else _FEWEST // 4
     for tried in range(1, _MOST + 1):
         announce(f"simulating {audit.names[model]}", audit.timeout)
         try:
@@ -88,7 +92,7 @@ def _trial(session: Session, derivation: Derivation, model: int) -> _Trial:
         except FitError as error:
             failures[str(error)] += 1
             parameters = simulator.parameters(model, rng)
-        if tried >= _FEWEST and allowed > (1 - _MOST_FAILING / 2) * tried:
+        if tried >= fewest and allowed > (1 - _MOST_FAILING / 2) * tried:
             break
     return _Trial(tried, failures, allowed, _widest(draws))
 
