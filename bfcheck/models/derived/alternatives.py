@@ -39,40 +39,38 @@ def described_data(source: Program, hints: Hints) -> list[frozenset[str]]:
 def plain_readings(source: Program, outcomes: frozenset[str], data: Data) -> list[Reading]:
     """Returns the reading that the densities suggest, and for angles that on the other circle."""
     reading = Reading(source, outcomes)
-    flow, angles, complements = reading.terms.flow, set[str](), {}
-    for density in Likelihood(reading.terms).densities:
-        own = flow.inputs(density.variate, values_only=True) & outcomes
-        if density.family == "von_mises":
-            angles |= {name for name in own if not flow.data[name].bounds}
-        if "binomial" in density.family and "neg" not in density.family and len(own) == 1:
-            in_total = flow.inputs(density.arguments[0], values_only=True)
-            if own < in_total and len(others := in_total - outcomes) == 1:
-                complements[min(others)] = min(own)
-    pairs = (x for x in sorted(complements.items()) if np.shape(data[x[0]]) == np.shape(data[x[1]]))
+    flow = reading.terms.flow
+    guards = (guard for term in reading.likelihood_terms for guard in term.statement.guards)
+    tests = (flow.inputs(guard.expression) for guard in guards)
     # Whether a value is missing cannot depend on a parameter.
-    tests = (
-        flow.inputs(x.expression)
-        for term in reading.likelihood_terms
-        for x in term.statement.guards
-    )
     is_moving = any(each & outcomes and each & flow.parameters.keys() for each in tests)
-    reading = replace(
-        reading, complements=tuple(pairs), settings=Settings(has_placeholders=not is_moving)
-    )
-    values = np.concatenate([[0], *(np.ravel(data[name]) for name in angles)])
-    circles = [x for x in (-math.pi, 0) if x <= values.min() and values.max() <= x + 2 * math.pi]
-    on_circles = [
-        replace(
-            reading,
-            limits=tuple(
-                Limit(name, side, start + turn)
-                for name in sorted(angles)
-                for side, turn in (("lower", 0), ("upper", 2 * math.pi))
-            ),
-        )
-        for start in (circles if angles else ())
-    ]
-    return on_circles or [reading]
+    settings = Settings(has_placeholders=not is_moving)
+    reading = replace(reading, complements=_complements(reading, data), settings=settings)
+    return [replace(reading, limits=each) for each in _circles(reading, data)] or [reading]
+
+
+def _complements(reading: Reading, data: Data) -> tuple[tuple[str, str], ...]:
+    """Finds the `misses` of `hits ~ binomial(hits + misses, p)`."""
+    flow, found = reading.terms.flow, {}
+    for density in Likelihood(reading.terms).densities:
+        own = flow.inputs(density.variate, values_only=True) & reading.outcomes
+        if density.family.removeprefix("beta_").startswith("binomial") and len(own) == 1:
+            in_total = flow.inputs(density.arguments[0], values_only=True)
+            if own < in_total and len(others := in_total - reading.outcomes) == 1:
+                found[min(others)] = min(own)
+    return tuple(x for x in sorted(found.items()) if np.shape(data[x[0]]) == np.shape(data[x[1]]))
+
+
+def _circles(reading: Reading, data: Data) -> Iterator[tuple[Limit, ...]]:
+    """Yields −π to π and 0 to 2π, where angles have no bounds and their values lie within."""
+    flow, densities = reading.terms.flow, Likelihood(reading.terms).densities
+    variates = (each.variate for each in densities if each.family == "von_mises")
+    names = flow.inputs(*variates, values_only=True) & reading.outcomes
+    angles = sorted(name for name in names if not flow.data[name].bounds)
+    for lower, upper in ((-math.pi, math.pi), (0, 2 * math.pi)) if angles else ():
+        if all(np.all((lower <= data[name]) & (data[name] <= upper)) for name in angles):
+            ends = (("lower", lower), ("upper", upper))
+            yield tuple(Limit(name, *end) for name in angles for end in ends)
 
 
 def _sizes(terms: Terms) -> set[str]:

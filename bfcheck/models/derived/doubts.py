@@ -20,6 +20,7 @@ from bfcheck.models.tracing.multivariate import Joint
 from bfcheck.text import listed
 
 _POISSON = (DISTRIBUTIONS["poisson"], DISTRIBUTIONS["poisson_log"])
+_NEVER_BY_CHANCE = ("ordered", "positive_ordered", "unit_vector", "sum_to_zero_vector")
 _CENSORED = "this looks like a censored observation, and the program does not say what censors it"
 
 
@@ -44,32 +45,25 @@ def doubts_about(mass: Mass, data: Data) -> Iterator[Obstacle]:
         nodes = list(new_nodes((term.node for term in block.terms), seen))
         is_by_hand = not any(variates(term.node) for term in block.terms)
         why = _about_densities(block, nodes, variates)
-        if why := why or (
-            _about_hand_written(block, nodes, drawn, flags, are_whole) if is_by_hand else None
-        ):
+        if is_by_hand and not why:
+            why = _about_hand_written(block, nodes, drawn, flags, are_whole)
+        if why:
             yield reading.obstacle(why, block.terms[0].at)
 
 
 def unmeant_draws(mass: Mass, data: Data) -> Iterator[Obstacle]:
     """Finds draws that have the program's density, and yet are not the data that it is about."""
-    reading, totals = mass.reading, list[float]()
+    reading, blocks = mass.reading, mass.points[0].sample.blocks
+    functions = (getattr(block.terms[0].node, "function", None) for block in blocks)
+    totals = [x.upper for x in functions if isinstance(x, Joint) and x.family.is_discrete]
     for name in sorted(reading.outcomes):
-        if (declared := reading.terms.flow.data[name]).base.endswith(
-            ("ordered", "_vector")
-        ) and not declared.is_plain_real:
+        declared = reading.terms.flow.data[name]
+        if declared.base in _NEVER_BY_CHANCE:
             why = f"`{name}` is declared `{declared.base}`, which its distribution does not ensure"
             yield Obstacle(why, reading.source.place_at(declared.start))
-    for term in (block.terms[0] for block in mass.points[0].sample.blocks):
-        if (
-            isinstance(density := getattr(term.node, "function", None), Joint)
-            and density.family.is_discrete
-        ):
-            totals.append(density.upper)
-    for name in sorted(reading.outcomes):
         if totals and np.array_equal(np.ravel(data[name]), totals):
-            yield reading.obstacle(
-                f"`{name}` is simulated, and seems to be the total of other counts"
-            )
+            why = f"`{name}` is simulated, and seems to be the total of other counts"
+            yield reading.obstacle(why)
     yield from filter(None, [_summary_of_values(mass)])
 
 

@@ -51,7 +51,8 @@ class Mixtures:
         self._roots = [x for x, own in covered.items() if all(claims[each] == 1 for each in own)]
         roots = set(self._roots)
         self.others = [term for term in terms if term.node not in roots]
-        self.lines = {term.at for term in terms if term.node in roots}
+        self.offsets = {term.at for term in terms if term.node in roots}
+        """Those of the mixtures' statements in the program's text."""
 
     def _owners(self, node: Node) -> tuple[Unknown, ...]:
         return self._variates(node) or (node.latest,)
@@ -133,7 +134,7 @@ class Mixtures:
             totals[node] = log_sum_exp(*shares[node])
         log_mass = sum(totals[each] for each in self._roots)
         if not np.isfinite(log_mass):
-            raise Impossible(OVERFLOW, min(self.lines))
+            raise Impossible(OVERFLOW, min(self.offsets))
         terms, pending = [], self._roots[::-1]
         while pending:
             node = pending.pop()

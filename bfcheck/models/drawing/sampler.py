@@ -64,7 +64,7 @@ class _Drawing:
         sample.log_mass = trace.constant + rest
         terms, by_repetition = mixtures.others + chosen, self._settings.by_repetition
         blocks = blocks_of(terms, variates, by_repetition=by_repetition)
-        self._mixed, sample.is_independent = mixtures.lines, not mixtures.lines
+        self._mixed, sample.is_independent = mixtures.offsets, not mixtures.offsets
         self._draw_in_turn(with_choices_joined(blocks, self._tracer.elements, variates))
         for name, unknowns in self._tracer.unknowns.items():
             values = np.array([self._values.get(each, each.observed) for each in unknowns.flat])

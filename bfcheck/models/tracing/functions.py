@@ -247,7 +247,7 @@ _KERNELS: dict[str, Function] = {
     "matern32": lambda r: (1 + 3**0.5 * r) * np.exp(-(3**0.5) * r),
     "matern52": lambda r: (1 + 5**0.5 * r + 5 * r * r / 3) * np.exp(-(5**0.5) * r),
 }
-SIZES: dict[str, Function] = {
+_SIZES: dict[str, Function] = {
     "size": lambda x: len(x) if array_rank(x) else np.size(x),
     "num_elements": np.size,
     "rows": lambda x: 1 if type(x) is RowVector else x.shape[0],
@@ -258,7 +258,7 @@ FUNCTIONS: dict[str, Function] = {
     **{name: partial(elementwise, each) for name, each in _ELEMENTWISE.items()},
     **{name: partial(operated, each) for name, each in _OPERATORS.items()},
     **{f"gp_{name}_cov": on_numbers(partial(_kernel, each)) for name, each in _KERNELS.items()},
-    **SIZES,
+    **_SIZES,
     "int_step": lambda x: operated(">", x, 0),
     "fma": lambda x, y, z: operated("+", operated(".*", x, y), z),
     "sum": add_up,
