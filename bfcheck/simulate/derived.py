@@ -10,6 +10,7 @@ from bfcheck.errors import FitError, InputError
 from bfcheck.models.base import BoundModel
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import refusal
+from bfcheck.models.derived.other_rows import OtherRows
 from bfcheck.models.derived.prior import ExactPrior
 from bfcheck.models.derived.reading import Outcomes
 from bfcheck.models.drawing.drawn import Impossible
@@ -22,7 +23,7 @@ from bfcheck.spec.files import as_data
 NO_DATA_SET = "a draw from the prior of {} gives no data set"
 _FARTHEST = 1000
 """Values are absurd if they lie this many times the observed range away."""
-_FEWEST_ALIKE = 6
+_FEWEST_ALIKE = 15
 
 
 class DerivedSimulator:
@@ -33,7 +34,7 @@ class DerivedSimulator:
             for each, data in zip(derivation.likelihoods, derivation.data, strict=True)
         ]
         self.rejects = derivation.rejects
-        self._bound: dict[int, BoundModel] = {}
+        self._chains: dict[int, tuple[BoundModel, OtherRows]] = {}
         self._priors: dict[int, ExactPrior] = {}
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
@@ -43,21 +44,32 @@ class DerivedSimulator:
             yield Draw(model, generated, as_data(parameters | transformed), absurdity=absurdity)
 
     def parameters(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
-        source, name = self._derivation.sources[model], self._audit.names[model]
-        if source.stride:
-            if model not in self._bound:
-                self._bound[model] = source.model.bind(source.data, 1)
-            names, start = source.model.parameters, by_number(self._bound[model], rng)
-            for values in chain_draws(source, name, self._audit.timeout, start):
-                yield {key: each for key, each in values.items() if key in names}
+        draws = self._by_nuts if self._derivation.sources[model].stride else self._exactly
+        try:
+            for values in draws(model, rng):
+                yield {name: each for name, each in values.items() if np.size(each)}
+        except Impossible as problem:
+            raise self._failure(model, problem) from None
+
+    def _exactly(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
         if model not in self._priors:
+            source = self._derivation.sources[model]
             self._priors[model] = ExactPrior(source.model, source.data)
         while True:
-            try:
-                values = self._priors[model].draw(rng)
-            except Impossible as problem:
-                raise self._failure(model, problem) from None
-            yield {key: each for key, each in values.items() if np.size(each)}
+            yield self._priors[model].draw(rng)
+
+    def _by_nuts(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
+        audit, source, outcomes = (
+            self._audit,
+            self._derivation.sources[model],
+            self._outcomes[model],
+        )
+        if model not in self._chains:
+            others = OtherRows(outcomes.reading.prior, outcomes.data, self._derivation.rows)
+            self._chains[model] = source.model.bind(source.data, 1), others
+        (bound, others), names = self._chains[model], source.model.parameters
+        for values in chain_draws(source, audit.names[model], audit.timeout, by_number(bound, rng)):
+            yield others.completed({x: values[x] for x in names if x in values}, rng)[0]
 
     def outcomes(
         self, model: int, parameters: Mapping[str, Any], rng: np.random.Generator

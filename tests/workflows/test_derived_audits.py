@@ -275,6 +275,19 @@ def test_shared_improper_priors_go_to_posterior_sbc(project, likelihood):
     assert all(each["values"] <= 5 for each in result["simulated"])
 
 
+@pytest.mark.slow
+def test_posterior_sbc_draws_the_effects_of_the_other_studies(project):
+    fixed = stan("real mu;", "y ~ normal(mu, se);")
+    random = stan(
+        "real mu; real<lower=0> tau; vector[N] z;",
+        "tau ~ exponential(1); z ~ std_normal(); y ~ normal(mu + tau * z, se);",
+    )
+    pair(project, fixed, random, DATA | {"se": [0.5, 1] * 4})
+    result = result_of(project, "run")
+    assert result["verdict"] == "pass"
+    assert sum(each["subject"].startswith("z[") for each in result["checks"]) >= 8
+
+
 def example(project, *programs, data):
     shutil.copytree(ROOT / "stan", project.folder, dirs_exist_ok=True)
     project.write("data.json", json.dumps(data))

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from bfcheck.arrays import Bools, Data
+import numpy as np
+
+from bfcheck.arrays import Bools, Data, Ints
 from bfcheck.models.derived.likelihood import DerivedLikelihood
+from bfcheck.models.source.rewrites.first_rows import in_rows
 from bfcheck.models.stan import StanModel
 
 
@@ -24,8 +27,8 @@ class Derivation:
     """What each program reads, with placeholders for any outcome that the user did not give."""
     has_placeholders: bool
     sources: tuple[ParameterSource, ...] = ()
-    held: dict[str, Bools] = field(default_factory=dict)
-    """Under posterior SBC, the values of each outcome that stay as they were observed."""
+    rows: dict[str, Ints] = field(default_factory=dict)
+    """Under posterior SBC, the rows that stay as they were observed, by the name of their size."""
     rejects: bool = False
     """Whether data sets are discarded where some model does not allow their values."""
     widest: tuple[str, ...] = ()
@@ -34,3 +37,10 @@ class Derivation:
     @property
     def outcomes(self) -> list[str]:
         return sorted(self.likelihoods[0].reading.outcomes)
+
+    @property
+    def held(self) -> dict[str, Bools]:
+        """The values of each outcome that are in the rows that stay."""
+        declared, data = self.likelihoods[0].reading.terms.flow.data, self.data[0]
+        names = self.outcomes if self.rows else []
+        return {name: in_rows(declared[name], np.shape(data[name]), self.rows) for name in names}

@@ -1,5 +1,6 @@
 """Undoes the steps that lead from an unknown to a value, as from `y` to `log(y - shift)`."""
 
+import math
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ _INVERSES: dict[tuple[Any, int], _Inverse] = {
     (np.multiply, 0): _SCALE,
     (np.multiply, 1): _SCALE,
     (np.divide, 0): _Inverse(np.multiply, lambda x, divisor: -np.log(np.abs(divisor)), True),
-    (np.log, 0): _logarithm(np.e),
+    (np.log, 0): _logarithm(math.e),
     (np.log2, 0): _logarithm(2),
     (np.log10, 0): _logarithm(10),
     (np.log1p, 0): _Inverse(np.expm1, lambda x: -np.log1p(x)),

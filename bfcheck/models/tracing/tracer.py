@@ -92,6 +92,9 @@ class Tracer:
                     value = parameters.get(name)  # Engines leave out those that are empty.
                     value = np.zeros(self._shape(each)) if value is None else value
                     run.values[each] = converted(value, each.type.base)
+                elif name in self._held:
+                    mixed = np.where(self._held[name], parameters[name], self.unknowns[name])
+                    run.values[each] = converted(mixed, each.type.base)
             _run_as_far_as_needed(run, "transformed parameters")
             run.run(syntax.statements("model"))
         transformed = {

@@ -16,12 +16,12 @@ from bfcheck.models.derived.likelihood import (
     DerivedLikelihood,
     Underivable,
     methods_by_line,
-    refusal,
 )
+from bfcheck.models.derived.other_rows import OtherRows
 from bfcheck.models.derived.points import bind_quickly
 from bfcheck.models.derived.reading import Outcomes
 from bfcheck.models.drawing.drawn import Impossible
-from bfcheck.models.source.rewrites.first_rows import first_rows, in_rows, row_count_of
+from bfcheck.models.source.rewrites.first_rows import first_rows, row_counts_of
 from bfcheck.models.tracing.graph import Untraceable
 from bfcheck.parallel.pool import Failed
 from bfcheck.probabilities import log_posterior_probabilities
@@ -52,10 +52,8 @@ def on_first_rows(workers: Workers, derivation: Derivation) -> tuple[Derivation,
     why = "there are too few observations"
     for sets in _choices(counts, any(x.is_sequential for x in derivation.likelihoods)):
         for rows in sets:
-            declared = derivation.likelihoods[0].reading.terms.flow.data
-            held = {x: in_rows(declared[x], derivation.data[0], rows) for x in derivation.outcomes}
-            trial = replace(derivation, held=held)
-            outcomes = workers.outcomes(_posterior, range(priors.size), trial, rows)
+            trial = replace(derivation, rows=rows)
+            outcomes = workers.outcomes(_posterior, range(priors.size), trial)
             try:
                 sources, likelihoods = zip(*map(_unless_failed, outcomes), strict=True)
                 evidence = evidence_of(workers, sources)
@@ -99,11 +97,10 @@ def _row_counts(derivation: Derivation) -> dict[str, int]:
         raise _no_first_rows(derivation, "the data hold no observed outcome")
     counts = {}
     for name in derivation.outcomes:
-        sizes = {row_count_of(each.reading.source, name) for each in derivation.likelihoods}
-        if len(sizes) > 1 or not (size := sizes.pop()):
-            why = f"`{name}` has no size of its own, such as `N`, that sizes no parameter"
-            raise _no_first_rows(derivation, why)
-        counts[size] = derivation.data[0][size]
+        programs = [each.reading.source for each in derivation.likelihoods]
+        if not (sizes := row_counts_of(programs, name)):
+            raise _no_first_rows(derivation, f"`{name}` has no size, such as `N`, to cut it by")
+        counts[sizes[0]] = derivation.data[0][sizes[0]]
     return counts
 
 
@@ -122,24 +119,27 @@ def _choices(counts: dict[str, int], is_series: bool) -> Iterator[list[Rows]]:
         ]
 
 
-def _posterior(session: Session, derivation: Derivation, rows: Rows, index: int) -> Conditioned:
+def _posterior(session: Session, derivation: Derivation, index: int) -> Conditioned:
     model, data = session.audit.stan_models[index], derivation.data[index]
     reading, name = derivation.likelihoods[index].reading, session.audit.names[index]
-    program, cut = first_rows(model.source, data, rows, reading.outcomes)
+    program, cut = first_rows(model.source, data, derivation.rows, reading.outcomes)
     source = sampled(session, ParameterSource(model.rewritten(program), cut), index)
     # The posterior given these rows must be the whole model with the other rows summed out.
     rng, outcomes, gaps = np.random.default_rng(0), Outcomes(reading, data, derivation.held), []
     first, prior = bind_quickly(model, program, cut), bind_quickly(model, reading.prior, data)
+    others = OtherRows(reading.prior, data, derivation.rows)
     draws = chain_draws(source, name, session.audit.timeout, by_seed(source, rng))
     for values in islice(draws, _CHECKS):
         try:
-            sample = outcomes.draw(outcomes.trace(values), rng, measures=True)
+            whole, log_prior = others.completed(values, rng, measures=True)
+            sample = outcomes.draw(outcomes.trace(whole), rng, measures=True)
         except Untraceable as problem:
-            raise refusal(reading.obstacle(problem.why, problem.at)) from None
+            raise _no_first_rows(derivation, problem.why) from None
         except Impossible as problem:
             raise FitError(problem.why) from None
-        densities = [each.log_density_at(values, jacobian=False) for each in (first, prior)]
-        gaps.append(densities[0] - densities[1] - sample.log_mass)
+        if not others.seen:
+            log_prior = prior.log_density_at(values, jacobian=False)
+        gaps.append(first.log_density_at(values, jacobian=False) - log_prior - sample.log_mass)
     if not np.ptp(gaps) < 0.01 + 3 * sample.error:
         raise _no_first_rows(
             derivation, f"the parameters of {name} mean something else on fewer rows"

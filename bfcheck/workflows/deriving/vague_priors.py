@@ -137,8 +137,8 @@ def with_absurd_data(result: AuditResult, study: Study, audit: Audit) -> AuditRe
         if all(each.passed for each in all_checks(study.keeping(~is_hard), audit.spec.gate)):
             why = "Checks failed, but only with the absurd data sets that were hard to fit."
             update |= {"verdict": "inconclusive", "summary": [why, too_vague], "causes": []}
-    elif result.verdict == "inconclusive" and not result.simulations_needed:
+    elif result.verdict == "inconclusive":
         failed = (absurd & ~study.completed).sum() + overflows
-        is_cause = 2 * failed > result.simulations.failed > 0 or absurd.mean() > 0.5
+        is_cause = 2 * failed > result.simulations.failed > 0 or absurd.mean() > _MOST_FAILING
         update["summary"] = [*result.summary, *[too_vague] * bool(is_cause)]
     return result.model_copy(update=update)

@@ -1,6 +1,6 @@
 """A program and its data cut down to some rows, with the parameters' meaning left as it is."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -16,12 +16,22 @@ from bfcheck.models.source.rewrites.editing import appended, renamed
 _WHOLE = "bfcheck_whole_"
 
 
-def row_count_of(program: Program, outcome: str) -> str | None:
-    """Returns the first size of an outcome that is an integer of the data and of no parameter."""
-    flow = Flow(program.syntax)
-    taken = flow.inputs(*(dim for each in flow.parameters.values() for dim in each.dims))
-    sizes = (unparse(dim) for dim in flow.data[outcome].dims)
-    return next((each for each in sizes if each in flow.data and each not in taken), None)
+def row_counts_of(programs: Sequence[Program], outcome: str) -> list[str]:
+    """Returns the outcome's sizes by which it can be cut, first those that size no parameter."""
+    flows = [Flow(each.syntax) for each in programs]
+    sizes = [[unparse(dim) for dim in flow.data[outcome].dims] for flow in flows]
+    shared = [x for x in sizes[0] if x in flows[0].data and all(x in each for each in sizes)]
+    users = {
+        size: [
+            each.is_plain_real and unparse(dim) == size
+            for flow in flows
+            for each in flow.parameters.values()
+            for dim in each.dims
+            if size in flow.inputs(dim)
+        ]
+        for size in shared
+    }
+    return sorted((size for size in shared if all(users[size])), key=lambda x: bool(users[x]))
 
 
 def _axes(declaration: Declaration, rows: Mapping[str, Ints]) -> dict[int, Ints]:
@@ -29,9 +39,9 @@ def _axes(declaration: Declaration, rows: Mapping[str, Ints]) -> dict[int, Ints]
     return {axis: rows[size] for axis, size in sizes if size in rows}
 
 
-def in_rows(declaration: Declaration, data: Data, rows: Mapping[str, Ints]) -> Bools:
+def in_rows(declaration: Declaration, shape: Sequence[int], rows: Mapping[str, Ints]) -> Bools:
     """Returns whether each element of a variable is in the rows. They are given by their size."""
-    is_kept = np.ones(np.shape(data[declaration.name]), bool)
+    is_kept = np.ones(shape, bool)
     for axis, kept in _axes(declaration, rows).items():
         is_kept &= np.isin(np.indices(is_kept.shape, sparse=True)[axis], kept)
     return is_kept
