@@ -4,6 +4,10 @@ import os
 from pathlib import Path
 
 
+def is_program(path: Path) -> bool:
+    return path.suffix.lower() == ".stan"
+
+
 def tidy(path: Path) -> Path:
     """Returns the path without needless `..`. After a link, `..` leads up from where it points."""
     short = Path(os.path.normpath(path))

@@ -7,6 +7,7 @@ from pathlib import Path
 from bfcheck.cli.exits import print_error
 from bfcheck.disk import shortage
 from bfcheck.errors import InputError
+from bfcheck.paths import is_program
 from bfcheck.records.base import Record
 from bfcheck.report.document import Refusal
 from bfcheck.text import decoded
@@ -16,7 +17,7 @@ _AUDIT_KEY = re.compile(r"(?m)^\W*(models?|simulator|simulations|estimator)\W?\s
 
 def audits_among(paths: Sequence[Path]) -> dict[Path, list[Path]]:
     """Returns the files of each audit by the first of them: one audit file, or Stan programs."""
-    if any(path.suffix.lower() == ".stan" for path in paths):
+    if any(map(is_program, paths)):
         return {paths[0]: list(paths)}
     found = [file for path in paths for file in (_audits_in(path) if path.is_dir() else [path])]
     return {file: [file] for file in {file.resolve(): file for file in found}.values()}

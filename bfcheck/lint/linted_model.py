@@ -184,8 +184,7 @@ class LintedModel:
 
     @property
     def model_block(self) -> Place:
-        block = self.program.syntax.blocks.get("model")
-        return self.program.place_at(block.start) if block else self.program.place_of_line(1)
+        return self.program.place_of_block("model")
 
     def declaration_of(self, name: str) -> Place:
         return self.program.place_at(self.program.syntax.declared("parameters")[name].start)

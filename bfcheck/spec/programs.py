@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bfcheck.errors import InputError
-from bfcheck.paths import relative
+from bfcheck.paths import is_program, relative
 from bfcheck.records.options import Options
 from bfcheck.spec.files import missing_file_hint
 from bfcheck.spec.yaml_file import Document
 
 _EXAMPLE = "For example: bfcheck run h0.stan h1.stan --data data.json"
-
-
-def is_program(path: Path) -> bool:
-    return path.suffix.lower() == ".stan"
 
 
 def options_for(

@@ -9,6 +9,7 @@ from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
 from bfcheck.cli.output import Output
 from bfcheck.errors import InputError
+from bfcheck.paths import is_program
 
 
 def bf(
@@ -52,7 +53,7 @@ def bf(
     from bfcheck.parallel.progress import Progress
     from bfcheck.spec.files import read_data
     from bfcheck.spec.loading import load_audit
-    from bfcheck.spec.programs import is_program, options_for
+    from bfcheck.spec.programs import options_for
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
     if mcse is not None and not 0 < mcse < 100:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
 from bfcheck.errors import InputError
+from bfcheck.paths import is_program
 from bfcheck.records.options import Options
 from bfcheck.text import printable
 
@@ -39,7 +40,7 @@ def init(
     """Write a working example, or the audit file of your programs."""
     from bfcheck.starter import scaffold
 
-    programs = [path for path in paths or [] if path.suffix.lower() == ".stan"]
+    programs = [path for path in paths or [] if is_program(path)]
     folders = [path for path in paths or [] if path not in programs] or [Path()]
     if len(folders) > 1 or len(programs) == 1:
         why = "`init` takes at most one folder, and no Stan programs or at least two"

@@ -1,21 +1,21 @@
 """Measures one model's prior: which parameters it leaves improper, and its total mass."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from bfcheck.arrays import Data
-from bfcheck.errors import FitError, InputError
+from bfcheck.errors import FitError
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitSettings, cached_fit
 from bfcheck.lint.linted_model import PriorMeasurement
 from bfcheck.lint.measurements.flat_combinations import flat_combinations
 from bfcheck.lint.measurements.isolating import isolated, without_outcome_bounds
-from bfcheck.lint.measurements.points import Bind, binder, finite_point, random_points
+from bfcheck.lint.measurements.points import Bind, finite_point, random_points
 from bfcheck.models.base import BoundModel, Model, SamplerSettings
+from bfcheck.models.derived.points import bind_quickly
 from bfcheck.models.source.analysis.support import unbounded_scales
 from bfcheck.models.source.analysis.tails import probe_tails
 from bfcheck.models.source.analysis.terms import Hints, Terms
@@ -46,17 +46,15 @@ def inspect_prior(
     def bind(program: Program, data: Data) -> BoundModel:
         return model.rewritten(program).with_all_constants().bind(data, 1)
 
-    def bind_quickly(program: Program, data: Data) -> BoundModel:
+    def bind_briefly(program: Program, data: Data) -> BoundModel:
         """Spares CmdStan the programs that are evaluated at a few points only."""
-        with suppress(InputError):
-            return binder(model)(program, data)
-        return bind(program, data)
+        return bind_quickly(model, program, model.with_scalars(data))
 
-    source, cut = without_outcome_bounds(bind_quickly, Terms(model.source, hints), data)
+    source, cut = without_outcome_bounds(bind_briefly, Terms(model.source, hints), data)
     terms = Terms(source, hints)
-    prior, data, ambiguity = isolated(bind_quickly, terms, data, model.prior_only)
+    prior, data, ambiguity = isolated(bind_briefly, terms, data, model.prior_only)
     prior = pruned(with_lower_bounds(prior, unbounded_scales(terms)))
-    program = non_centred(_with_standard_leaves(bind_quickly, prior, hints, data))
+    program = non_centred(_with_standard_leaves(bind_briefly, prior, hints, data))
     bound = bind(program, data)
     if (point := finite_point(bound)) is None:
         why = "its density is zero wherever bfcheck looked."

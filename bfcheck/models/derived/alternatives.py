@@ -31,7 +31,8 @@ def described_data(source: Program, hints: Hints) -> list[frozenset[str]]:
     if not terms.is_hand_written:
         return [frozenset(names)]
     read = {name for term in terms.all if term.role != "prior" for name in term.inputs}
-    others = [name for name in terms.flow.data if name in read - _sizes(terms)]
+    read -= terms.flow.sizes()
+    others = [name for name in terms.flow.data if name in read]
     singles = [frozenset([name]) for name in dict.fromkeys([*names, *others])]
     return singles + [frozenset(names)] * (len(names) > 1)
 
@@ -73,15 +74,10 @@ def _circles(reading: Reading, data: Data) -> Iterator[tuple[Limit, ...]]:
             yield tuple(Limit(name, *end) for name in angles for end in ends)
 
 
-def _sizes(terms: Terms) -> set[str]:
-    declared = terms.flow.data | terms.flow.parameters
-    return terms.flow.inputs(*(dim for each in declared.values() for dim in each.dims))
-
-
 def other_data(reading: Reading) -> list[str]:
     """Returns the data that the likelihood reads, other than outcomes and sizes."""
     read = {name for term in reading.likelihood_terms for name in term.inputs}
-    names = read - reading.simulated - _sizes(reading.terms)
+    names = read - reading.simulated - reading.terms.flow.sizes()
     return [name for name in reading.terms.flow.data if name in names]
 
 

@@ -63,8 +63,7 @@ def derive_likelihood(
     data = model.conform(data)
     sets = [outcomes] if outcomes else alternatives.described_data(model.source, hints)
     if not any(sets):
-        block = model.source.syntax.blocks.get("model")
-        place = model.source.place_at(block.start if block else 0)
+        place = model.source.place_of_block("model")
         raise refusal(Obstacle("no statement gives a density to data", place))
     if Likelihood((plain := Reading(model.source, sets[0])).terms).standardises:
         why = "the outcome is centred or scaled by its own values here, not by fixed numbers"

@@ -23,7 +23,7 @@ class Exact:
         step = batch.step(batch.formula.terms[term])
         assert step and isinstance(step.function, Distribution | Joint)
         self._batch, self._term, self._paths, self._density = batch, term, paths, step.function
-        self._slots = batch.evaluate(batch.all, [np.empty(0)] * batch.size, only=frozenset())
+        self._slots = batch.known_slots(batch.all)
         self._arguments = [self._slots[each][:, 0] for each in step.slots[len(paths) :]]
 
     @staticmethod

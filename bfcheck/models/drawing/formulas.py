@@ -125,6 +125,10 @@ class Batch:
                 slots[at] = function(*(slots[each] for each in arguments))
         return slots
 
+    def known_slots(self, rows: Ints) -> list[Any]:
+        """Returns the slots, with only those filled that depend on no unknown."""
+        return self.evaluate(rows, [np.empty(0)] * self.size, only=frozenset())
+
     def total(self, rows: Ints, slots: list[Any], without: int | None = None) -> Any:
         terms = enumerate(self.formula.terms)
         return sum(self.weights[rows, at, None] * slots[x] for at, x in terms if at != without)

@@ -57,7 +57,7 @@ class Numerical:
     def _conditions(self) -> list[int]:
         """Returns the conditions of the terms, if every term has one."""
         batch, found = self._batch, []
-        slots = batch.evaluate(batch.all[:1], [np.empty(0)] * batch.size, only=frozenset())
+        slots = batch.known_slots(batch.all[:1])
         for step in filter(None, map(batch.step, batch.formula.terms)):
             condition, *values = step.slots
             fixed = [slots[each].item() if each < 0 else None for each in values]

@@ -108,7 +108,7 @@ class _Drawing:
         try:
             if all(slot < 0 for slot in batch.formula.terms) and not settings.is_literal:
                 drawn.values[:] = batch.observed  # Earlier outcomes have switched its terms off.
-                slots = batch.evaluate(rest, [np.empty(0)] * batch.size, only=frozenset())
+                slots = batch.known_slots(rest)
                 drawn.log_mass[:] = np.ravel(batch.total(rest, slots))
                 return drawn, method
             if exact := Exact.of(batch):

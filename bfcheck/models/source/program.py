@@ -57,6 +57,11 @@ class Program:
     def place_at(self, offset: int) -> Place:
         return self.place_of_line(self.text.count("\n", 0, offset) + 1)
 
+    def place_of_block(self, name: str) -> Place:
+        """Returns where the block starts, or the first line if the program has no such block."""
+        block = self.syntax.blocks.get(name)
+        return self.place_at(block.start if block else 0)
+
     def edited(self, edits: Iterable[Edit]) -> "Program":
         """Returns the program with one-line replacements made, and every line number kept.
 

@@ -51,8 +51,7 @@ def _named_outcomes(audit: Audit) -> frozenset[str] | None:
 
 def _with_placeholders(audit: Audit, index: int) -> Data:
     model, given = audit.stan_models[index], audit.models[index].data
-    flow = Flow(model.source.syntax)
-    sizes = flow.inputs(*(x for each in (flow.data | flow.parameters).values() for x in each.dims))
+    sizes = Flow(model.source.syntax).sizes()
     # Without an audit file, a variable that is missing is likelier a slip than left to simulate.
     is_filled = not audit.options.programs and sizes <= given.keys()
     return model.conform(model.with_placeholders(given) if is_filled else given, GIVE_OBSERVED)

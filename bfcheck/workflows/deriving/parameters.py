@@ -45,10 +45,9 @@ def _prior(session: Session, derivation: Derivation, index: int) -> ParameterSou
     try:
         return sampled(session, ParameterSource(prior, data), index)
     except FitError as error:
-        block = model.source.syntax.blocks["parameters"]
         raise Underivable(
             f"no simulator can be derived: the prior of {name} cannot be sampled: {error}",
-            *model.source.place_at(block.start),
+            *model.source.place_of_block("parameters"),
             f"Check that it is proper, and not implausibly wide. {_WRITE_SIMULATOR}",
         ) from None
 

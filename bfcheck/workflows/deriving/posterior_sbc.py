@@ -87,7 +87,7 @@ def _no_first_rows(derivation: Derivation, why: str) -> Underivable:
     program = derivation.likelihoods[0].reading.source
     return Underivable(
         f"the priors are improper, and posterior SBC cannot start from part of the data: {why}",
-        *program.place_at(program.syntax.blocks["parameters"].start),
+        *program.place_of_block("parameters"),
         _USE_PROPER,
     )
 

@@ -24,7 +24,7 @@ def with_derived_simulator(workers: Workers) -> tuple[Workers, list[Evidence]]:
         if proper := [each for each in priors if each]:
             if None in priors:
                 model = audit.stan_models[priors.index(None)]
-                place = model.source.place_at(model.source.syntax.blocks["parameters"].start)
+                place = model.source.place_of_block("parameters")
                 why = "nothing can be drawn from this improper prior, which other models lack"
                 raise Underivable(why, *place, "Give every parameter a proper prior.")
             derivation = replace(derivation, sources=tuple(proper))

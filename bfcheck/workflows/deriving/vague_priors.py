@@ -49,8 +49,7 @@ def after_trials(workers: Workers, derivation: Derivation) -> Derivation:
     audit = workers.audit
     trials = workers.map(_trial, range(len(audit.models)), derivation)
     for name, model, trial in zip(audit.names, audit.stan_models, trials, strict=True):
-        block = model.source.syntax.blocks.get("parameters")
-        place, failed = model.source.place_at(block.start if block else 0), trial.failures.total()
+        place, failed = model.source.place_of_block("parameters"), trial.failures.total()
         if failed > _MOST_FAILING * trial.tried:
             cause = trial.failures.most_common(1)[0][0].partition(": ")[2]
             count = f"{failed} of {trial.tried} draws from it give no data set, since {cause}"

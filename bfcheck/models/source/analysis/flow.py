@@ -100,6 +100,11 @@ class Flow:
         """Returns the names of the data and parameters that the nodes depend on."""
         return set().union(*(self._inputs_of(node, values_only) for node in nodes))
 
+    def sizes(self) -> set[str]:
+        """Returns the names of the data that set the size of other data or of a parameter."""
+        declared = self.data | self.parameters
+        return self.inputs(*(dim for each in declared.values() for dim in each.dims))
+
     def _find_inputs(self, node: Node, values_only: bool) -> set[str]:
         sources = self.dependencies(node, values_only=values_only)
         used = (each for source in sources for each in _variables(source, values_only))
