@@ -14,7 +14,7 @@ from bfcheck.spec.loading import load_audit
 from bfcheck.spec.programs import options_for
 from bfcheck.workers import Workers
 from bfcheck.workflows.deriving.setup import with_derived_simulator
-from tests.lint.programs import BOTH, MU, SIGMA, stan
+from tests.linting.programs import BOTH, MU, SIGMA, stan
 from tests.workflows.test_derived_audits import NORMALISERS
 
 SIZES = (100, 1_000, 10_000)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from bfcheck.checks.family import Cause, FailedAudit, Family, Inputs, Test
-from bfcheck.lint.rules import RULES
+from bfcheck.linting.rules import RULES
 from bfcheck.records.lint import Finding
 from bfcheck.records.result import Check
 

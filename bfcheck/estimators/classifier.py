@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
+from bfcheck import cache
 from bfcheck.arrays import Bools, Data, Floats, Ints
 from bfcheck.errors import InputError
 from bfcheck.estimators.base import Estimate, Estimator, Request
@@ -22,7 +23,6 @@ from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
 from bfcheck.session import Session
-from bfcheck.store import cache
 from bfcheck.store.identity import simulator_key
 from bfcheck.store.keys import release_key
 from bfcheck.workers import Workers

@@ -8,11 +8,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from bfcheck import cache
 from bfcheck.arrays import Variables
 from bfcheck.models.base import BoundModel, Chains, Model, SamplerSettings
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import JOINT_DENSITY
-from bfcheck.store import cache
 from bfcheck.store.keys import release_key
 from bfcheck.store.versions import engine_identity
 

@@ -12,8 +12,8 @@ from bfcheck.errors import suggest
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
 from bfcheck.spec.schema import ROUNDING
+from bfcheck.spec.sheet import MISSING, Sheet, read_sheet
 from bfcheck.tables.result_columns import log_evidence, order_by_columns
-from bfcheck.tables.sheet import MISSING, Sheet, read_sheet
 from bfcheck.text import decoded, listed
 
 EXPORTED_TABLE = "simulations.csv"

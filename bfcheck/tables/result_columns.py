@@ -10,7 +10,7 @@ import numpy as np
 from bfcheck.arrays import Bools, Floats
 from bfcheck.errors import InputError
 from bfcheck.records.simulation import Design
-from bfcheck.tables.sheet import LOST_SUBSCRIPTS, MISSING, NOT_UNICODE, Sheet
+from bfcheck.spec.sheet import LOST_SUBSCRIPTS, MISSING, NOT_UNICODE, Sheet
 from bfcheck.text import UNREADABLE, listed
 
 _MAX_LOG_BF = 1e300

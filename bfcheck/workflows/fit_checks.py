@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from bfcheck.arrays import Data
-from bfcheck.lint.alone import remarks_on
-from bfcheck.lint.measuring import measure_with_all_constants
+from bfcheck.linting.alone import remarks_on
+from bfcheck.linting.measuring import measure_with_all_constants
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import Evidence

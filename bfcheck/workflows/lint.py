@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bfcheck.arrays import Data
 from bfcheck.checks.density import lint_level
 from bfcheck.errors import FatalInputError, InputError
-from bfcheck.lint.measuring import lint_on_data, lint_on_simulations
+from bfcheck.linting.measuring import lint_on_data, lint_on_simulations
 from bfcheck.models.source.data import GIVE_DATA, GIVE_OBSERVED
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.lint import Finding, LintResult

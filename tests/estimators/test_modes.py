@@ -11,7 +11,7 @@ from benchmarks.known_evidence import CASES, Case
 from bfcheck.errors import FitError
 from bfcheck.stan_json import dump_data
 from tests.helpers import strict_json
-from tests.lint.programs import stan
+from tests.linting.programs import stan
 from tests.verdict.gallery import LIKELIHOOD, NULL, Broken
 
 PLAIN = {"modes": "off", "cross_check": False}

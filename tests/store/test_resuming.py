@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from bfcheck import load_result
+from bfcheck import cache, load_result
 from bfcheck.errors import InputError
 from bfcheck.models.engines import toolchain
 from bfcheck.parallel.pool import Pool
-from bfcheck.store import cache
 from bfcheck.store.folders import exclusive
 from bfcheck.workflows.audit import resuming
 from tests import projects

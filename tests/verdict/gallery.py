@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tests.lint.programs import stan
+from tests.linting.programs import stan
 
 LIKELIHOOD = "target += normal_lpdf(y | mu, 1);"
 NULL = stan("", "target += normal_lpdf(y | 0, 1);")

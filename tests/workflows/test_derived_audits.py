@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from tests.helpers import AUDITS, ROOT, strict_json
-from tests.lint.programs import BOTH, MU, SIGMA, stan
+from tests.linting.programs import BOTH, MU, SIGMA, stan
 
 FILES = ("h0.stan", "h1.stan", "--data", "data.json")
 Y = [0.6, 1.9, 0.1, 2.4, 1.2, 0.3, 0.8, 0.2]

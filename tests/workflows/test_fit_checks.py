@@ -7,8 +7,8 @@ import pytest
 from bfcheck import Evidence, bridge_sample_fit
 from bfcheck.models.stan import StanModel
 from bfcheck.workflows.fit_checks import with_lint_remarks
-from tests.lint.correct import AMBIGUOUS
-from tests.lint.programs import DATA, normal
+from tests.linting.correct import AMBIGUOUS
+from tests.linting.programs import DATA, normal
 
 CUT = normal("ordered[5] c;", "c ~ normal(0, 1);")
 

@@ -17,9 +17,9 @@ def cache(
     outputs: options.Outputs = None,
 ) -> Exit:
     """Show or clear the cache of fits, networks and programs."""
+    from bfcheck import cache as stored
     from bfcheck.places import cache_folder
     from bfcheck.records.installation import CacheContents
-    from bfcheck.store import cache as stored
 
     output = Output(formats, outputs)
     if clear:

@@ -66,7 +66,7 @@ def export_document(export: Export) -> Document:
 
 
 def cache_document(cache: CacheContents) -> Document:
-    from bfcheck.store.cache import LARGEST_BYTES
+    from bfcheck.cache import LARGEST_BYTES
 
     rows = [[kind, f"{size / 1e6:,.1f}"] for kind, size in cache.bytes.items()]
     caption = f"Fits and networks are each kept under {LARGEST_BYTES / 1e9:g} GB."

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from bfcheck import cache
 from bfcheck.disk import writing
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study, gather
 from bfcheck.spec.audit import Audit
-from bfcheck.store import cache
 from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import Manifest, write_manifest
 from bfcheck.text import counted

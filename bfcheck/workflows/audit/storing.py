@@ -7,13 +7,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from bfcheck import cache
 from bfcheck.disk import writing
 from bfcheck.errors import InputError
 from bfcheck.hashes import file_hash, sha256
 from bfcheck.parallel.progress import Advance
 from bfcheck.records.simulation import Simulation
 from bfcheck.spec.companions import is_script
-from bfcheck.store import cache
 from bfcheck.store.journal import Journal
 from bfcheck.store.watch import Watch
 from bfcheck.text import counted, listed

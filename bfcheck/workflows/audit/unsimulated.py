@@ -5,7 +5,7 @@ from pathlib import Path
 from bfcheck.checks.density import lint_level
 from bfcheck.disk import writing
 from bfcheck.errors import InputError
-from bfcheck.lint.measuring import lint_on_data
+from bfcheck.linting.measuring import lint_on_data
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import gather
 from bfcheck.store.manifest import write_manifest

@@ -7,13 +7,13 @@ from bfcheck.arrays import Data
 from bfcheck.checks.density import lint_level
 from bfcheck.errors import InputError
 from bfcheck.estimators.base import Estimate
-from bfcheck.lint.linted_model import NEGLIGIBLE
-from bfcheck.lint.measurements.densities import dropped_constant
-from bfcheck.lint.measuring import measure_with_all_constants
-from bfcheck.lint.result import apply_rules
-from bfcheck.lint.rule import Comparison
-from bfcheck.lint.rules.dropped_constants import first_constant_mismatch
-from bfcheck.lint.rules.same_observations import USE_THE_SAME
+from bfcheck.linting.linted_model import NEGLIGIBLE
+from bfcheck.linting.measurements.densities import dropped_constant
+from bfcheck.linting.measuring import measure_with_all_constants
+from bfcheck.linting.result import apply_rules
+from bfcheck.linting.rule import Comparison
+from bfcheck.linting.rules.dropped_constants import first_constant_mismatch
+from bfcheck.linting.rules.same_observations import USE_THE_SAME
 from bfcheck.models.source.data import GIVE_OBSERVED
 from bfcheck.records.lint import Finding, Measured
 from bfcheck.workers import Workers

@@ -10,7 +10,7 @@ from bfcheck.models.derived.prior import ExactPrior, has_exact_draws
 from bfcheck.models.derived.reading import Outcomes, Reading
 from bfcheck.models.tracing.graph import new_nodes
 from bfcheck.spec.files import as_data
-from tests.lint.programs import BOTH, DATA, MU, NORMAL, SIGMA, stan
+from tests.linting.programs import BOTH, DATA, MU, NORMAL, SIGMA, stan
 from tests.simulate.derived.comparing import LEVEL, hints_of, model_of
 
 VALUES = {"mu": 0.4, "sigma": 1.3}

@@ -8,9 +8,9 @@ import pytest
 from scipy import integrate, stats
 
 from bfcheck.errors import InputError
-from bfcheck.lint import budget
+from bfcheck.linting import budget
 from tests import projects
-from tests.lint.programs import DATA, MU, SIMULATOR, lint, normal, stan
+from tests.linting.programs import DATA, MU, SIMULATOR, lint, normal, stan
 
 Y, X = np.array(DATA["y"]), np.array(DATA["x"])
 MEAN = stan("real mu;", f"{MU} y ~ normal(mu, 1);")

@@ -2,7 +2,7 @@ import pytest
 
 from bfcheck.models.source.analysis.terms import Hints, Terms
 from bfcheck.models.source.language.expressions import unparse
-from tests.lint.programs import normal, stan
+from tests.linting.programs import normal, stan
 
 
 @pytest.mark.parametrize(

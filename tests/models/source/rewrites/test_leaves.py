@@ -1,7 +1,7 @@
 import pytest
 
 from bfcheck.models.source.rewrites.leaves import leaves_of
-from tests.lint.programs import stan
+from tests.linting.programs import stan
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from bfcheck.lint.measurements.points import random_points
+from bfcheck.linting.measurements.points import random_points
 from bfcheck.models.source.analysis.terms import Terms
 from bfcheck.models.source.rewrites.pruning import pruned
 from bfcheck.models.stan import StanModel
-from tests.lint.correct import AMBIGUOUS, MEASURED
-from tests.lint.programs import DATA, normal
+from tests.linting.correct import AMBIGUOUS, MEASURED
+from tests.linting.programs import DATA, normal
 
 PROGRAMS = MEASURED | AMBIGUOUS
 PROGRAMS["cut"] = normal(

@@ -1,0 +1,152 @@
+"""Runs one model's measurements step by step on a worker, within its budget of time.
+
+A step that is still running when the time is up is stopped. What came before it is kept.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from bfcheck.arrays import Data
+from bfcheck.errors import FatalInputError, InputError
+from bfcheck.linting.linted_model import LikelihoodMeasurement, PriorMeasurement
+from bfcheck.linting.measurements import likelihood, prior_mass
+from bfcheck.linting.measurements.drawn_mass import add_mass
+from bfcheck.models.source.analysis.terms import Hints
+from bfcheck.models.stan import StanModel
+from bfcheck.parallel.heartbeat import announce, working_time
+from bfcheck.parallel.pool import Failed
+from bfcheck.parallel.sandbox import WorkerDied
+from bfcheck.session import Session
+from bfcheck.simulate.seeds import fit_seed
+from bfcheck.text import listed
+from bfcheck.workers import Workers
+
+SECONDS = 25.0
+"""The time for each model, unless its `sampler.timeout` is longer."""
+_LIKELIHOOD_SHARE = 1 / 3
+"""What each of the likelihood's steps may take of it."""
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class _Step:
+    doing: str
+    seconds: float
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+def _timed(_: Session, step: _Step) -> tuple[Any, float]:
+    announce(step.doing, step.seconds)
+    started = working_time()
+    return step.function(*step.arguments), working_time() - started
+
+
+class Budget:
+    """`models` are the audit's, on the engine that is to measure them."""
+
+    def __init__(self, workers: Workers, models: list[StanModel], hints: Hints) -> None:
+        self._workers, self._models, self._hints = workers.local, models, hints
+        self._whole = [max(each.sampler.timeout or 0, SECONDS) for each in workers.audit.models]
+        self._left = list(self._whole)
+
+    def likelihoods(self, data: list[Data]) -> list[LikelihoodMeasurement]:
+        tasks = {at: (model, self._hints, data[at]) for at, model in enumerate(self._models)}
+        first = self._run("likelihoods", likelihood.measure_uses_of, tasks, _LIKELIHOOD_SHARE)
+        found = [
+            LikelihoodMeasurement(obstacle=self._why(at, each))
+            if isinstance(each, Exception)
+            else each
+            for at, each in first.items()
+        ]
+        drawn = {at: (*tasks[at], each) for at, each in enumerate(found) if each.counts != {}}
+        for at, each in self._run("likelihoods", add_mass, drawn, _LIKELIHOOD_SHARE).items():
+            if not isinstance(each, Exception):
+                found[at] = each
+            elif _ran_out(each):
+                found[at] = replace(found[at], obstacle=self._why(at, each), was_hurried=True)
+        more = {
+            at: (*tasks[at], each, list(found))
+            for at, each in enumerate(found)
+            if likelihood.needs_integrating(each)
+        }
+        for at, each in self._run(
+            "likelihoods", likelihood.integrate, more, _LIKELIHOOD_SHARE
+        ).items():
+            found[at] = (
+                replace(found[at], obstacle=self._why(at, each))
+                if isinstance(each, Exception)
+                else each
+            )
+        return [each.without_unproved_guess() for each in found]
+
+    def priors(self, data: list[Data], hints: list[Hints]) -> list[PriorMeasurement]:
+        audit, found, more = self._workers.audit, [], {}
+        tasks = {at: (model, hints[at], data[at]) for at, model in enumerate(self._models)}
+        for at, each in self._run("priors", prior_mass.inspect_prior, tasks).items():
+            model = self._models[at]
+            is_bad_input = isinstance(each, FatalInputError) or model.prior_only is not None
+            if isinstance(each, InputError) and is_bad_input and model == audit.stan_models[at]:
+                raise each
+            if isinstance(each, Exception):
+                found.append(
+                    PriorMeasurement(was_separated=False, obstacle=f"{self._why(at, each)}.")
+                )
+                continue
+            found.append(each[0])
+            if each[1]:
+                more[at] = (model, *each, fit_seed(audit.spec.seed, audit.names[at], "prior"))
+        for at, mass in self._run("priors", prior_mass.sample_prior, more).items():
+            found[at] = (
+                replace(found[at], obstacle=f"{self._why(at, mass)}.", did_not_settle=True)
+                if isinstance(mass, Exception)
+                else mass
+            )
+        return found
+
+    def _run(
+        self,
+        subject: str,
+        function: Callable[..., Result],
+        tasks: dict[int, tuple[Any, ...]],
+        share: float = 1,
+    ) -> dict[int, Result | Failed]:
+        """Calls the function with each model's arguments. Returns the outcomes by model."""
+        names, indices = self._workers.audit.names, list(tasks)
+        steps = [
+            _Step(
+                f"linting {names[at]}",
+                max(0.1, min(self._left[at], share * self._whole[at])),
+                function,
+                arguments,
+            )
+            for at, arguments in tasks.items()
+        ]
+        outcomes: dict[int, Result | Failed] = {}
+        waiting = f"Still measuring the {subject}"
+        with self._workers.progress.reminders(
+            lambda: f"{waiting} of {listed([names[at] for at in tasks if at not in outcomes])}"
+        ):
+            for position, outcome in self._workers.unordered(_timed, steps):
+                at = indices[position]
+                if isinstance(outcome, Exception):
+                    outcomes[at] = outcome
+                    self._left[at] -= steps[position].seconds * _ran_out(outcome)
+                else:
+                    outcomes[at] = outcome[0]
+                    self._left[at] -= outcome[1]
+        return dict(sorted(outcomes.items()))
+
+    def _why(self, at: int, failure: Exception) -> str:
+        if _ran_out(failure):
+            return (
+                f"it ran out of time. Lint has {self._whole[at]:g} s for each model, or "
+                "`sampler.timeout` if that is longer"
+            )
+        return failure.why if isinstance(failure, InputError) else str(failure)
+
+
+def _ran_out(failure: Exception) -> bool:
+    return isinstance(failure, WorkerDied) and failure.was_stopped and "took longer" in failure.why

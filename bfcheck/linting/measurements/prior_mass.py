@@ -1,0 +1,129 @@
+"""Measures one model's prior: which parameters it leaves improper, and its total mass."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from bfcheck.arrays import Data
+from bfcheck.errors import FitError
+from bfcheck.estimators.bridge import Bridge
+from bfcheck.estimators.escalation import Escalation
+from bfcheck.estimators.fitting import FitSettings, cached_fit
+from bfcheck.linting.linted_model import PriorMeasurement
+from bfcheck.linting.measurements.flat_combinations import flat_combinations
+from bfcheck.linting.measurements.isolating import isolated, without_outcome_bounds
+from bfcheck.linting.measurements.points import Bind, finite_point, random_points
+from bfcheck.models.base import BoundModel, Model, SamplerSettings
+from bfcheck.models.derived.points import bind_quickly
+from bfcheck.models.source.analysis.support import unbounded_scales
+from bfcheck.models.source.analysis.tails import probe_tails
+from bfcheck.models.source.analysis.terms import Hints, Terms
+from bfcheck.models.source.program import Program
+from bfcheck.models.source.rewrites.anchoring import anchored
+from bfcheck.models.source.rewrites.centring import non_centred
+from bfcheck.models.source.rewrites.editing import with_lower_bounds
+from bfcheck.models.source.rewrites.leaves import leaves_of
+from bfcheck.models.source.rewrites.pruning import pruned
+from bfcheck.models.stan import StanModel
+from bfcheck.records.evidence import Evidence
+
+_SETTINGS = SamplerSettings(chains=4, warmup=300, draws=1500, adapt_delta=0.85)
+_TARGET_MCSE = 0.005
+_MOST_VALUES = 2_000_000
+_LARGEST_MCSE = 0.05
+_LARGEST_RHAT = 1.02
+_EDGE_DIVERGENCES = 0.01
+
+Sampleable = tuple[Program, Data]
+
+
+def inspect_prior(
+    model: StanModel, hints: Hints, data: Data
+) -> tuple[PriorMeasurement, Sampleable | None]:
+    """Returns what shows without sampling, and a program with the prior's mass if there is one."""
+
+    def bind(program: Program, data: Data) -> BoundModel:
+        return model.rewritten(program).with_all_constants().bind(data, 1)
+
+    def bind_briefly(program: Program, data: Data) -> BoundModel:
+        """Spares CmdStan the programs that are evaluated at a few points only."""
+        return bind_quickly(model, program, model.with_scalars(data))
+
+    source, cut = without_outcome_bounds(bind_briefly, Terms(model.source, hints), data)
+    terms = Terms(source, hints)
+    prior, data, ambiguity = isolated(bind_briefly, terms, data, model.prior_only)
+    prior = pruned(with_lower_bounds(prior, unbounded_scales(terms)))
+    program = non_centred(_with_standard_leaves(bind_briefly, prior, hints, data))
+    bound = bind(program, data)
+    if (point := finite_point(bound)) is None:
+        why = "its density is zero wherever bfcheck looked."
+        return PriorMeasurement(was_separated=False, obstacle=why), None
+    coordinates = bound.coordinates()
+    tails = probe_tails(Terms(program, hints), coordinates, bound.log_density, point)
+    combinations = {
+        coordinates[first]: [coordinates[at] for at in moved]
+        for first, moved in flat_combinations(bound, point, tails.unbounded).items()
+    }
+    improper = tails.improper | dict.fromkeys(combinations, "flat")
+    found = partial(
+        PriorMeasurement, improper=improper, combinations=combinations, cut_by_outcome=cut
+    )
+    if ambiguity:
+        # What is flat even with the ambiguous terms left in is flat for certain.
+        return found(was_separated=False, obstacle=f"{ambiguity.why}.", place=ambiguity.place), None
+    if tails.too_vague:
+        why = f"`{tails.too_vague[0]}` has prior mass beyond the range of floating point."
+        return found(obstacle=why), None
+    if (proper := anchored(program, improper, coordinates)) is None:
+        return found(obstacle="part of it is improper."), None
+    return found(), (proper, data)
+
+
+def _with_standard_leaves(bind: Bind, prior: Program, hints: Hints, data: Data) -> Program:
+    """Returns the prior with stand-ins, unless the engine shows that they have another mass.
+
+    Each statement must have the density that was assumed of it, and be zero nowhere.
+    """
+    standard, assumed = leaves_of(prior, hints)
+    if standard == prior:
+        return prior
+    real = bind(prior, data)
+    points = random_points(len(real.coordinates()), 200) / 2
+    values = real.log_density(points)
+    is_as_assumed = assumed == prior or np.allclose(bind(assumed, data).log_density(points), values)
+    has_gaps = (np.isfinite(bind(standard, data).log_density(points)) > np.isfinite(values)).any()
+    return standard if is_as_assumed and not has_gaps else prior
+
+
+def sample_prior(
+    model: StanModel, found: PriorMeasurement, prior: Sampleable, seed: int
+) -> PriorMeasurement:
+    """Adds the mass by bridge sampling, which can take long."""
+    program, data = prior
+    try:
+        return replace(found, mass=_mass(model.rewritten(program).with_all_constants(), data, seed))
+    except FitError as error:
+        return replace(found, obstacle=f"{error}.", did_not_settle=True)
+
+
+def _mass(model: Model, data: Data, seed: int) -> Evidence:
+    dimension = len(model.bind(data, seed).coordinates())
+    most_draws = _MOST_VALUES // (_SETTINGS.chains * max(dimension, 25))
+    # Warp-III mirrors its proposals, which hides a hard edge. The plain bridge shows it.
+    for method in ("warp3", "bridge"):
+        estimator = Escalation(Bridge(method), _TARGET_MCSE, most_draws)
+        mass = cached_fit(model, data, FitSettings(estimator, _SETTINGS, kept=1), seed).evidence
+        fit = mass.diagnostics
+        assert fit
+        if mass.zero_weight or fit.divergences < _EDGE_DIVERGENCES * fit.chains * fit.draws:
+            break
+    assert fit
+    # A prior with a hard edge inside its declared range diverges there, and harmlessly.
+    excused = mass.model_copy(update={"diagnostics": fit.model_copy(update={"divergences": 0})})
+    problems = (excused if mass.zero_weight else mass).warnings
+    if fit.rhat > _LARGEST_RHAT or (mass.mcse or 0) > _LARGEST_MCSE:
+        problems.append(f"R-hat is {fit.rhat:.2f} and the Monte Carlo error {mass.mcse:.2f}")
+    if problems:
+        raise FitError(f"the prior is too hard to sample ({problems[0]})")
+    return mass

@@ -1,0 +1,95 @@
+"""Takes every measurement of the models on the workers, and applies the rules to them.
+
+`level` bounds the chance that Monte Carlo error alone gives an error.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from bfcheck.arrays import Data
+from bfcheck.linting.budget import Budget
+from bfcheck.linting.linted_model import (
+    LintedModel,
+    PriorMeasurement,
+    Probe,
+    with_constants_settled,
+)
+from bfcheck.linting.measurements import densities
+from bfcheck.linting.result import apply_rules
+from bfcheck.linting.rule import Comparison
+from bfcheck.models.source.analysis.terms import Terms, hints_from
+from bfcheck.models.stan import StanModel
+from bfcheck.records.lint import LintResult
+from bfcheck.simulate.base import Draw
+from bfcheck.workers import Workers
+
+_NOT_ASKED = PriorMeasurement(was_separated=False, obstacle="the audit file has `lint: false`.")
+
+
+def lint_on_data(
+    workers: Workers, data: list[Data], level: float, outcomes: Collection[str] | None = None
+) -> LintResult:
+    """Lints each model on the data that are given for it. `outcomes` are those that are known."""
+    probes = [[workers.local.call(densities.probe_data, data)], *([] for _ in data[1:])]
+    models = _measured(workers, data, data, outcomes, probes)
+    return _result(workers, models, level)
+
+
+def measure_with_all_constants(workers: Workers, data: list[Data]) -> list[LintedModel]:
+    """Measures the densities that `bf` uses, on the engine that need not compile each rewrite."""
+    audit = workers.audit
+    programs = [replace(each, engine="embedded") for each in audit.stan_models]
+    return _measured(workers, data, data, None, [[] for _ in data], programs, audit.spec.lint)
+
+
+def lint_on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> LintResult:
+    """Lints each model on a data set that was simulated from it, and on some more like it."""
+    audit = workers.audit
+    counts = [densities.probe_count(audit, draw) for draw in draws]
+    tasks = [(draw.model, number) for draw in draws for number in range(counts[draw.model])]
+    probes: list[list[Probe]] = [[] for _ in draws]
+    outcomes = workers.local.outcomes(densities.probe_simulation, tasks)
+    for (model, _), probe in zip(tasks, outcomes, strict=True):
+        if isinstance(probe, Probe):
+            probes[model].append(probe)
+    own = [audit.models[draw.model].data | draw.generated for draw in draws]
+    shared = [candidate.data | draws[0].generated for candidate in audit.models]
+    generated = {name for draw in draws for name in draw.generated}
+    return _result(workers, _measured(workers, own, shared, generated, probes), level)
+
+
+def _result(workers: Workers, models: list[LintedModel], level: float) -> LintResult:
+    audit = workers.audit
+    return apply_rules(audit.name, Comparison(models, level, densities.drops_constants(audit)))
+
+
+def _measured(
+    workers: Workers,
+    own_data: list[Data],
+    shared_data: list[Data],
+    generated: Collection[str] | None,
+    probes: list[list[Probe]],
+    programs: list[StanModel] | None = None,
+    measures_priors: bool = True,
+) -> list[LintedModel]:
+    """The likelihoods are compared on `shared_data`, in which all have the same observations."""
+    audit = workers.audit
+    programs = programs or audit.stan_models
+    common = hints_from([each.source for each in programs], generated)
+    budget = Budget(workers, programs, common)
+    likelihoods = budget.likelihoods(shared_data)
+    hints = [common._replace(guess=each.guess) for each in likelihoods]
+    priors = budget.priors(own_data, hints) if measures_priors else [_NOT_ASKED] * len(programs)
+    dropped = [each.dropped for own in probes for each in own]
+    dropped = [each for each in dropped if each and None not in each]
+    return [
+        LintedModel(
+            name,
+            Terms(programs[at].source, hints[at]),
+            programs[at].with_scalars(own_data[at]),
+            *with_constants_settled(priors[at], likelihoods[at]),
+            probes[at],
+            [float(each[at] or 0) for each in dropped],
+        )
+        for at, name in enumerate(audit.names)
+    ]

@@ -1,0 +1,245 @@
+"""Finds the priors that seem to lack a normalising constant, and the statement that adds it.
+
+This only points at a line. Whether a constant is missing is measured.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.misshapen import shape_faults
+from bfcheck.models.source.analysis.densities import POSITIVE, Density
+from bfcheck.models.source.analysis.support import unbounded_scales
+from bfcheck.models.source.analysis.terms import Term
+from bfcheck.models.source.language.expressions import Expression, unparse, variables_in, walk
+from bfcheck.models.source.language.syntax import Declaration, Tilde
+from bfcheck.models.source.program import Place
+from bfcheck.models.source.rewrites.editing import with_lower_bounds
+from bfcheck.models.source.sizes import evaluate
+from bfcheck.text import listed
+
+_UNIFORM_PRIORS = {
+    "simplex": "dirichlet_lpdf({name} | rep_vector(1, {size}))",
+    "corr_matrix": "lkj_corr_lpdf({name} | 1)",
+    "cholesky_factor_corr": "lkj_corr_cholesky_lpdf({name} | 1)",
+    "unit_vector": "lgamma({size} / 2.0) - log(2) - {size} / 2.0 * log(pi())",
+}
+
+
+class MissingNormaliser(NamedTuple):
+    """A parameter whose prior seems to lack a constant, and the statement that would add it."""
+
+    name: str
+    place: Place
+    problem: str
+    statement: str
+    where: str = ""
+    is_constant: bool = True
+    """If it is not, then it depends on other parameters, and would change the model."""
+
+    @property
+    def advice(self) -> str:
+        opening = f"On line {self.place.line}, {self.problem}"
+        if self.is_constant:
+            return f"{opening}: add `{self.statement}`{self.where}."
+        return (
+            f"{opening}. Truncating it afresh at each value of the other parameters, as `T[, ]` "
+            "does, would be another model."
+        )
+
+
+def advice_for(
+    model: LintedModel, baseline: LintedModel | None, mass: float, error: float
+) -> tuple[Place, str]:
+    """Returns where a prior with this log mass is at fault, and a fix that keeps its shape."""
+    if faults := own_shape_faults(model, baseline):
+        return faults[0][0], " ".join(advice for _, advice in faults[:4])
+    missing = missing_normalisers(model)
+    shared = {each.name for each in missing_normalisers(baseline)} if baseline else set()
+    missing = [each for each in missing if each.name not in shared] or missing
+    fixes = " ".join(each.advice for each in missing[:4])
+    if missing and all(each.is_constant for each in missing):
+        return missing[0].place, fixes
+    constant = (
+        f"To renormalise the prior as it is written, add `target += {_constant(-mass, error)};`."
+    )
+    if missing:
+        return missing[0].place, f"{constant} {fixes}"
+    priors = sorted(model.terms.having("prior"), key=lambda term: bool(term.variates))
+    places = [model.terms.place(term) for term in priors] or [model.model_block]
+    lines = listed(sorted({each.line for each in places}))
+    return places[
+        0
+    ], f"Check the constants, bounds and Jacobians of the priors, on line {lines}. {constant}"
+
+
+def own_shape_faults(model: LintedModel, baseline: LintedModel | None) -> list[tuple[Place, str]]:
+    """Returns those that the baseline does not have too, on whichever line."""
+    shared = (
+        {advice.partition(",")[2] for _, advice in shape_faults(baseline.terms)}
+        if baseline
+        else set()
+    )
+    return [each for each in shape_faults(model.terms) if each[1].partition(",")[2] not in shared]
+
+
+def _constant(value: float, error: float) -> str:
+    """Writes a measured constant as the log of a small whole number, if it is one."""
+    whole = round(math.exp(min(abs(value), 10)))
+    is_whole = 1 < whole <= 24 and abs(abs(value) - math.log(whole)) < min(3 * error, 0.02)
+    return f"{'-' * (value < 0)}log({whole})" if is_whole else f"{value:.3f}"
+
+
+def missing_normalisers(model: LintedModel) -> list[MissingNormaliser]:
+    priors = model.terms.having("prior")
+    missing: list[MissingNormaliser] = []
+    bounded = with_lower_bounds(model.program, unbounded_scales(model.terms))
+    for name, declaration in bounded.syntax.declared("parameters").items():
+        own = [(term, term.plain) for term in priors if term.plain and term.variates == {name}]
+        unknown = model.terms.having("unknown")
+        stating = (term for term in priors + unknown if name in term.variates or not term.variates)
+        if not any(name in term.inputs for term in stating):
+            missing += _implicitly_uniform(model, declaration)
+        elif declaration.base.endswith("ordered"):
+            if own and not _has_constant_beside(model, *own[-1]):
+                missing += _unordered(model, declaration, [density for _, density in own])
+        else:
+            for term, density in own:
+                if not _has_constant_beside(model, term, density):
+                    missing += _cut_off(model, declaration, term, density)
+    return missing
+
+
+def _unordered(
+    model: LintedModel, declaration: Declaration, densities: list[Density]
+) -> Iterator[MissingNormaliser]:
+    """Yields the missing K! of an ordered vector, if all its elements have the same prior."""
+    density, name, size = densities[0], declaration.name, unparse(declaration.base_dims[0])
+    if len({each.signature for each in densities}) > 1 or _uses_container(*density.arguments):
+        return
+    constant = f"lgamma({size} + 1)"
+    if declaration.base == "positive_ordered" and density.family not in POSITIVE:
+        if not _is_centred(model, density):
+            return
+        constant += f" + {size} * log(2)"
+    for dim in declaration.array_dims:
+        constant = f"({unparse(dim)}) * ({constant})"
+    problem = f"`{name}` is ordered, so its prior covers only one of its orders"
+    place = model.program.place_at(density.node.start)
+    yield MissingNormaliser(name, place, problem, f"target += {constant};")
+
+
+def _cut_off(
+    model: LintedModel, declaration: Declaration, term: Term, density: Density
+) -> Iterator[MissingNormaliser]:
+    name = declaration.name
+    is_own = density.indices_into(name) is not None
+    if is_own and (normaliser := _normaliser(model, declaration, density)):
+        cause = "its bounds" if model.terms.flow.parameters[name].bounds else "its use as a scale"
+        problem = (
+            f"the {density.family} prior of `{name}` is cut off by {cause} and not renormalised"
+        )
+        place = model.program.place_at(density.node.start)
+        where = " beside it, inside the same loop or `if`" if term.statement.guard else ""
+        is_constant = "log(2)" in normaliser or _is_fixed(
+            model, *density.arguments, *declaration.bounds.values()
+        )
+        yield MissingNormaliser(
+            name, place, problem, f"target += {normaliser};", where, is_constant
+        )
+
+
+def _is_fixed(model: LintedModel, *expressions: Expression) -> bool:
+    derived = model.program.syntax.declared("transformed parameters")
+    names = {each.name for each in variables_in(*expressions)}
+    flow = model.terms.flow
+    return not (names | flow.inputs(*expressions)) & (flow.parameters.keys() | derived.keys())
+
+
+def _uses_container(*expressions: Expression) -> bool:
+    """Whether they mention an array, vector or matrix, indexed or not."""
+    return any(
+        isinstance(each, Expression) and each.type.is_container for each in walk(*expressions)
+    )
+
+
+def _implicitly_uniform(
+    model: LintedModel, declaration: Declaration
+) -> Iterator[MissingNormaliser]:
+    name, bounds = declaration.name, declaration.bounds
+    density = None
+    lower, upper = (evaluate(bounds.get(side), model.data) for side in ("lower", "upper"))
+    if len(bounds) == 2 and (lower is None or upper is None or upper - lower != 1):
+        density = f"uniform_lpdf({name} | {unparse(bounds['lower'])}, {unparse(bounds['upper'])})"
+    elif declaration.base in _UNIFORM_PRIORS:
+        density = _UNIFORM_PRIORS[declaration.base].format(
+            name=name, size=unparse(declaration.base_dims[0])
+        )
+    if density:
+        problem = (
+            f"`{name}` has no prior statement, and its implicit uniform prior does not integrate "
+            "to 1"
+        )
+        if declaration.base == "unit_vector":
+            problem = f"the unit vector {problem}"
+            density = (
+                " * ".join(f"({each})" for each in (*map(unparse, declaration.array_dims), density))
+                if declaration.array_dims
+                else density
+            )
+        is_constant = _is_fixed(model, *bounds.values())
+        place = model.declaration_of(name)
+        yield MissingNormaliser(name, place, problem, f"target += {density};", "", is_constant)
+
+
+def _is_centred(model: LintedModel, density: Density, at: float | None = 0) -> bool:
+    centre = 0 if density.family == "std_normal" else evaluate(density.centre, model.data)
+    return at is not None and centre == at
+
+
+def _normaliser(model: LintedModel, declaration: Declaration, density: Density) -> str | None:
+    """Returns the term that renormalises the density, or None if the bounds cut nothing off."""
+    values = {side: evaluate(each, model.data) for side, each in declaration.bounds.items()}
+    natural = {"lower": 0} if density.family in POSITIVE else {}
+    if density.family.startswith("beta"):
+        natural = {"lower": 0, "upper": 1}
+    cutting = [
+        side for side, value in values.items() if value is None or value != natural.get(side)
+    ]
+    if not cutting or density.family in ("uniform", "pareto", "von_mises"):
+        return None
+    arguments = unparse(*density.arguments)
+    calls = {
+        side: f"({unparse(declaration.bounds[side])}{' | ' if arguments else ''}{arguments})"
+        for side in cutting
+    }
+    is_one = density.variate.type.is_scalar
+    times = "" if is_one else f"num_elements({unparse(density.variate)}) * "
+    is_alike = is_one or all(
+        each.type.is_scalar or not _uses_container(each) for each in density.arguments
+    )
+    if len(cutting) == 2:
+        lcdfs = ", ".join(f"{density.family}_lcdf{calls[side]}" for side in ("upper", "lower"))
+        return f"-{times}log_diff_exp({lcdfs})" if is_alike else None
+    if _is_centred(model, density, values[cutting[0]]):
+        return f"{times}log(2)"
+    # With array arguments, the CDF sums over the elements by itself.
+    suffix = "lccdf" if cutting == ["lower"] else "lcdf"
+    return f"-{times if is_alike else ''}{density.family}_{suffix}{calls[cutting[0]]}"
+
+
+def _has_constant_beside(model: LintedModel, term: Term, density: Density) -> bool:
+    statement, everything = term.statement, model.terms.all
+    if isinstance(statement, Tilde) and statement.truncation:
+        return True
+    if any(
+        other.is_cumulative and other.signature == density.signature
+        for each in everything
+        if each.statement is term.statement
+        for other in each.densities
+    ):
+        return True
+    following = dict(pairwise(everything)).get(term)
+    return following is not None and following.role == "prior" and not following.variates

@@ -1,0 +1,73 @@
+"""All rules on all models, as one result."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.linting.rule import Comparison
+from bfcheck.linting.rules import RULES
+from bfcheck.linting.rules import prior_mass as priors
+from bfcheck.records.lint import Finding, LintResult, Measured
+
+_SEVERITIES = ("error", "warning", "note")
+
+
+def apply_rules(name: str, comparison: Comparison) -> LintResult:
+    models, level = comparison.models, comparison.level
+    findings = [finding for rule in RULES.values() for finding in rule.findings(comparison)]
+    if comparison.drops_constants and _faults_cancel(models, level):
+        findings = [
+            _softened(each) if each.severity == "error" and each.log_bf_shift else each
+            for each in findings
+        ]
+    findings.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
+    return LintResult(
+        name=name,
+        verdict="fail" if any(finding.severity == "error" for finding in findings) else "pass",
+        log_prior_mass={
+            each.name: Measured(estimate=each.prior.mass.estimate, mcse=each.prior.mass.mcse)
+            for each in models
+            if each.prior.mass and not each.prior.improper
+        },
+        findings=findings,
+        checked={each.name: _rules_applied(each, comparison, findings) for each in models},
+    )
+
+
+def _rules_applied(
+    model: LintedModel, comparison: Comparison, findings: list[Finding]
+) -> list[str]:
+    faulted = {
+        each.rule for each in findings if (each.model, each.severity) == (model.name, "error")
+    }
+    applied = [
+        name
+        for name, rule in RULES.items()
+        if name in faulted or rule.applies_to(model, comparison)
+    ]
+    # The stored format lists the prior's mass first.
+    return sorted(applied, key=lambda name: name != priors.RULE.name)
+
+
+def _faults_cancel(models: Sequence[LintedModel], level: float) -> bool:
+    """Whether the programs add back by hand what `~` drops, and so are right as written."""
+    if len(priors.comparable(models)) < len(models) or not all(each.dropped for each in models):
+        return False
+    first = models[0]
+    effects = [np.array(each.dropped) - first.dropped for each in models]
+    if max(np.ptp(each) for each in effects) > NEGLIGIBLE or np.abs(effects).max() < NEGLIGIBLE:
+        return False
+    totals = np.array([each.prior.mass.estimate for each in models if each.prior.mass])
+    totals += [effect[0] for effect in effects]
+    errors = [math.hypot(priors.mass_error(each), priors.mass_error(first)) for each in models]
+    return min(map(priors.p_value_of, totals - totals[0], errors)) > level
+
+
+def _softened(finding: Finding) -> Finding:
+    caveat = (
+        " As written, the constants added by hand make up for those dropped; `bfcheck bf` would "
+        "count them twice."
+    )
+    return finding.model_copy(update={"severity": "warning", "message": finding.message + caveat})

@@ -1,0 +1,35 @@
+"""What a lint rule is, and what it is given."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.observations import Pair, matches
+from bfcheck.records.lint import Finding
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The models of one audit, with their measurements. The first is the reference."""
+
+    models: Sequence[LintedModel]
+    level: float
+    """The largest chance that Monte Carlo error alone may give an error."""
+    drops_constants: bool
+    """Whether the audited Bayes factor lacks constants that some `~` statement drops."""
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return matches(self.models)
+
+
+class Rule(NamedTuple):
+    name: str
+    """The name of its module, which findings and JSON show too."""
+    title: str
+    """The heading of its row in a report."""
+    findings: Callable[[Comparison], Iterable[Finding]]
+    applies_to: Callable[[LintedModel, Comparison], bool]
+    """Whether the rule could be applied to the model, so that no finding means a pass."""

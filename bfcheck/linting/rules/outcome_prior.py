@@ -1,0 +1,82 @@
+"""The rule that no prior depends on the outcome."""
+
+from collections.abc import Iterator
+
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.rule import Comparison, Rule
+from bfcheck.models.source.analysis.flow import parts_read
+from bfcheck.models.source.analysis.terms import Term, Terms
+from bfcheck.models.source.language.expressions import Index, Name, labels_in, variables_in
+from bfcheck.records.lint import Finding, Severity
+from bfcheck.text import listed
+
+
+def _findings(comparison: Comparison) -> Iterator[Finding]:
+    for model in comparison.models:
+        yield from _findings_of(model) if _applies_to(model, comparison) else ()
+
+
+def _findings_of(model: LintedModel) -> Iterator[Finding]:
+    terms, flow = model.terms, model.terms.flow
+    # The largest category may set the number of parameters, and so the size of their prior.
+    sizes = flow.inputs(*(dim for each in flow.parameters.values() for dim in each.dims))
+    for term in terms.having("prior"):
+        # An outcome that the parameter does not explain, such as a mediator, may come before it.
+        used = {
+            name
+            for name in flow.inputs(term.node) & terms.outcomes - sizes
+            if term.variates & _ancestors(terms, name)
+        }
+        if not used:
+            continue
+        # In a function, the arguments of different calls are merged.
+        is_certain = _uses_all_of(terms, term, used) and not term.statement.function
+        consequence = (
+            "so the data are used twice"
+            if is_certain
+            else "which is sound only for earlier observations of a series"
+        )
+        message = (
+            f"The prior of `{listed(sorted(term.variates))}` in {model.name} depends on the "
+            f"outcome `{listed(sorted(used))}`, {consequence}. Set it from fixed numbers or from "
+            "other data."
+        )
+        severity: Severity = "error" if is_certain else "warning"
+        yield model.finding("outcome_prior", severity, terms.place(term), message)
+    for name in model.prior.cut_by_outcome:
+        used = flow.inputs(*flow.parameters[name].bounds.values()) & terms.outcomes
+        message = (
+            f"A bound of `{name}` in {model.name} depends on the outcome `{listed(sorted(used))}`, "
+            "and the likelihood is not zero beyond it, so the data are used twice. Set it from "
+            "fixed numbers or from other data."
+        )
+        yield model.finding("outcome_prior", "error", model.declaration_of(name), message)
+
+
+def _uses_all_of(terms: Terms, term: Term, outcomes: set[str]) -> bool:
+    """Whether it uses more than a part, such as `y[t - 1]`, that is sound in a time series."""
+    is_series = term.plain is None or not isinstance(term.plain.variate, Name)
+    nodes = list(parts_read(*terms.flow.dependencies(term.node)))
+    earlier = {
+        container
+        for container, *indices in (each.operands for each in nodes if isinstance(each, Index))
+        if is_series or not variables_in(*indices) or "-" in labels_in(*indices)
+    }
+    whole = {each.variable for each in nodes if isinstance(each, Name) and each not in earlier}
+    return any(terms.flow.data[name] in whole for name in outcomes)
+
+
+def _ancestors(terms: Terms, name: str) -> set[str]:
+    """Returns all that the variable's distribution depends on, directly or through others."""
+    found = {name}
+    while new := {each for t in terms.all if t.variates & found for each in t.inputs} - found:
+        found |= new
+    return found
+
+
+def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
+    terms = model.terms
+    return len(terms.outcomes) == 1 if terms.is_hand_written else bool(terms.outcomes)
+
+
+RULE = Rule("outcome_prior", "prior ignores outcome", _findings, _applies_to)

@@ -1,0 +1,108 @@
+"""The rule that every model's likelihood is a density on the same scale."""
+
+from collections.abc import Iterator
+
+from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.linting.observations import Match, integration_error, is_normalised, outcome_names
+from bfcheck.linting.rule import Comparison, Rule
+from bfcheck.models.source.analysis.densities import POSITIVE
+from bfcheck.records.lint import Finding
+
+_BOUNDED = (*POSITIVE, "beta", "beta_proportion", "pareto", "pareto_type_2", "uniform", "wiener")
+
+
+def lacks_jacobian(model: LintedModel) -> bool:
+    found = model.likelihood
+    is_measured = found.varies or found.log_mass is not None
+    return model.written_likelihood.is_rescaled and is_measured and not is_normalised(found)
+
+
+def _findings(comparison: Comparison) -> Iterator[Finding]:
+    for model, baseline, match in comparison.pairs:
+        if match.kind == "regrouped" and match.shift and abs(match.shift) >= NEGLIGIBLE:
+            yield _regrouped(model, baseline, match.shift)
+        elif match.kind == "same":
+            for one, other, sign in ((model, baseline, 1), (baseline, model, -1)):
+                if found := _on_another_scale(one, other, match, sign):
+                    yield found
+                    break
+
+
+def _regrouped(model: LintedModel, baseline: LintedModel, shift: float) -> Finding:
+    message = (
+        f"{model.name} and {baseline.name} group the same observations differently, as single "
+        "trials and binomial counts do, and so their likelihoods have other constants. That "
+        f"moves the log BF of {model.name} by {shift:+.2f}. Give both the same form of the data, "
+        f"or add `target += {-shift:.4f};` for these data."
+    )
+    return model.finding(RULE.name, "error", model.likelihood_place, message, log_bf_shift=shift)
+
+
+def _on_another_scale(
+    model: LintedModel, other: LintedModel, match: Match, sign: int
+) -> Finding | None:
+    ours, theirs = model.written_likelihood, other.written_likelihood
+    name, place, outcome = model.name, model.likelihood_place, outcome_names(model)
+    agree = match.shift is not None and abs(match.shift) < NEGLIGIBLE
+    if ours.suffixes == {"lpdf"} and theirs.suffixes == {"lpmf"}:
+        message = (
+            f"{name} gives {outcome} a continuous density, and {other.name} gives it "
+            "probabilities, so their evidences do not compare. Use a discrete distribution in "
+            "both, such as the difference of two CDFs."
+        )
+        return model.doubt(RULE.name, place, message)
+    if lacks_jacobian(model) and not agree:
+        shift = None if match.shift is None else sign * match.shift
+        size = f" That moves its log BF by {shift:+.2f}." if shift else ""
+        message = (
+            f"{name} gives a density to a transformation of {outcome} without its Jacobian, so "
+            f"its evidence does not compare with that of {other.name}.{size} Add the log of the "
+            "absolute derivative for each observation. For example, that is "
+            "`target += -sum(log(y));` for `log(y)`, twice that for `1 / y`, and "
+            "`target += N * log(c);` for `c * y`."
+        )
+        if shift is None and not is_normalised(other.likelihood):
+            return (
+                None
+                if lacks_jacobian(other) and _alike(model, other)
+                else model.doubt(RULE.name, place, message)
+            )
+        measured_as = {"log_bf_shift": shift, "shift_mcse": integration_error(model, other)}
+        return model.finding(RULE.name, "error", place, message, **measured_as)
+    if ours.standardises and not theirs.standardises:
+        message = (
+            f"{name} centres or scales {outcome} by its own mean or spread, and {other.name} "
+            "does not, so its priors depend on the data. Use fixed numbers, or do the same in both."
+        )
+        return model.doubt(RULE.name, place, message)
+    is_whole = theirs.densities and not (other.likelihood.is_truncated or theirs.steps)
+    is_bounded = all(each.family in _BOUNDED for each in theirs.densities)
+    is_alike = {each.family for each in ours.densities} & {each.family for each in theirs.densities}
+    if (
+        model.likelihood.is_truncated
+        and is_whole
+        and other.likelihood.added is not None
+        and (is_alike or not is_bounded)
+    ):
+        message = (
+            f"{name} truncates {outcome}, and {other.name} does not. If values beyond the limit "
+            f"could not have been observed, truncate them in {other.name} too."
+        )
+        return other.doubt(RULE.name, other.likelihood_place, message)
+    return None
+
+
+def _alike(model: LintedModel, other: LintedModel) -> bool:
+    """Whether both put the outcome through the same operations."""
+    ours, theirs = (
+        [step.label for step in each.written_likelihood.steps] for each in (model, other)
+    )
+    return set(ours) == set(theirs)
+
+
+def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
+    pairs = (each for each in comparison.pairs if each[2].kind in ("same", "regrouped"))
+    return any(model is one or model is other for one, other, _ in pairs)
+
+
+RULE = Rule("outcome_scale", "same outcome", _findings, _applies_to)

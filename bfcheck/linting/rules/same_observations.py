@@ -1,0 +1,126 @@
+"""The rule that every model explains the same observations."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bfcheck.arrays import Floats
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.observations import are_close, elements, outcome_names
+from bfcheck.linting.rule import Comparison, Rule
+from bfcheck.records.lint import Finding
+
+USE_THE_SAME = (
+    "Evidences compare only if every model explains the same observations. Give each the same "
+    "rows, on the same scale, and do any transforming in the program, with its Jacobian."
+)
+
+
+def _findings(comparison: Comparison) -> Iterator[Finding]:
+    models, found = comparison.models, comparison.pairs
+    for model in models:
+        if model.likelihood.counts is None:
+            message = (
+                f"Whether {model.name} explains the same observations as the others, with a "
+                f"normalised likelihood, was not checked: {model.likelihood.obstacle}."
+            )
+            yield model.finding("not_checked", "note", model.likelihood_place, message)
+            yield from _namesakes_differ(model, models)
+    for model, baseline, match in found:
+        place, difference = model.likelihood_place, match.difference
+        if match.kind == "different":
+            yield _differ(model, difference)
+        elif match.kind == "doubtful":
+            message = (
+                f"The models seem to explain different observations: {difference}. {USE_THE_SAME}"
+            )
+            yield model.doubt(RULE.name, place, message)
+        elif match.kind == "unknown":
+            message = (
+                f"Whether {model.name} and {baseline.name} censor the same observations was not "
+                "checked: one of them does it without `_lccdf` or `_lcdf`."
+            )
+            yield model.finding("not_checked", "note", place, message)
+    if all(match.kind in ("same", "regrouped") for *_, match in found):
+        measured = [each for each in models if each.likelihood.counts]
+        yield from (*_skipped_by_all(measured), *_repeated_by_all(measured))
+
+
+def _repeated_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
+    weights = [np.setdiff1d(_counts(each), [0]) for each in models]
+    if not models or any((each == 1).all() for each in weights):
+        return
+    model, own = models[0], weights[0]
+    times = f"{own[0]:g}" if own.size == 1 else f"from {own[0]:g} to {own[-1]:g}"
+    opening = f"The programs count each observation in {outcome_names(model)} {times} times."
+    if own.size == 1:
+        advice = "Look for a statement in a loop that lacks its index, or that is there twice."
+        yield model.doubt(RULE.name, model.likelihood_place, f"{opening} {advice}")
+    else:
+        advice = "That is sound if these are frequencies."
+        yield model.finding(RULE.name, "warning", model.likelihood_place, f"{opening} {advice}")
+
+
+def _counts(model: LintedModel) -> Floats:
+    return np.concatenate([each.ravel() for each in (model.likelihood.counts or {}).values()])
+
+
+def _namesakes_differ(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[Finding]:
+    """Compares the data alone, for a model whose likelihood could not be measured."""
+    for other in models:
+        for name in sorted(model.terms.outcomes & other.terms.outcomes):
+            ours, theirs = (np.sort(np.ravel(each.data[name])) for each in (model, other))
+            is_certain = not (model.terms.is_hand_written or other.terms.is_hand_written)
+            if (
+                model.terms.generated is None
+                and not are_close(ours, theirs)
+                and (is_certain or ours.size != theirs.size)
+            ):
+                difference = (
+                    f"`{name}` has other values in {model.name} ({ours.size:,} of them) than in "
+                    f"{other.name} ({theirs.size:,})"
+                )
+                yield _differ(model, difference)
+                return
+
+
+def _differ(model: LintedModel, difference: str) -> Finding:
+    message = f"The models explain different observations: {difference}. {USE_THE_SAME}"
+    return model.finding(RULE.name, "error", model.likelihood_place, message)
+
+
+def _skipped_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
+    if not models:
+        return
+    found = [each.likelihood for each in models]
+    totals = list(map(_counts, models))
+    # A table of frequencies has rows that count zero times, and the raw data then have none.
+    if any(
+        np.sum(counts == 0) <= each.censored + 0.5
+        for counts, each in zip(totals, found, strict=True)
+    ):
+        return
+    model, counts = models[0], totals[0]
+    used = np.count_nonzero(counts) + round(model.likelihood.censored)
+    name, own = next(each for each in (model.likelihood.counts or {}).items() if not each[1].all())
+    which = (
+        "" if model.likelihood.censored else f" None gives a density to {elements(name, own == 0)}."
+    )
+    opening = (
+        f"The programs use {used:,} of the {counts.size:,} observations in "
+        f"{outcome_names(model)}.{which}"
+    )
+    if any(each.skips_on_purpose for each in found):
+        message = f"{opening} That is sound if you mean it, as for a first lag or a missing value."
+        yield model.finding(RULE.name, "warning", model.likelihood_place, message)
+    else:
+        advice = "Check the range of the loop or index. If you mean it, take them out of the data."
+        yield model.doubt(RULE.name, model.likelihood_place, f"{opening} {advice}")
+
+
+def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
+    pairs = (each for each in comparison.pairs if each[2].kind != "unknown")
+    return any(model is one or model is other for one, other, _ in pairs)
+
+
+RULE = Rule("same_observations", "same observations", _findings, _applies_to)

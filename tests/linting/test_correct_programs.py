@@ -1,0 +1,148 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.linting.correct import AMBIGUOUS, HAND_WRITTEN, MEASURED, PRIORS
+from tests.linting.programs import BOTH, MU, NORMAL, SIGMA, SIMULATOR, found, lint, normal, stan
+
+BRMS = Path(__file__).parent / "brms"
+EITHER_WAY = pytest.mark.parametrize("simulator", [None, SIMULATOR], ids=["fixed", "simulated"])
+
+
+COUNTS = stan("real mu;", f"{MU} target += poisson_log_lpmf(k | mu);")
+ONLY_LIKE_THEMSELVES = ("truncated", "censored_lccdf", "measurement_error", "mediation", "ordinal")
+
+
+def partner_of(name, program):
+    """A plainer model of the same observations, if there is one."""
+    if name.startswith(ONLY_LIKE_THEMSELVES):
+        return program
+    return COUNTS if " k;" in program else None
+
+
+def assert_normalised(result):
+    assert not [each for each in result.findings if each.undermines]
+    assert not found(result, "prior_mass")
+    assert result.log_prior_mass["H1"].estimate == pytest.approx(0, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    "simulator",
+    [None, pytest.param(SIMULATOR, marks=pytest.mark.slow)],
+    ids=["fixed", "simulated"],
+)
+@pytest.mark.parametrize("name", MEASURED)
+@pytest.mark.mostly_slow
+def test_a_correct_program_is_checked_whole(project, name, simulator):
+    program = MEASURED[name]
+    result = lint(
+        project, program, partner_of(name, program), simulator=simulator, constants="full"
+    )
+    assert_normalised(result)
+    assert result.findings == []
+
+
+@EITHER_WAY
+@pytest.mark.parametrize("name", AMBIGUOUS)
+@pytest.mark.mostly_slow
+def test_what_cannot_be_measured_is_not_guessed(project, name, simulator):
+    result = lint(project, AMBIGUOUS[name], simulator=simulator, constants="full")
+    assert not [each for each in result.findings if each.undermines]
+    assert "H1" not in result.log_prior_mass
+    assert {each.model for each in found(result, "not_checked")} == {"H1"}
+
+
+def test_under_a_tenth_of_the_correct_programs_go_unchecked():
+    assert len(AMBIGUOUS) < 0.1 * (len(MEASURED) + len(AMBIGUOUS))
+
+
+def test_no_observations_settle_an_ambiguity(project):
+    assert_normalised(lint(project, MEASURED["hand_written_likelihood"], prior_only={"N": 0}))
+
+
+def test_a_switch_settles_an_ambiguity(project):
+    program = stan(BOTH, f"{PRIORS} if (!prior_only) {{ {HAND_WRITTEN} }}")
+    assert_normalised(lint(project, program, prior_only={"prior_only": 1}))
+
+
+def test_a_prior_that_needs_the_design_survives_no_observations(project):
+    program = normal("real b;", "target += normal_lpdf(b | 0, sqrt(N));")
+    assert_normalised(lint(project, program, prior_only={"N": 0}))
+
+
+def test_a_switch_does_not_settle_a_bound_that_stands_for_data(project):
+    program = AMBIGUOUS["censored_latent"].replace("data {", "data {\nint prior_only;")
+    program = program.replace(NORMAL, f"if (!prior_only) {NORMAL}")
+    result = lint(project, program, prior_only={"prior_only": 1}, constants="full")
+    assert not result.errors
+    assert "may stand for data" in found(result, "not_checked")[0].message
+
+
+def test_a_missing_value_is_not_flat_because_the_switch_hides_its_density(project):
+    likelihood = "target += normal_lpdf(append_row(y, missing) | mu, sigma);"
+    program = stan(f"{BOTH} vector[M] missing;", f"{PRIORS} if (!prior_only) {likelihood}")
+    result = lint(project, program, prior_only={"prior_only": 1})
+    assert not found(result, "flat_prior")
+    assert found(result, "not_checked")
+
+
+@pytest.mark.parametrize(
+    ("prior_only", "why"),
+    [({"prior_only": 0}, "does not change"), ({"prior_only": 1}, "leaves part")],
+)
+def test_a_switch_that_leaves_likelihood_on_gives_no_number(project, prior_only, why):
+    program = normal(priors="if (!prior_only) target += normal_lpdf(w | mu, 1);")
+    result = lint(project, program, program, prior_only=prior_only)
+    assert not result.errors
+    assert why in found(result, "not_checked")[0].message
+
+
+@pytest.mark.parametrize(
+    "effect",
+    [
+        "target += normal_lpdf(b | 0, sigma);",
+        "target += multi_normal_lpdf(b | rep_vector(0, M), N * sigma^2 * inverse(X' * X));",
+    ],
+)
+def test_shared_improper_priors_are_a_note(project, effect):
+    null = stan(BOTH, "target += -log(sigma); target += normal_lpdf(y | mu, sigma);")
+    likelihood = "target += normal_lpdf(y | mu + X * b, sigma);"
+    program = stan(f"{BOTH} vector[M] b;", f"target += -log(sigma); {effect} {likelihood}")
+    result = lint(project, program, null)
+    assert [(each.rule, each.severity) for each in result.findings] == [("flat_prior", "note")] * 2
+    assert "posterior SBC" in result.findings[0].message
+    assert "prior_mass" in result.checked["H1"]
+
+
+def test_the_same_tildes_in_both_models_cancel(project):
+    program = f"{MU} {SIGMA} y ~ normal(%s, sigma);"
+    result = lint(project, stan(BOTH, program % "mu * x"), stan(BOTH, program % "mu"))
+    assert [(each.rule, each.severity) for each in result.findings] == [
+        ("dropped_constants", "note")
+    ]
+
+
+@pytest.mark.parametrize("prior_only", [None, {"prior_only": 1}])
+@pytest.mark.parametrize(
+    ("name", "mass"), [("zip", 0), ("cens", 0), pytest.param("ord", -0.693, marks=pytest.mark.slow)]
+)
+@pytest.mark.mostly_slow
+def test_brms_output(project, name, mass, prior_only):
+    """brms leaves the K! out of its ordered thresholds."""
+    program, data = (BRMS / f"{name}.stan").read_text(), (BRMS / f"{name}.json").read_text()
+    result = lint(project, program, program, data=json.loads(data), prior_only=prior_only)
+    assert not result.errors
+    assert result.log_prior_mass["H1"].estimate == pytest.approx(mass, abs=0.025)
+
+
+def test_a_bound_on_a_logarithm_cuts_the_prior(project):
+    prior = "target += exponential_lpdf(c | 1) - exponential_lccdf(1 | 1);"
+    program = normal("real<lower=0> c;", prior, derived="real<lower=0> s = log10(c);")
+    assert_normalised(lint(project, program))
+
+
+def test_a_density_of_a_literal_is_no_other_outcome(project):
+    model = "target += poisson_lpmf(k | p); target += poisson_lpmf(0 | p);"
+    program = stan("real<lower=0, upper=1> p;", model)
+    assert {each.rule for each in lint(project, program, program).findings} == {"not_checked"}
