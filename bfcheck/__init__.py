@@ -10,18 +10,33 @@ from bfcheck.errors import FitError, InputError
 from bfcheck.version import __version__
 
 if TYPE_CHECKING:
-    from bfcheck.api import bridge_sample, bridge_sample_fit, load_result, run_audit
+    from bfcheck.api import (
+        bayes_factor,
+        bridge_sample,
+        bridge_sample_fit,
+        bridge_sample_pymc,
+        lint,
+        load_result,
+        run_audit,
+    )
+    from bfcheck.records.bayes_factor import BayesFactorResult
     from bfcheck.records.evidence import Evidence
+    from bfcheck.records.lint import LintResult
     from bfcheck.records.result import AuditResult
 
 __all__ = [
     "AuditResult",
+    "BayesFactorResult",
     "Evidence",
     "FitError",
     "InputError",
+    "LintResult",
     "__version__",
+    "bayes_factor",
     "bridge_sample",
     "bridge_sample_fit",
+    "bridge_sample_pymc",
+    "lint",
     "load_result",
     "run_audit",
 ]

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from bfcheck.errors import InputError
+from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.evidence import Evidence
+from bfcheck.records.lint import LintResult
 from bfcheck.records.result import AuditResult
 
 if TYPE_CHECKING:
     from cmdstanpy import CmdStanMCMC
     from numpy.typing import ArrayLike
 
+_Files = str | PathLike[str] | Sequence[str | PathLike[str]]
+_DataSource = Mapping[str, Any] | str | PathLike[str] | None
+
 
 def run_audit(
-    audit: str | PathLike[str] | Sequence[str | PathLike[str]],
+    audit: _Files,
     *,
     data: str | PathLike[str] | None = None,
     out: str | PathLike[str] | None = None,
@@ -30,7 +37,7 @@ def run_audit(
 ) -> AuditResult:
     """Run or resume an audit, as `bfcheck run` does with the options of the same names.
 
-    `audit` is an audit file, or a list of Stan programs with the reference first.
+    `audit` is an audit file, or a list of Stan programs or brms fits with the reference first.
     Bad input raises `InputError`. A failed audit raises nothing: see the result's `verdict`.
     """
     from bfcheck.parallel.pool import Pool
@@ -39,7 +46,7 @@ def run_audit(
     from bfcheck.spec.programs import options_for
     from bfcheck.workflows.audit import resuming
 
-    paths = [Path(audit)] if isinstance(audit, str | PathLike) else list(map(Path, audit))
+    paths = _paths(audit)
     options = options_for(paths, Path(data) if data else None)
     loaded = load_audit(
         paths[0], options=options, simulations=simulations, seed=seed, engine=engine
@@ -48,6 +55,69 @@ def run_audit(
         return resuming.run_audit(
             loaded, Path(out) if out else resuming.default_folder(loaded), pool, fail_fast=fail_fast
         )
+
+
+def bayes_factor(
+    audit: _Files,
+    *more: str | PathLike[str],
+    data: _DataSource = None,
+    mcse: float | None = None,
+    partial: int | None = None,
+    goodness_of_fit: bool = False,
+    run: str | PathLike[str] | None = None,
+    seed: int | None = None,
+    engine: Literal["embedded", "cmdstan"] | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+) -> BayesFactorResult:
+    """The Bayes factors of observed data, as `bfcheck bf` gives them with the same options.
+
+    Give an audit file, or Stan programs or saved brms fits with the reference first. `data` is a
+    file or a dictionary. Do not trust a result that has `warnings`. Bad input raises `InputError`,
+    and `FitError` says that there is no estimate.
+    """
+    from bfcheck.parallel.pool import Pool
+    from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.loading import load_with_observed
+    from bfcheck.workflows.bf.bayes_factors import bayes_factors
+
+    loaded = load_with_observed(_paths(audit, more), _source(data), seed=seed, engine=engine)
+    with Pool(workers, progress=Progress(quiet=not progress)) as pool:
+        return bayes_factors(
+            loaded,
+            loaded.observed,
+            pool,
+            mcse=mcse,
+            partial_rows=partial,
+            tests_fit=goodness_of_fit,
+            run_folder=Path(run) if run else None,
+        )
+
+
+def lint(
+    audit: _Files,
+    *more: str | PathLike[str],
+    data: _DataSource = None,
+    outcome: str | Sequence[str] | None = None,
+    seed: int | None = None,
+    engine: Literal["embedded", "cmdstan"] | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+) -> LintResult:
+    """Find wrong constants and priors, as `bfcheck lint` does with the same options.
+
+    It takes the files and `data` that `bayes_factor` takes. Bad input raises `InputError`. A fault
+    raises nothing: see the result's `verdict` and `findings`.
+    """
+    from bfcheck.parallel.pool import Pool
+    from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.loading import load_with_observed
+    from bfcheck.workflows.lint import lint_audit
+
+    paths, names = _paths(audit, more), [outcome] if isinstance(outcome, str) else outcome
+    loaded = load_with_observed(paths, _source(data), names, seed=seed, engine=engine)
+    with Pool(workers, progress=Progress(quiet=not progress)) as pool:
+        return lint_audit(loaded, pool, loaded.observed or None)
 
 
 def load_result(run: str | PathLike[str]) -> AuditResult:
@@ -84,7 +154,7 @@ def bridge_sample(
 def bridge_sample_fit(
     fit: CmdStanMCMC,
     stan_file: str | PathLike[str],
-    data: Mapping[str, Any] | str | PathLike[str] | None = None,
+    data: _DataSource = None,
     *,
     method: Literal["bridge", "warp3"] = "bridge",
     engine: Literal["embedded", "cmdstan"] = "embedded",
@@ -98,9 +168,48 @@ def bridge_sample_fit(
     The program is linted too. The result's `warnings` name a prior or likelihood that is improper
     or lacks a constant, and its `notes` say what could not be checked.
     """
-    from bfcheck.estimators.from_draws import bridge_fit, read_fit_inputs
+    from bfcheck.estimators.from_draws import bridge_stored, draws_of_fit
+    from bfcheck.spec.model_files import read_one_model
     from bfcheck.workflows.fit_checks import with_lint_remarks
 
-    model, values = read_fit_inputs(Path(stan_file), data, engine)
-    evidence = bridge_fit(fit, model, values, method=method, seed=seed)
-    return with_lint_remarks(evidence, model, values, seed)
+    model, values, notes = read_one_model(Path(stan_file), _source(data), engine)
+    evidence = bridge_stored(draws_of_fit(fit), model, values, method=method, seed=seed)
+    evidence = with_lint_remarks(evidence, model, values, seed)
+    return evidence.model_copy(update={"notes": [*notes, *evidence.notes]})
+
+
+def bridge_sample_pymc(
+    idata: Any, model: Any, *, method: Literal["bridge", "warp3"] = "bridge", seed: int = 1
+) -> Evidence:
+    """The log marginal likelihood of a PyMC or Bambi model, from its posterior draws.
+
+    `idata` is what `pm.sample()` or Bambi's `model.fit()` returned. Transforms and their Jacobians
+    are taken care of. `InputError` says if the draws are not this model's.
+
+    The result's `warnings` name a prior that is improper or lacks a constant, and its `notes` say
+    what could not be checked. It needs the extra `bfcheck[pymc]`.
+    """
+    if not find_spec("pymc"):
+        fix = 'In a copy of the bfcheck repository, run `pip install ".[pymc]"`.'
+        raise InputError("PyMC is not installed", fix=fix)
+    from bfcheck.estimators.pymc.bridging import bridge_pymc
+
+    return bridge_pymc(idata, model, method=method, seed=seed)
+
+
+def _paths(*given: _Files) -> list[Path]:
+    paths = [
+        Path(x) for each in given for x in ([each] if isinstance(each, str | PathLike) else each)
+    ]
+    if not paths:
+        raise InputError("no file was given", fix="Give an audit file, or two or more models.")
+    return paths
+
+
+def _source(data: _DataSource) -> Path | Mapping[str, Any] | None:
+    if data is None or isinstance(data, Mapping):
+        return data
+    if not isinstance(data, str | PathLike):
+        fix = "Give a dictionary, or the path of a file. Save a data frame with `to_csv` first."
+        raise InputError(f"`data` is a {type(data).__name__}", fix=fix)
+    return Path(data)

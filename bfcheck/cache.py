@@ -1,4 +1,4 @@
-"""Fits and trained networks, shared by all of a user's audits. Losing any of it costs only time."""
+"""Results that all of a user's audits share. Losing any of them costs only time."""
 
 import io
 import os
@@ -13,9 +13,9 @@ import numpy as np
 from bfcheck.hashes import sha256
 from bfcheck.places import cache_folder
 
-KINDS = ("fits", "networks", "programs")
+KINDS = ("fits", "networks", "programs", "brms")
 LARGEST_BYTES = 1_000_000_000
-"""The limit for fits, and again for networks. The least recently used are deleted first."""
+"""The limit for each kind but the programs. The least recently used are deleted first."""
 _SEAL_BYTES = 64
 
 
@@ -67,7 +67,7 @@ def entries(kind: str) -> list[tuple[float, int, str]]:
 
 
 def prune(largest_bytes: int = LARGEST_BYTES) -> None:
-    for kind in ("fits", "networks"):
+    for kind in ("fits", "networks", "brms"):
         total = 0
         for _, size, path in sorted(entries(kind), reverse=True):
             total += size

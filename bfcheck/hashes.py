@@ -11,7 +11,10 @@ def sha256(content: bytes) -> str:
 
 def file_hash(path: Path) -> str:
     """Returns the hash of the file's content, or "" if the file is gone."""
-    return sha256(path.read_bytes()) if path.is_file() else ""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def file_hashes(folder: Path, names: Iterable[str]) -> dict[str, str]:

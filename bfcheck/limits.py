@@ -6,6 +6,8 @@ SPEC_VALUES = 200_000
 """The values of an audit file are counted after its YAML aliases are expanded."""
 DATA_BYTES = 200_000_000
 TABLE_BYTES = 200_000_000
+FIT_BYTES = 4_000_000_000
+"""A saved brms fit, or one of CmdStan's files of draws."""
 HOOK_BYTES = 200_000_000
 FILES = 10_000
 MODELS = 50

@@ -5,7 +5,12 @@ from pathlib import Path
 
 
 def is_program(path: Path) -> bool:
-    return path.suffix.lower() == ".stan"
+    """Whether it is one model's file, as an audit file is not."""
+    return path.suffix.lower() == ".stan" or is_fit(path)
+
+
+def is_fit(path: Path) -> bool:
+    return path.suffix.lower() == ".rds"
 
 
 def tidy(path: Path) -> Path:

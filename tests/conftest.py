@@ -1,7 +1,9 @@
+import functools
 import os
 import shutil
 import subprocess
 from collections import Counter
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
@@ -58,8 +60,9 @@ def _has_cmdstan():
         return False
 
 
-def _has_r():
-    load = ["Rscript", "-e", "library(BayesFactor); library(jsonlite)"]
+@functools.cache
+def _has_r(package):
+    load = ["Rscript", "-e", f"library({package}); library(jsonlite)"]
     return shutil.which("Rscript") and subprocess.run(load, capture_output=True).returncode == 0
 
 
@@ -82,5 +85,9 @@ def pytest_runtest_setup(item):
         pytest.skip("needs Linux's `unshare` to mount a private file system")
     if item.get_closest_marker("cmdstan") and not _has_cmdstan():
         pytest.skip("CmdStan is not installed; `bfcheck doctor` says how to get it")
-    if item.get_closest_marker("rscript") and not _has_r():
+    if item.get_closest_marker("rscript") and not _has_r("BayesFactor"):
         pytest.skip("Rscript with BayesFactor and jsonlite is not installed")
+    if item.get_closest_marker("brms") and not _has_r("brms"):
+        pytest.skip("Rscript with brms and jsonlite is not installed")
+    if item.get_closest_marker("pymc") and not (find_spec("pymc") and find_spec("bambi")):
+        pytest.skip("PyMC and Bambi are not installed")

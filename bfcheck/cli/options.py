@@ -32,19 +32,18 @@ def _format_option(*contents: Content) -> Any:
     return Option("--format", "-f", metavar="|".join(choices), parser=parse, help=advice)
 
 
-_PROGRAMS = "Or two or more Stan programs, the reference first."
+DATA_FORMATS = "as CSV, Stan JSON or an R dump"
+_PROGRAMS = "Or two or more Stan programs or saved brms fits, the reference first."
 AuditFile = Annotated[
-    list[Path], Argument(metavar="AUDIT|STAN...", help=f"An audit file. {_PROGRAMS}")
+    list[Path], Argument(metavar="AUDIT|MODEL...", help=f"An audit file. {_PROGRAMS}")
 ]
 AuditFiles = Annotated[
     list[Path],
-    Argument(metavar="AUDIT...|STAN...", help=f"Audit files, or folders of them. {_PROGRAMS}"),
+    Argument(metavar="AUDIT...|MODEL...", help=f"Audit files, or folders of them. {_PROGRAMS}"),
 ]
 Design = Annotated[
     Path | None,
-    Option(
-        "--data", metavar="FILE", help="Your data as Stan JSON. It overrides an audit's fixed data."
-    ),
+    Option("--data", metavar="FILE", help=f"Your data, {DATA_FORMATS}. They override fixed data."),
 ]
 Outcome = Annotated[
     list[str] | None,

@@ -1,9 +1,7 @@
 """Bridge sampling of draws that the user already has."""
 
 import re
-from collections.abc import Callable, Mapping
-from os import PathLike
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,15 +10,17 @@ from bfcheck.arrays import Data, Floats
 from bfcheck.errors import InputError
 from bfcheck.evidence.bridge import LogDensity, bridge, diagnose
 from bfcheck.evidence.stationarity import p_value_of_draws
+from bfcheck.models.base import BoundModel
 from bfcheck.models.engines.base import by_variable
-from bfcheck.models.source.loading import load_program
+from bfcheck.models.engines.dropped_otherwise import dropped_otherwise
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
-from bfcheck.spec.files import as_data, missing_file_hint, read_data
+from bfcheck.spec.draws import StoredDraws
 
 _GIVE_OWN_INPUTS = "Give the fit's own program and data."
-_EXACT_DRAWS = "`save_diagnostics=True, sig_figs=18`"
-_FEWEST_DRAWS = 20
+_EXACT_DRAWS = "`save_diagnostics=True, sig_figs=18`, whose diagnostic files hold exact draws"
+_LEVEL_DRAWS = 200
+FEWEST_DRAWS = 20
 _STATIONARITY_LEVEL = 1e-4
 _OTHER_DENSITY = (
     "the draws cannot have come from this density. Check that both are on the same scale, with "
@@ -30,7 +30,7 @@ _LARGEST_DISAGREEMENT = 0.02
 """How far a fit's `lp__` may stray from the density here, given that CmdStan rounds its output."""
 
 
-def _estimate(
+def estimate(
     points: Floats, values: Floats, density: LogDensity, method: str, seed: int, divergences: int
 ) -> Evidence:
     if method not in ("bridge", "warp3"):
@@ -48,9 +48,9 @@ def bridge_draws(
     shape = points.shape
     points = points[:, np.newaxis] if points.ndim == 1 else points
     points = points[np.newaxis] if points.ndim == 2 else points
-    if points.ndim != 3 or points.shape[1] < _FEWEST_DRAWS or not np.isfinite(points).all():
+    if points.ndim != 3 or points.shape[1] < FEWEST_DRAWS or not np.isfinite(points).all():
         fix = (
-            f"Give finite numbers as (chains, draws, parameters), with at least {_FEWEST_DRAWS} "
+            f"Give finite numbers as (chains, draws, parameters), with at least {FEWEST_DRAWS} "
             "draws."
         )
         raise InputError(f"these draws, of shape {shape}, cannot be used", fix=fix)
@@ -70,51 +70,89 @@ def bridge_draws(
 
     # At the draws themselves, an exception is a fault and not the edge of the support.
     values = at_many(points.reshape(-1, points.shape[2]), log_density).reshape(points.shape[:2])
-    evidence = _estimate(points, values, at_many, method, seed, divergences=0)
-    if p_value_of_draws(points, values, at_many) > _STATIONARITY_LEVEL:
-        return evidence
-    return evidence.model_copy(update={"own_warnings": [_OTHER_DENSITY]})
+    evidence = estimate(points, values, at_many, method, seed, divergences=0)
+    return evidence.model_copy(update={"own_warnings": unlike_density(points, values, at_many)})
 
 
-def read_fit_inputs(
-    stan_file: Path, data: Mapping[str, Any] | str | PathLike[str] | None, engine: str
-) -> tuple[StanModel, Data]:
-    if not stan_file.is_file():
-        raise InputError("does not exist", str(stan_file), fix=missing_file_hint(stan_file))
-    written = StanModel(load_program(stan_file), engine)
-    written.check()
-    return written, read_data(Path(data)) if isinstance(data, str | PathLike) else as_data(
-        data or {}
-    )
+def unlike_density(points: Floats, values: Floats, density: LogDensity) -> list[str]:
+    """Returns a warning if the draws cannot have come from the density."""
+    return [_OTHER_DENSITY] * bool(p_value_of_draws(points, values, density) <= _STATIONARITY_LEVEL)
 
 
-def bridge_fit(fit: Any, written: StanModel, values: Data, *, method: str, seed: int) -> Evidence:
-    seed_of_fit = int(fit.config.random["seed"])  # Transformed data may draw from it.
-    model = written.with_all_constants().bind(values, seed_of_fit)
-    rows, columns = np.swapaxes(fit.draws(inc_warmup=False), 0, 1), list(fit.column_names)
+def draws_of_fit(fit: Any) -> StoredDraws:
+    """`fit` is one of cmdstanpy's."""
+    points = None
     if getattr(fit, "diagnostic_files", None):
         from bfcheck.models.engines.cmdstan_methods import unconstrained_draws
 
         points = unconstrained_draws(fit)[1]
-    else:
-        if written.engine != "embedded" or "unit_vector" in written.parameters.values():
-            why = "the unconstrained draws of this fit cannot be recovered"
-            raise InputError(why, written.file, fix=f"Sample with {_EXACT_DRAWS}.")
-        dotted = [re.sub(r"[\[,]", ".", name).replace("]", "") for name in columns]
-        variables = by_variable(dotted, rows.reshape(-1, len(columns)))
-        points = model.unconstrain_rounded(variables).reshape(*rows.shape[:2], -1)  # type: ignore[attr-defined]
+    columns = [re.sub(r"[\[,]", ".", name).replace("]", "") for name in fit.column_names]
+    rows = np.swapaxes(fit.draws(inc_warmup=False), 0, 1)
+    return StoredDraws(columns, rows, int(fit.config.random["seed"]), points)
+
+
+def bridge_stored(
+    draws: StoredDraws,
+    written: StanModel,
+    data: Data,
+    *,
+    method: str,
+    seed: int,
+    compares_level: bool = False,
+) -> Evidence:
+    """Raises `InputError` unless `lp__` is this density, up to a constant.
+
+    `compares_level` warns of that constant too, where the engine can tell what Stan's would be.
+    """
+    model, (columns, rows) = written.with_all_constants().bind(data, draws.seed), draws[:2]
+    points = _unconstrained(draws, written, model) if draws.points is None else draws.points
     if points.shape[2] != len(model.coordinates()):
         raise InputError(
             "the fit has other parameters than this program", written.file, fix=_GIVE_OWN_INPUTS
         )
-    density = model.log_density(points.reshape(-1, points.shape[2])).reshape(points.shape[:2])
-    with np.errstate(invalid="ignore"):
-        gaps = density - rows[:, :, columns.index("lp__")]
-    allowed = _LARGEST_DISAGREEMENT + 1e-5 * np.abs(density).mean()
-    if not np.isfinite(gaps).all() or gaps.std() > allowed:
+    flat, stored = points.reshape(rows[..., 0].size, -1), rows[:, :, columns.index("lp__")]
+    density = model.log_density(flat).reshape(stored.shape)
+    if not is_same_density(density, stored):
         why = "the fit's `lp__` is not the density of this program on this data"
         raise InputError(
             why, written.file, fix=f"{_GIVE_OWN_INPUTS} If they are, sample with {_EXACT_DRAWS}."
         )
-    divergences = int(rows[:, :, columns.index("divergent__")].sum())
-    return _estimate(points, density, model.log_density, method, seed, divergences)
+    divergences = rows[:, :, columns.index("divergent__")].sum() if "divergent__" in columns else 0
+    evidence = estimate(points, density, model.log_density, method, seed, int(divergences))
+    if compares_level and _has_stans_level(written):
+        own = written.bind(data, draws.seed).log_density(flat[:_LEVEL_DRAWS])
+        if abs(gap := np.mean(stored.ravel()[:_LEVEL_DRAWS] - own)) > _allowed(stored):
+            warning = (
+                f"the draws' `lp__` is {gap:+.2f} from the density of this program on these data, "
+                "so another program or other data made them. The estimate is for those given here"
+            )
+            return evidence.model_copy(update={"own_warnings": [warning]})
+    return evidence
+
+
+def is_same_density(density: Floats, stored: Floats) -> bool:
+    """Whether a sampler's record of its density differs from this one only by a constant."""
+    with np.errstate(invalid="ignore"):
+        gaps = density - stored
+    return bool(np.isfinite(gaps).all() and gaps.std() <= _allowed(stored))
+
+
+def _allowed(stored: Floats) -> float:
+    return _LARGEST_DISAGREEMENT + 1e-5 * float(np.abs(stored).mean())
+
+
+def _has_stans_level(model: StanModel) -> bool:
+    """Stan's releases differ in the constants of some transforms, such as the simplex's."""
+    kinds = set(model.parameters.values())
+    is_settled = not any(re.search("simplex|stochastic|sum_to_zero|unit", each) for each in kinds)
+    return bool(kinds) and is_settled and not dropped_otherwise(model.source)
+
+
+def _unconstrained(draws: StoredDraws, written: StanModel, model: BoundModel) -> Floats:
+    if "unit_vector" in written.parameters.values():
+        why = "the unconstrained draws of this fit cannot be recovered"
+        raise InputError(why, written.file, fix=f"Sample with {_EXACT_DRAWS}.")
+    if not model.coordinates():
+        return draws.rows[:, :, :0]
+    variables = by_variable(draws.columns, draws.rows.reshape(-1, len(draws.columns)))
+    return model.unconstrain_rounded(variables).reshape(*draws.rows.shape[:2], -1)

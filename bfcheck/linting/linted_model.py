@@ -6,6 +6,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bfcheck.arrays import Data, Floats
+from bfcheck.linting.brms_wording import in_brms_terms
+from bfcheck.models.brms.code import predictor_of
+from bfcheck.models.brms.info import BrmsInfo
+from bfcheck.models.coordinates import element_of
 from bfcheck.models.source.analysis.densities import is_built_in
 from bfcheck.models.source.analysis.likelihood import Likelihood
 from bfcheck.models.source.analysis.terms import Terms
@@ -141,6 +145,22 @@ class LintedModel:
     """The probes of the data sets that this model simulated."""
     dropped: list[float]
     """The dropped constant on each data set, which all models share. Empty if not measured."""
+    brms: BrmsInfo | None = None
+
+    def meaning_of(self, coordinate: str) -> str:
+        """Returns a key that is equal for the same parameter of another model.
+
+        brms numbers the coefficients by their place in each model's formula.
+        """
+        element = element_of(coordinate)
+        if not self.brms:
+            return element
+        return self.brms.labels.get(element) or predictor_of(coordinate, self.data)
+
+    @cached_property
+    def improper(self) -> dict[str, str]:
+        """The shape of the prior where it is improper, by `meaning_of`."""
+        return {self.meaning_of(each): shape for each, shape in self.prior.improper.items()}
 
     @property
     def program(self) -> Program:
@@ -199,7 +219,7 @@ class LintedModel:
             model=self.name,
             file=file,
             line=line,
-            message=message,
+            message=in_brms_terms(message, self.brms) if self.brms else message,
             **more,
         )
 

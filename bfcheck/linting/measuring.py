@@ -90,6 +90,7 @@ def _measured(
             *with_constants_settled(priors[at], likelihoods[at]),
             probes[at],
             [float(each[at] or 0) for each in dropped],
+            programs[at].brms,
         )
         for at, name in enumerate(audit.names)
     ]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.misshapen import shape_faults
+from bfcheck.models.brms.code import is_normalised
 from bfcheck.models.source.analysis.densities import POSITIVE, Density
 from bfcheck.models.source.analysis.support import unbounded_scales
 from bfcheck.models.source.analysis.terms import Term
@@ -56,6 +57,8 @@ def advice_for(
     """Returns where a prior with this log mass is at fault, and a fix that keeps its shape."""
     if faults := own_shape_faults(model, baseline):
         return faults[0][0], " ".join(advice for _, advice in faults[:4])
+    if model.brms and not is_normalised(model.program):
+        return model.model_block, "brms left the constants out. Give `brm` `normalize = TRUE`."
     missing = missing_normalisers(model)
     shared = {each.name for each in missing_normalisers(baseline)} if baseline else set()
     missing = [each for each in missing if each.name not in shared] or missing

@@ -94,6 +94,9 @@ class BoundModel(Protocol):
     def unconstrain(self, variables: Variables) -> Floats:
         """Returns the point of each draw, or a row of NaN for a draw outside the constraints."""
 
+    def unconstrain_rounded(self, variables: Variables) -> Floats:
+        """Unconstrains CmdStan's draws, after mending any constraint that rounding has broken."""
+
     def log_density_at(self, values: Mapping[str, Any], *, jacobian: bool) -> float:
         """Returns the log density at constrained values, or −∞ outside the constraints."""
 

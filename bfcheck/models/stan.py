@@ -10,6 +10,7 @@ import numpy as np
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError
 from bfcheck.models.base import BoundModel
+from bfcheck.models.brms.info import BrmsInfo
 from bfcheck.models.coordinates import parameter_of
 from bfcheck.models.engines import get_engine
 from bfcheck.models.source.analysis.flow import Flow
@@ -22,7 +23,7 @@ from bfcheck.models.source.rewrites.anchoring import anchored
 from bfcheck.models.source.rewrites.centring import non_centred
 from bfcheck.models.source.rewrites.constants import with_all_constants
 from bfcheck.models.source.rewrites.pruning import pruned
-from bfcheck.models.source.sizes import single_values
+from bfcheck.models.source.sizes import shape_of, single_values
 from bfcheck.parallel.heartbeat import interlude
 
 _COMPILING_SECONDS = 3600
@@ -36,6 +37,8 @@ class StanModel:
     engine: str = "embedded"
     prior_only: Data | None = None
     """The data that switch the likelihood off, if the user named any."""
+    brms: BrmsInfo | None = None
+    """What is known of the fit behind it, if brms wrote the program."""
 
     @property
     def file(self) -> str:
@@ -61,6 +64,10 @@ class StanModel:
     def declared(self, block: str) -> dict[str, str]:
         """Returns the type of each variable of a block, without its array dimensions."""
         return {name: each.base for name, each in self.source.syntax.declared(block).items()}
+
+    def nonempty_parameters(self, data: Mapping[str, Any]) -> list[str]:
+        declared = self.source.syntax.declared("parameters").items()
+        return [name for name, each in declared if 0 not in shape_of(each, data)]
 
     def check(self) -> None:
         """Raises `InputError` if Stan or bfcheck cannot read the program. Stan's message wins."""

@@ -1,6 +1,7 @@
 """The base class of all records."""
 
 import math
+from importlib import import_module
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -13,6 +14,24 @@ class Record(BaseModel):
     def to_dict(self) -> dict[str, Any]:
         """Returns what `--format json` prints: plain values, with None for NaN and infinities."""
         return _finite(self.model_dump(exclude={"plots"}))
+
+
+class Displayed(Record):
+    """A result of the Python API. It prints as its command does, and a notebook shows tables."""
+
+    def __str__(self) -> str:
+        return _notebook().as_text(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return _notebook().as_html(self)
+
+
+def _notebook() -> Any:
+    """Imported by name and late, since reports are built on records."""
+    return import_module("bfcheck.report.formats.notebook")
 
 
 def _finite(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """The Bayes factors of one observed data set."""
 
-from bfcheck.records.base import Record
+from bfcheck.records.base import Displayed, Record
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Measured
 
@@ -49,7 +49,9 @@ class StoredVerdict(Record):
     """How the stored audit differs from the present audit file, apart from its design."""
 
 
-class BayesFactorResult(Record):
+class BayesFactorResult(Displayed):
+    """The Bayes factors of observed data, with the reasons not to trust them, if any."""
+
     format: int = 1
     name: str
     estimator: str
@@ -62,7 +64,7 @@ class BayesFactorResult(Record):
     log_bf_renormalised: dict[str, Measured] = {}
     """The log Bayes factors once the constants that lint found missing are put in."""
     data_sources: dict[str, list[str]] = {}
-    """The variables that came from `--data`, from the `audit` file, or from one model's data."""
+    """The variables that came from `--data`, the `audit` file, one model's data, or a fit."""
     warnings: list[str] = []
     """The reasons why the result cannot be trusted."""
     remedies: list[str] = []

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bfcheck.records.base import Record
+from bfcheck.records.base import Displayed, Record
 
 RHAT_LIMIT = 1.05
 SLOW_RHAT = 1.015
@@ -97,7 +97,7 @@ class CrossCheck(Record):
     """Why it was not run, or cannot tell."""
 
 
-class Evidence(Record):
+class Evidence(Displayed):
     """A log marginal likelihood."""
 
     estimate: float
@@ -151,3 +151,14 @@ class Evidence(Record):
                 f"Monte Carlo gives {check.estimate:.2f} ± {check.mcse:.2f}"
             )
         return found + self.own_warnings
+
+
+class EvidenceResult(Record):
+    """What `bfcheck evidence` gives."""
+
+    format: int = 1
+    name: str
+    estimator: str
+    log_evidence: Evidence
+    warnings: list[str] = []
+    notes: list[str] = []

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bfcheck.records.base import Record
+from bfcheck.records.base import Displayed, Record
 
 Severity = Literal["error", "warning", "note"]
 
@@ -42,7 +42,9 @@ class Finding(Record):
         return f"{self.file}:{self.line}: {self.message}"
 
 
-class LintResult(Record):
+class LintResult(Displayed):
+    """What lint found in the programs of one comparison."""
+
     format: int = 1
     name: str
     verdict: Literal["pass", "fail"]
@@ -50,6 +52,8 @@ class LintResult(Record):
     findings: list[Finding] = []
     checked: dict[str, list[str]] = {}
     """For each model, the names of the rules that could be applied to it."""
+    notes: list[str] = Field(default=[], exclude_if=lambda notes: not notes)
+    """What was worked out in reading the data."""
 
     @property
     def errors(self) -> list[Finding]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bfcheck.records.base import Record
+from bfcheck.records.base import Displayed, Record
 from bfcheck.records.lint import LintResult
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -124,7 +124,7 @@ class Provenance(Record):
     """The SHA-256 hash of each input file, by its path from the audit file."""
 
 
-class AuditResult(Record):
+class AuditResult(Displayed):
     """The verdict of one audit, with every check behind it."""
 
     format: int = 1

@@ -60,6 +60,10 @@ class Audit:
     declared: frozenset[str] = frozenset()
     """The names in `scripts` that the key `files` gave."""
     options: Options = field(default_factory=Options)
+    observed: Data = field(default_factory=dict)
+    """The data of the command line."""
+    data_notes: tuple[str, ...] = ()
+    """What was worked out in reading the data."""
     derivation: "Derivation | None" = None
     """The derived simulator, once it has been set up."""
 
@@ -129,8 +133,9 @@ class Audit:
 
     @property
     def source_notes(self) -> list[str]:
-        """What bfcheck changed in memory when it read the programs."""
-        return list(dict.fromkeys(note for each in self.all_programs for note in each.source.notes))
+        """What bfcheck changed or worked out when it read the programs and the data."""
+        notes = (note for each in self.all_programs for note in each.source.notes)
+        return list(dict.fromkeys([*notes, *self.data_notes]))
 
     @cached_property
     def shared_data(self) -> Data:

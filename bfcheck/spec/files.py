@@ -1,13 +1,11 @@
-"""Reads users' files, including data in Stan's JSON format."""
+"""Reads users' files, and holds their values as data."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bfcheck import limits
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError, suggest
 from bfcheck.text import decoded
@@ -25,8 +23,7 @@ _NOT_TEXT = {
     "an SPSS file (sav)": (b"$FL2", b"$FL3"),
 }
 """Files that people take for tables or data, by their first bytes."""
-# By default, jsonlite rounds to four decimals.
-_WRITE_JSON = 'jsonlite::write_json(data, "data.json", auto_unbox = TRUE, digits = NA)'
+SAVE_ONE_FIT = 'In R, save each fit by itself, with `saveRDS(fit, "effect.rds")`.'
 
 
 def missing_file_hint(path: Path) -> str | None:
@@ -36,14 +33,19 @@ def missing_file_hint(path: Path) -> str | None:
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """Returns the content of a file, which must be readable and at most `limit` bytes long."""
+    return read_start(path, limit, limit + 1)
+
+
+def read_start(path: Path, limit: int, count: int = 0) -> bytes:
+    """Returns the first `count` bytes of a file that `read_bytes` would take."""
     try:
         with path.open("rb") as file:
-            too_large = path.stat().st_size > limit or len(content := file.read(limit + 1)) > limit
+            too_large = path.stat().st_size > limit or len(content := file.read(count)) > limit
     except OSError as error:
         fix = missing_file_hint(path) or "Check the path."
         raise InputError(f"cannot be read: {error.strerror}", str(path), fix=fix) from None
     if too_large:
-        why = f"is larger than the limit of {limit // 1_000_000} MB"
+        why = f"is larger than the limit of {limit // 1_000_000:,} MB"
         raise InputError(why, str(path), fix="Check that this is the file you meant.")
     return content
 
@@ -55,32 +57,6 @@ def read_text(path: Path, limit: int, fix: str) -> str:
         if content.startswith(starts):
             raise InputError(f"this is {kind}, which bfcheck does not read", str(path), fix=fix)
     return decoded(content)
-
-
-def read_data(path: Path) -> Data:
-    """Returns the variables in a file of Stan's JSON format."""
-
-    def without_repeats(pairs: list[tuple[str, Any]]) -> Data:
-        found: Data = {}
-        for name, value in pairs:
-            if name in found:
-                raise InputError(f"`{name}` is given twice", str(path), fix="Keep one of them.")
-            found[name] = value
-        return found
-
-    fix = f'Stan JSON looks like {{"N": 2, "y": [0.5, 1.5]}}. In R, write it with\n{_WRITE_JSON}'
-    try:
-        content = json.loads(
-            read_text(path, limits.DATA_BYTES, fix), object_pairs_hook=without_repeats
-        )
-        if not isinstance(content, dict):
-            raise InputError("should hold one object of named variables", str(path), fix=fix)
-        return as_data(content)
-    except json.JSONDecodeError as error:
-        why = f"this is not valid JSON: {error.msg}"
-        raise InputError(why, str(path), error.lineno, fix) from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"this is not Stan JSON: {error}", str(path), fix=fix) from None
 
 
 def as_data(values: Mapping[str, Any]) -> Data:

@@ -1,7 +1,8 @@
 """Loads an audit file: checks its keys against each other, and reads the files that it names."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,32 +11,56 @@ from bfcheck import limits
 from bfcheck.arrays import Data
 from bfcheck.errors import suggest
 from bfcheck.hashes import file_hash, sha256
-from bfcheck.models.source.loading import load_program
 from bfcheck.models.stan import StanModel
-from bfcheck.paths import relative, tidy
+from bfcheck.paths import is_program, relative, tidy
 from bfcheck.records.options import Options
 from bfcheck.spec import companions
 from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.spec.brms_fits import read_fits
 from bfcheck.spec.commands import find_program
-from bfcheck.spec.files import as_data, missing_file_hint, read_data
-from bfcheck.spec.programs import as_audit_file
-from bfcheck.spec.schema import ROUNDING, Model, Sampler, Spec
+from bfcheck.spec.data.sources import DataSources
+from bfcheck.spec.files import as_data, missing_file_hint
+from bfcheck.spec.model_files import model_of_file, model_of_fit, read_brms_info, with_priors_of
+from bfcheck.spec.programs import options_for
+from bfcheck.spec.schema import ROUNDING, Sampler, Spec
 from bfcheck.spec.validation import from_options, validate
+from bfcheck.spec.without_file import as_audit_file, one_design_for_all
 from bfcheck.spec.yaml_file import Document, KeyPath, read_yaml
 
 
 def load_audit(
-    path: Path, *, options: Options | None = None, estimating: bool = True, **overrides: Any
+    path: Path,
+    *,
+    options: Options | None = None,
+    observed: Path | Mapping[str, Any] | None = None,
+    estimating: bool = True,
+    **overrides: Any,
 ) -> Audit:
     """`overrides` replace top-level keys. Without `estimating`, the estimator is not checked.
 
     If the options name programs, there is no audit file, and `path` is the first of them.
+    `observed` are the data for `bf` or `lint`, which the fixed data do not take in.
     """
     options = options or Options()
-    document = as_audit_file(path, options.programs) if options.programs else read_yaml(path)
+    if options.programs:
+        document = as_audit_file(path, options.programs, has_data=bool(options.data or observed))
+    else:
+        document = read_yaml(path)
     validate(document)
     spec = from_options(Spec, document.value, outcome=options.outcome, **overrides)
-    return _Loader(document, spec, path, options, estimating).audit()
+    return _Loader(document, spec, path, options, estimating).audit(observed)
+
+
+def load_with_observed(
+    paths: Sequence[Path],
+    data: Path | Mapping[str, Any] | None,
+    outcome: Sequence[str] | None = None,
+    **overrides: Any,
+) -> Audit:
+    """With no audit file, a file of data is the audit's too, as it is for `run`."""
+    fixed = data if is_program(paths[0]) and isinstance(data, Path) else None
+    options = options_for(paths, fixed, outcome)
+    return load_audit(paths[0], options=options, observed=None if fixed else data, **overrides)
 
 
 class _Loader:
@@ -48,19 +73,13 @@ class _Loader:
         self.options = options
         self.estimating = estimating
         self.read = {path}
-        self.given: Data = {}
-        if options.data:
-            self.read.add(file := tidy(path.parent / options.data))
-            self.given = read_data(file)
+        self.notes: list[str] = []
+        self.data = DataSources(self.notes)
 
-    def audit(self) -> Audit:
+    def audit(self, observed: Path | Mapping[str, Any] | None) -> Audit:
         spec, folder = self.spec, self.path.parent
         self._check_combinations()
-        shared = self._data(spec.data, ("data",))
-        models = tuple(
-            self._candidate(name, model, prior, shared)
-            for (name, model), prior in zip(spec.models.items(), self._priors(), strict=True)
-        )
+        models, observations = self._with_data(self._candidates(), observed)
         first_data = None
         if spec.simulator and spec.simulator.condition_on is not None:
             first_data = self._data(spec.simulator.condition_on, ("simulator", "condition_on"))
@@ -85,13 +104,15 @@ class _Loader:
             hook_files={name: relative(path, folder) for name, path in hook_files.items()},
             declared=frozenset(relative(path, folder) for path in declared),
             options=self.options,
+            observed=observations,
+            data_notes=tuple(dict.fromkeys(self.notes)),
         )
 
     def _check_combinations(self) -> None:
         spec, error = self.spec, self.document.error
         simulator = spec.simulator
         learns = spec.estimator.needs == "simulator"
-        lacking = [name for name, model in spec.models.items() if not model.stan]
+        lacking = [name for name, model in spec.models.items() if not (model.stan or model.brms)]
         needs_programs = (self.estimating and spec.estimator.needs == "densities") or (
             simulator and simulator.observe
         )
@@ -143,16 +164,65 @@ class _Loader:
             raise self.document.error(key, why, "Make them positive, with a sum of 1.")
         return [share / sum(shares) for share in shares]
 
-    def _candidate(self, name: str, model: Model, prior: float, shared: Data) -> Candidate:
-        key = ("models", name)
-        simulators = (self.spec.simulator and self.spec.simulator.stan) or {}
-        prior_only = None if model.prior_only is None else as_data(model.prior_only)
-        stan = self._program(model.stan, (*key, "stan"), prior_only)
-        simulator = self._program(simulators.get(name), ("simulator", "stan", name))
-        data = shared | self._data(model.data, (*key, "data")) | self.given
-        for program in filter(None, (stan, simulator)):
-            data = program.with_scalars(data)
-        return Candidate(name, prior, stan, simulator, data, self._sampler(model.sampler, key))
+    def _candidates(self) -> list[Candidate]:
+        """Returns the models with no other data than a brms fit carries."""
+        models, simulators = self.spec.models, getattr(self.spec.simulator, "stan", None) or {}
+        paths = {x: self._file(each.fit, ("models", x)) for x, each in models.items() if each.fit}
+        fits = dict(zip(paths, read_fits(list(paths.values())), strict=True))
+        candidates = []
+        for (name, model), prior in zip(models.items(), self._priors(), strict=True):
+            key, fit = ("models", name), fits.get(name)
+            if fit:
+                stan: StanModel | None = model_of_fit(paths[name], fit, self.spec.engine)
+                self.notes += fit.notes
+            else:
+                stan = self._program(model.stan, (*key, "stan"))
+            if stan and model.brms_info:
+                info = read_brms_info(self._file(model.brms_info, (*key, "brms_info")))
+                stan = replace(stan, brms=info)
+            if stan and model.prior_only is not None:
+                stan = replace(stan, prior_only=as_data(model.prior_only))
+            simulator = self._program(simulators.get(name), ("simulator", "stan", name))
+            sampler = self._sampler(model.sampler, key)
+            candidates.append(
+                Candidate(name, prior, stan, simulator, fit.data if fit else {}, sampler)
+            )
+        return candidates
+
+    def _with_data(
+        self, candidates: list[Candidate], observed: Path | Mapping[str, Any] | None
+    ) -> tuple[tuple[Candidate, ...], Data]:
+        """Returns the models with their fixed data, and the observed data."""
+        spec, options = self.spec, self.options
+        self.data.programs = [x for each in candidates for x in (each.stan, each.simulator) if x]
+        shared = self._data(spec.data, ("data",))
+        self.data.known |= shared.keys()
+        fixed = [
+            each.data
+            | shared
+            | self._data(spec.models[each.name].data, ("models", each.name, "data"))
+            for each in candidates
+        ]
+        self.data.known.update(*fixed)
+        given: Data = {}
+        if options.data:
+            self.read.add(file := tidy(self.path.parent / options.data))
+            given = self.data.read(file)
+        observations = given if options.data else self.data.read(observed)
+        models = []
+        for each, own in zip(candidates, fixed, strict=True):
+            data, stan = own | given, each.stan
+            for program in filter(None, (stan, each.simulator)):
+                data = program.with_scalars(data)
+            if stan and (observed or not spec.simulator):
+                is_whole = bool(observed or options.programs)
+                self.data.refuse_missing(stan, data | observations, matrices_only=not is_whole)
+            if stan and not spec.simulator:
+                stan = with_priors_of(stan, data | observations)
+            models.append(replace(each, stan=stan, data=data))
+        if options.programs and (options.data or observed):
+            self.notes += one_design_for_all(models, observations)
+        return tuple(models), observations
 
     def _sampler(self, own: Sampler, model_key: KeyPath) -> Sampler:
         sampler = self.spec.sampler.model_copy(update=own.model_dump(exclude_none=True))
@@ -175,18 +245,16 @@ class _Loader:
         self.read.add(path)
         return path
 
-    def _program(
-        self, name: str | None, key: KeyPath, prior_only: Data | None = None
-    ) -> StanModel | None:
+    def _program(self, name: str | None, key: KeyPath) -> StanModel | None:
         if name is None:
             return None
-        program = load_program(self._file(name, key))
-        self.read |= {Path(file) for file in {place.file for place in program.places}}
-        return StanModel(program, self.spec.engine, prior_only)
+        model = model_of_file(self._file(name, key), self.spec.engine)
+        self.read |= {Path(file) for file in {place.file for place in model.source.places}}
+        return model
 
     def _data(self, source: Mapping[str, Any] | str | None, key: KeyPath) -> Data:
         if isinstance(source, str):
-            return read_data(self._file(source, key))
+            return self.data.read(self._file(source, key))
         for name, value in (source or {}).items():
             if value is None:
                 why = f"`{name}` has no value"

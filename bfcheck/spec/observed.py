@@ -39,9 +39,15 @@ def checked_observations(audit: Audit, observed: Data) -> Observations:
 
 
 def data_sources(audit: Audit, observed: Data) -> dict[str, list[str]]:
-    """Returns the variables that came from `--data`, the audit file and each model's own data."""
+    """Returns the variables that came from `--data`, the audit file, a model's data or its fit."""
     sources: dict[str, list[str]] = {"--data": [], "audit": []}
     for model in audit.models:
+        written = audit.spec.models[model.name]
+        own_file = written.fit or (audit.options.programs and written.data) or written.brms_info
+        if model.stan and model.stan.brms and own_file and not (observed or audit.spec.data):
+            file = written.fit or (written.data if isinstance(written.data, str) else own_file)
+            sources[str(file)] = model.stan.brms.variables or model.stan.data_names
+            continue
         for name in model.stan.data_names if model.stan else [*observed, *model.data]:
             others = (each.data[name] for each in audit.models if name in each.data)
             is_shared = name in observed or all(

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from fractions import Fraction
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -15,6 +16,7 @@ from pydantic import (
 )
 
 from bfcheck import limits
+from bfcheck.paths import is_fit
 from bfcheck.spec.commands import split_words
 from bfcheck.spec.methods import METHODS, Method
 
@@ -128,13 +130,35 @@ class Model(Section):
 
     stan: FilePath | None = None
     """The Stan program."""
+    brms: FilePath | None = None
+    """A saved brmsfit object, in place of `stan`. It carries its data."""
+    brms_info: FilePath | None = None
+    """With `stan`: the file in which `bfcheck init` kept a brms fit's names for things."""
     prior: Probability | None = None
     """The model's prior probability. Models without one share what is left."""
     data: DataSource | None = None
     """Fixed data for this model alone."""
     sampler: Sampler = Sampler()
     prior_only: dict[str, Any] | None = None
-    """The data that switches the likelihood off, such as {prior_only: 1}."""
+    """The data that switches the likelihood off, such as {N: 0}."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.stan and self.brms:
+            raise ValueError("has both `stan` and `brms`, and takes one of them")
+        if self.brms_info and (self.fit or not self.stan):
+            raise ValueError("has `brms_info`, which needs a Stan file beside it")
+        return self
+
+    @property
+    def fit(self) -> str | None:
+        """The saved brms fit, which a lone path may name too."""
+        return self.brms or (self.stan if self.stan and is_fit(Path(self.stan)) else None)
+
+    @property
+    def in_keys(self) -> dict[str, Any]:
+        """What stored keys cover. They have no brms keys unless those are set."""
+        return {key: x for key, x in vars(self).items() if x or not key.startswith("brms")}
 
 
 class Simulator(Section):
@@ -255,7 +279,7 @@ class Spec(Section):
     ]
     """Two or more. The first is the reference, the denominator of each Bayes factor."""
     data: DataSource | None = None
-    """Fixed data: a mapping, or the path of a Stan JSON file."""
+    """Fixed data: a mapping, or the path of a CSV, Stan JSON or R dump file."""
     simulator: Annotated[
         Simulator | None,
         BeforeValidator(_derived, json_schema_input_type=Simulator | Literal["derived"] | None),

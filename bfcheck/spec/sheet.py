@@ -5,9 +5,10 @@ import io
 import itertools
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -21,12 +22,13 @@ MISSING = frozenset({"", "na", "nan", "n/a", "<na>", "#n/a", "#num!", "#value!",
 NOT_UNICODE = "was saved in a legacy encoding such as Windows-1252 (cp1252), in Excel's plain “CSV”"
 _DELIMITERS = ",;\t| "
 _HEADER_SEARCH_ROWS = 50
+_WRITE_NUMBER = "Write a number, `Inf`, `-Inf`, or `NA` for a failed simulation."
 LOST_SUBSCRIPTS = re.compile(r"(?i)bf(\?|\ufffd|\.\.(?!10|01))")
 """What Excel and R make of both BF₁₀ and BF₀₁."""
 _ONE_SIDED = re.compile(r"(?<=bf)[+−](?=0\b)|(?<=bf0)[-+−](?!\w)")
 """The sign with which JASP writes a one-sided alternative, as in BF₊₀ and BF₀₋."""
 _TIMES_TEN = re.compile(r"×10(?:\^|(?=[-+⁺⁻⁰¹²³⁴-⁹]))(.+)")
-_GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
+GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
 _NUMBER_CHARACTERS = str.maketrans(
     {"−": "-", "–": "-", "∞": "inf", " ": "", "\xa0": "", "\u202f": "", "'": "", "’": ""}
 )
@@ -55,6 +57,11 @@ class Sheet:
     rows: list[list[str]]
     lines: list[int]
     delimiter: str
+    skipped: list[tuple[int, list[str]]] = field(default_factory=list)
+    """The line and cells of each blank row, comment and repeated header."""
+
+    def first_row(self) -> "Sheet":
+        return replace(self, rows=self.rows[:1])
 
     def error(self, row: int | None, why: str, fix: str) -> InputError:
         """Returns an error that points at a row's line, or at the header's if `row` is None."""
@@ -87,7 +94,7 @@ class Sheet:
         # A leading apostrophe is how a spreadsheet is told that `=1+1` is text.
         return [cell.removeprefix("'") for cell in self._cells(column)]
 
-    def numbers(self, column: int) -> Floats:
+    def numbers(self, column: int, fix: str = _WRITE_NUMBER) -> Floats:
         """Returns the cells of a column as numbers, with NaN for a missing value."""
         cells = [cell.translate(_NUMBER_CHARACTERS).lower() for cell in self._cells(column)]
         cells = [_TIMES_TEN.sub(_exponent, cell) for cell in cells]
@@ -104,9 +111,7 @@ class Sheet:
                 why = (
                     f"`{self.header[column]}` is `{self.rows[row][column]}`, which is not a number"
                 )
-                raise self.error(
-                    row, why, "Write a number, `Inf`, `-Inf`, or `NA` for a failed simulation."
-                ) from None
+                raise self.error(row, why, fix) from None
         return values
 
     def _decimal_mark(self, column: int, cells: list[str]) -> str:
@@ -115,7 +120,7 @@ class Sheet:
         first_row_by_mark: dict[str, int] = {}
         for row, cell in enumerate(cells):
             if (marks := re.findall(r"[.,]", cell)) and (
-                len(set(marks)) > 1 or not _GROUPED_THOUSANDS.fullmatch(cell)
+                len(set(marks)) > 1 or not GROUPED_THOUSANDS.fullmatch(cell)
             ):
                 first_row_by_mark.setdefault(marks[-1], row)
         if len(first_row_by_mark) > 1:
@@ -136,36 +141,59 @@ def read_sheet(path: Path, key_column: str) -> Sheet:
     """Reads a CSV file, taking the first row that contains `key_column` as its header."""
     fix = f"Save the table as “CSV UTF-8”, with the columns `{key_column}` and `log_bf`."
     text = read_text(path, limits.TABLE_BYTES, f"{fix} In R, use write.csv.")
+
+    def has_key(row: list[str]) -> int:
+        return len(row) > 1 and _plain_name(key_column) in map(_plain_name, row)
+
+    if not (sheet := parse_sheet(text, str(path), has_key)):
+        why = f"no header row with `{key_column}` and a result was found"
+        raise InputError(why, str(path), fix=fix)
+    return sheet
+
+
+def parse_sheet(text: str, file: str, likeness: Callable[[list[str]], int]) -> Sheet | None:
+    """Takes the first delimiter and row that are most like a header, if any is at all like one."""
+    best, found = 0, None
+    for delimiter in _DELIMITERS:
+        for count, (_, row) in enumerate(_first_rows(text, file, delimiter), 1):
+            is_split_elsewhere = delimiter == " " and re.search("[,;\t|]", "".join(row))
+            if not is_split_elsewhere and (score := likeness(row)) > best:
+                best, found = score, (delimiter, count)
+    if not found:
+        return None
+    rows = _rows(text, file, found[0])
+    *_, (line, header) = itertools.islice(rows, found[1])
+    return _read_rows(Sheet(file, header, line, [], [], found[0]), rows)
+
+
+def _first_rows(text: str, file: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """With a wrong delimiter, a quote may seem never to end."""
+    with suppress(InputError):
+        yield from itertools.islice(_rows(text, file, delimiter), _HEADER_SEARCH_ROWS)
+
+
+def _rows(text: str, file: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
-        for delimiter in _DELIMITERS:
-            reader = csv.reader(
-                io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-            )
-            for row in itertools.islice(reader, _HEADER_SEARCH_ROWS):
-                header = [cell.strip() for cell in row]
-                if len(header) > 1 and _plain_name(key_column) in map(_plain_name, header):
-                    return _read_rows(
-                        Sheet(str(path), header, reader.line_num, [], [], delimiter), reader
-                    )
+        yield from ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
     except csv.Error as error:
         why = f"this is not a CSV table: {error}"
-        raise InputError(why, str(path), reader.line_num, "Check its quotes.") from None
-    why = f"no header row with `{key_column}` and a result was found"
-    raise InputError(why, str(path), fix=fix)
+        raise InputError(why, file, reader.line_num, "Check its quotes.") from None
 
 
-def _read_rows(sheet: Sheet, reader: Any) -> Sheet:
+def _read_rows(sheet: Sheet, rows: Iterator[tuple[int, list[str]]]) -> Sheet:
     """Adds the remaining rows to the sheet, skipping blanks, comments and repeated headers."""
-    for row in reader:
-        cells = [cell.strip() for cell in row]
+    for line, cells in rows:
         if any(cells) and cells != sheet.header and not cells[0].startswith(("# ", "```")):
             sheet.rows.append(cells)
-            sheet.lines.append(reader.line_num)
+            sheet.lines.append(line)
+        else:
+            sheet.skipped.append((line, cells))
         if len(sheet.rows) > limits.SIMULATIONS:
             raise sheet.error(
                 -1,
                 f"the table is past the limit of {limits.SIMULATIONS:,} rows",
-                "Audit a part of it.",
+                "Use a part of it.",
             )
     width = len(sheet.header)
     # R's write.table leaves the column of row names out of the header.
@@ -179,7 +207,10 @@ def _read_rows(sheet: Sheet, reader: Any) -> Sheet:
         sheet.header.insert(0, "")
         width += 1
     for at, row in enumerate(sheet.rows):
-        if any(row[width:]):
+        # With spaces between the cells, one that is left out moves the others.
+        if any(row[width:]) or (
+            sheet.delimiter == " " and len(row) < len(set(sheet.header) - {""})
+        ):
             why = f"this row has {len(row)} cells and the header {width}"
             raise sheet.error(at, why, "With decimal commas, separate the columns by semicolons.")
         row += [""] * (width - len(row))

@@ -17,9 +17,12 @@ from bfcheck.models.source.analysis.terms import hints_from
 from bfcheck.models.source.language.expressions import unparse, variables_in
 from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.models.source.loading import load_program
-from bfcheck.paths import relative
+from bfcheck.paths import is_fit, relative
+from bfcheck.spec.brms_fits import read_fits
 from bfcheck.spec.files import missing_file_hint
 from bfcheck.spec.programs import model_names
+from bfcheck.spec.without_file import data_beside
+from bfcheck.stan_json import dump_data
 
 AUDIT = "audit.yaml"
 _SIMULATOR = "simulator.py"
@@ -42,14 +45,32 @@ def example(folder: Path) -> dict[Path, str]:
 
 
 def _models(folder: Path, paths: Sequence[Path]) -> dict[str, dict[str, Any]]:
-    models = {}
-    for name, path in zip(model_names(paths), paths, strict=True):
+    """Describes each model. The `files` of a brms fit are its program, its data and its names."""
+    for path in paths:
         if not path.is_file():
             raise InputError("does not exist", str(path), fix=missing_file_hint(path))
-        syntax = load_program(path).syntax
+    saved = list(filter(is_fit, paths))
+    fits, models = dict(zip(saved, read_fits(saved), strict=True)), {}
+    for name, path in zip(model_names(paths), paths, strict=True):
+        keys, files, fit = {"stan": relative(path, folder)}, {}, fits.get(path)
+        if fit:
+            keys = {
+                "stan": f"{name}.stan",
+                "data": f"{name}.json",
+                "brms_info": f"{name}.brms.json",
+            }
+            texts = (fit.program, dump_data(fit.data), fit.info.model_dump_json(indent=1))
+            files = {
+                folder / x: f"{y.rstrip()}\n" for x, y in zip(keys.values(), texts, strict=True)
+            }
+        program = load_program(path, fit.program if fit else None)
+        syntax = program.syntax
         given = syntax.declared("parameters") | syntax.declared("transformed parameters")
         models[name] = {
-            "path": relative(path, folder),
+            "path": keys["stan"],
+            "entry": keys,
+            "files": files,
+            "program": program,
             "parameters": _types(syntax.declared("parameters")),
             "given": list(given),
             "data": syntax.declared("data"),
@@ -80,14 +101,23 @@ def skeleton(folder: Path, paths: Sequence[Path]) -> dict[Path, str]:
 
 
 def for_data(
-    folder: Path, paths: Sequence[Path], data: Path, outcome: list[str] | None, *, observe: bool
+    folder: Path,
+    paths: Sequence[Path],
+    data: Path | None,
+    outcome: list[str] | None,
+    *,
+    observe: bool,
 ) -> dict[Path, str]:
     """Returns the audit that `run` makes of these files, or that with a hook to fill in."""
     models = _models(folder, paths)
-    keys = {"models": models, "data": relative(data, folder), "outcome": outcome}
+    for model, path in zip(models.values(), paths, strict=True):
+        if not data and (own := data_beside(path)):
+            model["entry"]["data"] = relative(own, folder)
+    keys = {"models": models, "data": data and relative(data, folder), "outcome": outcome}
     files = {folder / AUDIT: _render("derived.yaml", observe=observe, **keys)}
+    files |= {path: text for model in models.values() for path, text in model["files"].items()}
     if observe:
-        programs = list(map(load_program, paths))
+        programs = [model["program"] for model in models.values()]
         hints = hints_from(programs, outcome)
         names = outcome or {x for each in programs for x in described_data(each, hints)[0]}
         declared = {name: x for model in models.values() for name, x in model["data"].items()}

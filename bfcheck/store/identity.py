@@ -97,6 +97,7 @@ def _engine(audit: Audit) -> str | None:
 
 
 def _content(model: Candidate) -> dict[str, Any]:
+    info = model.stan and model.stan.brms
     return {
         "name": model.name,
         "prior": model.prior,
@@ -105,4 +106,4 @@ def _content(model: Candidate) -> dict[str, Any]:
         "simulator": model.simulator and model.simulator.digest,
         "data": model.data,
         "sampler": model.sampler,
-    }
+    } | ({"labels": info.labels} if info and info.terms else {})

@@ -1,6 +1,7 @@
 """`bfcheck lint`: chooses the data on which the models are measured."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from bfcheck.arrays import Data
 from bfcheck.checks.density import lint_level
@@ -8,6 +9,7 @@ from bfcheck.errors import FatalInputError, InputError
 from bfcheck.linting.measuring import lint_on_data, lint_on_simulations
 from bfcheck.models.source.data import GIVE_DATA, GIVE_OBSERVED
 from bfcheck.parallel.pool import Pool
+from bfcheck.paths import is_program
 from bfcheck.records.lint import Finding, LintResult
 from bfcheck.simulate.base import Draw
 from bfcheck.spec.audit import Audit
@@ -23,7 +25,7 @@ def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintRe
         if observed:
             workers.check_models()
             observed = checked_observations(audit, observed).data
-        return _lint_models(workers, observed)
+        return _lint_models(workers, observed).model_copy(update={"notes": list(audit.data_notes)})
     note = Finding(
         rule="not_checked",
         severity="note",
@@ -57,7 +59,7 @@ def _lint_models(workers: Workers, observed: Data | None) -> LintResult:
             return lint_after_dry_runs(workers, draws)
         except InputError as error:
             # `observe` cannot draw from an improper or outcome-dependent prior. Lint says why.
-            is_about_a_model = str(error.file).endswith(".stan") or isinstance(
+            is_about_a_model = is_program(Path(str(error.file))) or isinstance(
                 error, FatalInputError
             )
             if not (simulator.observe and is_about_a_model):

@@ -8,8 +8,6 @@ from typer import Option
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
 from bfcheck.cli.output import Output
-from bfcheck.errors import InputError
-from bfcheck.paths import is_program
 
 
 def bf(
@@ -18,7 +16,7 @@ def bf(
         Path | None,
         Option(
             metavar="FILE",
-            help="The observed data as Stan JSON. It overrides the audit's fixed data.",
+            help=f"The observed data, {options.DATA_FORMATS}. They override fixed data.",
         ),
     ] = None,
     mcse: Annotated[
@@ -51,22 +49,15 @@ def bf(
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.files import read_data
-    from bfcheck.spec.loading import load_audit
-    from bfcheck.spec.programs import options_for
+    from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
-    if mcse is not None and not 0 < mcse < 100:
-        raise InputError(f"`--mcse` is {mcse:g}", fix="Give a small positive number, such as 0.01.")
     output = Output(formats, outputs, [*audit, data], "tests", plots=plots)
-    # With no audit file the data are the audit's too, as they are for `run`.
-    given = options_for(audit, data if is_program(audit[0]) else None)
-    loaded = load_audit(audit[0], options=given, seed=seed, engine=engine and str(engine))
-    observed = read_data(data) if data else {}
+    loaded = load_with_observed(audit, data, seed=seed, engine=engine and str(engine))
     with Pool(workers, progress=Progress()) as pool:
         result = bayes_factors(
             loaded,
-            observed,
+            loaded.observed,
             pool,
             mcse=mcse,
             partial_rows=partial,

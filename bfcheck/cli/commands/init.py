@@ -8,7 +8,7 @@ from typer import Argument, Option
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
 from bfcheck.errors import InputError
-from bfcheck.paths import is_program
+from bfcheck.paths import is_fit, is_program
 from bfcheck.records.options import Options
 from bfcheck.text import printable
 
@@ -17,13 +17,16 @@ def init(
     paths: Annotated[
         list[Path] | None,
         Argument(
-            metavar="DIR|STAN",
-            help="The folder to write in, and your own Stan programs, the reference first.",
+            metavar="DIR|MODEL",
+            help="The folder to write in, and Stan programs or brms fits, the reference first.",
         ),
     ] = None,
     data: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Your data as Stan JSON. With it, no simulator is needed."),
+        Option(
+            metavar="FILE",
+            help=f"Your data, {options.DATA_FORMATS}. With them, no simulator is needed.",
+        ),
     ] = None,
     outcome: options.Outcome = None,
     observe: Annotated[
@@ -38,14 +41,17 @@ def init(
     ] = None,
 ) -> Exit:
     """Write a working example, or the audit file of your programs."""
+    from bfcheck.spec.programs import options_for
+    from bfcheck.spec.without_file import data_beside
     from bfcheck.starter import scaffold
 
     programs = [path for path in paths or [] if is_program(path)]
     folders = [path for path in paths or [] if path not in programs] or [Path()]
     if len(folders) > 1 or len(programs) == 1:
-        why = "`init` takes at most one folder, and no Stan programs or at least two"
+        why = "`init` takes at most one folder, and no models or at least two"
         raise InputError(why, fix="For example: bfcheck init audits h0.stan h1.stan")
-    if (data or outcome or observe) and not (data and programs):
+    is_brms = any(map(is_fit, programs)) or (not data and any(map(data_beside, programs)))
+    if (data or outcome or observe) and not ((data or is_brms) and programs):
         why = "`--data`, `--outcome` and `--observe` need your programs and your data"
         raise InputError(
             why, fix="For example: bfcheck init audits h0.stan h1.stan --data data.json"
@@ -54,9 +60,7 @@ def init(
     audit = f'"{audit}"' if " " in audit else audit  # Every shell takes double quotes.
     if github and not programs and folders[0].is_dir() and any(folders[0].glob("[!.]*.y*ml")):
         files, advice = {}, "Commit it."  # The audits are there already.
-    elif data:
-        from bfcheck.spec.programs import options_for
-
+    elif data or is_brms:
         given = options_for(programs, data, outcome)
         obstacle = _obstacle(programs[0], given, derives=not observe)
         observe, advice = observe or bool(obstacle), f"Next: bfcheck run {audit}"
@@ -84,6 +88,7 @@ def _obstacle(first: Path, given: Options, *, derives: bool) -> str:
     from bfcheck.spec.loading import load_audit
     from bfcheck.workers import Workers
     from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
+    from bfcheck.workflows.deriving.setup import naming_brms_features
 
     audit = load_audit(first, options=given)
     try:
@@ -92,5 +97,5 @@ def _obstacle(first: Path, given: Options, *, derives: bool) -> str:
                 (workers := Workers(pool, audit)).check_models()
                 derive_likelihoods(workers)
     except Underivable as refusal:
-        return f"{refusal.headline}.\n"
+        return f"{naming_brms_features(refusal, audit).headline}.\n"
     return ""

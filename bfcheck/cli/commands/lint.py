@@ -16,7 +16,9 @@ def lint(
     audits: options.AuditFiles,
     data: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Your data as Stan JSON, in place of simulated data."),
+        Option(
+            metavar="FILE", help=f"Your data, {options.DATA_FORMATS}, in place of simulated data."
+        ),
     ] = None,
     outcome: options.Outcome = None,
     seed: options.Seed = None,
@@ -28,23 +30,17 @@ def lint(
     """Find wrong constants and priors in seconds, with no study."""
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.files import read_data
-    from bfcheck.spec.loading import load_audit
-    from bfcheck.spec.programs import options_for
+    from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.lint import lint_audit
 
     files = list(inputs := audits_among(audits))
     output = Output(formats, outputs, [*audits, *files, data], "tests")
-    observed = read_data(data) if data else None
 
     def lint_one(file: Path) -> LintResult:
-        audit = load_audit(
-            file,
-            options=options_for(inputs[file], None, outcome),
-            seed=seed,
-            engine=engine and str(engine),
+        audit = load_with_observed(
+            inputs[file], data, outcome, seed=seed, engine=engine and str(engine)
         )
-        return lint_audit(audit, pool, observed)
+        return lint_audit(audit, pool, audit.observed if data else None)
 
     with Pool(workers, progress=Progress()) as pool:
         results = results_of(files, lint_one)

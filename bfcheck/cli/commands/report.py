@@ -14,7 +14,7 @@ from bfcheck.cli.output import Output
 def report(
     targets: Annotated[
         list[Path] | None,
-        Argument(metavar="DIR|AUDIT|STAN...", help="The default is every run under .bfcheck."),
+        Argument(metavar="DIR|AUDIT|MODEL...", help="The default is every run under .bfcheck."),
     ] = None,
     formats: options.RunFormats = None,
     outputs: options.Outputs = None,

@@ -29,14 +29,13 @@ def _may_hide(model: LintedModel, name: str) -> bool:
 def _judge(
     model: LintedModel, name: str, models: Sequence[LintedModel]
 ) -> tuple[Severity, str] | None:
-    own = _shapes(model, name)
-    lacking = [each for each in models if not own.keys() <= each.prior.improper.keys()]
+    own = _coordinates(model, name)
+    lacking = [each for each in models if not own.keys() <= each.improper.keys()]
     if certain := [each for each in lacking if _certainly_lacks(each, name)]:
-        extra = own.keys() - certain[0].prior.improper.keys()
-        elements = [element_of(each) for each in own if each in extra]
+        extra = [each for meaning, each in own.items() if meaning not in certain[0].improper]
         # Name the elements, unless the whole variable has no prior statement.
         has_prior = any(name in term.variates for term in model.terms.all)
-        labels = elements if has_prior or len(extra) < len(own) else [name]
+        labels = list(map(element_of, extra)) if has_prior or len(extra) < len(own) else [name]
         subject = listed([f"`{each}`" for each in labels], 3)
         if together := next(filter(None, map(model.prior.combinations.get, sorted(extra))), None):
             labels = [element_of(together[0])]
@@ -46,10 +45,9 @@ def _judge(
         message = (
             f"{subject} has a flat or improper prior in "
             f"{model.name} and not in {listed([each.name for each in certain])}, so the Bayes "
-            "factor is arbitrary. Give it a proper prior, on a fitting scale, such as "
-            f"`target += {_proper(model, name, labels[0])};`."
+            f"factor is arbitrary. {_proper(model, name, labels)}"
         )
-        if certain[0].prior.improper.keys() - model.prior.improper.keys():
+        if certain[0].improper.keys() - model.improper.keys() and not model.brms:
             message += " If the models share it under different names, use one name."
         return "error", message
     if lacking:
@@ -58,14 +56,14 @@ def _judge(
             f"arbitrary unless {listed([each.name for each in lacking])} has the same."
         )
     first = models[0]
-    for coordinate, shape in own.items():
-        if shape != first.prior.improper[coordinate]:
+    for meaning in own:
+        if (shape := model.improper[meaning]) != first.improper[meaning]:
             return "error", (
                 f"The improper prior of `{name}` is {shape} in {model.name} but "
-                f"{first.prior.improper[coordinate]} in {first.name}, so its constant does not "
+                f"{first.improper[meaning]} in {first.name}, so its constant does not "
                 "cancel and the Bayes factor is arbitrary. Use the same prior in every model."
             )
-    if model is not first or any(_shapes(each, name) != own for each in models):
+    if model is not first or any(_coordinates(each, name).keys() != own.keys() for each in models):
         return None
     return "note", (
         f"`{name}` has a flat or improper prior in every model, so each log evidence is "
@@ -74,8 +72,10 @@ def _judge(
     )
 
 
-def _shapes(model: LintedModel, name: str) -> dict[str, str]:
-    return {key: each for key, each in model.prior.improper.items() if parameter_of(key) == name}
+def _coordinates(model: LintedModel, name: str) -> dict[str, str]:
+    """Returns those of the parameter that have an improper prior, by their meaning."""
+    own = (each for each in model.prior.improper if parameter_of(each) == name)
+    return {model.meaning_of(each): each for each in own}
 
 
 def _certainly_lacks(model: LintedModel, name: str) -> bool:
@@ -83,14 +83,19 @@ def _certainly_lacks(model: LintedModel, name: str) -> bool:
     terms = model.terms
     return (
         name not in terms.flow.parameters
-        or bool(model.prior.mass or _shapes(model, name))
+        or bool(model.prior.mass or _coordinates(model, name))
         or any(term.plain and term.variates == {name} for term in terms.having("prior"))
     )
 
 
-def _proper(model: LintedModel, name: str, variate: str) -> str:
+def _proper(model: LintedModel, name: str, variates: Sequence[str]) -> str:
     is_positive = "lower" in model.terms.flow.parameters[name].bounds
-    return f"exponential_lpdf({variate} | 1)" if is_positive else f"normal_lpdf({variate} | 0, 1)"
+    family, arguments = ("exponential", "1") if is_positive else ("normal", "0, 1")
+    advice = "Give it a proper prior, on a fitting scale, such as"
+    if not model.brms:
+        return f"{advice} `target += {family}_lpdf({variates[0]} | {arguments});`."
+    calls = model.brms.prior_calls(name, variates, f"{family}({arguments})")
+    return f"That is brms's default. {advice} `{calls}`."
 
 
 def _applies_to(model: LintedModel, comparison: Comparison) -> bool:

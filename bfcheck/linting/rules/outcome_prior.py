@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bfcheck.linting.brms_findings import priors_from_outcome
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.models.source.analysis.flow import parts_read
@@ -14,6 +15,7 @@ from bfcheck.text import listed
 def _findings(comparison: Comparison) -> Iterator[Finding]:
     for model in comparison.models:
         yield from _findings_of(model) if _applies_to(model, comparison) else ()
+    yield from priors_from_outcome(RULE.name, comparison.models)
 
 
 def _findings_of(model: LintedModel) -> Iterator[Finding]:

@@ -121,7 +121,7 @@ def _not_checked(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[
 def comparable(models: Sequence[LintedModel]) -> list[LintedModel]:
     """Returns the models with a mass. Relative masses count only if all omit the same parts."""
     measured = [each for each in models if each.prior.mass]
-    if len({frozenset(each.prior.improper.items()) for each in measured}) > 1:
+    if len({frozenset(each.improper.items()) for each in measured}) > 1:
         return [each for each in measured if not each.prior.improper]
     return measured
 

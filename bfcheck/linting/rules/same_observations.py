@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bfcheck.arrays import Floats
+from bfcheck.linting.brms_findings import dropped_rows
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import are_close, elements, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
@@ -18,6 +19,10 @@ USE_THE_SAME = (
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:
     models, found = comparison.models, comparison.pairs
+    for finding in dropped_rows(RULE.name, models):
+        yield finding
+        if finding.severity == "error":
+            return
     for model in models:
         if model.likelihood.counts is None:
             message = (

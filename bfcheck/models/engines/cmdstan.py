@@ -237,6 +237,9 @@ class CmdStanModel:
     def unconstrain(self, variables: Variables) -> Floats:
         return self._transforms.unconstrain(variables)
 
+    def unconstrain_rounded(self, variables: Variables) -> Floats:
+        return self._transforms.unconstrain_rounded(variables)
+
     def _log_prob(self, points: Floats) -> Floats:
         return methods.batch_log_prob(
             toolchain.executable(self._program), self._data, self._seed, points

@@ -177,7 +177,6 @@ class EmbeddedModel:
         return self._density.param_unconstrain(row)
 
     def unconstrain_rounded(self, variables: Variables) -> Floats:
-        """Unconstrains CmdStan's draws, after mending any constraint that rounding has broken."""
         declared = self._program.syntax.declared("parameters")
         values = {
             name: _restored(declared[name].base, each)

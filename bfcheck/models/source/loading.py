@@ -17,9 +17,10 @@ MAX_INCLUDES = 1000
 MAX_INCLUDE_DEPTH = 20
 
 
-def load_program(path: Path) -> Program:
+def load_program(path: Path, written: str | None = None) -> Program:
+    """`written` is the program, if the file holds it in another form."""
     expansion = _Expansion(path)
-    expansion.add(path, ())
+    expansion.add(path, (), written)
     text = "\n".join(line.rstrip() for line in expansion.lines)
     if not text.strip():
         why = "this file holds no Stan program"
@@ -39,8 +40,8 @@ class _Expansion:
         self.characters = 0
         self.files = 0
 
-    def add(self, path: Path, parents: tuple[Path, ...]) -> None:
-        self.characters += path.stat().st_size
+    def add(self, path: Path, parents: tuple[Path, ...], written: str | None = None) -> None:
+        self.characters += path.stat().st_size if written is None else len(written)
         self.files += 1
         if self.characters > MAX_CHARACTERS or self.files > MAX_INCLUDES:
             raise InputError(
@@ -50,7 +51,7 @@ class _Expansion:
                 fix="Move tables of numbers into the data.",
             )
         # Stan allows characters beyond ASCII only in comments and strings.
-        text = re.sub(r"\r\n?", "\n", decoded(path.read_bytes()))
+        text = re.sub(r"\r\n?", "\n", decoded(path.read_bytes()) if written is None else written)
         line, pending = 1, list[str]()
         for token in scan(text):
             if token.kind == "include":

@@ -1,6 +1,7 @@
 """The document of `bfcheck bf`."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 
 from bfcheck.records.bayes_factor import BayesFactorResult
@@ -9,6 +10,8 @@ from bfcheck.report.document import Document, Section, Table
 from bfcheck.report.numbers import number, p_value, with_error
 from bfcheck.report.plot import BLUE, GREY, GUIDE, RED, Histogram, Line, Mark, Plot, Rule, Style
 from bfcheck.text import counted, listed
+
+UNTRUSTED = "This estimate cannot be trusted."
 
 
 def bayes_factor_document(result: BayesFactorResult) -> Document:
@@ -41,9 +44,7 @@ def bayes_factor_document(result: BayesFactorResult) -> Document:
         notes=notes + result.notes,
         facts=facts,
         verdict="warning" if result.warnings else "",
-        summary=["This estimate cannot be trusted.", *result.warnings, *advice(result.remedies)]
-        if result.warnings
-        else [],
+        summary=[UNTRUSTED, *result.warnings, *advice(result.remedies)] if result.warnings else [],
     )
 
 
@@ -55,7 +56,7 @@ def _sources(sources: Mapping[str, list[str]]) -> str:
     places = {"--data": "`--data`", "audit": "the audit file"}
     parts = [
         f"{listed([f'`{name}`' for name in names], 12)} from "
-        + places.get(source, f"the audit file's entry for {source.removeprefix('models.')}")
+        + places.get(source, re.sub(r"^models\.", "the audit file's entry for ", source))
         for source, names in sources.items()
     ]
     return "; ".join(parts) + "."

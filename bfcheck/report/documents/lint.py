@@ -20,6 +20,7 @@ def lint_document(result: LintResult) -> Document:
         heading=result.name,
         sections=[Section(tables=[priors])],
         findings=result.findings,
+        notes=result.notes,
         verdict=result.verdict,
         summary=[f"{counts}." if found else "Nothing was found.", *_unseen(result)],
         test_cases=list(_test_cases(result)),

@@ -69,7 +69,7 @@ def cache_document(cache: CacheContents) -> Document:
     from bfcheck.cache import LARGEST_BYTES
 
     rows = [[kind, f"{size / 1e6:,.1f}"] for kind, size in cache.bytes.items()]
-    caption = f"Fits and networks are each kept under {LARGEST_BYTES / 1e9:g} GB."
+    caption = f"All but the programs are each kept under {LARGEST_BYTES / 1e9:g} GB."
     table = Table(cache.folder, ["content", "MB"], rows, caption, {1})
     return Document(cache, "Cache", sections=[Section(tables=[table])])
 

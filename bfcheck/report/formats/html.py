@@ -11,7 +11,7 @@ from bfcheck.report.figures import figure_title, image
 from bfcheck.text import printable
 
 
-def render(report: Report) -> str:
+def render(report: Report, template: str = "page.html") -> str:
     environment = Environment(
         loader=PackageLoader("bfcheck.report.formats", "."),
         autoescape=True,
@@ -24,4 +24,4 @@ def render(report: Report) -> str:
         "figure_title": figure_title,
         "svg_in_base64": lambda plot: base64.b64encode(image(plot, "svg")).decode(),
     }
-    return printable(environment.get_template("page.html").render(report=report))
+    return printable(environment.get_template(template).render(report=report))

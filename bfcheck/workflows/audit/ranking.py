@@ -55,8 +55,17 @@ def rank_true_values(
             fix = f"It is also called on the true values, which are: {given}."
             raise InputError(error.why, error.file, error.line, fix) from None
     return rank_all(
-        truth, draws, draw.model, log_posterior, stream(audit.spec.seed, "ranks", index)
+        _relabelled(audit.models[draw.model], truth),
+        list(map(_relabelled, audit.models, draws)),
+        draw.model,
+        log_posterior,
+        stream(audit.spec.seed, "ranks", index),
     )
+
+
+def _relabelled(candidate: Candidate, variables: Variables) -> Variables:
+    info = candidate.stan and candidate.stan.brms
+    return info.relabelled(variables) if info and info.terms else variables
 
 
 def without_density(draws: Variables) -> Variables:

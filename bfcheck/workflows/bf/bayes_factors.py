@@ -43,6 +43,10 @@ def bayes_factors(
     run_folder: Path | None = None,
 ) -> BayesFactorResult:
     options, names, workers = audit.spec.estimator, audit.names, Workers(pool, audit)
+    if mcse is not None and not 0 < mcse < 100:
+        raise InputError(f"`--mcse` is {mcse:g}", fix="Give a small positive number, such as 0.01.")
+    if partial_rows is not None and partial_rows < 1:
+        raise InputError(f"`--partial` is {partial_rows}", fix="Give a number of rows.")
     if mcse and "mcse" not in options.entry.keys:
         takers = listed([name for name, method in METHODS.items() if "mcse" in method.keys])
         why = f"`--mcse` is for {takers}, and this audit uses {options.method}"

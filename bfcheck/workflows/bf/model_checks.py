@@ -57,7 +57,8 @@ def lint_comparison(workers: Workers, observed: Data) -> list[Finding]:
     for each in findings:
         if (each.rule, each.severity) == ("same_observations", "error"):
             why = each.message.removesuffix(f". {USE_THE_SAME}")
-            raise InputError(why[0].lower() + why[1:], each.file, each.line, USE_THE_SAME)
+            fix = None if why == each.message else USE_THE_SAME
+            raise InputError(why[0].lower() + why[1:], each.file, each.line, fix)
     if not audit.spec.lint:
         return [each for each in findings if each.rule in ("same_observations", "outcome_scale")]
     return findings

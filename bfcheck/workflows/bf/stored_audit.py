@@ -132,6 +132,10 @@ def comparable_study(
             "The stored audit tested the Bayes factor without its constants. `constants: full` "
             "tests this one."
         ]
+    if manifest.design.offsets is not None:
+        return None, [
+            "The stored audit is a posterior SBC, so it gives no distribution of Bayes factors."
+        ]
     if not stored.is_of(audit) or not _has_design_of(audit, manifest, observed):
         return None, [
             "The stored audit simulated another design than these data have, so it gives no "
@@ -143,7 +147,7 @@ def comparable_study(
 
 def _has_design_of(audit: Audit, manifest: Manifest, observed: Data) -> bool:
     shapes, fixed = manifest.data_shapes, audit.shared_data
-    return manifest.design.offsets is None and all(
+    return all(
         np.shape(value) == shapes[name] if name in shapes else is_same(value, fixed[name])
         for name, value in observed.items()
         if name in shapes or name in fixed

@@ -4,8 +4,14 @@ from dataclasses import replace
 
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError, suggest
+from bfcheck.models.brms.default_priors import below_any_minimum
 from bfcheck.models.derived.derivation import Derivation
-from bfcheck.models.derived.likelihood import DerivedLikelihood, derive_likelihood, refusal
+from bfcheck.models.derived.likelihood import (
+    DerivedLikelihood,
+    Underivable,
+    derive_likelihood,
+    refusal,
+)
 from bfcheck.models.derived.reading import Obstacle
 from bfcheck.models.source.analysis.flow import Flow
 from bfcheck.models.source.analysis.terms import hints_from
@@ -35,7 +41,9 @@ def derive_likelihoods(workers: Workers) -> Derivation:
     for name in sorted(outcomes):
         if not all(is_same(each[name], data[0][name]) for each in data):
             why = f"the models have different values of the outcome `{name}`"
-            raise InputError(why, audit.file, fix="Give them the same observations.")
+            # Lint, which goes on from `Underivable`, can say which rows brms dropped.
+            kind = Underivable if all(each.brms for each in audit.stan_models) else InputError
+            raise kind(why, audit.file, fix="Give them the same observations.")
     return Derivation(tuple(found), tuple(data), not outcomes <= audit.models[0].data.keys())
 
 
@@ -111,10 +119,11 @@ def with_room_for_simulations(audit: Audit, derivation: Derivation) -> Audit:
     are_checks = all(each.reading.ignores_bounds for each in derivation.likelihoods)
 
     def opened(model: StanModel) -> StanModel:
-        flow = Flow(model.source.syntax)
+        source = below_any_minimum(model.source) if model.brms else model.source
+        flow = Flow(source.syntax)
         return model.rewritten(
             without_bounds(
-                model.source,
+                source,
                 "data",
                 lambda x, limit: (
                     are_checks if x.name in outcomes else bool(flow.inputs(limit) & outcomes)

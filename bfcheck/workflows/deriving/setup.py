@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 from bfcheck.errors import FitError
+from bfcheck.models.brms.code import special_features
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.records.evidence import Evidence
+from bfcheck.spec.audit import Audit
+from bfcheck.text import listed
 from bfcheck.workers import Workers
 from bfcheck.workflows.deriving.description import fixed_outcomes
 from bfcheck.workflows.deriving.likelihoods import derive_likelihoods, with_room_for_simulations
@@ -16,6 +19,25 @@ from bfcheck.workflows.deriving.vague_priors import after_trials
 def with_derived_simulator(workers: Workers) -> tuple[Workers, list[Evidence]]:
     """Also returns each model's evidence of any data that its parameters are conditioned on."""
     workers.check_models()
+    try:
+        return _derived(workers)
+    except Underivable as refusal:
+        raise naming_brms_features(refusal, workers.audit) from None
+
+
+def naming_brms_features(refusal: Underivable, audit: Audit) -> Underivable:
+    """Adds what the formula has, since a line of brms's program says little to its user."""
+    for model in audit.stan_models:
+        if model.brms and model.file == refusal.file:
+            family = [f"the family `{model.brms.family}`"] * bool(model.brms.family)
+            if features := special_features(model.source) or family:
+                why = f"this brms model has {listed(features)}, and {refusal.why}"
+                fix = f"`bfcheck bf` and `bfcheck lint` need no simulator. {refusal.fix}"
+                return Underivable(why, refusal.file, refusal.line, fix)
+    return refusal
+
+
+def _derived(workers: Workers) -> tuple[Workers, list[Evidence]]:
     with workers.progress.reminders(lambda: f"{workers.audit.name}: deriving the simulator"):
         derivation = derive_likelihoods(workers.local)
         audit, evidence = with_room_for_simulations(workers.audit, derivation), list[Evidence]()

@@ -1,0 +1,1 @@
+"""Bridge sampling of PyMC and Bambi models. Only this package imports them."""

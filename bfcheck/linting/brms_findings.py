@@ -1,0 +1,94 @@
+"""What only brms models can be found to have: default priors from the outcome, and dropped rows."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.models.brms.default_priors import OutcomePrior, outcome_priors
+from bfcheck.models.brms.info import BrmsInfo, r_string
+from bfcheck.models.source.language.expressions import unparse
+from bfcheck.models.source.sizes import shape_of
+from bfcheck.records.lint import Finding
+from bfcheck.text import counted, listed
+
+
+def priors_from_outcome(rule: str, models: Sequence[LintedModel]) -> Iterator[Finding]:
+    """One that all models share hardly moves the Bayes factor, and is reported once."""
+    found = {
+        model: {
+            prior: {(element, prior.written) for element in _elements(model, prior)}
+            for prior in (
+                outcome_priors(model.program, model.brms, model.data) if model.brms else ()
+            )
+        }
+        for model in models
+    }
+    shared = set.intersection(*(set().union(*each.values()) for each in found.values()))
+    for model, priors in found.items():
+        for prior, elements in priors.items():
+            opening = f"brms set the prior of `{unparse(prior.density.variate)}`"
+            how = f"{prior.written}, from the outcome's {prior.source}"
+            fix = f"Set it to what you expected beforehand, as in `{_fix(model, prior)}`."
+            place = model.program.place_at(prior.density.node.start)
+            if not elements <= shared:
+                message = (
+                    f"{opening} in {model.name}, {how}. Not every model has that prior, so the "
+                    f"Bayes factor rests on data that are used twice. {fix}"
+                )
+                yield model.finding(rule, "error", place, message)
+            elif model is models[0]:
+                effect = " Every model has it, so it largely cancels." * (len(models) > 1)
+                message = f"{opening}, {how}, which uses the data twice.{effect} {fix}"
+                yield model.finding(rule, "warning", place, message)
+
+
+def _elements(model: LintedModel, prior: OutcomePrior) -> list[str]:
+    name, sizes = prior.parameter.name, shape_of(prior.parameter, model.data)
+    coordinates = [f"{name}.{at + 1}" for at in range(sizes[0] or 0)] if sizes else [name]
+    if (variate := unparse(prior.density.variate)) != name:
+        coordinates = [variate.replace("[", ".").removesuffix("]")]
+    return list(map(model.meaning_of, coordinates))
+
+
+def _fix(model: LintedModel, prior: OutcomePrior) -> str:
+    assert model.brms
+    variate = unparse(prior.density.variate)
+    call = model.brms.prior_calls(prior.parameter.name, [variate], prior.suggestion)
+    return call if prior.upper is None else f"{call[:-1]}, ub = {prior.upper:g})"
+
+
+def dropped_rows(rule: str, models: Sequence[LintedModel]) -> Iterator[Finding]:
+    """Compares the rows that brms left out, among fits that began with as many rows."""
+    fits = {each: each.brms for each in models if each.brms and each.brms.formula}
+    if len(fits) < len(models) or not any(each.dropped_rows for each in fits.values()):
+        return
+    dropped = {model: info.dropped_rows for model, info in fits.items()}
+    kept = {model: int(np.max(model.data["N"])) for model in models}
+    if all(set(each) == set(dropped[models[0]]) for each in dropped.values()):
+        every = " from every model" * (len(models) > 1)
+        message = f"brms dropped {_rows(dropped[models[0]])}{every}, for missing values."
+        yield models[0].finding(rule, "note", models[0].likelihood_place, message)
+    elif len({kept[model] + len(dropped[model]) for model in models}) == 1:
+        model = max(reversed(models), key=lambda each: len(dropped[each]))
+        other = next(each for each in models if set(dropped[each]) != set(dropped[model]))
+        lost = [row for row in dropped[model] if row not in set(dropped[other])]
+        own = [f"`{x}`" for x in fits[model].variables if x not in fits[other].variables]
+        message = (
+            f"The models explain different observations: brms dropped {_rows(lost)} from "
+            f"{model.name} and not from {other.name}, for missing values"
+            f"{f' in {listed(own)}' * (len(own) == 1)}. Fit every model with "
+            f"`data = {_complete_rows(list(fits.values()))}`."
+        )
+        yield model.finding(rule, "error", model.likelihood_place, message)
+
+
+def _rows(names: Sequence[str]) -> str:
+    return f"{counted(len(names), 'row')} ({listed(names)})"
+
+
+def _complete_rows(fits: Sequence[BrmsInfo]) -> str:
+    columns = dict.fromkeys(name for each in fits for name in each.variables)
+    name = fits[0].data_name if re.fullmatch(r"[A-Za-z][\w.]*", fits[0].data_name) else "data"
+    return f"na.omit({name}[c({', '.join(map(r_string, columns))})])"

@@ -1,0 +1,63 @@
+"""Recognises brms's programs, and reads from one what its formula had."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bfcheck.hashes import sha256
+from bfcheck.models.coordinates import element_of
+from bfcheck.models.source.program import Program
+
+_HEADER = re.compile(r"\W*generated with brms")
+_LIKELIHOOD_SWITCH = re.compile(r"\bif\s*\(\s*!\s*prior_only\s*\)")
+_BOOKKEEPING = re.compile(r"(?s)\bY(_\w+)?\s*;.*\breal lprior = 0;")
+_FEATURES = {
+    "`cens()`": "cens",
+    "`weights()`": "weights",
+    "`mi()`": "Jmi|noise",
+    "`me()`": "Mme",
+    "`gp()`": "Kgp",
+    "`ar()`, `ma()` or another autocorrelation term": "Kar|N_tg",
+    "`car()`": "Nloc",
+    "`sar()`": "Msar",
+    "`fcor()`": "Mfcor",
+    "`mixture()`": "con_theta",
+    "several responses": "nresp",
+}
+"""Each with the data that only it needs."""
+
+
+def is_brms_code(text: str) -> bool:
+    """`text` is the program as written, whose first comment may have been removed."""
+    return bool(_HEADER.match(text) or _BOOKKEEPING.search(text[:100_000])) and bool(
+        _LIKELIHOOD_SWITCH.search(text)
+    )
+
+
+def is_normalised(program: Program) -> bool:
+    """Whether it was written with brms's `normalize = TRUE`."""
+    return not re.search(r"_lup[dm]f\b", program.text)
+
+
+def special_features(program: Program) -> list[str]:
+    """Names the parts of its formula that may keep bfcheck from simulating it."""
+    names = program.syntax.declared("data")
+    return [
+        feature
+        for feature, stems in _FEATURES.items()
+        if any(re.fullmatch(rf"({stems})(_\w+)?", each) for each in names)
+    ]
+
+
+def predictor_of(coordinate: str, data: Mapping[str, Any]) -> str:
+    """Returns a key that is equal for the coefficients of one predictor, wherever it stands."""
+    if match := re.fullmatch(r"b(s?(?:_\w+)?)\.(\d+)", coordinate):
+        suffix, design = match[1], np.asarray(data.get(f"X{match[1]}", []), dtype=float)
+        if design.ndim == 2:
+            # Centring takes the intercept's column out of the coefficients.
+            skipped = design.shape[1] - int(data.get(f"Kc{suffix}", design.shape[1]))
+            column = design[:, skipped + int(match[2]) - 1 :][:, :1]
+            return f"b{suffix} of {sha256(column.round(10).tobytes())}"
+    return element_of(coordinate)

@@ -1,0 +1,1 @@
+"""Reads data files: Stan's JSON, R dumps and CSV tables."""

@@ -1,0 +1,33 @@
+"""Reads data in Stan's JSON format."""
+
+import json
+from typing import Any
+
+from bfcheck.arrays import Data
+from bfcheck.errors import InputError
+from bfcheck.spec.files import as_data
+
+# By default, jsonlite rounds to four decimals.
+WRITE_JSON = 'jsonlite::write_json(data, "data.json", auto_unbox = TRUE, digits = NA)'
+
+
+def parse_json(text: str, file: str) -> Data:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> Data:
+        found: Data = {}
+        for name, value in pairs:
+            if name in found:
+                raise InputError(f"`{name}` is given twice", file, fix="Keep one of them.")
+            found[name] = value
+        return found
+
+    fix = f'Stan JSON looks like {{"N": 2, "y": [0.5, 1.5]}}. In R, write it with\n{WRITE_JSON}'
+    try:
+        content = json.loads(text, object_pairs_hook=without_repeats)
+        if not isinstance(content, dict):
+            raise InputError("should hold one object of named variables", file, fix=fix)
+        return as_data(content)
+    except json.JSONDecodeError as error:
+        why = f"this is not valid JSON: {error.msg}"
+        raise InputError(why, file, error.lineno, fix) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not Stan JSON: {error}", file, fix=fix) from None

@@ -1,0 +1,96 @@
+"""How the programs use each of their data, which decides how a column of a table is read."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from bfcheck.models.source.analysis.densities import density_at
+from bfcheck.models.source.analysis.flow import SIZE_FUNCTIONS, Flow
+from bfcheck.models.source.language import expressions as tree
+from bfcheck.models.source.language.expressions import Expression, Node, split_indices, unparse
+from bfcheck.models.source.language.syntax import Declaration, flatten
+from bfcheck.models.source.program import Program
+
+_READING_IN_ORDER = ("cumulative_sum", "head", "tail", "segment")
+
+
+@dataclass
+class Usage:
+    """Of one variable of the data."""
+
+    group_sizes: set[str] = field(default_factory=set)
+    """The sizes, as written, of the vectors and arrays in which it picks an element."""
+    families: set[str] = field(default_factory=set)
+    """The distributions of which it is the outcome."""
+    is_computed_with: bool = False
+    is_compared: bool = False
+
+
+class Usages:
+    def __init__(self, programs: Sequence[Program]) -> None:
+        self.declared: dict[str, Declaration] = {}
+        self.of: dict[str, Usage] = defaultdict(Usage)
+        self.sizes: set[str] = set()
+        """The data that set the size of anything."""
+        self.ordered_sizes: set[str] = set()
+        """The sizes of what has its elements in a meaningful order, as a time series has."""
+        for program in programs:
+            self.declared = program.syntax.declared("data") | self.declared
+            self._read(Flow(program.syntax))
+
+    def _read(self, flow: Flow) -> None:
+        for node in tree.walk(*flow.parameters.values(), *flow.data.values(), *flow.statements):
+            if isinstance(node, Declaration):
+                self.sizes |= flow.inputs(*node.dims)
+                if node.base.endswith("ordered"):
+                    self.ordered_sizes |= {*map(unparse, node.base_dims), *flow.inputs(*node.dims)}
+            elif isinstance(node, tree.Index):
+                self._read_index(flow, node)
+            elif density := density_at(node):
+                for usage in self._usages(flow, density.variate):
+                    usage.families.add(density.family)
+                self._read_operands(flow, node, density.arguments)
+            elif isinstance(node, tree.Operation | tree.Call):
+                self._read_operands(flow, node, node.operands)
+        # An index that only generated quantities use still needs its size.
+        for node in tree.walk(*flatten(flow.syntax.statements("generated quantities"))):
+            if isinstance(node, Declaration):
+                self.sizes |= flow.inputs(*node.dims)
+
+    def _read_operands(self, flow: Flow, node: Node, operands: Sequence[Expression]) -> None:
+        label = node.label if isinstance(node, Expression) else ""
+        if flow.syntax.definitions(node) or label.startswith((*SIZE_FUNCTIONS, "reduce_sum")):
+            return
+        for usage in (each for operand in operands for each in self._usages(flow, operand)):
+            usage.is_compared |= label in ("==", "!=")
+            usage.is_computed_with |= label not in ("==", "!=")
+        if label in _READING_IN_ORDER and operands:
+            for container in _sources(flow, operands[0]):
+                self.ordered_sizes |= set(map(unparse, container.dims))
+
+    def _read_index(self, flow: Flow, node: tree.Index) -> None:
+        whole, indices = split_indices(node)
+        for container in _sources(flow, whole, through_indices=False):
+            for index, size in zip(indices, map(unparse, container.dims), strict=False):
+                for usage in self._usages(flow, index):
+                    usage.group_sizes.add(size)
+                if isinstance(index, tree.Operation | tree.Range) and index.label != ":":
+                    self.ordered_sizes.add(size)
+
+    def _usages(self, flow: Flow, expression: Expression) -> Iterator[Usage]:
+        sources = _sources(flow, expression)
+        return (self.of[each.name] for each in sources if each.origin == "data" and each.dims)
+
+
+def _sources(flow: Flow, expression: Expression, through_indices: bool = True) -> list[Declaration]:
+    """Returns the variables that it is all or part of, also by way of copies and arguments."""
+    pending, seen, found = [expression], set(), []
+    while pending:
+        node = pending.pop()
+        name = split_indices(node)[0] if through_indices else node
+        if isinstance(name, tree.Name) and name.variable and name.variable not in seen:
+            seen.add(name.variable)
+            pending += flow.values.get(name.variable, ())
+            if isinstance(name.variable, Declaration):
+                found.append(name.variable)
+    return found

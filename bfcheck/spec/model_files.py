@@ -1,0 +1,73 @@
+"""Reads one model: a Stan file or a saved brms fit."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from bfcheck import limits
+from bfcheck.arrays import Data
+from bfcheck.errors import InputError
+from bfcheck.models.brms.code import is_brms_code
+from bfcheck.models.brms.default_priors import with_observed_minimum
+from bfcheck.models.brms.info import BrmsInfo
+from bfcheck.models.source.loading import load_program
+from bfcheck.models.stan import StanModel
+from bfcheck.paths import is_fit
+from bfcheck.spec.brms_fits import BrmsFit, read_fits
+from bfcheck.spec.data.sources import DataSources
+from bfcheck.spec.files import missing_file_hint, read_text
+from bfcheck.text import decoded
+
+
+def model_of_file(path: Path, engine: str) -> StanModel:
+    program = load_program(path)
+    return StanModel(program, engine, brms=BrmsInfo() if is_exported(path) else None)
+
+
+def is_exported(path: Path) -> bool:
+    """Whether brms wrote this Stan file."""
+    return is_brms_code(decoded(path.read_bytes()))
+
+
+def model_of_fit(path: Path, fit: BrmsFit, engine: str) -> StanModel:
+    """Its lines are numbered as in brms's `stancode(fit)`."""
+    return StanModel(load_program(path, fit.program), engine, brms=fit.info)
+
+
+def read_brms_info(path: Path) -> BrmsInfo:
+    fix = "`bfcheck init` writes this file from a brms fit. Write it again, or leave the key out."
+    try:
+        return BrmsInfo.model_validate_json(read_text(path, limits.DATA_BYTES, fix))
+    except ValidationError as error:
+        why = f"this is no description of a brms fit: {error.errors()[0]['msg']}"
+        raise InputError(why, str(path), fix=fix) from None
+
+
+def with_priors_of(model: StanModel, data: Data) -> StanModel:
+    """Returns a brms model with the priors that brms gives it on these data."""
+    # Checking the programs reports one that cannot be read, in Stan's words where it can.
+    with suppress(InputError):
+        if model.brms:
+            return replace(model, source=with_observed_minimum(model.source, data))
+    return model
+
+
+def read_one_model(
+    path: Path, data: Path | Mapping[str, Any] | None, engine: str
+) -> tuple[StanModel, Data, list[str]]:
+    """Returns a model that stands alone, its data, and notes on reading them."""
+    if not path.is_file():
+        raise InputError("does not exist", str(path), fix=missing_file_hint(path))
+    (fit,) = read_fits([path]) if is_fit(path) else [None]
+    model = model_of_fit(path, fit, engine) if fit else model_of_file(path, engine)
+    model.check()
+    notes = list(model.source.notes)
+    sources = DataSources(notes, [model])
+    values = model.with_scalars((fit.data if fit else {}) | sources.read(data))
+    sources.refuse_missing(model, values, matrices_only=False)
+    model.conform(values, "Give it in the data.")
+    return with_priors_of(model, values), values, notes

@@ -1,0 +1,31 @@
+"""`bfcheck evidence`: one model's log evidence, from draws that CmdStan has written."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bfcheck.estimators.from_draws import bridge_stored
+from bfcheck.records.evidence import EvidenceResult
+from bfcheck.spec.draws import read_draws
+from bfcheck.spec.model_files import read_one_model
+from bfcheck.workflows.fit_checks import with_lint_remarks
+
+_ONLY_THESE_DRAWS = (
+    "The estimate rests on your chains alone, so it misses any mode that they missed. `bfcheck bf` "
+    "searches for modes."
+)
+
+
+def evidence_of_files(
+    program: Path, data: Path | None, chains: Sequence[Path], *, method: str, engine: str, seed: int
+) -> EvidenceResult:
+    model, values, notes = read_one_model(program, data, engine)
+    draws = read_draws(chains, model.nonempty_parameters(values))
+    found = bridge_stored(draws, model, values, method=method, seed=seed, compares_level=True)
+    found = with_lint_remarks(found, model, values, seed)
+    return EvidenceResult(
+        name=program.stem,
+        estimator=method,
+        log_evidence=found,
+        warnings=found.warnings,
+        notes=[*notes, *draws.notes, *found.notes, _ONLY_THESE_DRAWS],
+    )
