@@ -169,12 +169,14 @@ def bridge_sample_fit(
     or lacks a constant, and its `notes` say what could not be checked.
     """
     from bfcheck.estimators.from_draws import bridge_stored, draws_of_fit
+    from bfcheck.parallel.pool import Pool
     from bfcheck.spec.model_files import read_one_model
     from bfcheck.workflows.fit_checks import with_lint_remarks
 
     model, values, notes = read_one_model(Path(stan_file), _source(data), engine)
     evidence = bridge_stored(draws_of_fit(fit), model, values, method=method, seed=seed)
-    evidence = with_lint_remarks(evidence, model, values, seed)
+    with Pool(workers=1) as pool:
+        evidence = with_lint_remarks(evidence, model, values, seed, pool)
     return evidence.model_copy(update={"notes": [*notes, *evidence.notes]})
 
 

@@ -1,9 +1,11 @@
+import re
 import subprocess
 import sys
 import venv
 
 import pytest
 import yaml
+from scipy.stats import norm
 
 import bfcheck
 from tests import projects
@@ -26,6 +28,26 @@ def test_the_api_works_from_a_script_with_no_main_guard(project):
         [sys.executable, "script.py"], cwd=project.folder, capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == ("pass 100\n", "")
+
+
+def test_bayes_factor_and_lint_show_their_reports_in_a_notebook(project):
+    projects.normal(project)
+    project.edit("h1.stan", "real mu", "real<lower=0> mu")
+    programs, data = [project.folder / x for x in ("h0.stan", "h1.stan")], {"N": 1, "y": [0.5]}
+    found = bfcheck.bayes_factor(*programs, data=data, workers=1)
+    linted = bfcheck.lint(programs, data=project.write("data.csv", "y\n0.5\n"), workers=1)
+    assert found.log_evidence["h0"].estimate == pytest.approx(
+        norm.logpdf(0.5, 0, 1.04**0.5), abs=0.01
+    )
+    assert found.warnings and linted.verdict == "fail" and linted.errors[0].rule == "prior_mass"
+    for result, words in [
+        (found, "log BF"),
+        (linted, "log(2)"),
+        (found.log_evidence["h0"], "R-hat"),
+    ]:
+        page = result._repr_html_()
+        assert words in str(result) and words in page and "<table>" in page and "<body" not in page
+        assert all(".bfcheck" in rule for rule in re.findall(r"(?m)^[^@<\n]*\{", page))
 
 
 def test_every_public_name_is_documented():

@@ -17,6 +17,7 @@ from bfcheck.linting.linted_model import (
 from bfcheck.linting.measurements import densities
 from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison
+from bfcheck.models.brms.info import BrmsInfo
 from bfcheck.models.source.analysis.terms import Terms, hints_from
 from bfcheck.models.stan import StanModel
 from bfcheck.records.lint import LintResult
@@ -90,7 +91,13 @@ def _measured(
             *with_constants_settled(priors[at], likelihoods[at]),
             probes[at],
             [float(each[at] or 0) for each in dropped],
-            programs[at].brms,
+            _brms_info(programs, at),
         )
         for at, name in enumerate(audit.names)
     ]
+
+
+def _brms_info(programs: Sequence[StanModel], index: int) -> BrmsInfo | None:
+    """A finding may speak of another model's `Y`, which has a name only if all agree on it."""
+    info, responses = programs[index].brms, {x.brms and x.brms.response for x in programs}
+    return info.model_copy(update={"response": ""}) if info and len(responses) > 1 else info

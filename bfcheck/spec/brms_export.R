@@ -59,7 +59,7 @@ info_of <- function(fit) {
   response <- parts[[1]]$formula[[2]]
   while (is.call(response) && identical(response[[1]], as.name("|"))) response <- response[[2]]
   source <- fit$prior$source
-  defaults <- array_of(quoted(fit$prior$prior[source == "default"]))
+  defaults <- array_of(quoted(setdiff(fit$prior$prior[source == "default"], "")))
   object_of(list(
     formula = quoted(paste(vapply(formulas, on_one_line, ""), collapse = ", ")),
     family = quoted(paste(families, collapse = ", ")),

@@ -59,7 +59,11 @@ def _models(folder: Path, paths: Sequence[Path]) -> dict[str, dict[str, Any]]:
                 "data": f"{name}.json",
                 "brms_info": f"{name}.brms.json",
             }
-            texts = (fit.program, dump_data(fit.data), fit.info.model_dump_json(indent=1))
+            texts = (
+                fit.program,
+                dump_data(fit.data),
+                fit.info.model_dump_json(indent=1, exclude_defaults=True),
+            )
             files = {
                 folder / x: f"{y.rstrip()}\n" for x, y in zip(keys.values(), texts, strict=True)
             }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bfcheck.estimators.from_draws import bridge_stored
+from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import EvidenceResult
 from bfcheck.spec.draws import read_draws
 from bfcheck.spec.model_files import read_one_model
@@ -16,12 +17,19 @@ _ONLY_THESE_DRAWS = (
 
 
 def evidence_of_files(
-    program: Path, data: Path | None, chains: Sequence[Path], *, method: str, engine: str, seed: int
+    program: Path,
+    data: Path | None,
+    chains: Sequence[Path],
+    pool: Pool,
+    *,
+    method: str,
+    engine: str,
+    seed: int,
 ) -> EvidenceResult:
     model, values, notes = read_one_model(program, data, engine)
     draws = read_draws(chains, model.nonempty_parameters(values))
     found = bridge_stored(draws, model, values, method=method, seed=seed, compares_level=True)
-    found = with_lint_remarks(found, model, values, seed)
+    found = with_lint_remarks(found, model, values, seed, pool)
     return EvidenceResult(
         name=program.stem,
         estimator=method,

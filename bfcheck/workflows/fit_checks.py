@@ -1,4 +1,4 @@
-"""What `bridge_sample_fit` checks about the program, beyond the fit itself."""
+"""What `evidence` and `bridge_sample_fit` check about the program, beyond the fit itself."""
 
 from pathlib import Path
 
@@ -13,14 +13,15 @@ from bfcheck.spec.schema import Sampler, Spec
 from bfcheck.workers import Workers
 
 
-def with_lint_remarks(evidence: Evidence, model: StanModel, data: Data, seed: int) -> Evidence:
+def with_lint_remarks(
+    evidence: Evidence, model: StanModel, data: Data, seed: int, pool: Pool
+) -> Evidence:
     """Adds a warning for each fault that puts the log evidence itself off."""
     file = Path(model.file)
     candidate = Candidate(file.stem, 1.0, model, None, data, Sampler())
     spec = Spec.model_construct(models={}, seed=seed)
     audit = Audit(file.stem, model.file, str(file.parent.resolve()), spec, (candidate,), None, {})
-    with Pool(workers=1) as pool:
-        (linted,) = measure_with_all_constants(Workers(pool, audit), [data])
+    (linted,) = measure_with_all_constants(Workers(pool, audit), [data])
     warnings, notes = remarks_on(linted)
     return evidence.model_copy(
         update={"own_warnings": evidence.own_warnings + warnings, "notes": notes}

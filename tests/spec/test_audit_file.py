@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from bfcheck.errors import InputError
-from bfcheck.spec.files import read_data
+from bfcheck.spec.data.reading import read_data
 from bfcheck.spec.loading import load_audit
 from bfcheck.spec.schema import json_schema
 from tests import projects
@@ -158,7 +158,7 @@ def test_the_r_call_in_our_advice_keeps_small_numbers(project):
     call = refusal.value.fix.splitlines()[-1]
     script = f"data <- list(N = 2L, y = c(0.000012345678912, 1234.56789123)); {call}"
     subprocess.run(["Rscript", "-e", script], cwd=project.folder, check=True)
-    data = read_data(project.folder / "data.json")
+    data = read_data(project.folder / "data.json").values
     assert (data["N"], data["y"].tolist()) == (2, [0.000012345678912, 1234.56789123])
 
 

@@ -101,7 +101,31 @@ def test_poisson_against_negative_binomial(examples, function, failing):
 
 
 @pytest.mark.slow
-def test_brms(examples):
+def test_reading_times_speak_brms_without_r(project):
+    result = project.run(AUDITS / "reading_times" / "audit.yaml", simulations=12)
+    ranked = {check.variable for check in result.checks}
+    assert {"b_cond", "sd(subj)", "sd(subj: cond)", "cor(subj)", "r(subj: cond)"} <= ranked
+    assert not failed_checks(result) and not result.lint.findings
+
+
+BRMS_HOOK = """
+def observe(model, data, parameters, rng):
+    mean = parameters["b_Intercept"] + parameters["r_1_1"][data["J_1"] - 1]
+    if model == "H1":
+        mean = mean + data["X"][:, 1:] @ parameters["b"]
+    return {"Y": rng.normal(mean, parameters["sigma"])}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_hook", [False, True])
+def test_brms(examples, has_hook):
+    if has_hook:
+        examples.write("audits/hook.py", BRMS_HOOK)
+        examples.edit(
+            "audits/brms.yaml", "models:", "simulator: {observe: hook.py:observe}\nmodels:"
+        )
+        examples.edit("audits/brms.yaml", ".json}", ".json, prior_only: {prior_only: 1}}")
     assert examples.run("audits/brms.yaml").verdict == "pass"
     examples.edit("stan/brms_h1.stan", "- 1 * normal_lccdf(0 | 0, 0.5)", "")
     assert {("prior_mass", "H1"), ("bias", "H1")} <= failed_checks(examples.run("audits/brms.yaml"))

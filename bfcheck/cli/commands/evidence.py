@@ -38,6 +38,8 @@ def evidence(
 
     Exits 3 when the estimate cannot be trusted.
     """
+    from bfcheck.parallel.pool import Pool
+    from bfcheck.parallel.progress import Progress
     from bfcheck.workflows.evidence import evidence_of_files
 
     if not is_program(program) or any(map(is_program, chains)):
@@ -45,9 +47,11 @@ def evidence(
         raise InputError("`evidence` takes one Stan program, and then its draws", fix=fix)
     output = Output(formats, outputs, [program, *chains, data])
     files = [each for chain in chains for each in _matching(chain)]
-    return output.publish(
-        [evidence_of_files(program, data, files, method=str(method), engine=str(engine), seed=seed)]
-    )
+    with Pool(workers=1, progress=Progress()) as pool:
+        result = evidence_of_files(
+            program, data, files, pool, method=str(method), engine=str(engine), seed=seed
+        )
+    return output.publish([result])
 
 
 def _matching(pattern: Path) -> list[Path]:

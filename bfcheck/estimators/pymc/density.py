@@ -57,7 +57,6 @@ class PymcDensity:
             inputs=self._values,
             point_fn=False,
             on_unused_input="ignore",
-            allow_input_downcast=True,
         )
 
     @cached_property

@@ -43,7 +43,7 @@ def _judge(
                 f"The common level of {listed([f'`{element_of(each)}`' for each in together], 3)}"
             )
         message = (
-            f"{subject} has a flat or improper prior in "
+            f"{subject} {'have' if labels[1:] else 'has'} a flat or improper prior in "
             f"{model.name} and not in {listed([each.name for each in certain])}, so the Bayes "
             f"factor is arbitrary. {_proper(model, name, labels)}"
         )

@@ -15,6 +15,10 @@ USE_THE_SAME = (
     "Evidences compare only if every model explains the same observations. Give each the same "
     "rows, on the same scale, and do any transforming in the program, with its Jacobian."
 )
+_SAME_IN_BRMS = (
+    "Give every model the same rows, with no missing values, and the same response. For a model of "
+    "its logarithm, use `family = lognormal()`."
+)
 
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:
@@ -90,7 +94,8 @@ def _namesakes_differ(model: LintedModel, models: Sequence[LintedModel]) -> Iter
 
 
 def _differ(model: LintedModel, difference: str) -> Finding:
-    message = f"The models explain different observations: {difference}. {USE_THE_SAME}"
+    advice = _SAME_IN_BRMS if model.brms else USE_THE_SAME
+    message = f"The models explain different observations: {difference}. {advice}"
     return model.finding(RULE.name, "error", model.likelihood_place, message)
 
 

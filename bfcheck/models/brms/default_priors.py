@@ -43,10 +43,11 @@ def outcome_priors(
         written = f"{density.family}({unparse(*density.arguments)})"
         numbers = [evaluate(each, {}) for each in density.arguments]
         if (limit := _fixed_limit(parameter)) is not None:
-            upper = float(f"{limit:.2g}")
+            upper = float(f"{limit:.1g}")
             shown = written.replace(_literal(limit), f"{limit:.3g}")
+            shown += " with an upper bound" * (shown == written)
             suggestion = written.replace(_literal(limit), f"{upper:g}")
-            source = f"smallest value, {limit:.3g}, above which it is cut off"
+            source = f"smallest value, {limit:.3g}"
             yield OutcomePrior(density, parameter, shown, source, suggestion, upper)
         elif density.family == "student_t" and numbers[0] == 3 and None not in numbers:
             location, scale = (float(each or 0) for each in numbers[1:])

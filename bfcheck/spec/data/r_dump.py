@@ -127,7 +127,10 @@ class _Parser:
         if self.kind != "number":
             raise self._unexpected()
         word = "".join(self._advance().split())
-        value = float.fromhex(word) if "x" in word else float(word)
+        try:
+            value = float.fromhex(word) if "x" in word else float(word)
+        except (ValueError, OverflowError):
+            raise self._unexpected(word) from None
         return int(value) if word.lstrip("+-").isdigit() and abs(value) < 2**53 else value
 
     def _numbers(self) -> _Vector:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bfcheck.errors import FitError
 from bfcheck.models.brms.code import special_features
-from bfcheck.models.derived.likelihood import Underivable
+from bfcheck.models.derived.likelihood import WRITE_OBSERVE, Underivable
 from bfcheck.records.evidence import Evidence
 from bfcheck.spec.audit import Audit
 from bfcheck.text import listed
@@ -28,7 +28,7 @@ def with_derived_simulator(workers: Workers) -> tuple[Workers, list[Evidence]]:
 def naming_brms_features(refusal: Underivable, audit: Audit) -> Underivable:
     """Adds what the formula has, since a line of brms's program says little to its user."""
     for model in audit.stan_models:
-        if model.brms and model.file == refusal.file:
+        if model.brms and model.file == refusal.file and refusal.fix == WRITE_OBSERVE:
             family = [f"the family `{model.brms.family}`"] * bool(model.brms.family)
             if features := special_features(model.source) or family:
                 why = f"this brms model has {listed(features)}, and {refusal.why}"

@@ -1,0 +1,236 @@
+"""Saved brms fits, read by a real R."""
+
+import json
+import math
+import os
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from bfcheck.spec.brms_fits import read_fits
+from tests.helpers import AUDITS, ROOT, strict_json
+
+pytestmark = [pytest.mark.brms, pytest.mark.slow]
+HERE = Path(__file__).parent
+PAIRS = re.findall(r"(?m)^  (\w+) = pair\(", (HERE / "pairs.R").read_text())
+SUPPORTED = PAIRS[: PAIRS.index("defaults")]
+FITS = ("null.rds", "effect.rds")
+# Log evidences of null and effect, and the error of each, from `Rscript bridge.R out 10000 NAME`.
+BY_BRMS = {
+    "correlated": (-65.8634, -66.0778, 0.0066),
+    "cumulative": (-70.9440, -71.1319, 0.0010),
+    "hurdle_poisson": (-90.5503, -89.8808, 0.0004),
+    "shifted_lognormal": (4.9923, 6.0355, 0.0029),
+}
+
+
+@pytest.fixture(scope="session")
+def saved(tmp_path_factory, private_cache):
+    folder = tmp_path_factory.mktemp("brms")
+    subprocess.run(["Rscript", HERE / "pairs.R", folder], check=True, capture_output=True)
+    read_fits(sorted(folder.glob("*/*.rds")))
+    return folder
+
+
+@pytest.fixture
+def pair(project, saved):
+    return lambda name: shutil.copytree(saved / name, project.folder, dirs_exist_ok=True)
+
+
+def in_r(project, code):
+    script = f"source({json.dumps((HERE / 'pairs.R').as_posix())})\n{textwrap.dedent(code)}"
+    done = subprocess.run(
+        ["Rscript", project.write("script.R", script)],
+        cwd=project.folder,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"},
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def save(project, null, effect, before=""):
+    calls = (
+        f'saveRDS(brm({model}, empty = TRUE), "{file}")'
+        for model, file in zip((null, effect), FITS, strict=True)
+    )
+    in_r(project, "\n".join([before, *calls]))
+
+
+def result_of(project, command, *arguments):
+    done = project.command(command, *arguments, "-f", "json")
+    assert done.returncode in (0, 1, 3), done.stderr
+    return strict_json(done.stdout)
+
+
+def findings(project, *files):
+    found = result_of(project, "lint", *files or FITS)["findings"]
+    return [(each["severity"], each["message"]) for each in found if each["rule"] != "not_checked"]
+
+
+def pasted(message):
+    return re.findall(r"`((?:c\(|prior\(|stanvars = |data = )[^`]+)`", message)[-1]
+
+
+@pytest.mark.parametrize("name", [*SUPPORTED, "default_shift", "default_wiener"])
+def test_each_family_and_term_is_audited_with_no_settings(project, pair, name):
+    pair(name)
+    result = result_of(project, "run", *FITS, "--simulations", 6)
+    assert result["simulations"]["completed"] == 6 and result["verdict"] != "fail"
+    assert {each["outcome"] for each in result["simulated"]} == {"Y", *["dec"] * ("wiener" in name)}
+    assert not [each for each in result["lint"]["findings"] if each["rule"] == "not_checked"]
+
+
+def test_an_audit_passes_and_bf_finds_it(project, pair):
+    pair("default_shift")
+    assert result_of(project, "run", *FITS)["verdict"] == "pass"
+    found = result_of(project, "bf", *FITS)
+    assert found["audit"]["verdict"] == "pass" and not found["warnings"]
+    assert "`ndt`" in found["cautions"][0] and found["data_sources"]["effect.rds"] == ["rt", "x"]
+    assert result_of(project, "report", *FITS)["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("name", BY_BRMS)
+def test_bf_agrees_with_brms(project, pair, name):
+    pair(name)
+    found, (*expected, error) = result_of(project, "bf", *FITS)["log_evidence"], BY_BRMS[name]
+    for ours, theirs in zip(found.values(), expected, strict=True):
+        assert ours["estimate"] == pytest.approx(theirs, abs=3.5 * math.hypot(ours["mcse"], error))
+
+
+def test_fitted_models_against_brms_itself(project):
+    command = ["Rscript", HERE / "bridge.R", project.folder, "2000", "poisson"]
+    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    found = result_of(project, "bf", *(f"poisson/{each}" for each in FITS))["log_evidence"]
+    lines = re.findall(r"(?m)^poisson (\w+) (\S+) (\S+)", printed)
+    assert [name for name, *_ in lines] == list(found)
+    for name, theirs, error in lines:
+        allowed = 4 * math.hypot(found[name]["mcse"], float(error))
+        assert found[name]["estimate"] == pytest.approx(float(theirs), abs=allowed)
+
+
+@pytest.mark.parametrize("name", ["cens", "weights"])
+def test_what_cannot_be_simulated_is_refused_by_name(project, pair, name):
+    pair(name)
+    done = project.command("run", *FITS)
+    assert done.returncode == 2 and f"has `{name}()`" in done.stderr
+
+
+def test_the_fix_for_a_flat_prior_can_be_pasted(project):
+    null, effect = "y ~ z, trials", "y ~ x * choice + z, trials"
+    save(project, null, effect)
+    (error,) = [text for severity, text in findings(project) if severity == "error"]
+    assert "`b_x`, `b_choiceb`" in error and "coef = z" not in error
+    save(project, null, f"{effect}, prior = {pasted(error)}")
+    assert "error" not in dict(findings(project))
+
+
+@pytest.mark.parametrize("is_exported", [False, True])
+def test_flat_priors_are_shared_by_predictor_and_not_by_place(project, is_exported):
+    save(project, "y ~ z, trials", "y ~ x, trials")
+    files = FITS
+    if is_exported:
+        project.command("init", *FITS)
+        files = ("null.stan", "effect.stan")
+    assert [severity for severity, _ in findings(project, *files)].count("error") == 2
+
+
+def test_the_fix_for_a_missing_constant_can_be_pasted(project):
+    save(project, "rating ~ 1, trials, cumulative()", "rating ~ 1, trials, sratio()")
+    (error,) = [text for severity, text in findings(project) if severity == "error"]
+    assert "log mass -1.79" in error
+    save(
+        project,
+        f"rating ~ 1, trials, cumulative(), {pasted(error)}",
+        "rating ~ 1, trials, sratio()",
+    )
+    assert findings(project) == []
+
+
+@pytest.mark.parametrize("is_exported", [False, True])
+def test_default_priors_from_the_outcome(project, is_exported):
+    save(project, "ms ~ 1, trials", "ms ~ (1 | subj), trials", "trials$ms <- 1000 * trials$rt")
+    files = FITS
+    if is_exported:
+        project.command("init", *FITS)
+        files = ("null.stan", "effect.stan")
+    (_, error), *shared = found = findings(project, *files)
+    assert [severity for severity, _ in found] == ["error", "warning", "warning"]
+    assert ("`sd_1`" if is_exported else "`sd(subj)`") in error
+    assert "median and spread" in shared[0][1]
+    if not is_exported:
+        own, common = pasted(error), ", ".join(pasted(text) for _, text in shared)
+        models = (
+            f"ms ~ 1, trials, prior = c({common})",
+            f"ms ~ (1 | subj), trials, prior = c({common}, {own})",
+        )
+        save(project, *models, "trials$ms <- 1000 * trials$rt")
+        assert findings(project) == []
+
+
+def test_a_shift_that_only_one_model_cuts_at_the_fastest_response(project):
+    null, effect = "rt ~ 1, trials, lognormal(), times", "rt ~ 1, trials, shifted_lognormal(), "
+    save(project, null, effect + "times")
+    ((severity, message),) = findings(project)
+    assert severity == "error" and "smallest value" in message
+    save(project, null, f"{effect}c(times, {pasted(message)})")
+    assert findings(project) == []
+
+
+def test_rows_that_one_model_drops_even_if_the_responses_look_the_same(project):
+    before = "trials$yes[1:2] <- 1; trials$x[1] <- NA; trials$z[2] <- NA"
+    models = [f"yes ~ {x}, family = bernoulli(), prior = c(centre, slope), " for x in "xz"]
+    save(project, *(f"{each}data = trials" for each in models), before)
+    done = project.command("bf", *FITS)
+    assert done.returncode == 2 and "dropped 1 row (2) from effect" in done.stderr
+    save(project, *(each + pasted(done.stderr) for each in models), before)
+    assert findings(project) == []
+
+
+def test_init_writes_an_audit_that_needs_no_r_and_r_is_run_once(project, pair, tmp_path_factory):
+    pair("gaussian")
+    without_r = {"PATH": "", "R_HOME": ""}
+    direct = strict_json(project.cli("bf", *FITS, "-f", "json", env=without_r).stdout)
+    assert project.command("init", "audits", *FITS).returncode == 0
+    without_r["BFCHECK_CACHE_DIR"] = str(tmp_path_factory.mktemp("empty"))
+    written = strict_json(
+        project.cli("bf", "audits/audit.yaml", "-f", "json", env=without_r).stdout
+    )
+    assert written["log_bf"] == direct["log_bf"]
+    refused = project.cli("bf", *FITS, env=without_r)
+    assert refused.returncode == 2 and "`Rscript` was not found" in refused.stderr
+    project.spec(models={"null": "null.rds", "effect": {"brms": "effect.rds"}})
+    assert result_of(project, "bf", "audit.yaml")["log_bf"] == direct["log_bf"]
+
+
+def test_other_files_are_refused(project, pair):
+    pair("gaussian")
+    in_r(project, 'saveRDS(trials, "table.rds"); write.csv(trials, "trials.csv")')
+    project.write("broken.rds", "not from R")
+    for arguments, words in [
+        (["table.rds"], "class `data.frame`"),
+        (["broken.rds"], "cannot read this file"),
+        (["effect.rds", "--data", "trials.csv"], "carries its data"),
+    ]:
+        done = project.command("bf", "null.rds", *arguments)
+        assert done.returncode == 2 and words in done.stderr
+
+
+def test_the_manuals_r_function_on_the_shipped_example(project):
+    manual = (ROOT / "docs" / "brms.md").read_text(encoding="utf-8")
+    (code,) = [each for each in re.findall(r"(?s)```r\n(.*?)```", manual) if "system2" in each]
+    example = json.dumps((AUDITS / "reading_times.R").as_posix())
+    printed = in_r(project, f"source({example})\n{code}")
+    project.command("init", "fresh", *FITS)
+    for shipped in (AUDITS / "reading_times").glob("*.json"):
+        assert json.loads(shipped.read_text()) == json.loads(
+            (project.folder / "fresh" / shipped.name).read_text()
+        )
+    expected = result_of(project, "bf", AUDITS / "reading_times" / "audit.yaml")["log_bf"]["effect"]
+    assert float(printed.split()[-1]) == pytest.approx(math.exp(expected["estimate"]), rel=1e-5)

@@ -1,0 +1,226 @@
+"""CSV tables and R dumps as data."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bfcheck.errors import InputError
+from bfcheck.spec.data.r_dump import parse_dump
+from bfcheck.spec.data.reading import read_data
+from tests.helpers import strict_json
+
+GROUPS = """
+data {{ int N; int J; vector[N] x; array[N] int<lower=1, upper=J> subj; vector[N] y; }}
+parameters {{ vector[J] u; {} }}
+model {{ u ~ normal(0, 1); {} y ~ normal(u[subj]{}, 1); }}
+"""
+NULL, EFFECT = GROUPS.format("", "", ""), GROUPS.format("real b;", "b ~ normal(0, 1);", " + b * x")
+VALUES = {"N": 4, "J": 2, "x": [0.5, -1.5, 2, 0], "subj": [2, 1, 1, 2], "y": [1.25, 0.5, -3, 1]}
+TABLE = "subj,x,y\nbo,0.5,1.25\nAl,-1.5,0.5\nAl,2,-3\nbo,0,1\n"
+DUMP = (
+    "N <- 4L\nJ <- 2\nx <-\nc(0.5, -1.5,\n2, 0)\n`subj` <- c(2L, 1L, 1L, 2L)\ny = c(1.25,.5,-3,1e0)"
+)
+
+
+def read(project, text, program=EFFECT, name="data.csv", known=()):
+    (project.folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    found = read_data(project.folder / name, [project.program(program)], known)
+    return {key: np.asarray(each).tolist() for key, each in found.values.items()}, found.notes
+
+
+def program(data, model, parameters="real mu;"):
+    return f"data {{ int N; {data} }} parameters {{ {parameters} }} model {{ {model} }}"
+
+
+def test_json_a_dump_and_a_table_give_one_bayes_factor(project):
+    project.write("h0.stan", NULL)
+    project.write("h1.stan", EFFECT)
+    found = []
+    for name, text in {"d.json": json.dumps(VALUES), "d.R": DUMP, "d.csv": TABLE}.items():
+        project.write(name, text)
+        done = project.command("bf", "h0.stan", "h1.stan", "--data", name, "-f", "json")
+        found.append(strict_json(done.stdout))
+    assert found[0]["log_bf"] == found[1]["log_bf"] == found[2]["log_bf"]
+    assert any("`subj` was coded as Al = 1, bo = 2" in note for note in found[2]["notes"])
+
+
+def test_an_audit_file_names_a_table_and_observed_data_replace_its_sizes(project):
+    project.write("h0.stan", NULL)
+    project.write("h1.stan", EFFECT)
+    project.write("design.csv", "subj,x\na,1\nb,2\nc,3\n")
+    project.spec(models={"H0": "h0.stan", "H1": "h1.stan"}, data="design.csv")
+    audit = project.load(observed=project.write("d.csv", TABLE))
+    assert [audit.models[0].data[name] for name in "NJ"] == [3, 3]
+    assert [audit.observed[name] for name in "NJ"] == [4, 2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TABLE,
+        TABLE.replace(",", ";").replace(".", ","),
+        TABLE.replace(",", "\t").encode("utf-16"),
+        "\ufeff" + TABLE.replace("\n", "\r\n"),
+        "Study 2, x and y\n\n" + TABLE.replace("\nAl,2", "\n,,\nAl,2") + ",,\n",
+        TABLE.replace("subj,x,y", " Subj , X , Y "),
+        '"","subj","x","y"\n"1","bo",0.5,1.25\n"2","Al",-1.5,0.5\n"3","Al",2,-3\n"4","bo",0,1\n',
+        TABLE.replace("bo", "330").replace("Al", "308"),
+        TABLE.replace("bo", "1").replace("Al", "0"),
+        TABLE.replace("bo", "TRUE").replace("Al", "FALSE"),
+    ],
+)
+def test_a_table_as_people_save_it(project, text):
+    assert read(project, text)[0] == VALUES
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("2,-3", "2,", 4, "row 3 has no value in the column `y`"),
+        ("Al,2", "NA,2", 4, "row 3 has no value in the column `subj`, only `NA`"),
+        ("2,-3", "2,NaN", 4, "no value in the column `y`"),
+        ("2,-3", "2", 4, "no value in the column `y`"),
+        ("2,-3", "2,3x", 4, "mixes numbers and text: row 3 has `3x`"),
+        ("Al,2", "al,2", 4, "both `Al` and `al`"),
+        ("bo,0,1\n", "bo,0,1\nTotal,1,-0.25\n", 6, "seems to sum up"),
+        ("bo,0,1", "# 7,0,1", 5, "comment or an observation"),
+        ("subj,x,y", "subj,y,y", 1, "2 columns named `y`"),
+        ("1.25", "1,25", 2, "has 4 cells"),
+        ("subj,x,y", "x,subj,y", 2, "holds text such as `bo`"),
+    ],
+)
+def test_what_could_be_misread_is_refused_at_its_line(project, old, new, line, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        read(project, TABLE.replace(old, new))
+    assert refusal.value.line == line
+
+
+@pytest.mark.parametrize("text", ["y\n1\n\n2\n", 'y\n1\n""\n'])
+def test_an_empty_line_of_one_column_is_a_missing_value(project, text):
+    with pytest.raises(InputError, match="row 2 has no value in the column `y`"):
+        read(project, text, program("vector[N] y;", "y ~ normal(mu, 1);"))
+
+
+def test_a_point_beside_decimal_commas_may_group_thousands(project):
+    with pytest.raises(InputError, match="decimals or thousands"):
+        read(project, "subj;x;y\n1;0,5;1.250\n2;1;980\n")
+
+
+PAIRS = program(
+    "int J; array[N] int won; array[N] int lost;",
+    "for (n in 1:N) { int w = won[n]; 1 ~ bernoulli_logit(a[w] - a[lost[n]]); }",
+    "vector[J] a;",
+)
+RATING = program(
+    "int K; array[N] int<lower=1, upper=K> y;",
+    "y ~ ordered_logistic(rep_vector(0, N), c);",
+    "ordered[K - 1] c;",
+)
+WALK = program(
+    "int T; array[N] int t; vector[N] y;",
+    "m[2:T] ~ normal(m[1:(T - 1)], 1); y ~ normal(m[t], 1);",
+    "vector[T] m;",
+)
+BINARY = program("array[N] int y;", "y ~ bernoulli_logit(mu);")
+TRIALS = program("int n; array[N] int<lower=0, upper=n> k;", "k ~ binomial_logit(n, mu);")
+MATRIX = program("int K; matrix[N, K] X; vector[N] y;", "y ~ normal(X * b, 1);", "vector[K] b;")
+BY_GROUP = program("int J; array[N] int g; vector[J] u; vector[N] y;", "y ~ normal(mu * u[g], 1);")
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "expected"),
+    [
+        (PAIRS, "won,lost\nb,c\na,b\n", {"J": 3, "won": [2, 1], "lost": [3, 2]}),
+        (RATING, "y\n1\n4\n", {"K": 4, "y": [1, 4]}),
+        (RATING, "y,K\n1,5\n4,\n", {"K": 5, "y": [1, 4]}),
+        (WALK, "t,y\n1,0\n5,0\n", {"T": 5, "t": [1, 5], "y": [0, 0]}),
+        (BINARY, "y\nyes\nno\n", {"y": [1, 0]}),
+        (TRIALS, "k\n3\n7\n", {"k": [3, 7]}),
+        (MATRIX, "y,X.2,X.1\n0,2,1\n0,4,3\n", {"K": 2, "X": [[1, 2], [3, 4]], "y": [0, 0]}),
+    ],
+)
+def test_sizes_and_codes_follow_from_how_a_program_uses_a_column(project, source, text, expected):
+    assert read(project, text, source)[0] == expected | {"N": 2}
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "words"),
+    [
+        (RATING, "y\nlow\nhigh\nmedium\n", "which number each label has"),
+        (WALK, "t,y\n2001,0\n2002,0\n", "starts at 2001"),
+        (BY_GROUP, "g,u,y\n1,5,0\n1,5,0\n2,6,0\n", "one value for each of the `J` groups"),
+        (MATRIX, "X,y\n1,0\n2,0\n", r"name its columns `X\.1`"),
+        (MATRIX, "X1,X3,y\n1,1,0\n2,1,0\n", "without gaps"),
+        (TRIALS, "k,n\n3,9\n7,10\n", "declared as one number"),
+        (BINARY, "y\n0.5\n", "declared `int`, and row 1 has 0.5"),
+        (BINARY, "a,b\n1,2\n", "no row names a column"),
+    ],
+)
+def test_what_a_table_cannot_say_is_refused(project, source, text, words):
+    with pytest.raises(InputError, match=words):
+        read(project, text, source)
+
+
+def test_a_missing_matrix_says_what_to_do(project):
+    project.write("h0.stan", MATRIX)
+    project.write("h1.stan", MATRIX.replace(", 1)", ", 2)"))
+    project.write("d.csv", "age,dose,y\n1,2,3\n")
+    done = project.command("bf", "h0.stan", "h1.stan", "--data", "d.csv")
+    assert done.returncode == 2 and "`X.1`" in done.stderr and "write_json" in done.stderr
+
+
+def test_a_known_number_of_categories_is_kept(project):
+    assert "K" not in read(project, "y\n1\n4\n", RATING, known={"K"})[0]
+
+
+@pytest.mark.rscript
+@pytest.mark.parametrize("control", ['"all"', '"exact"', '"showAttributes"'])
+def test_what_r_dumps(project, control):
+    script = f"""
+    N <- 2L; X <- matrix(1:6 / 7, 2, dimnames = list(NULL, c("a", "b(", "c"))); none <- integer(0)
+    cube <- array(1:8, c(2, 2, 2)); f <- factor(c("z", "a")); v <- c(p = -Inf, q = 1e-300)
+    dump(c("N", "X", "none", "cube", "f", "v"), "data.R", control = {control})
+    """
+    subprocess.run(["Rscript", project.write("make.R", script)], cwd=project.folder, check=True)
+    data, notes, _ = read_data(project.folder / "data.R")
+    assert data["X"] == pytest.approx(np.array([[1, 3, 5], [2, 4, 6]]) / 7, rel=1e-14)
+    assert data["cube"][1, 0, 1] == 6 and data["none"].size == 0 and data["N"] == 2
+    assert data["v"].tolist() == [-np.inf, 1e-300] and data["f"].tolist() == [2, 1]
+    assert notes == ["`f` was coded as a = 1, z = 2."]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("N <- 2\nX <- structure(c(1, 2, NA, 4), .Dim = c(2, 2))", r"2: `X\[1, 2\]` is missing"),
+        ("y <- 1\ny <- 2", "given twice"),
+        ("y <- rnorm(10)", "found `rnorm\\(`"),
+        ("y <- c(1, 2) * 3", r"found `\*`"),
+        ("y <- 1 -2", "found `-2`"),
+        ("y <- c(1, 2", "the end of the file"),
+        ("y <- 1:999999999999", "past the limit"),
+        ("y <- " + "c(" * 5000, "levels of nesting"),
+        ("y <- structure(1:3, dim = c(2, 2))", "cannot have the dimensions"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_dump_holds_only_values(project, text, words):
+    with pytest.raises(InputError, match=words):
+        read_data(project.write("data.R", text))
+
+
+PIECES = 'y|<-|=|c(|structure(|list(|)|,|1|-2.5|0x|0x1p9999|:|NA|dim|levels|"a"|\n|Inf|NULL'
+
+
+@given(st.lists(st.sampled_from(PIECES.split("|")), max_size=14))
+def test_any_dump_is_read_or_refused(pieces):
+    try:
+        data = parse_dump("y <- " + " ".join(pieces), "data.R", ())[0]
+    except InputError as refusal:
+        assert refusal.line
+    else:
+        assert isinstance(data, dict)
