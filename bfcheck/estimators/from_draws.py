@@ -13,6 +13,7 @@ from bfcheck.evidence.stationarity import p_value_of_draws
 from bfcheck.models.base import BoundModel
 from bfcheck.models.engines.base import by_variable
 from bfcheck.models.engines.dropped_otherwise import dropped_otherwise
+from bfcheck.models.source.rewrites.constants import places_that_drop_constants
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
 from bfcheck.spec.draws import StoredDraws
@@ -102,7 +103,7 @@ def bridge_stored(
 ) -> Evidence:
     """Raises `InputError` unless `lp__` is this density, up to a constant.
 
-    `compares_level` warns of that constant too, where the engine can tell what Stan's would be.
+    `compares_level` reports that constant too, where the engine can tell what Stan's would be.
     """
     model, (columns, rows) = written.with_all_constants().bind(data, draws.seed), draws[:2]
     points = _unconstrained(draws, written, model) if draws.points is None else draws.points
@@ -126,6 +127,9 @@ def bridge_stored(
                 f"the draws' `lp__` is {gap:+.2f} from the density of this program on these data, "
                 "so another program or other data made them. The estimate is for those given here"
             )
+            # What `~` drops may differ between Stan's releases.
+            if places_that_drop_constants(written.source):
+                return evidence.model_copy(update={"notes": [f"It seems that {warning}."]})
             return evidence.model_copy(update={"own_warnings": [warning]})
     return evidence
 

@@ -87,8 +87,14 @@ export <- function(path) {
   attempt("failed", {
     library(brms)
     fit <- restructure(fit)
+    program <- stancode(fit)
+    # Threads change no density, and bfcheck's workers have one each.
+    if (isTRUE(fit$threads$threads > 0)) {
+      fit$threads <- threading(NULL)
+      program <- stancode(fit, regenerate = TRUE, normalize = !grepl("_lup[dm]f", program))
+    }
     object_of(list(
-      program = quoted(stancode(fit)),
+      program = quoted(program),
       data = object_of(lapply(unclass(standata(fit)), numbers)),
       info = info_of(fit)
     ))

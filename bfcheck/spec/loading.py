@@ -20,7 +20,7 @@ from bfcheck.spec.brms_fits import read_fits
 from bfcheck.spec.commands import find_program
 from bfcheck.spec.data.sources import DataSources
 from bfcheck.spec.files import as_data, missing_file_hint
-from bfcheck.spec.model_files import model_of_file, model_of_fit, read_brms_info, with_priors_of
+from bfcheck.spec.model_files import model_of_file, model_of_fit, read_brms_info, ready_to_simulate
 from bfcheck.spec.programs import options_for
 from bfcheck.spec.schema import ROUNDING, Sampler, Spec
 from bfcheck.spec.validation import from_options, validate
@@ -218,7 +218,7 @@ class _Loader:
                 is_whole = bool(observed or options.programs)
                 self.data.refuse_missing(stan, data | observations, matrices_only=not is_whole)
             if stan and not spec.simulator:
-                stan = with_priors_of(stan, data | observations)
+                stan = ready_to_simulate(stan, data | observations)
             models.append(replace(each, stan=stan, data=data))
         if options.programs and (options.data or observed):
             self.notes += one_design_for_all(models, observations)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from bfcheck import limits
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError
-from bfcheck.models.brms.code import is_brms_code
+from bfcheck.models.brms.code import is_brms_code, with_bounded_categories
 from bfcheck.models.brms.default_priors import with_observed_minimum
 from bfcheck.models.brms.info import BrmsInfo
 from bfcheck.models.source.loading import load_program
@@ -47,12 +47,14 @@ def read_brms_info(path: Path) -> BrmsInfo:
         raise InputError(why, str(path), fix=fix) from None
 
 
-def with_priors_of(model: StanModel, data: Data) -> StanModel:
-    """Returns a brms model with the priors that brms gives it on these data."""
+def ready_to_simulate(model: StanModel, data: Data) -> StanModel:
+    """Returns a brms model in a form that can be simulated from, with the same density here."""
     # Checking the programs reports one that cannot be read, in Stan's words where it can.
     with suppress(InputError):
         if model.brms:
-            return replace(model, source=with_observed_minimum(model.source, data))
+            return replace(
+                model, source=with_observed_minimum(with_bounded_categories(model.source), data)
+            )
     return model
 
 
@@ -70,4 +72,4 @@ def read_one_model(
     values = model.with_scalars((fit.data if fit else {}) | sources.read(data))
     sources.refuse_missing(model, values, matrices_only=False)
     model.conform(values, "Give it in the data.")
-    return with_priors_of(model, values), values, notes
+    return ready_to_simulate(model, values), values, notes

@@ -24,5 +24,5 @@ def with_lint_remarks(
     (linted,) = measure_with_all_constants(Workers(pool, audit), [data])
     warnings, notes = remarks_on(linted)
     return evidence.model_copy(
-        update={"own_warnings": evidence.own_warnings + warnings, "notes": notes}
+        update={"own_warnings": evidence.own_warnings + warnings, "notes": evidence.notes + notes}
     )

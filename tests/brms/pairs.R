@@ -81,10 +81,10 @@ pairs <- list(
     c(centre, prior(normal(0, 0.3), class = Intercept, dpar = sigma)),
     bf(y ~ 1, sigma ~ x), prior(normal(0, 0.5), class = b, dpar = sigma)
   ),
+  sratio = pair(rating ~ 1, sratio(), centre),
 
   # With the priors that brms chooses.
-  defaults = pair(I(10 * rt) ~ 1 + (1 | subj), gaussian(), empty_prior()),
-  flat = pair(y ~ 1, gaussian(), c(centre, spread), own = empty_prior()),
+  default_beta = pair(share ~ 1, Beta(), centre),
   default_shift = pair(rt ~ 1, shifted_lognormal(), times),
   default_wiener = pair(rt | dec(yes) ~ 1, wiener(), centre),
 

@@ -18,7 +18,7 @@ from tests.helpers import AUDITS, ROOT, strict_json
 pytestmark = [pytest.mark.brms, pytest.mark.slow]
 HERE = Path(__file__).parent
 PAIRS = re.findall(r"(?m)^  (\w+) = pair\(", (HERE / "pairs.R").read_text())
-SUPPORTED = PAIRS[: PAIRS.index("defaults")]
+SUPPORTED = PAIRS[: PAIRS.index("default_beta")]
 FITS = ("null.rds", "effect.rds")
 # Log evidences of null and effect, and the error of each, from `Rscript bridge.R out 10000 NAME`.
 BY_BRMS = {
@@ -122,6 +122,20 @@ def test_what_cannot_be_simulated_is_refused_by_name(project, pair, name):
     assert done.returncode == 2 and f"has `{name}()`" in done.stderr
 
 
+def test_a_default_prior_that_is_too_vague_gets_a_fix(project, pair):
+    pair("default_beta")
+    result = result_of(project, "run", *FITS)
+    assert result["verdict"] == "inconclusive" and "class = phi" in pasted(result["summary"][1])
+
+
+def test_threads_and_prior_draws_change_nothing(project):
+    plain = "y ~ x + (1 + x | subj), trials, prior = c(centre, spread, groups, slope)"
+    save(project, f'{plain}, sample_prior = "only"', f'{plain}, threads = 2, sample_prior = "yes"')
+    assert result_of(project, "run", *FITS, "--simulations", 4)["simulations"]["completed"] == 4
+    found = result_of(project, "bf", *FITS)["log_bf"]["effect"]
+    assert abs(found["estimate"]) < 4 * found["mcse"]
+
+
 def test_the_fix_for_a_flat_prior_can_be_pasted(project):
     null, effect = "y ~ z, trials", "y ~ x * choice + z, trials"
     save(project, null, effect)
@@ -144,7 +158,8 @@ def test_flat_priors_are_shared_by_predictor_and_not_by_place(project, is_export
 def test_the_fix_for_a_missing_constant_can_be_pasted(project):
     save(project, "rating ~ 1, trials, cumulative()", "rating ~ 1, trials, sratio()")
     (error,) = [text for severity, text in findings(project) if severity == "error"]
-    assert "log mass -1.79" in error
+    mass = float(re.search(r"log mass (\S+)", error)[1])
+    assert mass == pytest.approx(-math.lgamma(4), abs=0.12)
     save(
         project,
         f"rating ~ 1, trials, cumulative(), {pasted(error)}",

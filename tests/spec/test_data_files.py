@@ -85,6 +85,7 @@ def test_a_table_as_people_save_it(project, text):
         ("2,-3", "2,NaN", 4, "no value in the column `y`"),
         ("2,-3", "2", 4, "no value in the column `y`"),
         ("2,-3", "2,3x", 4, "mixes numbers and text: row 3 has `3x`"),
+        ("Al,2", "Ａl.,2", 4, "both `Al` and `Ａl.`"),
         ("Al,2", "al,2", 4, "both `Al` and `al`"),
         ("bo,0,1\n", "bo,0,1\nTotal,1,-0.25\n", 6, "seems to sum up"),
         ("bo,0,1", "# 7,0,1", 5, "comment or an observation"),

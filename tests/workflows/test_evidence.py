@@ -17,6 +17,8 @@ model { mu ~ normal(0, 1); sigma ~ lognormal(0, 0.5); y ~ normal(mu, sigma); }
 generated quantities { real twice = 2 * mu; }
 """
 DATA = {"N": 6, "y": [0.3, -0.4, 1.2, 0.8, 0.1, 1.9]}
+HALF_LOG_2_PI = math.log(2 * math.pi) / 2
+"""Stan's lognormal keeps it even under `~`."""
 
 
 def exact():
@@ -61,7 +63,7 @@ def chains(project):
         mu, sigma = rng.normal(size=200_000), rng.lognormal(0, 0.5, 200_000)
         likelihood = -6 * np.log(sigma) - ((y - mu) ** 2).sum(axis=0) / 2 / sigma**2
         kept = np.flatnonzero(rng.random(mu.size) < np.exp(likelihood - likelihood.max()))[:1000]
-        lp = likelihood - mu**2 / 2 - 2 * np.log(sigma) ** 2
+        lp = likelihood - mu**2 / 2 - 2 * np.log(sigma) ** 2 - HALF_LOG_2_PI
         rows = "".join(f"{lp[at]:.6g},1,{mu[at]:.6g},{sigma[at]:.6g}\n" for at in kept)
         project.write(
             f"chain_{chain}.csv", f"# method = sample\nlp__,accept_stat__,mu,sigma\n{rows}"
@@ -102,11 +104,12 @@ def test_a_chain_that_is_given_twice(project, chains):
     assert "same draws as" in evidence(project, chains[0], chains[0]).stderr
 
 
-def test_another_constant_and_a_missing_one_are_warnings(project, chains):
+def test_another_constant_is_reported(project, chains):
     project.edit("model.stan", "y ~ normal(mu, sigma);", "y ~ normal(mu, sigma); target += 1;")
     done = evidence(project, *chains)
-    warnings = strict_json(done.stdout)["warnings"]
-    assert done.returncode == 3 and "`lp__` is -1.00 from" in warnings[0] and warnings[1:]
+    found = strict_json(done.stdout)
+    assert done.returncode == 3 and "`lp__` is -1.00 from" in found["notes"][0]
+    assert any("log mass" in each or "integrate" in each for each in found["warnings"])
 
 
 @pytest.mark.slow

@@ -8,11 +8,12 @@ import numpy as np
 
 from bfcheck.hashes import sha256
 from bfcheck.models.coordinates import element_of
-from bfcheck.models.source.program import Program
+from bfcheck.models.source.program import Edit, Program
 
 _HEADER = re.compile(r"\W*generated with brms")
 _LIKELIHOOD_SWITCH = re.compile(r"\bif\s*\(\s*!\s*prior_only\s*\)")
 _BOOKKEEPING = re.compile(r"(?s)\bY(_\w+)?\s*;.*\breal lprior = 0;")
+_SEQUENTIAL = re.compile(r"\b[sc]ratio_\w+_lu?pmf\(Y")
 _FEATURES = {
     "`cens()`": "cens",
     "`weights()`": "weights",
@@ -24,6 +25,7 @@ _FEATURES = {
     "`sar()`": "Msar",
     "`fcor()`": "Mfcor",
     "`mixture()`": "con_theta",
+    "`threading()`": "grainsize",
     "several responses": "nresp",
 }
 """Each with the data that only it needs."""
@@ -49,6 +51,18 @@ def special_features(program: Program) -> list[str]:
         for feature, stems in _FEATURES.items()
         if any(re.fullmatch(rf"({stems})(_\w+)?", each) for each in names)
     ]
+
+
+def with_bounded_categories(program: Program) -> Program:
+    """Declares the range of a sequential ordinal response, which is slow to find by trial."""
+    declared = program.syntax.declared("data")
+    response, count = declared.get("Y"), declared.get("nthres")
+    if not (response and count and not count.dims and _SEQUENTIAL.search(program.text)):
+        return program
+    bounded = "int<lower=2> nthres; array[N] int<lower=1, upper=nthres + 1> Y;"
+    return program.edited(
+        [Edit(response.start, response.end, bounded), Edit(count.start, count.end, "")]
+    )
 
 
 def predictor_of(coordinate: str, data: Mapping[str, Any]) -> str:

@@ -77,7 +77,9 @@ def measure(
             return Mass(reading, problem=Obstacle(why, place))
     outcomes, rng, mass = Outcomes(reading, data), np.random.default_rng(0), Mass(reading)
     problems: list[Impossible] = []
-    for parameters in points:
+    patience, pending = _FEWEST if must_be_one else _POINTS, list(points)
+    while pending:
+        parameters = pending.pop(0)
         try:
             trace = outcomes.trace(parameters)
             sample = outcomes.draw(trace, rng, measures=True)
@@ -91,8 +93,9 @@ def measure(
         except Impossible as problem:
             problems.append(problem)
             unsettled_times = sum(each.why == UNSETTLED for each in problems)
-            if not mass.points and unsettled_times >= (_FEWEST if must_be_one else _POINTS):
-                break
+            if not mass.points and problem.why == UNSETTLED and unsettled_times >= patience:
+                # A vague prior may be the cause, and the last points are moderate ones.
+                pending = pending[-_POINTS:] * (unsettled_times < patience + _FEWEST)
             continue
         is_steady = abs(gap) <= TOLERANCE + 3 * (sample.error + again.error)
         density = log_density(outcomes.tracer, trace, sample.values)

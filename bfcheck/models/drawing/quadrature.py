@@ -23,7 +23,8 @@ _KNOTS = np.array([-690, -100, -30, -12, -6, -3, 0, 3, 6, 12, 30, 100, 690.0])
 _PARTS, _PIECES = 4, 32
 _MOST_ROUNDS, _MOST_PANELS = 30, 1500
 _LOG_UNSEEN = np.log(1e-3)
-"""The integral has not settled if its integrand is above this share where the numbers end."""
+"""The integral has not settled if more than this share lies beyond where the numbers end."""
+_INWARDS = 8.0
 _LARGEST_POWER = 31
 
 
@@ -140,9 +141,20 @@ class OverReals(Integral):
         knots = np.clip(_KNOTS, ends[:, :1], ends[:, 1:])
         segment, at = np.nonzero(knots[:, 1:] > knots[:, :-1])
         self._refine(segment, knots[segment, at], knots[segment, at + 1], tolerance)
-        points, slopes = self._mapped(np.arange(len(ends)), ends)
-        unseen = (density(self._row_of, points) + slopes).max(axis=1)
-        self.log_error[self._row_of[unseen > self.log_mass[self._row_of] + _LOG_UNSEEN]] = np.inf
+        self.log_error[self._row_of[self._goes_beyond(ends)]] = np.inf
+
+    def _goes_beyond(self, ends: Floats) -> Bools:
+        """Whether each segment has mass past its last numbers, as a beta of tiny shapes has at 0.
+
+        That mass is the integrand's height there, over the rate at which it falls.
+        """
+        positions = np.column_stack([ends, ends + np.array([_INWARDS, -_INWARDS])])
+        points, slopes = self._mapped(np.arange(len(ends)), positions)
+        shares = self._density(self._row_of, points) + slopes - self.log_mass[self._row_of, None]
+        heights, rates = shares[:, :2], (shares[:, 2:] - shares[:, :2]) / _INWARDS
+        is_measured = (np.diff(ends) > 2 * _INWARDS) & (heights > _KNOTS[0]) & np.isfinite(rates)
+        unseen = heights - np.log(np.where(is_measured, rates.clip(1e-300, 1), 1))
+        return (unseen > _LOG_UNSEEN).any(axis=1)
 
     def _mapped(self, segment: Ints, positions: Floats) -> tuple[Floats, Floats]:
         near, far = self._near[segment, None], self._far[segment, None]

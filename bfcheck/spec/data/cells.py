@@ -1,6 +1,7 @@
 """Reads one column of a table of data, and refuses what would otherwise be misread."""
 
 import re
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -48,10 +49,15 @@ def missing_value(sheet: Sheet, row: int, column: int, fix: str = _COMPLETE) -> 
 def _refuse_other_spellings(sheet: Sheet, column: int, cells: list[str]) -> None:
     usual: dict[str, str] = {}
     for cell, _ in Counter(cells).most_common():
-        if (other := usual.setdefault(" ".join(cell.casefold().split()), cell)) != cell:
+        if (other := usual.setdefault(_gist(cell), cell)) != cell:
             why = f"`{sheet.header[column]}` has both `{other}` and `{cell}`"
             fix = "Spell them alike if they are the same group, or else more differently."
             raise sheet.error(cells.index(cell), why, fix)
+
+
+def _gist(label: str) -> str:
+    """Leaves out what typists vary: case, spaces, a final stop, and the forms of a letter."""
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".,;:")
 
 
 def _refuse_unclear_marks(sheet: Sheet, column: int, cells: list[str]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.errors import FatalInputError, FitError
+from bfcheck.models.brms.info import BrmsInfo
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.models.drawing.drawn import INVALID
@@ -42,6 +43,7 @@ class _Trial(NamedTuple):
     failures: Counter[str]
     allowed: int
     widest: str
+    fix: str
 
 
 def after_trials(workers: Workers, derivation: Derivation) -> Derivation:
@@ -58,13 +60,13 @@ def after_trials(workers: Workers, derivation: Derivation) -> Derivation:
                 raise Underivable(
                     f"the prior of {name} cannot be simulated from: {count}", *place, fix
                 )
-            raise TooVague(_too_vague(name, count, trial), *place, NARROW)
+            raise TooVague(_too_vague(name, count, trial), *place, trial.fix)
         if trial.allowed < _LEAST_ALLOWED * trial.tried:
             count = (
                 f"{trial.tried - trial.allowed} of {trial.tried} draws from it give values outside "
                 "the range that the programs allow"
             )
-            raise TooVague(_too_vague(name, count, trial), *place, NARROW)
+            raise TooVague(_too_vague(name, count, trial), *place, trial.fix)
     ranges = {(each.positive, each.reading.ignores_bounds) for each in derivation.likelihoods}
     rejects = len(ranges) > 1 or any(x.allowed + x.failures.total() < x.tried for x in trials)
     return replace(derivation, rejects=rejects, widest=tuple(each.widest for each in trials))
@@ -93,19 +95,25 @@ def _trial(session: Session, derivation: Derivation, model: int) -> _Trial:
             parameters = simulator.parameters(model, rng)
         if tried >= fewest and allowed > (1 - _MOST_FAILING / 2) * tried:
             break
-    return _Trial(tried, failures, allowed, _widest(draws))
+    info = audit.stan_models[model].brms
+    return _Trial(tried, failures, allowed, *_widest(draws, info))
 
 
-def _widest(draws: list[Data]) -> str:
-    """Names the parameters that reach farthest, on a log scale for those that are positive."""
-    reach = {}
+def _widest(draws: list[Data], brms: BrmsInfo | None) -> tuple[str, str]:
+    """Names the parameters that reach farthest, on a log scale if positive, and the remedy."""
+    reach, examples = {}, {}
     for name in draws[0] if draws else ():
         values = np.concatenate([np.ravel(each[name]) for each in draws])
         low, high = np.quantile(values, [0.05, 0.95], method="nearest")
         size = max(high, np.log10(high / low) ** 2) if low > 0 else max(-low, high)
-        reach[f"`{name}` ({low:.2g} to {high:.2g})"] = size
+        labels = listed([f"`{each}`" for each in (brms.labels_of(name) if brms else [name])], 3)
+        reach[shown := f"{labels} ({low:.2g} to {high:.2g})"] = size
+        if brms and (brms.terms_of(name) or not brms.terms):
+            call = brms.prior_calls(name, [], "gamma(2, 1)" if low >= 0 else "normal(0, 1)")
+            examples[shown] = f" In brms, with your own numbers: `{call}`."
     ordered = sorted(reach, key=reach.__getitem__, reverse=True)
-    return listed([each for each in ordered[:2] if reach[each] > reach[ordered[0]] / 3])
+    widest = [each for each in ordered[:2] if reach[each] > reach[ordered[0]] / 3]
+    return listed(widest), NARROW + next((examples[x] for x in widest if x in examples), "")
 
 
 def with_absurd_data(result: AuditResult, study: Study, audit: Audit) -> AuditResult:

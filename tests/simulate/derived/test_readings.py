@@ -200,3 +200,20 @@ def test_a_mixture_prior_keeps_a_far_mode_beside_an_ordered_vector():
     exact, rng = ExactPrior(model, model.conform(as_data(DATA))), np.random.default_rng(1)
     assert exact.is_exact()
     assert 25 < sum(exact.draw(rng)["a"] > 10 for _ in range(100)) < 75
+
+
+def test_mass_that_a_vague_prior_puts_beyond_floating_point_is_not_missing():
+    model = model_of(
+        """
+        data { int N; vector[N] y; }
+        parameters { real<lower=0> phi; real<lower=0, upper=1> zero; }
+        model {
+          phi ~ gamma(0.01, 0.01);
+          for (n in 1:N) {
+            if (y[n] == 0) target += log(zero);
+            else target += log1m(zero) + beta_lpdf(y[n] | phi / 2, phi / 2);
+          }
+        }
+        """
+    )
+    assert derived(model, {"N": 3, "y": [0, 0.3, 0.6]}).log_masses == pytest.approx([0], abs=0.01)
