@@ -6,4 +6,4 @@
   # The audits to lint. A change to any program, hook or audit file runs them all.
   args: [audits]
   pass_filenames: false
-  files: \.(stan|stanfunctions|py|ya?ml|json)$
+  files: \.(stan|stanfunctions|py|ya?ml|json|csv|R|rds)$

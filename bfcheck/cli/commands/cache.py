@@ -16,7 +16,7 @@ def cache(
     formats: options.Formats = None,
     outputs: options.Outputs = None,
 ) -> Exit:
-    """Show or clear the cache of fits, networks, programs and brms models."""
+    """Show or clear the cache that all audits share."""
     from bfcheck import cache as stored
     from bfcheck.places import cache_folder
     from bfcheck.records.installation import CacheContents
