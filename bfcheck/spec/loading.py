@@ -1,4 +1,4 @@
-"""Loads an audit file: checks its keys against each other, and reads the files that it names."""
+"""Loads an audit file, and reads the files that it names."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ from typing import Any
 
 from bfcheck import limits
 from bfcheck.arrays import Data
-from bfcheck.errors import suggest
 from bfcheck.hashes import file_hash, sha256
 from bfcheck.models.stan import StanModel
 from bfcheck.paths import is_program, relative, tidy
@@ -18,11 +17,12 @@ from bfcheck.spec import companions
 from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.spec.brms_fits import read_fits
 from bfcheck.spec.commands import find_program
+from bfcheck.spec.consistency import check_combinations, model_priors
 from bfcheck.spec.data.sources import DataSources
 from bfcheck.spec.files import as_data, missing_file_hint
 from bfcheck.spec.model_files import model_of_file, model_of_fit, read_brms_info, ready_to_simulate
 from bfcheck.spec.programs import options_for
-from bfcheck.spec.schema import ROUNDING, Sampler, Spec
+from bfcheck.spec.schema import Sampler, Spec
 from bfcheck.spec.validation import from_options, validate
 from bfcheck.spec.without_file import as_audit_file, one_design_for_all
 from bfcheck.spec.yaml_file import Document, KeyPath, read_yaml
@@ -78,7 +78,7 @@ class _Loader:
 
     def audit(self, observed: Path | Mapping[str, Any] | None) -> Audit:
         spec, folder = self.spec, self.path.parent
-        self._check_combinations()
+        check_combinations(spec, self.document, estimating=self.estimating)
         models, observations = self._with_data(self._candidates(), observed)
         first_data = None
         if spec.simulator and spec.simulator.condition_on is not None:
@@ -108,69 +108,14 @@ class _Loader:
             data_notes=tuple(dict.fromkeys(self.notes)),
         )
 
-    def _check_combinations(self) -> None:
-        spec, error = self.spec, self.document.error
-        simulator = spec.simulator
-        learns = spec.estimator.needs == "simulator"
-        lacking = [name for name, model in spec.models.items() if not (model.stan or model.brms)]
-        needs_programs = (self.estimating and spec.estimator.needs == "densities") or (
-            simulator and simulator.observe
-        )
-        if lacking and (needs_programs or len(lacking) < len(spec.models)):
-            raise error(
-                ("models", lacking[0]),
-                f"the model `{lacking[0]}` has no Stan program",
-                "Give every model one. Only the estimators function, command, deepbf and abc "
-                "work without, and then not with `observe`.",
-            )
-        if not simulator and lacking and (learns or spec.witness):
-            key = "estimator" if learns else "witness"
-            raise error((key,), f"this `{key}` learns from simulations", "Add a `simulator`.")
-        if simulator and spec.outcome:
-            why = "`outcome` is for the derived simulator, and this audit has its own"
-            raise error(("outcome",), why, "Leave one of them out.")
-        if spec.estimator.mcse and all(
-            model.sampler.draws or spec.sampler.draws for model in spec.models.values()
-        ):
-            why = "`estimator.mcse` would change the number of draws, which `sampler.draws` fixes"
-            raise error(("estimator", "mcse"), why, "Keep one of them.")
-        if simulator and simulator.stan and lacking and simulator.data is None:
-            why = "with no Stan model to declare them, the data cannot be told from parameters"
-            if learns or spec.witness:
-                raise error(("simulator",), why, "List the data under `simulator`: `data: [y]`.")
-        for key in ("stan", "first_probability"):
-            if (given := getattr(simulator, key, None)) is not None:
-                self._check_model_names(given, ("simulator", key))
-        if simulator and simulator.first_probability:
-            self._normalised(
-                list(simulator.first_probability.values()), ("simulator", "first_probability")
-            )
-
-    def _check_model_names(self, given: Mapping[str, Any], key: KeyPath) -> None:
-        for name in given.keys() - self.spec.models.keys():
-            why = f"`{name}` is not one of the models"
-            raise self.document.error((*key, name), why, suggest(name, self.spec.models))
-        for name in self.spec.models.keys() - given.keys():
-            raise self.document.error(key, f"the model `{name}` is missing here", "Add it.")
-
-    def _priors(self) -> list[float]:
-        given = [model.prior for model in self.spec.models.values()]
-        left = max(1 - sum(prior or 0 for prior in given), 0) / max(given.count(None), 1)
-        return self._normalised([left if prior is None else prior for prior in given], ("models",))
-
-    def _normalised(self, shares: list[float], key: KeyPath) -> list[float]:
-        if abs(sum(shares) - 1) > ROUNDING or min(shares) < 1e-9:
-            why = f"the models' probabilities are {', '.join(f'{each:g}' for each in shares)}"
-            raise self.document.error(key, why, "Make them positive, with a sum of 1.")
-        return [share / sum(shares) for share in shares]
-
     def _candidates(self) -> list[Candidate]:
         """Returns the models with no other data than a brms fit carries."""
         models, simulators = self.spec.models, getattr(self.spec.simulator, "stan", None) or {}
         paths = {x: self._file(each.fit, ("models", x)) for x, each in models.items() if each.fit}
         fits = dict(zip(paths, read_fits(list(paths.values())), strict=True))
         candidates = []
-        for (name, model), prior in zip(models.items(), self._priors(), strict=True):
+        priors = model_priors(self.spec, self.document)
+        for (name, model), prior in zip(models.items(), priors, strict=True):
             key, fit = ("models", name), fits.get(name)
             if fit:
                 stan: StanModel | None = model_of_fit(paths[name], fit, self.spec.engine)
