@@ -90,5 +90,24 @@ def _rows(names: Sequence[str]) -> str:
 
 def _complete_rows(fits: Sequence[BrmsInfo]) -> str:
     columns = dict.fromkeys(name for each in fits for name in each.variables)
-    name = fits[0].data_name if re.fullmatch(r"[A-Za-z][\w.]*", fits[0].data_name) else "data"
+    # brms keeps the first 50 characters of the expression that gave the data.
+    name = fits[0].data_name
+    name = (
+        name
+        if 0 < len(name) < 50 and re.fullmatch(r"[\w.$]+([(\[].*[)\]])?", name)
+        else "your_data"
+    )
     return f"na.omit({name}[c({', '.join(map(r_string, columns))})])"
+
+
+def same_response(models: Sequence[LintedModel], difference: str) -> str:
+    """Returns the fix for brms models that explain different observations."""
+    if any(each.data.get("prior_only") for each in models):
+        return "Set `prior_only` to 0 in the data."
+    sides = {x.name: x.brms.formula.partition("~")[0].strip() for x in models if x.brms}
+    fix = "Give every model the same rows, and the same left side of its formula."
+    if all(sides.values()) and len(set(sides.values())) > 1:
+        fix += f" That is {listed([f'`{side}` in {name}' for name, side in sides.items()])}."
+    return fix + " For a model of the logarithm, use `family = lognormal()`." * (
+        "logarithm" in difference
+    )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bfcheck.arrays import Data, Floats
 from bfcheck.linting.brms_wording import in_brms_terms
-from bfcheck.models.brms.code import predictor_of
+from bfcheck.models.brms.code import coefficient_key
 from bfcheck.models.brms.info import BrmsInfo
 from bfcheck.models.coordinates import element_of
 from bfcheck.models.source.analysis.densities import is_built_in
@@ -155,7 +155,9 @@ class LintedModel:
         element = element_of(coordinate)
         if not self.brms:
             return element
-        return self.brms.labels.get(element) or predictor_of(coordinate, self.data)
+        return coefficient_key(
+            self.program, coordinate, self.data, self.brms.labels.get(element, "")
+        )
 
     @cached_property
     def improper(self) -> dict[str, str]:

@@ -184,7 +184,9 @@ def _rows(text: str, file: str, delimiter: str) -> Iterator[tuple[int, list[str]
 def _read_rows(sheet: Sheet, rows: Iterator[tuple[int, list[str]]]) -> Sheet:
     """Adds the remaining rows to the sheet, skipping blanks, comments and repeated headers."""
     for line, cells in rows:
-        if any(cells) and cells != sheet.header and not cells[0].startswith(("# ", "```")):
+        # In a single column, a label may be the column's own name.
+        is_header = cells == sheet.header and len(list(filter(None, cells))) > 1
+        if any(cells) and not is_header and not cells[0].startswith(("# ", "```")):
             sheet.rows.append(cells)
             sheet.lines.append(line)
         else:

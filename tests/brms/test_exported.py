@@ -39,6 +39,13 @@ def test_one_design_matrix_does_not_make_two_models_the_same(exported):
     assert refused.returncode == 2 and "the same predictors" in refused.stderr
 
 
+def test_models_with_their_likelihoods_switched_off_give_no_bayes_factor(exported):
+    for name in ("null.json", "effect.json"):
+        exported.edit(name, '"prior_only": 0', '"prior_only": 1')
+    done = exported.command("bf", *PROGRAMS)
+    assert done.returncode in (2, 3) and "`prior_only`" in done.stdout + done.stderr
+
+
 @pytest.mark.posix
 def test_r_is_found_where_its_installer_puts_it(project, monkeypatch):
     for version in ("4.9.1", "4.10.0"):

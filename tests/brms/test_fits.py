@@ -155,6 +155,22 @@ def test_flat_priors_are_shared_by_predictor_and_not_by_place(project, is_export
     assert [severity for severity, _ in findings(project, *files)].count("error") == 2
 
 
+@pytest.mark.parametrize(
+    ("other", "cancels"),
+    [
+        ("trials, shifted_lognormal(), prior(uniform(0, 0.2), ndt, ub = 0.2)", True),
+        ("trials[48:1, ], Gamma('log')", True),
+        ("trials, gaussian()", False),
+        ("transform(trials, x = 100 * x), lognormal()", False),
+    ],
+)
+def test_a_flat_prior_cancels_only_in_the_same_units(project, other, cancels):
+    centre = "prior = c(centre, spread)"
+    save(project, f"rt ~ x, trials, lognormal(), {centre}", f"rt ~ x, {other}")
+    errors = [text for severity, text in findings(project) if severity == "error"]
+    assert any("other units" in each for each in errors) != cancels
+
+
 def test_the_fix_for_a_missing_constant_can_be_pasted(project):
     save(project, "rating ~ 1, trials, cumulative()", "rating ~ 1, trials, sratio()")
     (error,) = [text for severity, text in findings(project) if severity == "error"]

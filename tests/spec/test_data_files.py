@@ -131,6 +131,15 @@ TRIALS = program("int n; array[N] int<lower=0, upper=n> k;", "k ~ binomial_logit
 MATRIX = program("int K; matrix[N, K] X; vector[N] y;", "y ~ normal(X * b, 1);", "vector[K] b;")
 BY_GROUP = program("int J; array[N] int g; vector[J] u; vector[N] y;", "y ~ normal(mu * u[g], 1);")
 
+TREND = program(
+    "int T; array[N] int t; vector[N] y;",
+    "vector[T] m; for (i in 1:T) m[i] = mu * i; y ~ normal(m[t], 1);",
+)
+TESTED = program(
+    "array[N] int g; vector[N] y;", "for (n in 1:N) y[n] ~ normal(g[n] == 0 ? 0 : mu, 1);"
+)
+STEPS = program("array[N] int<lower=1> g; vector[N] y;", "y ~ normal([-mu, 0, mu]'[g], 1);")
+
 
 @pytest.mark.parametrize(
     ("source", "text", "expected"),
@@ -140,7 +149,12 @@ BY_GROUP = program("int J; array[N] int g; vector[J] u; vector[N] y;", "y ~ norm
         (RATING, "y,K\n1,5\n4,\n", {"K": 5, "y": [1, 4]}),
         (WALK, "t,y\n1,0\n5,0\n", {"T": 5, "t": [1, 5], "y": [0, 0]}),
         (BINARY, "y\nyes\nno\n", {"y": [1, 0]}),
+        (BINARY, "y\nyes\nyes\n", {"y": [1, 1]}),
+        (BINARY, "y\ncorrect\nincorrect\n", {"y": [1, 0]}),
+        (BINARY.replace(" y", " hit").replace("{ y", "{ hit"), "hit\nhit\nmiss\n", {"hit": [1, 0]}),
+        (TREND, "t,y\n1,0\n12,0\n", {"T": 12, "t": [1, 12], "y": [0, 0]}),
         (TRIALS, "k\n3\n7\n", {"k": [3, 7]}),
+        (TRIALS + " generated quantities { vector[n] p; }", "k\n3\n7\n", {"k": [3, 7]}),
         (MATRIX, "y,X.2,X.1\n0,2,1\n0,4,3\n", {"K": 2, "X": [[1, 2], [3, 4]], "y": [0, 0]}),
     ],
 )
@@ -152,6 +166,11 @@ def test_sizes_and_codes_follow_from_how_a_program_uses_a_column(project, source
     ("source", "text", "words"),
     [
         (RATING, "y\nlow\nhigh\nmedium\n", "which number each label has"),
+        (BINARY, "y\nleft\nright\n", "which number each label has"),
+        (TESTED, "g,y\ncontrol,0\ndrug,0\n", "which number each label has"),
+        (STEPS, "g,y\nlow,0\nmid,0\nhigh,0\n", "which number each label has"),
+        (TREND, "t,y\n4,0\n12,0\n", "starts at 4"),
+        (BY_GROUP.replace("mu * u[g]", "(mu * u)[g]"), "g,u,y\n1,5,0\n1,5,0\n", "each of the `J`"),
         (WALK, "t,y\n2001,0\n2002,0\n", "starts at 2001"),
         (BY_GROUP, "g,u,y\n1,5,0\n1,5,0\n2,6,0\n", "one value for each of the `J` groups"),
         (MATRIX, "X,y\n1,0\n2,0\n", r"name its columns `X\.1`"),

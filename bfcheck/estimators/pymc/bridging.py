@@ -75,6 +75,9 @@ def _refuse_unsuited(model: Any, posterior: Any) -> None:
         if not variable.dtype.startswith("float"):
             why = f"`{variable.name}` is discrete, and bridge sampling needs continuous parameters"
             raise InputError(why, fix="Sum it out of the model, as `pm.Mixture` does.")
+        if "Censored" in type(variable.owner.op).__name__:
+            why = f"the censored prior of `{variable.name}` has point masses, and so no density"
+            raise InputError(why, fix="Sample the uncensored variable, and clip that.")
         if variable.name not in posterior:
             why = f"the model has the parameter `{variable.name}`, and the draws do not"
             raise InputError(why, fix=f"{_GIVE_OWN_MODEL} Sample without `var_names`.")

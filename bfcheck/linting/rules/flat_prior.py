@@ -1,6 +1,6 @@
 """The rule on flat and improper priors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rule import Comparison, Rule
@@ -42,10 +42,14 @@ def _judge(
             subject = (
                 f"The common level of {listed([f'`{element_of(each)}`' for each in together], 3)}"
             )
+        is_plural = labels[1:] or (model.brms and model.brms.labels_of(labels[0])[1:])
+        others = listed([each.name for each in certain])
+        contrast = f" and not in {others}"
+        if model.brms and _without_units(own) <= _without_units(certain[0].improper):
+            contrast = f". In {others} the link or a predictor's scale gives it other units"
         message = (
-            f"{subject} {'have' if labels[1:] else 'has'} a flat or improper prior in "
-            f"{model.name} and not in {listed([each.name for each in certain])}, so the Bayes "
-            f"factor is arbitrary. {_proper(model, name, labels)}"
+            f"{subject} {'have' if is_plural else 'has'} a flat or improper prior in {model.name}"
+            f"{contrast}, so the Bayes factor is arbitrary. {_proper(model, name, labels)}"
         )
         if certain[0].improper.keys() - model.improper.keys() and not model.brms:
             message += " If the models share it under different names, use one name."
@@ -76,6 +80,10 @@ def _coordinates(model: LintedModel, name: str) -> dict[str, str]:
     """Returns those of the parameter that have an improper prior, by their meaning."""
     own = (each for each in model.prior.improper if parameter_of(each) == name)
     return {model.meaning_of(each): each for each in own}
+
+
+def _without_units(meanings: Iterable[str]) -> set[str]:
+    return {each.partition(" in ")[0] for each in meanings}
 
 
 def _certainly_lacks(model: LintedModel, name: str) -> bool:

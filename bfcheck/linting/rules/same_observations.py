@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.linting.brms_findings import dropped_rows
+from bfcheck.linting.brms_findings import dropped_rows, same_response
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import are_close, elements, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
@@ -14,10 +14,6 @@ from bfcheck.records.lint import Finding
 USE_THE_SAME = (
     "Evidences compare only if every model explains the same observations. Give each the same "
     "rows, on the same scale, and do any transforming in the program, with its Jacobian."
-)
-_SAME_IN_BRMS = (
-    "Give every model the same rows, with no missing values, and the same response. For a model of "
-    "its logarithm, use `family = lognormal()`."
 )
 
 
@@ -38,7 +34,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
     for model, baseline, match in found:
         place, difference = model.likelihood_place, match.difference
         if match.kind == "different":
-            yield _differ(model, difference)
+            yield _differ(model, models, difference)
         elif match.kind == "doubtful":
             message = (
                 f"The models seem to explain different observations: {difference}. {USE_THE_SAME}"
@@ -89,12 +85,12 @@ def _namesakes_differ(model: LintedModel, models: Sequence[LintedModel]) -> Iter
                     f"`{name}` has other values in {model.name} ({ours.size:,} of them) than in "
                     f"{other.name} ({theirs.size:,})"
                 )
-                yield _differ(model, difference)
+                yield _differ(model, models, difference)
                 return
 
 
-def _differ(model: LintedModel, difference: str) -> Finding:
-    advice = _SAME_IN_BRMS if model.brms else USE_THE_SAME
+def _differ(model: LintedModel, models: Sequence[LintedModel], difference: str) -> Finding:
+    advice = same_response(models, difference) if model.brms else USE_THE_SAME
     message = f"The models explain different observations: {difference}. {advice}"
     return model.finding(RULE.name, "error", model.likelihood_place, message)
 

@@ -14,6 +14,10 @@ _HEADER = re.compile(r"\W*generated with brms")
 _LIKELIHOOD_SWITCH = re.compile(r"\bif\s*\(\s*!\s*prior_only\s*\)")
 _BOOKKEEPING = re.compile(r"(?s)\bY(_\w+)?\s*;.*\breal lprior = 0;")
 _SEQUENTIAL = re.compile(r"\b[sc]ratio_\w+_lu?pmf\(Y")
+_LINKS = dict.fromkeys(("exp", "lognormal", "_log_"), "log")
+_LINKS |= dict.fromkeys(("inv_logit", "logistic"), "logit")
+_LINKS |= {"Phi": "probit", "inv_cloglog": "cloglog"}
+"""By the words in which a program shows them."""
 _FEATURES = {
     "`cens()`": "cens",
     "`weights()`": "weights",
@@ -65,13 +69,30 @@ def with_bounded_categories(program: Program) -> Program:
     )
 
 
-def predictor_of(coordinate: str, data: Mapping[str, Any]) -> str:
-    """Returns a key that is equal for the coefficients of one predictor, wherever it stands."""
+def coefficient_key(program: Program, coordinate: str, data: Mapping[str, Any], label: str) -> str:
+    """Returns a key that is equal for one predictor's coefficients, if they have the same units.
+
+    The predictor is known by its `label`, or else by its values. The units follow ` in `.
+    """
+    key, units = label or element_of(coordinate), ""
     if match := re.fullmatch(r"b(s?(?:_\w+)?)\.(\d+)", coordinate):
         suffix, design = match[1], np.asarray(data.get(f"X{match[1]}", []), dtype=float)
-        if design.ndim == 2:
-            # Centring takes the intercept's column out of the coefficients.
-            skipped = design.shape[1] - int(data.get(f"Kc{suffix}", design.shape[1]))
-            column = design[:, skipped + int(match[2]) - 1 :][:, :1]
-            return f"b{suffix} of {sha256(column.round(10).tobytes())}"
-    return element_of(coordinate)
+        # Centring takes the intercept's column out of the coefficients.
+        width = design.shape[1] if design.ndim == 2 else 0
+        column = width - int(data.get(f"Kc{suffix}", width)) + int(match[2]) - 1
+        if 0 <= column < width:
+            values = design[:, column]
+            key = label or f"b{suffix} of {sha256(values.round(10).tobytes())}"
+            units = f"{np.ptp(values):.6g}"
+    if re.match(r"(b|bs|bsp|Intercept)\b", coordinate):
+        units += _link(program)
+    return f"{key} in {units}" if units else key
+
+
+def _link(program: Program) -> str:
+    """Returns the scale of the linear predictor, on which a lognormal's is the log."""
+    if inverse := re.search(r"\bmu(?:\[n\])? = (\w+)\(mu\b", program.text):
+        return _LINKS.get(inverse[1], inverse[1])
+    family = " ".join(re.findall(r"(\w+_)lu?p[dm]f\(Y\b", program.text))
+    found = re.search(r"lognormal|_log_|logit|logistic|probit|cloglog|cauchit", family)
+    return _LINKS.get(found[0], found[0]) if found else "identity"

@@ -1,24 +1,28 @@
 """Turns a table's labels into the indices that Stan takes, and counts the groups."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError
+from bfcheck.models.source.analysis.densities import is_built_in
 from bfcheck.models.source.language.expressions import Name, unparse
 from bfcheck.models.source.sizes import evaluate
 from bfcheck.spec.data.usage import Usages
 from bfcheck.text import listed
 
 _SHOWN = 12
-_UNORDERED = ("categorical", "bernoulli")
+_CATEGORICAL = ("categorical", "ordered")
+_ANSWERS = dict.fromkeys(("no", "n", "f", "incorrect", "error", "wrong", "failure", "miss"), 0)
+_ANSWERS |= dict.fromkeys(("yes", "y", "t", "correct", "success", "hit"), 1)
 Refusal = Callable[[str, str], InputError]
 
 
-def coding_note(columns: Sequence[str], levels: Sequence[object], first: int) -> str:
-    codes = [f"{level} = {code}" for code, level in enumerate(levels, first)]
+def coding_note(columns: Sequence[str], coding: Mapping[Any, int]) -> str:
+    codes = [f"{level} = {code}" for level, code in coding.items()]
     if len(codes) > _SHOWN:
         codes[_SHOWN - 2 : -1] = ["and so on in sorted order"]
     verb = "was" if len(columns) == 1 else "were"
@@ -43,10 +47,16 @@ class Coder:
 
     def _size_of(self, name: str) -> str:
         """Returns the size, as written, that the column counts up to, or "" if there is none."""
-        upper = self._usages.declared[name].bounds.get("upper")
-        if isinstance(upper, Name) and upper.label in self._usages.sizes:
+        upper, usage = self._usages.declared[name].bounds.get("upper"), self._usages.of[name]
+        # The largest count says nothing of the number of trials.
+        is_count = any(is_built_in(x) and not x.startswith(_CATEGORICAL) for x in usage.families)
+        is_size = isinstance(upper, Name) and upper.label in self._usages.sizes
+        if upper and is_size and not is_count and self._lower_bound(name) in (1, None):
             return upper.label
-        return min(self._usages.of[name].group_sizes, default="")
+        return min(usage.group_sizes, default="")
+
+    def _lower_bound(self, name: str) -> float | None:
+        return evaluate(self._usages.declared[name].bounds.get("lower"), {})
 
     def _coded(self, names: list[str], size: str) -> Iterator[str]:
         data, declared = self._data, self._usages.declared
@@ -57,24 +67,29 @@ class Coder:
         levels = sorted({x for name in names for x in data[name]}, key=_in_order)
         is_numbered = not any(is_text) and not self._are_labels(names, size, levels)
         if not is_numbered:
-            for name in names if any(is_text) else ():
-                self._refuse_meaningful_numbers(name, size, levels)
-            first = 0 if self._starts_at_zero(names[0], size) else 1
-            codes = {level: code for code, level in enumerate(levels, first)}
+            codes = {level: code for code, level in enumerate(levels, 1)}
+            if any(is_text) and not all(self._takes_labels(x, size, len(levels)) for x in names):
+                codes = self._as_answers(names[0], size, levels)
             data |= {name: np.array([codes[each] for each in data[name]]) for name in names}
-            yield coding_note(names, [x if any(is_text) else int(x) for x in levels], first)
+            yield coding_note(names, codes)
         if size in declared and not declared[size].dims and size not in data:
             is_labelled = not is_numbered or all(map(self._only_picks, names))
             if size in self._known and (not is_labelled or size in self._sizes_of_data()):
                 return
-            data[size] = len(levels) if not is_numbered else int(levels[-1])
-            if is_numbered and (levels[0] < 1 or (levels[0] > 1 and self._is_ordered(size))):
+            data[size] = int(levels[-1]) if is_numbered else len(levels)
+            if is_numbered and (
+                levels[0] < 1 or (levels[0] > 1 and self._counts_time(names, size))
+            ):
                 why = (
                     f"{_quoted(names)} starts at {levels[0]:g}, so `{size}` does not follow from it"
                 )
                 raise self._error(why, f"Number it from 1, or add a column `{size}`.")
             what = "largest value of" if is_numbered else "number of different values in"
             yield f"`{size}` is {data[size]:,}, the {what} {_quoted(names)}."
+
+    def _counts_time(self, names: list[str], size: str) -> bool:
+        """Whether its numbers may be years or the like. A rating may well start above 1."""
+        return self._is_ordered(size) and not any(self._usages.of[x].families for x in names)
 
     def _only_picks(self, name: str) -> bool:
         usage = self._usages.of[name]
@@ -90,31 +105,34 @@ class Coder:
 
     def _are_labels(self, names: list[str], size: str, levels: Sequence[float]) -> bool:
         """Whether numbers such as 308, 309 and 330 only name the groups."""
-        if list(levels) == list(range(1, len(levels) + 1)) or any(x % 1 for x in levels):
-            return False
         if self._is_ordered(size) or not all(map(self._only_picks, names)):
             return False
         count = int(size) if size.isdigit() else self._data.get(size)
-        return count == len(levels) or (count is None and size in self._usages.declared)
+        if count is None:
+            return levels[0] != 1 and size in self._usages.declared
+        return bool(count == len(levels) and (levels[0], levels[-1]) != (1, count))
 
-    def _starts_at_zero(self, name: str, size: str) -> bool:
-        lower = evaluate(self._usages.declared[name].bounds.get("lower"), {})
-        is_binary = any(each.startswith("bernoulli") for each in self._usages.of[name].families)
-        return not size and (lower == 0 or is_binary)
+    def _takes_labels(self, name: str, size: str, count: int) -> bool:
+        """Whether it is an index from 1, for which the alphabet decides no order or quantity."""
+        usage = self._usages.of[name]
+        if not all(each.startswith("categorical") for each in usage.families):
+            return False
+        is_index = usage.group_sizes or usage.families or self._lower_bound(name) == 1
+        has_order = usage.is_computed_with or self._is_ordered(size)
+        return bool(is_index and self._lower_bound(name) != 0 and (count == 2 or not has_order))
 
-    def _refuse_meaningful_numbers(self, name: str, size: str, levels: Sequence[str]) -> None:
-        """The alphabet must not decide an order or a quantity."""
-        usage, bounds = self._usages.of[name], self._usages.declared[name].bounds
-        is_dummy = len(levels) <= 2 and [evaluate(x, {}) for x in bounds.values()] == [0, 1]
-        is_label = all(each.startswith(_UNORDERED) for each in usage.families) and not (
-            usage.is_computed_with or self._is_ordered(size)
-        )
-        if not (is_label or is_dummy):
+    def _as_answers(self, name: str, size: str, levels: Sequence[str]) -> dict[str, int]:
+        """Codes words such as `yes` and `no` by their meaning, and refuses any others."""
+        codes = {each: _ANSWERS.get(each.casefold(), -1) for each in levels}
+        is_plain = not size and self._lower_bound(name) in (0, None)
+        if not is_plain or -1 in codes.values() or len(set(codes.values())) < len(codes):
             why = (
                 f"`{name}` holds text such as `{levels[0]}`, and the program needs to know which "
                 "number each label has"
             )
-            raise self._error(why, "Put those numbers in the column.")
+            fix = "Put those numbers in the column. If they only name groups, declare `<lower=1>`."
+            raise self._error(why, fix)
+        return codes
 
 
 def _in_order(level: str | float) -> tuple[str | float, ...]:

@@ -55,7 +55,7 @@ def parse_dump(text: str, file: str, declared: Collection[str]) -> tuple[Data, l
                 why = f"`{key}[{', '.join(str(at + 1) for at in place)}]` is missing (NA)"
                 raise parser.error(why, "Stan takes no missing values.", start)
             if each.levels and (key in declared or not declared):
-                notes.append(coding_note([key], each.levels, 1))
+                notes.append(coding_note([key], {x: at for at, x in enumerate(each.levels, 1)}))
             shape = each.shape or ([] if len(each.values) == 1 else [-1])
             data[key] = np.array(each.values).reshape(shape, order="F").tolist()
     return as_data(data), notes

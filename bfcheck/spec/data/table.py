@@ -19,7 +19,7 @@ from bfcheck.spec.data.json_file import WRITE_JSON
 from bfcheck.spec.data.usage import Usages
 from bfcheck.spec.files import as_data
 from bfcheck.spec.sheet import Sheet, parse_sheet
-from bfcheck.text import counted, listed
+from bfcheck.text import listed
 
 _USE_JSON = f"Or give the data as JSON. In R, write a named list with\n{WRITE_JSON}"
 
@@ -129,8 +129,9 @@ class _Table:
             number = sum(line < empty[0] for line in sheet.lines) + 1
             why = f"row {number} has no value in the column `{max(sheet.header)}`"
             raise InputError(why, sheet.file, empty[0], "Fill it in, or remove the line.")
-        if empty:
-            yield f"{counted(len(empty), 'empty line')} in the table held no row: {listed(empty)}."
+        if lines := sorted([*empty, *(line for line, row in sheet.skipped if any(row))]):
+            what = "Empty lines, comments and repeated headers were skipped"
+            yield f"{what}: {'lines' if lines[1:] else 'line'} {listed(lines)}."
 
     def _column(self, name: str, *, loosely: bool) -> int | None:
         header = self._sheet.header
@@ -249,6 +250,6 @@ class _Table:
                 levels = sorted(set(values), key=lambda each: str(each).casefold())
                 codes = {level: code for code, level in enumerate(levels, 1)}
                 self.data[name] = np.array([codes[each] for each in values])
-                yield coding_note([name], levels, 1)
+                yield coding_note([name], codes)
             elif (values == np.round(values)).all() and np.abs(values).max() < 2**53:
                 self.data[name] = np.asarray(values).astype(np.int64)

@@ -50,9 +50,9 @@ class Usages:
                 for usage in self._usages(flow, density.variate):
                     usage.families.add(density.family)
                 self._read_operands(flow, node, density.arguments)
-            elif isinstance(node, tree.Operation | tree.Call):
+            elif isinstance(node, tree.Operation | tree.Call | tree.Range):
                 self._read_operands(flow, node, node.operands)
-        # An index that only generated quantities use still needs its size.
+        # A size may be needed in generated quantities alone.
         for node in tree.walk(*flatten(flow.syntax.statements("generated quantities"))):
             if isinstance(node, Declaration):
                 self.sizes |= flow.inputs(*node.dims)
@@ -64,13 +64,29 @@ class Usages:
         for usage in (each for operand in operands for each in self._usages(flow, operand)):
             usage.is_compared |= label in ("==", "!=")
             usage.is_computed_with |= label not in ("==", "!=")
+        for operand in operands if label not in ("==", "!=") else ():
+            # In `for (t in 1:T) mu[t] = b * t`, a group's number is a quantity.
+            counter = operand.variable if isinstance(operand, tree.Name) else None
+            if counter and counter.origin == "loop" and counter.value:
+                self.ordered_sizes |= set(map(unparse, counter.value.operands))
+        if label.startswith("linspaced_") and operands:
+            self.ordered_sizes.add(unparse(operands[0]))
         if label in _READING_IN_ORDER and operands:
             for container in _sources(flow, operands[0]):
                 self.ordered_sizes |= set(map(unparse, container.dims))
 
     def _read_index(self, flow: Flow, node: tree.Index) -> None:
         whole, indices = split_indices(node)
-        for container in _sources(flow, whole, through_indices=False):
+        containers = _sources(flow, whole, through_indices=False)
+        if not isinstance(whole, tree.Name):
+            # `(b * u)[g]` picks from `u`, and `[-d, 0, d][g]` gives each number a meaning.
+            inner = (each for each in tree.variables_in(whole) if isinstance(each, Declaration))
+            containers = [each for each in inner if len(each.dims) == len(indices)]
+        values = [whole, *(x for each in containers for x in flow.values.get(each, ()))]
+        if any(isinstance(each, tree.Collection) for each in tree.walk(*values)):
+            for usage in (each for index in indices for each in self._usages(flow, index)):
+                usage.is_computed_with = True
+        for container in containers:
             for index, size in zip(indices, map(unparse, container.dims), strict=False):
                 for usage in self._usages(flow, index):
                     usage.group_sizes.add(size)
