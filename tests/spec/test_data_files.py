@@ -171,6 +171,7 @@ def test_sizes_and_codes_follow_from_how_a_program_uses_a_column(project, source
         (STEPS, "g,y\nlow,0\nmid,0\nhigh,0\n", "which number each label has"),
         (TREND, "t,y\n4,0\n12,0\n", "starts at 4"),
         (BY_GROUP.replace("mu * u[g]", "(mu * u)[g]"), "g,u,y\n1,5,0\n1,5,0\n", "each of the `J`"),
+        (EFFECT, "subj,x,y\n1,0,0\n-99,0,0\n", "starts at -99"),
         (WALK, "t,y\n2001,0\n2002,0\n", "starts at 2001"),
         (BY_GROUP, "g,u,y\n1,5,0\n1,5,0\n2,6,0\n", "one value for each of the `J` groups"),
         (MATRIX, "X,y\n1,0\n2,0\n", r"name its columns `X\.1`"),

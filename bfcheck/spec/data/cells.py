@@ -22,7 +22,7 @@ _COMPLETE = "Fill it in, or remove the row. bfcheck never drops one."
 
 def values_of(sheet: Sheet, column: int, fix_if_missing: str = "") -> Floats | list[str]:
     """Returns the column's numbers, or its labels."""
-    cells = sheet.texts(column)
+    cells = [unicodedata.normalize("NFC", each) for each in sheet.texts(column)]
     for row, cell in enumerate(cells):
         if cell.casefold() in _MISSING:
             raise missing_value(sheet, row, column, f"{_COMPLETE} {fix_if_missing}".strip())

@@ -109,7 +109,8 @@ class Coder:
             return False
         count = int(size) if size.isdigit() else self._data.get(size)
         if count is None:
-            return levels[0] != 1 and size in self._usages.declared
+            # A negative number is likelier a code for a missing value.
+            return 0 <= levels[0] != 1 and size in self._usages.declared
         return bool(count == len(levels) and (levels[0], levels[-1]) != (1, count))
 
     def _takes_labels(self, name: str, size: str, count: int) -> bool:
