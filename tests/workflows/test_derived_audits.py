@@ -62,7 +62,7 @@ def test_the_simulator_is_written_out_and_other_data_stay(project):
     ("arguments", "message"),
     [
         (("h0.stan", "--data", "data.json"), "two or more programs"),
-        (("h0.stan", "h1.stan", "data.json"), "data.json: this is no `.stan` file"),
+        (("h0.stan", "h1.stan", "data.json"), "data.json: this is no `.stan` or `.rds` file"),
         (("h0.stan", "h0.stan"), "given twice"),
         (("h0.stan", "h2.stan"), "Did you mean"),
         (("h0.stan", "h1.stan"), "`--data FILE`"),

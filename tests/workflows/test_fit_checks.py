@@ -14,7 +14,9 @@ CUT = normal("ordered[5] c;", "c ~ normal(0, 1);")
 
 
 def remarks(project, text):
-    return with_lint_remarks(Evidence(estimate=0), StanModel(project.program(text)), DATA, 1)
+    return with_lint_remarks(
+        Evidence(estimate=0), StanModel(project.program(text)), DATA, 1, project.pool
+    )
 
 
 @pytest.mark.parametrize(
