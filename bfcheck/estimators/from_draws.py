@@ -138,11 +138,11 @@ def is_same_density(density: Floats, stored: Floats) -> bool:
     """Whether a sampler's record of its density differs from this one only by a constant."""
     with np.errstate(invalid="ignore"):
         gaps = density - stored
-    return bool(np.isfinite(gaps).all() and gaps.std() <= _allowed(stored))
+    return bool(np.isfinite(gaps).all() and gaps.std() <= _allowed(density))
 
 
-def _allowed(stored: Floats) -> float:
-    return _LARGEST_DISAGREEMENT + 1e-5 * float(np.abs(stored).mean())
+def _allowed(values: Floats) -> float:
+    return _LARGEST_DISAGREEMENT + 1e-5 * float(np.abs(values).mean())
 
 
 def _has_stans_level(model: StanModel) -> bool:

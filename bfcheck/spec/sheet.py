@@ -151,7 +151,9 @@ def read_sheet(path: Path, key_column: str) -> Sheet:
     return sheet
 
 
-def parse_sheet(text: str, file: str, likeness: Callable[[list[str]], int]) -> Sheet | None:
+def parse_sheet(
+    text: str, file: str, likeness: Callable[[list[str]], int], *, is_data: bool = False
+) -> Sheet | None:
     """Takes the first delimiter and row that are most like a header, if any is at all like one."""
     best, found = 0, None
     for delimiter in _DELIMITERS:
@@ -163,7 +165,9 @@ def parse_sheet(text: str, file: str, likeness: Callable[[list[str]], int]) -> S
         return None
     rows = _rows(text, file, found[0])
     *_, (line, header) = itertools.islice(rows, found[1])
-    return _read_rows(Sheet(file, header, line, [], [], found[0]), rows)
+    # With spaces between the cells, one that is left out moves the others.
+    fewest = len(set(header) - {""}) if is_data and found[0] == " " else 0
+    return _read_rows(Sheet(file, header, line, [], [], found[0]), rows, fewest)
 
 
 def _first_rows(text: str, file: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -181,7 +185,7 @@ def _rows(text: str, file: str, delimiter: str) -> Iterator[tuple[int, list[str]
         raise InputError(why, file, reader.line_num, "Check its quotes.") from None
 
 
-def _read_rows(sheet: Sheet, rows: Iterator[tuple[int, list[str]]]) -> Sheet:
+def _read_rows(sheet: Sheet, rows: Iterator[tuple[int, list[str]]], fewest_cells: int) -> Sheet:
     """Adds the remaining rows to the sheet, skipping blanks, comments and repeated headers."""
     for line, cells in rows:
         # In a single column, a label may be the column's own name.
@@ -209,10 +213,7 @@ def _read_rows(sheet: Sheet, rows: Iterator[tuple[int, list[str]]]) -> Sheet:
         sheet.header.insert(0, "")
         width += 1
     for at, row in enumerate(sheet.rows):
-        # With spaces between the cells, one that is left out moves the others.
-        if any(row[width:]) or (
-            sheet.delimiter == " " and len(row) < len(set(sheet.header) - {""})
-        ):
+        if any(row[width:]) or len(row) < fewest_cells:
             why = f"this row has {len(row)} cells and the header {width}"
             raise sheet.error(at, why, "With decimal commas, separate the columns by semicolons.")
         row += [""] * (width - len(row))

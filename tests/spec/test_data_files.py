@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from bfcheck.errors import InputError
 from bfcheck.spec.data.r_dump import parse_dump
 from bfcheck.spec.data.reading import read_data
+from bfcheck.spec.sheet import read_sheet
 from tests.helpers import strict_json
 
 GROUPS = """
@@ -245,3 +246,10 @@ def test_any_dump_is_read_or_refused(pieces):
         assert refusal.line
     else:
         assert isinstance(data, dict)
+
+
+def test_a_short_row_between_spaces_is_refused_in_data_and_padded_in_results(project):
+    with pytest.raises(InputError, match="has 2 cells and the header 3"):
+        read(project, "subj x y\na 1 2\nb 3\n")
+    sheet = read_sheet(project.write("results.txt", "true_model log_bf\nH0 1\nH1\n"), "true_model")
+    assert sheet.rows == [["H0", "1"], ["H1", ""]]

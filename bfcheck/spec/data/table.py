@@ -29,7 +29,7 @@ def read_table(
 ) -> tuple[Data, list[str], list[str]]:
     """Returns the data, notes on what was worked out, and the header."""
     usages = Usages(programs)
-    sheet = parse_sheet(text, file, partial(_likeness_to_header, usages.declared))
+    sheet = parse_sheet(text, file, partial(_likeness_to_header, usages.declared), is_data=True)
     if not sheet:
         names = listed([f"`{name}`" for name, x in usages.declared.items() if x.dims], 10)
         why = "no row names a column" + f" that the programs declare, such as {names}" * bool(names)
