@@ -16,12 +16,11 @@ from bfcheck.models.engines.dropped_otherwise import dropped_otherwise
 from bfcheck.models.source.rewrites.constants import places_that_drop_constants
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
-from bfcheck.spec.draws import StoredDraws
+from bfcheck.spec.draws import FEWEST_DRAWS, StoredDraws
 
 _GIVE_OWN_INPUTS = "Give the fit's own program and data."
 _EXACT_DRAWS = "`save_diagnostics=True, sig_figs=18`, whose diagnostic files hold exact draws"
 _LEVEL_DRAWS = 200
-FEWEST_DRAWS = 20
 _STATIONARITY_LEVEL = 1e-4
 _OTHER_DENSITY = (
     "the draws cannot have come from this density. Check that both are on the same scale, with "

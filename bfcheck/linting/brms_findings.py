@@ -73,7 +73,8 @@ def dropped_rows(rule: str, models: Sequence[LintedModel]) -> Iterator[Finding]:
     elif len({kept[model] + len(dropped[model]) for model in models}) == 1:
         model = max(reversed(models), key=lambda each: len(dropped[each]))
         other = next(each for each in models if set(dropped[each]) != set(dropped[model]))
-        lost = [row for row in dropped[model] if row not in set(dropped[other])]
+        also_dropped = set(dropped[other])
+        lost = [row for row in dropped[model] if row not in also_dropped]
         own = [f"`{x}`" for x in fits[model].variables if x not in fits[other].variables]
         message = (
             f"The models explain different observations: brms dropped {_rows(lost)} from "

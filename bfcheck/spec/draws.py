@@ -17,7 +17,7 @@ from bfcheck.text import listed
 
 _SETTING = re.compile(r"#\s*(\w+)\s*=\s*(\S+)")
 _KEPT = ("lp__", "divergent__", "stepsize__")
-_FEWEST_DRAWS = 20
+FEWEST_DRAWS = 20
 _GIVE_CHAINS = "Give the CSV files that CmdStan's `sample` wrote, one for each chain, as they are."
 
 
@@ -136,7 +136,7 @@ class _Reader:
         columns = [self._header[at] for at in self._kept]
         rows = np.reshape(self._rows, (-1, len(columns)))
         rows = rows[0 if self._has_adapted else self._warmup(columns, rows) :]
-        if len(rows) < _FEWEST_DRAWS:
+        if len(rows) < FEWEST_DRAWS:
             why = f"this chain has {len(rows)} draws after warm-up"
             raise self._error(why, fix="Bridge sampling needs thousands in all. Sample again.")
         # A diagnostic file has a momentum and a gradient for each unconstrained coordinate.

@@ -31,6 +31,11 @@ def missing_file_hint(path: Path) -> str | None:
     return suggest(path.name, [each.name for each in path.parent.glob("*")])
 
 
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError("does not exist", str(path), fix=missing_file_hint(path))
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """Returns the content of a file, which must be readable and at most `limit` bytes long."""
     return read_start(path, limit, limit + 1)

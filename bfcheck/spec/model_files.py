@@ -19,7 +19,7 @@ from bfcheck.models.stan import StanModel
 from bfcheck.paths import is_fit
 from bfcheck.spec.brms_fits import BrmsFit, read_fits
 from bfcheck.spec.data.sources import DataSources
-from bfcheck.spec.files import missing_file_hint, read_text
+from bfcheck.spec.files import read_text, require_file
 from bfcheck.text import decoded
 
 
@@ -62,8 +62,7 @@ def read_one_model(
     path: Path, data: Path | Mapping[str, Any] | None, engine: str
 ) -> tuple[StanModel, Data, list[str]]:
     """Returns a model that stands alone, its data, and notes on reading them."""
-    if not path.is_file():
-        raise InputError("does not exist", str(path), fix=missing_file_hint(path))
+    require_file(path)
     (fit,) = read_fits([path]) if is_fit(path) else [None]
     model = model_of_fit(path, fit, engine) if fit else model_of_file(path, engine)
     model.check()

@@ -6,7 +6,7 @@ from pathlib import Path
 from bfcheck.errors import InputError
 from bfcheck.paths import is_fit, is_program, relative
 from bfcheck.records.options import Options
-from bfcheck.spec.files import SAVE_ONE_FIT, missing_file_hint
+from bfcheck.spec.files import SAVE_ONE_FIT, require_file
 
 _EXAMPLE = "For example: bfcheck run h0.stan h1.stan --data data.json"
 _BRMS_EXAMPLE = "For example: bfcheck run null.rds effect.rds"
@@ -26,8 +26,7 @@ def options_for(
     if len(programs) == 1:
         raise InputError("a Bayes factor needs two or more programs", str(paths[0]), fix=example)
     for at, path in enumerate(programs):
-        if not path.is_file():
-            raise InputError("does not exist", str(path), fix=missing_file_hint(path))
+        require_file(path)
         if any(map(path.samefile, programs[:at])):
             raise InputError("this program is given twice", str(path), fix=example)
     names = [name.strip() for each in outcome or () for name in each.split(",")]

@@ -19,7 +19,7 @@ from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.models.source.loading import load_program
 from bfcheck.paths import is_fit, relative
 from bfcheck.spec.brms_fits import read_fits
-from bfcheck.spec.files import missing_file_hint
+from bfcheck.spec.files import require_file
 from bfcheck.spec.programs import model_names
 from bfcheck.spec.without_file import data_beside
 from bfcheck.stan_json import dump_data
@@ -47,8 +47,7 @@ def example(folder: Path) -> dict[Path, str]:
 def _models(folder: Path, paths: Sequence[Path]) -> dict[str, dict[str, Any]]:
     """Describes each model. The `files` of a brms fit are its program, its data and its names."""
     for path in paths:
-        if not path.is_file():
-            raise InputError("does not exist", str(path), fix=missing_file_hint(path))
+        require_file(path)
     saved = list(filter(is_fit, paths))
     fits, models = dict(zip(saved, read_fits(saved), strict=True)), {}
     for name, path in zip(model_names(paths), paths, strict=True):

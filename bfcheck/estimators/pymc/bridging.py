@@ -8,11 +8,12 @@ import pymc
 
 from bfcheck.arrays import Floats
 from bfcheck.errors import InputError
-from bfcheck.estimators.from_draws import FEWEST_DRAWS, estimate, is_same_density, unlike_density
+from bfcheck.estimators.from_draws import estimate, is_same_density, unlike_density
 from bfcheck.estimators.pymc import bambi
 from bfcheck.estimators.pymc.density import PymcDensity
 from bfcheck.estimators.pymc.priors import check_priors
 from bfcheck.records.evidence import Evidence
+from bfcheck.spec.draws import FEWEST_DRAWS
 from bfcheck.text import listed
 
 _GIVE_OWN_MODEL = (
@@ -104,6 +105,6 @@ def _unconstrained(density: PymcDensity, draws: dict[str, Floats]) -> Floats:
         ])  # fmt: skip
     except (TypeError, ValueError, AssertionError):
         points = np.empty((0, 0))
-    if points.shape[1] != max(each.stop for each in density.slices.values()):
+    if points.shape[1] != density.size:
         raise InputError("the draws have other shapes than the model", fix=_GIVE_OWN_MODEL)
     return points.reshape(*shape, -1)

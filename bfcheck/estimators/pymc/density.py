@@ -44,6 +44,10 @@ class PymcDensity:
         ends = np.cumsum([0, *(np.prod(each, dtype=int) for each in self.shapes.values())])
         return {name: slice(*ends[at : at + 2]) for at, name in enumerate(self.shapes)}
 
+    @property
+    def size(self) -> int:
+        return max(each.stop for each in self.slices.values())
+
     @cached_property
     def _terms(self) -> Any:
         """Gives the log prior of each variable with its Jacobian, and then all the rest."""
@@ -61,7 +65,7 @@ class PymcDensity:
 
     @cached_property
     def _angles(self) -> Bools:
-        found = np.zeros(max(each.stop for each in self.slices.values()), dtype=bool)
+        found = np.zeros(self.size, dtype=bool)
         for each in self.variables:
             transform = self.model.rvs_to_transforms[each]
             found[self.slices[each.name]] = transform is pymc.distributions.transforms.circular

@@ -10,7 +10,7 @@ import numpy as np
 from bfcheck.arrays import Variables
 from bfcheck.records.base import Record
 
-_GROUP_LEVEL = {"z": "z", "r": "r", "L": "cor"}
+_GROUP_LEVEL = {"z": "z", "L": "cor"}
 """The stems of the variables that go with `sd_1`, and what each is called in a report."""
 _R_NAME = re.compile(r"[A-Za-z][\w.]*", re.ASCII)
 
@@ -82,7 +82,6 @@ class BrmsInfo(Record):
                 found["_".join(parts)] = "r" + term.label.removeprefix("sd")
             if len(terms) == 1:
                 found[f"r_{number}_1"] = "r" + terms[0].label.removeprefix("sd")
-            del found[f"r_{number}"]  # It only holds the other `r` side by side.
         # Two terms of one group may leave a name that is not unique.
         names = list(found.values())
         return {stan: x for stan, x in found.items() if x != stan and names.count(x) == 1}
@@ -99,7 +98,10 @@ class BrmsInfo(Record):
         return [self.labels.get(name, name)]
 
     def relabelled(self, variables: Variables) -> Variables:
-        """Returns draws under the user's names, with each named element as a variable."""
+        """Returns draws under the user's names, with each named element as a variable.
+
+        `r_1` is left out, since it only holds `r_1_1`, `r_1_2` and so on side by side.
+        """
         found: Variables = {}
         for name, draws in variables.items():
             elements = [f"{name}[{at + 1}]" for at in range(np.shape(draws)[-1])]

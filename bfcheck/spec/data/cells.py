@@ -7,7 +7,6 @@ from collections import Counter
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.errors import InputError
 from bfcheck.spec.sheet import GROUPED_THOUSANDS, MISSING, Sheet
 
 _MISSING = MISSING | {"null", ".", "-", "–", "—", "--", "?", "missing", "#null!", "#ref!", "#name?"}
@@ -25,7 +24,10 @@ def values_of(sheet: Sheet, column: int, fix_if_missing: str = "") -> Floats | l
     cells = [unicodedata.normalize("NFC", each) for each in sheet.texts(column)]
     for row, cell in enumerate(cells):
         if cell.casefold() in _MISSING:
-            raise missing_value(sheet, row, column, f"{_COMPLETE} {fix_if_missing}".strip())
+            written = sheet.rows[row][column]
+            why = f"row {row + 1} has no value in the column `{sheet.header[column]}`"
+            why += f", only `{written}`" * bool(written)
+            raise sheet.error(row, why, f"{_COMPLETE} {fix_if_missing}".strip())
     if all(cell.casefold() in _LOGICAL for cell in cells):
         return np.array([_LOGICAL[cell.casefold()] for cell in cells])
     are_numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
@@ -38,12 +40,6 @@ def values_of(sheet: Sheet, column: int, fix_if_missing: str = "") -> Floats | l
         raise sheet.error(row, why, "Correct the cell, or remove a row that holds no observation.")
     _refuse_other_spellings(sheet, column, cells)
     return cells
-
-
-def missing_value(sheet: Sheet, row: int, column: int, fix: str = _COMPLETE) -> InputError:
-    cell = sheet.rows[row][column]
-    why = f"row {row + 1} has no value in the column `{sheet.header[column]}`"
-    return sheet.error(row, why + f", only `{cell}`" * bool(cell), fix)
 
 
 def _refuse_other_spellings(sheet: Sheet, column: int, cells: list[str]) -> None:

@@ -1,7 +1,7 @@
 """Turns a table's labels into the indices that Stan takes, and counts the groups."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,10 +64,10 @@ class Coder:
         if any(is_text) and not all(is_text):
             why = f"{_quoted(names)} count up to `{size}`, but only some of them hold text"
             raise self._error(why, "Use the same labels in all of them.")
-        levels = sorted({x for name in names for x in data[name]}, key=_in_order)
+        codes = indices_of(x for name in names for x in data[name])
+        levels = list(codes)
         is_numbered = not any(is_text) and not self._are_labels(names, size, levels)
         if not is_numbered:
-            codes = {level: code for code, level in enumerate(levels, 1)}
             if any(is_text) and not all(self._takes_labels(x, size, len(levels)) for x in names):
                 codes = self._as_answers(names[0], size, levels)
             data |= {name: np.array([codes[each] for each in data[name]]) for name in names}
@@ -134,6 +134,10 @@ class Coder:
             fix = "Put those numbers in the column. If they only name groups, declare `<lower=1>`."
             raise self._error(why, fix)
         return codes
+
+
+def indices_of(labels: Iterable[Any]) -> dict[Any, int]:
+    return {level: code for code, level in enumerate(sorted(set(labels), key=_in_order), 1)}
 
 
 def _in_order(level: str | float) -> tuple[str | float, ...]:

@@ -140,14 +140,11 @@ class _Parser:
         last = self._number()
         if not (isinstance(first, int) and isinstance(last, int)):
             raise self.error("a range such as `1:5` needs whole numbers")
-        self._make_room(abs(last - first))
-        step = 1 if last >= first else -1
-        return _Vector(list(range(first, last + step, step)))
-
-    def _make_room(self, count: float) -> None:
-        self._count += int(min(count, _MOST_VALUES + 1))
+        self._count += abs(last - first)
         if self._count > _MOST_VALUES:
             raise self.error(f"the data are past the limit of {_MOST_VALUES:,} values")
+        step = 1 if last >= first else -1
+        return _Vector(list(range(first, last + step, step)))
 
     def _call(self, function: str, arguments: list[tuple[str, _Value]]) -> _Value:
         vectors = [each for _, each in arguments if isinstance(each, _Vector)]

@@ -57,11 +57,10 @@ class DataSources:
 
     def refuse_missing(self, model: StanModel, data: Data, *, matrices_only: bool) -> None:
         """If a table was read, says how it could give a variable that the data lack."""
-        if not self._table:
+        if not self._table or model.source not in self._readable():
             return
-        for program in (each for each in self._readable() if each is model.source):
-            declared = program.syntax.declared("data")
-            # A size is missing only because its column is.
-            for name in sorted(declared, key=lambda name: not declared[name].dims):
-                if name not in data and (len(declared[name].dims) > 1 or not matrices_only):
-                    raise missing_from_table(program, name, *self._table)
+        declared = model.source.syntax.declared("data")
+        # A size is missing only because its column is.
+        for name in sorted(declared, key=lambda name: not declared[name].dims):
+            if name not in data and (len(declared[name].dims) > 1 or not matrices_only):
+                raise missing_from_table(model.source, name, *self._table)

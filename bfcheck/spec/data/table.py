@@ -14,7 +14,7 @@ from bfcheck.models.source.language.expressions import Name, unparse
 from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.models.source.program import Program
 from bfcheck.spec.data import cells
-from bfcheck.spec.data.coding import Coder, coding_note
+from bfcheck.spec.data.coding import Coder, coding_note, indices_of
 from bfcheck.spec.data.json_file import WRITE_JSON
 from bfcheck.spec.data.usage import Usages
 from bfcheck.spec.files import as_data
@@ -247,8 +247,7 @@ class _Table:
             self._column(name, loosely=False)
             self.data[name] = values = cells.values_of(sheet, at)
             if isinstance(values, list):
-                levels = sorted(set(values), key=lambda each: str(each).casefold())
-                codes = {level: code for code, level in enumerate(levels, 1)}
+                codes = indices_of(values)
                 self.data[name] = np.array([codes[each] for each in values])
                 yield coding_note([name], codes)
             elif (values == np.round(values)).all() and np.abs(values).max() < 2**53:
