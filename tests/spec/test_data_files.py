@@ -88,6 +88,11 @@ def test_a_table_as_people_save_it(project, text):
         ("2,-3", "2,3x", 4, "mixes numbers and text: row 3 has `3x`"),
         ("Al,2", "Ａl.,2", 4, "both `Al` and `Ａl.`"),
         ("Al,2", "al,2", 4, "both `Al` and `al`"),
+        ("Al,2", "A\u2060l,2", 4, "both `Al` and"),
+        ("Al,2", "<b>Al</b>&nbsp;,2", 4, "both `Al` and"),
+        ("Al,2", "**Al**,2", 4, "both `Al` and"),
+        ("Al,2", "Al\0,2", 4, "control code"),
+        ("Al,2", "Al\tlate,2", 4, "a tab"),
         ("bo,0,1\n", "bo,0,1\nTotal,1,-0.25\n", 6, "seems to sum up"),
         ("bo,0,1", "# 7,0,1", 5, "comment or an observation"),
         ("subj,x,y", "subj,y,y", 1, "2 columns named `y`"),
@@ -99,6 +104,14 @@ def test_what_could_be_misread_is_refused_at_its_line(project, old, new, line, w
     with pytest.raises(InputError, match=words) as refusal:
         read(project, TABLE.replace(old, new))
     assert refusal.value.line == line
+
+
+@pytest.mark.parametrize(("rows", "is_named"), [(4, True), (1, False)])
+def test_a_label_in_one_row_is_named_if_the_others_have_many(project, rows, is_named):
+    labels = [f"s{at:02}" for at in range(30)] * rows + ["s1S"]
+    values, notes = read(project, "subj,x,y\n" + "".join(f"{each},0,1\n" for each in labels))
+    assert values["J"] == 31
+    assert any("spelling of `s1S` in `subj`" in note for note in notes) == is_named
 
 
 @pytest.mark.parametrize("text", ["y\n1\n\n2\n", 'y\n1\n""\n'])

@@ -16,6 +16,8 @@ _NUMBER = re.compile(
 _LOGICAL = {"false": 0.0, "true": 1.0}
 _SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|sum|mean|average|median|sd|overall)\W*")
 _DECIMAL = re.compile(r"[-+−]?\d*([.,])\d+")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_MARKUP = re.compile(r"</?(b|i|u|em|strong|span|p|br) ?/?>|&nbsp;|\*\*")
 _COMPLETE = "Fill it in, or remove the row. bfcheck never drops one."
 
 
@@ -45,6 +47,9 @@ def values_of(sheet: Sheet, column: int, fix_if_missing: str = "") -> Floats | l
 def _refuse_other_spellings(sheet: Sheet, column: int, cells: list[str]) -> None:
     usual: dict[str, str] = {}
     for cell, _ in Counter(cells).most_common():
+        if _CONTROL.search(cell):
+            why = f"`{sheet.header[column]}` has a tab, line break or control code in {cell!r}"
+            raise sheet.error(cells.index(cell), why, "Type the label again without it.")
         if (other := usual.setdefault(_gist(cell), cell)) != cell:
             why = f"`{sheet.header[column]}` has both `{other}` and `{cell}`"
             fix = "Spell them alike if they are the same group, or else more differently."
@@ -52,8 +57,10 @@ def _refuse_other_spellings(sheet: Sheet, column: int, cells: list[str]) -> None
 
 
 def _gist(label: str) -> str:
-    """Leaves out what typists vary: case, spaces, a final stop, and the forms of a letter."""
-    return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".,;:")
+    """Leaves out case, spaces, a final stop, the forms of a letter, and what pasting brings."""
+    plain = _MARKUP.sub("", unicodedata.normalize("NFKC", label).casefold())
+    visible = (x for x in plain if not x.isspace() and unicodedata.category(x) != "Cf")
+    return "".join(visible).rstrip(".,;:")
 
 
 def _refuse_unclear_marks(sheet: Sheet, column: int, cells: list[str]) -> None:

@@ -1,6 +1,6 @@
 """Turns a table's labels into the indices that Stan takes, and counts the groups."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -15,6 +15,8 @@ from bfcheck.spec.data.usage import Usages
 from bfcheck.text import listed
 
 _SHOWN = 12
+_USUAL_ROWS = 4
+"""A label in one row stands out if most others have this many."""
 _CATEGORICAL = ("categorical", "ordered")
 _ANSWERS = dict.fromkeys(("no", "n", "f", "incorrect", "error", "wrong", "failure", "miss"), 0)
 _ANSWERS |= dict.fromkeys(("yes", "y", "t", "correct", "success", "hit"), 1)
@@ -27,6 +29,16 @@ def coding_note(columns: Sequence[str], coding: Mapping[Any, int]) -> str:
         codes[_SHOWN - 2 : -1] = ["and so on in sorted order"]
     verb = "was" if len(columns) == 1 else "were"
     return f"{listed([f'`{each}`' for each in columns])} {verb} coded as {', '.join(codes)}."
+
+
+def _lone_labels(columns: Sequence[str], rows: Counter[Any]) -> Iterator[str]:
+    """A mistyped label becomes a group, which the abridged coding of many groups would hide."""
+    lone = [f"`{label}`" for label, count in rows.items() if count == 1]
+    if lone and np.median(list(rows.values())) >= _USUAL_ROWS:
+        yield (
+            f"Check the spelling of {listed(lone, _SHOWN)} in {_quoted(columns)}: a label that "
+            "occurs only once still counts as a group of its own."
+        )
 
 
 class Coder:
@@ -64,7 +76,8 @@ class Coder:
         if any(is_text) and not all(is_text):
             why = f"{_quoted(names)} count up to `{size}`, but only some of them hold text"
             raise self._error(why, "Use the same labels in all of them.")
-        codes = indices_of(x for name in names for x in data[name])
+        rows = Counter(x for name in names for x in data[name])
+        codes = indices_of(rows)
         levels = list(codes)
         is_numbered = not any(is_text) and not self._are_labels(names, size, levels)
         if not is_numbered:
@@ -72,6 +85,8 @@ class Coder:
                 codes = self._as_answers(names[0], size, levels)
             data |= {name: np.array([codes[each] for each in data[name]]) for name in names}
             yield coding_note(names, codes)
+            if set(codes.values()) != {0, 1}:
+                yield from _lone_labels(names, rows)
         if size in declared and not declared[size].dims and size not in data:
             is_labelled = not is_numbered or all(map(self._only_picks, names))
             if size in self._known and (not is_labelled or size in self._sizes_of_data()):

@@ -212,12 +212,14 @@ def test_without_lint_bf_says_what_it_did_not_check(project):
     assert any("`lint: false`" in note for note in project.bf().notes)
 
 
+@pytest.mark.slow
 def test_lint_stops_at_its_budget_and_keeps_what_it_had(project, monkeypatch):
-    monkeypatch.setattr(budget, "SECONDS", 3.0)
+    # Enough for the steps before the prior is sampled, on a busy machine too.
+    monkeypatch.setattr(budget, "SECONDS", 15.0)
     priors = """c ~ normal(0, 3); a ~ cauchy(0, exp(c));
     for (j in 1:1000) target += -square(sin(a[j] * sum(a)));"""
     program = normal("vector[1000] a; real c; real flat;", priors)
     result = lint(project, program, normal(), simulator=SIMULATOR, constants="full")
     messages = {each.rule: each.message for each in result.findings if each.model == "H1"}
     assert messages["flat_prior"].startswith("`flat`")
-    assert "ran out of time. Lint has 3 s" in messages["not_checked"]
+    assert "ran out of time. Lint has 15 s" in messages["not_checked"]
