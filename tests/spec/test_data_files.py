@@ -153,6 +153,21 @@ TESTED = program(
     "array[N] int g; vector[N] y;", "for (n in 1:N) y[n] ~ normal(g[n] == 0 ? 0 : mu, 1);"
 )
 STEPS = program("array[N] int<lower=1> g; vector[N] y;", "y ~ normal([-mu, 0, mu]'[g], 1);")
+THIRD = program(
+    "int J; array[N] int<lower=1, upper=J> g; vector[N] y;",
+    "vector[J] m = rep_vector(0, J); m[3] = mu; y ~ normal(m[g], 1);",
+)
+FIRST = program(
+    "array[N] int<lower=1> g; vector[N] y;", "for (n in 1:N) y[n] ~ normal(g[n] == 1 ? mu : 0, 1);"
+)
+MATCHED = program(
+    "array[N] int<lower=1> shown; array[N] int<lower=1> said;",
+    "for (n in 1:N) target += mu * (shown[n] == said[n]);",
+)
+CENTRED = program(
+    "int J; array[N] int g; vector[N] y;", "y ~ normal(u[g] - mean(u), 1);", "vector[J] u;"
+)
+SHARES = program("int K; array[N] int k;", "target += log(p[k]);", "simplex[K] p;")
 
 
 @pytest.mark.parametrize(
@@ -168,6 +183,11 @@ STEPS = program("array[N] int<lower=1> g; vector[N] y;", "y ~ normal([-mu, 0, mu
         (BINARY.replace(" y", " hit").replace("{ y", "{ hit"), "hit\nhit\nmiss\n", {"hit": [1, 0]}),
         (TREND, "t,y\n1,0\n12,0\n", {"T": 12, "t": [1, 12], "y": [0, 0]}),
         (TRIALS, "k\n3\n7\n", {"k": [3, 7]}),
+        (SHARES, "k,K\n2,3\n3,\n", {"K": 3, "k": [2, 3]}),
+        (CENTRED, "g,y,J\n1,0,2\n7,0,\n", {"J": 2, "g": [1, 2], "y": [0, 0]}),
+        (CENTRED, "g,y\n101,0\n107,0\n", {"J": 2, "g": [1, 2], "y": [0, 0]}),
+        (CENTRED, "g,y\n1,0\n0,0\n", {"J": 2, "g": [2, 1], "y": [0, 0]}),
+        (MATCHED, "shown,said\na,b\nb,a\n", {"shown": [1, 2], "said": [2, 1]}),
         (TRIALS + " generated quantities { vector[n] p; }", "k\n3\n7\n", {"k": [3, 7]}),
         (MATRIX, "y,X.2,X.1\n0,2,1\n0,4,3\n", {"K": 2, "X": [[1, 2], [3, 4]], "y": [0, 0]}),
     ],
@@ -183,6 +203,14 @@ def test_sizes_and_codes_follow_from_how_a_program_uses_a_column(project, source
         (BINARY, "y\nleft\nright\n", "which number each label has"),
         (TESTED, "g,y\ncontrol,0\ndrug,0\n", "which number each label has"),
         (STEPS, "g,y\nlow,0\nmid,0\nhigh,0\n", "which number each label has"),
+        (THIRD, "g,y\nlow,0\nmid,0\nhigh,0\n", "which number each label has"),
+        (FIRST, "g,y\nlow,0\nmid,0\nhigh,0\n", "which number each label has"),
+        (FIRST, "g,y\nyes,0\nno,0\n", "which number each label has"),
+        (THIRD, "g,y\n2,0\n3,0\n4,0\n", "starts at 2"),
+        (MATCHED, "shown,said\nblue,red\nred,red\n", "coded as 2 in one and 1 in the other"),
+        (PAIRS.replace("[J]", "[3]"), "won,lost\nb,c\na,b\n", "both hold `b`"),
+        (CENTRED, "g,y\n1,0\n7,0\n", "whether `J` counts those that never occur"),
+        (SHARES, "k\n2\n3\n", "whether `K` counts those that never occur"),
         (TREND, "t,y\n4,0\n12,0\n", "starts at 4"),
         (BY_GROUP.replace("mu * u[g]", "(mu * u)[g]"), "g,u,y\n1,5,0\n1,5,0\n", "each of the `J`"),
         (EFFECT, "subj,x,y\n1,0,0\n-99,0,0\n", "starts at -99"),
@@ -198,6 +226,11 @@ def test_sizes_and_codes_follow_from_how_a_program_uses_a_column(project, source
 def test_what_a_table_cannot_say_is_refused(project, source, text, words):
     with pytest.raises(InputError, match=words):
         read(project, text, source)
+
+
+def test_notes_name_an_order_that_matters_and_groups_without_rows(project):
+    assert "check their order" in read(project, "g,y\ndrug,0\ncontrol,0\n", FIRST)[1][-1]
+    assert read(project, "subj,x,y\n1,0,0\n4,0,0\n")[1][-1] == "Of those, 2 occur in no row."
 
 
 def test_a_missing_matrix_says_what_to_do(project):

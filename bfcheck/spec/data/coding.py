@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from bfcheck.text import listed
 _SHOWN = 12
 _USUAL_ROWS = 4
 """A label in one row stands out if most others have this many."""
+_LEAST_ID = 100
+"""Numbers from here on name groups, and are no categories of which the first never occur."""
 _CATEGORICAL = ("categorical", "ordered")
 _ANSWERS = dict.fromkeys(("no", "n", "f", "incorrect", "error", "wrong", "failure", "miss"), 0)
 _ANSWERS |= dict.fromkeys(("yes", "y", "t", "correct", "success", "hit"), 1)
@@ -46,6 +49,7 @@ class Coder:
 
     def __init__(self, data: Data, usages: Usages, known: Collection[str], error: Refusal) -> None:
         self._data, self._usages, self._known, self._error = data, usages, known, error
+        self._codes: dict[str, Mapping[Any, int]] = {}
 
     def notes(self) -> Iterator[str]:
         """Codes the columns, and says how. Those that index the same thing share one coding."""
@@ -56,6 +60,25 @@ class Coder:
                 together[size if size in self._usages.declared else f"{size} {name}"].append(name)
         for names in together.values():
             yield from self._coded(names, self._size_of(names[0]))
+        for pair in combinations(self._codes, 2):
+            self._refuse_two_codings(pair)
+
+    def _refuse_two_codings(self, names: Sequence[str]) -> None:
+        """Refuses a label with two codes, unless its columns only pick from different groups."""
+        if all(self._only_picks(x) and self._size_of(x) in self._usages.declared for x in names):
+            return
+        one, other = (self._codes[name] for name in names)
+        for label in one:
+            if other.get(label, one[label]) != one[label]:
+                why = (
+                    f"{_quoted(names)} both hold `{label}`, which would be coded as {one[label]} "
+                    f"in one and {other[label]} in the other"
+                )
+                fix = (
+                    "To code them alike, declare `int K;` and give both `<lower=1, upper=K>`. "
+                    "Or put numbers in the columns."
+                )
+                raise self._error(why, fix)
 
     def _size_of(self, name: str) -> str:
         """Returns the size, as written, that the column counts up to, or "" if there is none."""
@@ -81,12 +104,18 @@ class Coder:
         levels = list(codes)
         is_numbered = not any(is_text) and not self._are_labels(names, size, levels)
         if not is_numbered:
-            if any(is_text) and not all(self._takes_labels(x, size, len(levels)) for x in names):
+            are_indices = not any(is_text) or all(
+                self._takes_labels(x, size, levels) for x in names
+            )
+            if not are_indices:
                 codes = self._as_answers(names[0], size, levels)
             data |= {name: np.array([codes[each] for each in data[name]]) for name in names}
             yield coding_note(names, codes)
-            if set(codes.values()) != {0, 1}:
+            if are_indices:
+                self._codes |= dict.fromkeys(names, codes)
                 yield from _lone_labels(names, rows)
+                if any(self._has_order(name, size) for name in names):
+                    yield "The program treats those two differently, so check their order."
         if size in declared and not declared[size].dims and size not in data:
             is_labelled = not is_numbered or all(map(self._only_picks, names))
             if size in self._known and (not is_labelled or size in self._sizes_of_data()):
@@ -99,8 +128,23 @@ class Coder:
                     f"{_quoted(names)} starts at {levels[0]:g}, so `{size}` does not follow from it"
                 )
                 raise self._error(why, f"Number it from 1, or add a column `{size}`.")
+            if size in self._usages.joint_sizes and not any(is_text):
+                self._refuse_gaps(names, size, levels)
             what = "largest value of" if is_numbered else "number of different values in"
             yield f"`{size}` is {data[size]:,}, the {what} {_quoted(names)}."
+            if unused := data[size] - len(levels):
+                yield f"Of those, {unused:,} {'occurs' if unused == 1 else 'occur'} in no row."
+
+    def _refuse_gaps(self, names: list[str], size: str, levels: Sequence[float]) -> None:
+        """A number that no row has may be a category that never occurs, or no group at all."""
+        is_complete = levels[-1] == len(levels) - (levels[0] == 0)
+        if is_complete or levels[0] >= _LEAST_ID or not all(map(self._only_picks, names)):
+            return
+        why = (
+            f"{_quoted(names)} has {len(levels):,} different numbers, up to {levels[-1]:g}, and it "
+            f"matters to the program whether `{size}` counts those that never occur"
+        )
+        raise self._error(why, f"Add a column `{size}`, with its value in the first row.")
 
     def _counts_time(self, names: list[str], size: str) -> bool:
         """Whether its numbers may be years or the like. A rating may well start above 1."""
@@ -128,14 +172,19 @@ class Coder:
             return 0 <= levels[0] != 1 and size in self._usages.declared
         return bool(count == len(levels) and (levels[0], levels[-1]) != (1, count))
 
-    def _takes_labels(self, name: str, size: str, count: int) -> bool:
-        """Whether it is an index from 1, for which the alphabet decides no order or quantity."""
+    def _has_order(self, name: str, size: str) -> bool:
+        return self._usages.of[name].is_computed_with or self._is_ordered(size)
+
+    def _takes_labels(self, name: str, size: str, levels: Sequence[str]) -> bool:
+        """Whether it is an index from 1, for which the alphabet decides no quantity or success."""
         usage = self._usages.of[name]
         if not all(each.startswith("categorical") for each in usage.families):
             return False
         is_index = usage.group_sizes or usage.families or self._lower_bound(name) == 1
-        has_order = usage.is_computed_with or self._is_ordered(size)
-        return bool(is_index and self._lower_bound(name) != 0 and (count == 2 or not has_order))
+        are_answers = all(each.casefold() in _ANSWERS for each in levels)
+        are_two_groups = len(levels) == 2 and not (are_answers and usage.is_computed_with)
+        any_order_does = are_two_groups or not self._has_order(name, size)
+        return bool(is_index and self._lower_bound(name) != 0 and any_order_does)
 
     def _as_answers(self, name: str, size: str, levels: Sequence[str]) -> dict[str, int]:
         """Codes words such as `yes` and `no` by their meaning, and refuses any others."""
@@ -146,7 +195,9 @@ class Coder:
                 f"`{name}` holds text such as `{levels[0]}`, and the program needs to know which "
                 "number each label has"
             )
-            fix = "Put those numbers in the column. If they only name groups, declare `<lower=1>`."
+            fix = "Put those numbers in the column."
+            if self._lower_bound(name) != 1:
+                fix += " If they only name groups, declare `<lower=1>`."
             raise self._error(why, fix)
         return codes
 

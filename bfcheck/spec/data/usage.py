@@ -1,5 +1,6 @@
 """How the programs use each of their data, which decides how a column of a table is read."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from bfcheck.models.source.language.syntax import Declaration, flatten
 from bfcheck.models.source.program import Program
 
 _READING_IN_ORDER = ("cumulative_sum", "head", "tail", "segment")
+_READING_ALL = re.compile(r"sum|mean|sd|variance|min|max|prod|dot_.*|.*softmax|log_sum_exp")
+_JOINTLY_CONSTRAINED = ("simplex", "sum_to_zero", "unit_vector")
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Usage:
     families: set[str] = field(default_factory=set)
     """The distributions of which it is the outcome."""
     is_computed_with: bool = False
+    """Also if it is tested against a number, as in `g[n] == 2`."""
     is_compared: bool = False
 
 
@@ -33,7 +37,9 @@ class Usages:
         self.sizes: set[str] = set()
         """The data that set the size of anything."""
         self.ordered_sizes: set[str] = set()
-        """The sizes of what has its elements in a meaningful order, as a time series has."""
+        """The sizes of what gives each position a meaning, as a time series or `m[2]` does."""
+        self.joint_sizes: set[str] = set()
+        """The sizes of what is changed by an element that no row picks, as a simplex is."""
         for program in programs:
             self.declared = program.syntax.declared("data") | self.declared
             self._read(Flow(program.syntax))
@@ -44,6 +50,8 @@ class Usages:
                 self.sizes |= flow.inputs(*node.dims)
                 if node.base.endswith("ordered"):
                     self.ordered_sizes |= {*map(unparse, node.base_dims), *flow.inputs(*node.dims)}
+                if node.base.startswith(_JOINTLY_CONSTRAINED):
+                    self.joint_sizes |= set(map(unparse, node.base_dims))
             elif isinstance(node, tree.Index):
                 self._read_index(flow, node)
             elif density := density_at(node):
@@ -61,10 +69,14 @@ class Usages:
         label = node.label if isinstance(node, Expression) else ""
         if flow.syntax.definitions(node) or label.startswith((*SIZE_FUNCTIONS, "reduce_sum")):
             return
+        is_comparison = label in ("==", "!=")
+        has_number = any(isinstance(each, tree.Literal) for each in operands)
         for usage in (each for operand in operands for each in self._usages(flow, operand)):
-            usage.is_compared |= label in ("==", "!=")
-            usage.is_computed_with |= label not in ("==", "!=")
-        for operand in operands if label not in ("==", "!=") else ():
+            usage.is_compared |= is_comparison
+            usage.is_computed_with |= has_number or not is_comparison
+        if _READING_ALL.fullmatch(label):
+            self.joint_sizes |= _sizes_of_whole(operands)
+        for operand in () if is_comparison else operands:
             # In `for (t in 1:T) mu[t] = b * t`, a group's number is a quantity.
             counter = operand.variable if isinstance(operand, tree.Name) else None
             if counter and counter.origin == "loop" and counter.value:
@@ -90,12 +102,20 @@ class Usages:
             for index, size in zip(indices, map(unparse, container.dims), strict=False):
                 for usage in self._usages(flow, index):
                     usage.group_sizes.add(size)
-                if isinstance(index, tree.Operation | tree.Range) and index.label != ":":
+                is_by_number = isinstance(index, tree.Operation | tree.Range | tree.Literal)
+                if is_by_number and index.label != ":":
                     self.ordered_sizes.add(size)
 
     def _usages(self, flow: Flow, expression: Expression) -> Iterator[Usage]:
         sources = _sources(flow, expression)
         return (self.of[each.name] for each in sources if each.origin == "data" and each.dims)
+
+
+def _sizes_of_whole(expressions: Sequence[Expression]) -> set[str]:
+    """Returns the sizes of the variables that they use with no index."""
+    parts = tree.walk(*expressions, into=lambda x: () if isinstance(x, tree.Index) else x.children)
+    used = (each.variable for each in parts if isinstance(each, tree.Name))
+    return {unparse(dim) for each in used if isinstance(each, Declaration) for dim in each.dims}
 
 
 def _sources(flow: Flow, expression: Expression, through_indices: bool = True) -> list[Declaration]:
