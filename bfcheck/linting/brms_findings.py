@@ -1,17 +1,22 @@
-"""What only brms models can be found to have: default priors from the outcome, and dropped rows."""
+"""What only brms models can be found to have: priors from the outcome, and other rows."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from bfcheck.arrays import Floats
 from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.observations import are_close
 from bfcheck.models.brms.default_priors import OutcomePrior, outcome_priors
 from bfcheck.models.brms.info import BrmsInfo, r_string
 from bfcheck.models.source.language.expressions import unparse
 from bfcheck.models.source.sizes import shape_of
 from bfcheck.records.lint import Finding
 from bfcheck.text import counted, listed
+
+_INTERVAL = 2
+"""brms's code in `cens` for a response between two limits."""
 
 
 def priors_from_outcome(rule: str, models: Sequence[LintedModel]) -> Iterator[Finding]:
@@ -83,6 +88,37 @@ def dropped_rows(rule: str, models: Sequence[LintedModel]) -> Iterator[Finding]:
             f"`data = {_complete_rows(list(fits.values()))}`."
         )
         yield model.finding(rule, "error", model.likelihood_place, message)
+
+
+def other_responses(models: Sequence[LintedModel]) -> Iterator[tuple[LintedModel, str]]:
+    """Yields each model that differs from the first in a way that the values of `Y` do not show."""
+    # Simulated responses differ from model to model.
+    fits = [x for x in models if x.brms and "Y" in x.data and x.terms.generated is None]
+    for model in fits[1:]:
+        first = fits[0]
+        ours, theirs = _response_rows(model), _response_rows(first)
+        if not are_close(np.sort(ours[0]), np.sort(theirs[0])):
+            continue
+        between = f"{first.name} and {model.name}"
+        if ("dec" in model.data) != ("dec" in first.data):
+            yield model, f"only one of {between} explains the decisions as well as their times"
+        elif not are_close(*(x[:, np.lexsort(x)] for x in (ours, theirs))):
+            what = "decisions" if "dec" in model.data else "upper limits of censored responses"
+            yield model, f"{between} have different {what}"
+        elif not are_close(ours[0], theirs[0]) and len({_response(model), _response(first)}) > 1:
+            # Under one name they are the same rows in another order.
+            yield model, f"{between} have their responses in different rows"
+
+
+def _response(model: LintedModel) -> str:
+    return re.split(r"[|~]", model.brms.formula)[0].strip() if model.brms else ""
+
+
+def _response_rows(model: LintedModel) -> Floats:
+    """Returns `Y` above its decisions or, where it is censored to an interval, its upper limits."""
+    data, values = model.data, np.ravel(model.data["Y"])
+    limits = np.where(np.equal(data.get("cens", 0), _INTERVAL), data.get("rcens", 0), 0)
+    return np.array(np.broadcast_arrays(values, data.get("dec", limits)), dtype=float)
 
 
 def _rows(names: Sequence[str]) -> str:

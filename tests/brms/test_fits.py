@@ -171,6 +171,42 @@ def test_a_flat_prior_cancels_only_in_the_same_units(project, other, cancels):
     assert any("other units" in each for each in errors) != cancels
 
 
+@pytest.mark.parametrize(
+    ("formula", "scale", "flat", "cancels"),
+    [
+        ("a + b * x", 1000, "b", False),
+        ("a * exp(b * x)", 1, "b", False),
+        ("a + b * x + exp(z)", 1, "b", True),
+        ("a + exp(b * x)", 1, "a", True),
+    ],
+)
+def test_a_flat_prior_in_a_non_linear_formula(project, formula, scale, flat, cancels):
+    model = "bf(y ~ {}, a + b ~ 1, nl = TRUE), transform(trials, x = {} * x), prior = "
+    model += f"c(spread, prior(normal(0, 1), nlpar = {'ab'.replace(flat, '')}))"
+    save(project, model.format("a + b * x", 1), model.format(formula, scale))
+    assert ("error" in dict(findings(project))) != cancels
+
+
+WIENER = "wiener(), pairs$wiener$null$prior"
+LIMITS = "trials <- transform(trials, kind = 2, near = y + 0.1, far = y + 0.5, other = rev(yes))"
+
+
+@pytest.mark.parametrize(
+    ("null", "effect", "words"),
+    [
+        (f"rt | dec(yes) ~ 1, {WIENER}", f"rt | dec(other) ~ 1, {WIENER}", "different decisions"),
+        (f"rt | dec(yes) ~ 1, {WIENER}", "rt ~ 1, lognormal(), times", "explains the decisions"),
+        ("y | cens(kind, near) ~ 1", "y | cens(kind, far) ~ 1", "different upper limits"),
+        ("yes ~ 1, bernoulli(), centre", "other ~ 1, bernoulli(), centre", "in different rows"),
+    ],
+)
+def test_responses_that_differ_beside_their_values(project, null, effect, words):
+    save(project, f"{null}, data = trials", f"{effect}, data = trials", LIMITS)
+    done = project.command("bf", *FITS)
+    assert done.returncode == 2 and words in done.stderr
+    assert project.command("run", *FITS, "--simulations", 2).returncode in (1, 2)
+
+
 def test_the_fix_for_a_missing_constant_can_be_pasted(project):
     save(project, "rating ~ 1, trials, cumulative()", "rating ~ 1, trials, sratio()")
     (error,) = [text for severity, text in findings(project) if severity == "error"]

@@ -46,7 +46,7 @@ def _judge(
         others = listed([each.name for each in certain])
         contrast = f" and not in {others}"
         if model.brms and _without_units(own) <= _without_units(certain[0].improper):
-            contrast = f". In {others} the link or a predictor's scale gives it other units"
+            contrast = f". In {others} its link, formula or predictor gives it other units"
         message = (
             f"{subject} {'have' if is_plural else 'has'} a flat or improper prior in {model.name}"
             f"{contrast}, so the Bayes factor is arbitrary. {_proper(model, name, labels)}"

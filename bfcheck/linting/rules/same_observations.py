@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.linting.brms_findings import dropped_rows, same_response
+from bfcheck.linting.brms_findings import dropped_rows, other_responses, same_response
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import are_close, elements, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
@@ -23,6 +23,9 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         yield finding
         if finding.severity == "error":
             return
+    for model, difference in other_responses(models):
+        yield _differ(model, models, difference)
+        return
     for model in models:
         if model.likelihood.counts is None:
             message = (

@@ -1,13 +1,15 @@
 """Recognises brms's programs, and reads from one what its formula had."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from bfcheck.hashes import sha256
 from bfcheck.models.coordinates import element_of
+from bfcheck.models.source.language.expressions import Node, Operation, unparse, variables_in, walk
+from bfcheck.models.source.language.syntax import Assignment, flatten
 from bfcheck.models.source.program import Edit, Program
 
 _HEADER = re.compile(r"\W*generated with brms")
@@ -86,7 +88,24 @@ def coefficient_key(program: Program, coordinate: str, data: Mapping[str, Any], 
             units = f"{np.ptp(values):.6g}"
     if re.match(r"(b|bs|bsp|Intercept)\b", coordinate):
         units += _link(program)
+    if match := re.match(r"b_([^\W_]+)", coordinate):
+        units += _non_linear_terms(program, f"nlp_{match[1]}", data)
     return f"{key} in {units}" if units else key
+
+
+def _non_linear_terms(program: Program, predictor: str, data: Mapping[str, Any]) -> str:
+    """Returns the terms of non-linear formulas that use it, with each covariate's range."""
+
+    def addends(node: Node) -> Sequence[Node]:
+        return node.children if isinstance(node, Operation) and node.label in ("+", "-") else ()
+
+    statements = flatten(program.syntax.statements("model"))
+    formulas = (each.value for each in statements if isinstance(each, Assignment))
+    terms = (x for x in walk(*formulas, into=addends) if not addends(x))
+    own = (x for x in terms if any(each.name == predictor for each in variables_in(x)))
+    text = "+".join(sorted(map(unparse, own)))
+    text = re.sub(r"\[n\]|[ ()]", "", text)
+    return re.sub(r"\bC(_\w+)?_\d+", lambda found: f"{np.ptp(data.get(found[0], 0)):.6g}", text)
 
 
 def _link(program: Program) -> str:
