@@ -1,5 +1,6 @@
 """Ctrl-C, and the signals with which CI systems and Windows consoles cancel a job."""
 
+import logging
 import os
 import signal
 import sys
@@ -37,6 +38,7 @@ def _interrupt(number: int, _: Any) -> None:
     if _received:
         os._exit(Exit.INTERRUPTED)  # The user will not wait for the cleaning up.
     _received.append(number)
+    logging.disable()  # Dask may be left half started, and would log tracebacks as we exit.
     raise _Interrupted
 
 
