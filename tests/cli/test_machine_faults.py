@@ -253,6 +253,32 @@ def test_ctrl_c_during_an_import_prints_no_traceback(project, module):
     assert done.stderr == "\nInterrupted. Finished work is kept, and the same command resumes.\n"
 
 
+INTERRUPTING_DASK = """
+import atexit, logging, signal, sys
+
+
+def press(frame, event, argument):
+    if event == "call" and frame.f_code.co_qualname == "Client.__enter__":
+        signal.raise_signal(signal.SIGINT)
+
+
+# Dask's thread does this only when it wins a race with the end of the process.
+atexit.register(lambda: logging.getLogger("distributed.batched").error("", exc_info=OSError()))
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.setprofile(press)
+import bfcheck.__main__
+"""
+
+
+@pytest.mark.slow
+def test_what_dask_logs_after_ctrl_c_is_not_printed(project):
+    projects.cheap(project, simulations=20)
+    command = [sys.executable, "-c", INTERRUPTING_DASK, "run", "audit.yaml"]
+    done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
+    assert done.returncode == 130
+    assert done.stderr == "\nInterrupted. Finished work is kept, and the same command resumes.\n"
+
+
 @pytest.mark.slow
 @pytest.mark.posix
 def test_a_signal_at_any_early_moment_prints_no_traceback(project):
