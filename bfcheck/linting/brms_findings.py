@@ -90,27 +90,32 @@ def dropped_rows(rule: str, models: Sequence[LintedModel]) -> Iterator[Finding]:
         yield model.finding(rule, "error", model.likelihood_place, message)
 
 
-def other_responses(models: Sequence[LintedModel]) -> Iterator[tuple[LintedModel, str]]:
-    """Yields each model that differs from the first in a way that the values of `Y` do not show."""
+def other_responses(models: Sequence[LintedModel]) -> tuple[LintedModel, str] | None:
+    """Finds a model that differs from the first in a way that the values of `Y` do not show."""
     # Simulated responses differ from model to model.
     fits = [x for x in models if x.brms and "Y" in x.data and x.terms.generated is None]
-    for model in fits[1:]:
-        first = fits[0]
-        ours, theirs = _response_rows(model), _response_rows(first)
+    if len(fits) < 2:
+        return None
+    first, *others = fits
+    theirs = _response_rows(first)
+    for model in others:
+        ours = _response_rows(model)
         if not are_close(np.sort(ours[0]), np.sort(theirs[0])):
             continue
         between = f"{first.name} and {model.name}"
         if ("dec" in model.data) != ("dec" in first.data):
-            yield model, f"only one of {between} explains the decisions as well as their times"
-        elif not are_close(*(x[:, np.lexsort(x)] for x in (ours, theirs))):
+            return model, f"only one of {between} explains the decisions as well as their times"
+        if not are_close(*(x[:, np.lexsort(x)] for x in (ours, theirs))):
             what = "decisions" if "dec" in model.data else "upper limits of censored responses"
-            yield model, f"{between} have different {what}"
-        elif not are_close(ours[0], theirs[0]) and len({_response(model), _response(first)}) > 1:
-            # Under one name they are the same rows in another order.
-            yield model, f"{between} have their responses in different rows"
+            return model, f"{between} have different {what}"
+        # Under one name they are the same rows in another order.
+        if not are_close(ours[0], theirs[0]) and _response(model) != _response(first):
+            return model, f"{between} have their responses in different rows"
+    return None
 
 
 def _response(model: LintedModel) -> str:
+    """Reads it off the formula, since lint blanks `BrmsInfo.response` where the models differ."""
     return re.split(r"[|~]", model.brms.formula)[0].strip() if model.brms else ""
 
 

@@ -23,7 +23,8 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         yield finding
         if finding.severity == "error":
             return
-    for model, difference in other_responses(models):
+    if differing := other_responses(models):
+        model, difference = differing
         yield _differ(model, models, difference)
         return
     for model in models:

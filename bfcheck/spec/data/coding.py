@@ -117,23 +117,25 @@ class Coder:
                 if any(self._has_order(name, size) for name in names):
                     yield "The program treats those two differently, so check their order."
         if size in declared and not declared[size].dims and size not in data:
-            is_labelled = not is_numbered or all(map(self._only_picks, names))
-            if size in self._known and (not is_labelled or size in self._sizes_of_data()):
-                return
-            data[size] = int(levels[-1]) if is_numbered else len(levels)
-            if is_numbered and (
-                levels[0] < 1 or (levels[0] > 1 and self._counts_time(names, size))
-            ):
-                why = (
-                    f"{_quoted(names)} starts at {levels[0]:g}, so `{size}` does not follow from it"
-                )
-                raise self._error(why, f"Number it from 1, or add a column `{size}`.")
-            if size in self._usages.joint_sizes and not any(is_text):
-                self._refuse_gaps(names, size, levels)
-            what = "largest value of" if is_numbered else "number of different values in"
-            yield f"`{size}` is {data[size]:,}, the {what} {_quoted(names)}."
-            if unused := data[size] - len(levels):
-                yield f"Of those, {unused:,} {'occurs' if unused == 1 else 'occur'} in no row."
+            yield from self._counted(names, size, levels, is_numbered)
+
+    def _counted(
+        self, names: list[str], size: str, levels: Sequence[Any], is_numbered: bool
+    ) -> Iterator[str]:
+        """Sets the number of groups from the columns' values, and says how."""
+        is_labelled = not is_numbered or all(map(self._only_picks, names))
+        if size in self._known and (not is_labelled or size in self._sizes_of_data()):
+            return
+        count = self._data[size] = int(levels[-1]) if is_numbered else len(levels)
+        if is_numbered and (levels[0] < 1 or (levels[0] > 1 and self._counts_time(names, size))):
+            why = f"{_quoted(names)} starts at {levels[0]:g}, so `{size}` does not follow from it"
+            raise self._error(why, f"Number it from 1, or add a column `{size}`.")
+        if size in self._usages.joint_sizes and not isinstance(levels[0], str):
+            self._refuse_gaps(names, size, levels)
+        what = "largest value of" if is_numbered else "number of different values in"
+        yield f"`{size}` is {count:,}, the {what} {_quoted(names)}."
+        if unused := count - len(levels):
+            yield f"Of those, {unused:,} {'occurs' if unused == 1 else 'occur'} in no row."
 
     def _refuse_gaps(self, names: list[str], size: str, levels: Sequence[float]) -> None:
         """A number that no row has may be a category that never occurs, or no group at all."""
