@@ -5,5 +5,5 @@ models:
 simulator: turtles.py:simulate
 accept: turtles.py:accept
 data: {N: 72, C: 8}
-simulations: 200
+simulations: auto
 seed: 1

@@ -4,4 +4,4 @@ models:
   stroop: ../stan/weapons_stroop.stan
 simulator: weapons.py:simulate
 data: {participants: 42, trials: 36}
-sampler: {chains: 2, warmup: 300, draws: 2000}
+simulations: auto

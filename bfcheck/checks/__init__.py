@@ -3,13 +3,14 @@
 Reports read their titles from here, so no family imports SciPy until it measures something.
 """
 
-from bfcheck.checks import calibration, dap, density, ranks, witness
+from bfcheck.checks import calibration, dap, density, evidence, ranks, witness
 from bfcheck.checks.family import Family
 
 FAMILIES: dict[str, Family] = {
     family.name: family
     for family in (
         density.Density(),
+        evidence.EvidenceErrors(),
         dap.DataAveragedPosterior(),
         calibration.Calibration(),
         ranks.Ranks(),

@@ -3,7 +3,7 @@
 Averaged over simulated data sets, a model's posterior probability equals its prior probability.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,11 @@ class DataAveragedPosterior(Family):
                 statistic, p_value, low, high = run(values, prior, inputs.alpha, errors[model])
                 mean = Interval(estimate=values.mean(), low=low, high=high)
                 yield self.check(test, name, statistic, p_value, interval=mean, expected=prior)
+
+    def caption(self, checks: Sequence[Check]) -> str:
+        is_overruled = any(x.name == "dap_t" and x.passed and x.p_value <= x.level for x in checks)
+        why = "The t-test is unreliable on these probabilities, so Gaffke's test decides."
+        return why if is_overruled else ""
 
     def causes(self, audit: FailedAudit, blamed: set[str]) -> Iterator[Cause]:
         """A constant bias is a cause where no other fault in either model explains it."""

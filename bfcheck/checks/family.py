@@ -5,7 +5,7 @@ subject, such as a model or a parameter. A family is a group of tests with one t
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bfcheck.records.lint import LintResult
@@ -33,6 +33,7 @@ class Inputs(NamedTuple):
     """The audit's false-alarm rate. Intervals have the level 1 − `alpha`."""
     budget: float
     """The part of `alpha` that the tests of the simulations share at this look."""
+    tolerance: float
     resamples: int | None = None
     """Overrides the least number of resamples behind a p-value."""
 
@@ -92,6 +93,10 @@ class Family(ABC):
     def signs_of_ignored_data(self, audit: FailedAudit) -> Iterable[str]:
         """Names the failed checks that can see a Bayes factor ignore part of the data."""
         return ()
+
+    def caption(self, checks: Sequence[Check]) -> str:
+        """Returns what a reader of its table needs to be told."""
+        return ""
 
     def test_name(self, check: Check) -> str:
         """Returns the key in `tests` that a check belongs to."""

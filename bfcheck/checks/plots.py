@@ -1,12 +1,14 @@
 """Computes the curves and bands of an audit's plots, which are stored with its result."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from bfcheck.arrays import Floats
 from bfcheck.checks.dap import against_reference, implied_priors
+from bfcheck.checks.evidence import evidence_error, mean_gap
+from bfcheck.checks.evidence_errors import exact_sample, gaps
 from bfcheck.checks.forecasts import Forecast, forecasts, tested_models
 from bfcheck.checks.ranks import RankSample, rank_samples
 from bfcheck.records.result import Check, Curve, Plots, RankPanel
@@ -22,13 +24,15 @@ _CURVES_IN_A_PANEL = 20
 _PANELS = 60
 
 
-def make_plots(study: Study, checks: Sequence[Check], alpha: float) -> Plots:
+def make_plots(study: Study, checks: Sequence[Check], alpha: float, tolerance: float) -> Plots:
     imputed, models = study.impute_failures(), len(study.design.models)
     return Plots(
         reliability=[_reliability(forecast) for forecast in forecasts(study)],
         dap=[_running_dap(imputed, model, alpha) for model in tested_models(study)],
         bias=[_running_bias(imputed, model, alpha) for model in range(1, models)],
         ranks=_rank_panels(study, [check for check in checks if check.family == "rank"]),
+        evidence=[] if study.bridged else list(_running_evidence_errors(study, alpha, tolerance)),
+        gaps=list(_running_gaps(study, alpha, tolerance)),
     )
 
 
@@ -55,9 +59,9 @@ def _reliability(forecast: Forecast) -> Curve:
     )
 
 
-def _running_sizes(size: int) -> list[int]:
+def _running_sizes(size: int, least: int = 10) -> list[int]:
     """Returns the numbers of simulations at which a running estimate is plotted."""
-    sizes = np.geomspace(min(size, max(10, size // 50)), size, 16)
+    sizes = np.geomspace(min(size, max(least, size // 50)), size, 16)
     return np.unique(sizes.round().astype(int)).tolist()
 
 
@@ -78,11 +82,33 @@ def _running_bias(study: Study, model: int, alpha: float) -> Curve:
     log_bf, is_model, error = against_reference(study, model)
     sizes = _running_sizes(len(study))
     included = np.cumsum(np.isin(study.true_model, (0, model)))[np.array(sizes) - 1]
-    estimates = np.array(
-        [estimate_bias(log_bf[:count], is_model[:count], alpha, error) for count in included]
-    )
-    y, low, high = (_rounded(column) for column in estimates.T[:3])
-    return Curve(title=study.design.models[model], x=list(sizes), y=y, low=low, high=high)
+    estimates = [
+        estimate_bias(log_bf[:count], is_model[:count], alpha, error) for count in included
+    ]
+    return _curve(study.design.models[model], sizes, estimates)
+
+
+def _running_evidence_errors(study: Study, alpha: float, tolerance: float) -> Iterator[Curve]:
+    for model, name in enumerate(study.design.models):
+        if (sample := exact_sample(study, model)) and not sample.is_exact:
+            known = np.flatnonzero(~np.isnan(sample.ratios))[0]
+            sizes = [size for size in _running_sizes(sample.rows.size, 4) if size > known]
+            firsts = map(sample.first, sizes)
+            yield _curve(name, sizes, [evidence_error(x, tolerance, alpha / 2) for x in firsts])
+
+
+def _running_gaps(study: Study, alpha: float, tolerance: float) -> Iterator[Curve]:
+    for model, name in enumerate(study.design.models[1:], 1):
+        if found := gaps(study, model):
+            sizes = _running_sizes(found.rows.size, 4)
+            firsts = (found._replace(values=found.values[:size]) for size in sizes)
+            yield _curve(name, sizes, [mean_gap(each, tolerance, alpha / 2) for each in firsts])
+
+
+def _curve(title: str, sizes: list[int], estimates: Sequence[Sequence[float]]) -> Curve:
+    """Each estimate begins with its value, and its lower and upper limit."""
+    y, low, high = (_rounded(column) for column in np.transpose(estimates)[:3])
+    return Curve(title=title, x=list(sizes), y=y, low=low, high=high)
 
 
 def _rank_panels(study: Study, checks: Sequence[Check]) -> list[RankPanel]:

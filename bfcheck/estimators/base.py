@@ -26,6 +26,11 @@ class Request:
     progress: Progress | None = None
     """If given, nothing comes from the cache, and the sampler's output is shown."""
     is_cached: bool = True
+    truth: tuple[int, Variables] | None = None
+    """The true model and all its parameters. They are for testing an evidence once it is made."""
+
+    def truth_of(self, model: int) -> Variables | None:
+        return self.truth[1] if self.truth and self.truth[0] == model else None
 
 
 @dataclass

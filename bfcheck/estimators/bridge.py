@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from bfcheck.errors import FitError
-from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.nuts import Nuts
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.bridge import bridge
 from bfcheck.models.base import Model, SamplerSettings
 
@@ -23,14 +23,39 @@ class Bridge(Nuts):
     ) -> Posterior:
         return self.bridged(self.draws(model, data, sampler, seed), seed)
 
+    def continue_model(
+        self,
+        posterior: Posterior,
+        model: Model,
+        data: Mapping[str, Any],
+        sampler: SamplerSettings,
+        seed: int,
+    ) -> Posterior:
+        return self.bridged(super().continue_model(posterior, model, data, sampler, seed), seed)
+
     def bridged(self, posterior: Posterior, seed: int) -> Posterior:
-        chains, density = posterior.chains, posterior.model.log_density
-        rng, warp = np.random.default_rng(seed), self.method == "warp3"
+        chains, bound = posterior.chains, posterior.model
         try:
-            evidence = bridge(
-                chains.points, chains.log_density, density, rng, warp=warp, flexible=self.flexible
+            evidence, ratio = bridge(
+                chains.points,
+                chains.log_density,
+                bound.log_density,
+                np.random.default_rng(seed),
+                warp=self.method == "warp3",
+                flexible=self.flexible,
+                gradient=bound.gradient,
             )
         except FitError as error:
             raise FitError(str(error), posterior.evidence.diagnostics) from None
-        diagnostics = {"diagnostics": posterior.evidence.diagnostics}
-        return replace(posterior, evidence=evidence.model_copy(update=diagnostics))
+        evidence = evidence.model_copy(update={"diagnostics": posterior.evidence.diagnostics})
+        return replace(posterior, evidence=evidence, ratio=(lambda: ratio) if ratio else None)
+
+
+class SecondEstimate(Bridge):
+    """For comparison with another estimator. Where the bridge fails, the draws are still of use."""
+
+    def bridged(self, posterior: Posterior, seed: int) -> Posterior:
+        try:
+            return super().bridged(posterior, seed)
+        except FitError:
+            return posterior

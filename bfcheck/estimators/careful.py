@@ -9,11 +9,12 @@ from bfcheck.estimators.base import Request
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.cross_check import EFFORTS, Opinion, compare, second_opinion
 from bfcheck.estimators.escalation import Escalation
-from bfcheck.estimators.fitting import FitSettings, Posterior
+from bfcheck.estimators.fitting import FitSettings
 from bfcheck.estimators.modes.atlas import Draws
 from bfcheck.estimators.modes.lower_bound import lower_bound
 from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.summing import sum_over_modes
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.importance import weigh
 from bfcheck.evidence.proposal import fit_proposal

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.estimators.fitting import Posterior
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.smc import Start, Tempering, pool_runs
 from bfcheck.records.evidence import CrossCheck

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from bfcheck.errors import FitError
 from bfcheck.estimators.base import Estimate, Estimator, Request
-from bfcheck.estimators.fitting import Fit, FitSettings, Posterior, cached_fit, fit_model
+from bfcheck.estimators.fitting import Fit, FitSettings, cached_fit, fit_model
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.settings import audit_settings, observed_settings
 from bfcheck.models.base import Model, SamplerSettings
 from bfcheck.models.source.data import GIVE_OBSERVED
@@ -40,6 +41,17 @@ class DensityEstimator(Estimator):
     ) -> Posterior:
         """Returns one model's evidence and draws, or raises `FitError`."""
 
+    def continue_model(
+        self,
+        posterior: Posterior,
+        model: Model,
+        data: Mapping[str, Any],
+        sampler: SamplerSettings,
+        seed: int,
+    ) -> Posterior:
+        """Estimates again with the more draws of `sampler`. It may build on the last attempt."""
+        return self.estimate_model(model, data, sampler, seed)
+
     def fit_settings(self, audit: Audit, candidate: Candidate, request: Request) -> FitSettings:
         if isinstance(request.purpose, int):
             return audit_settings(audit, candidate, self)
@@ -59,7 +71,12 @@ class DensityEstimator(Estimator):
     ) -> list[Fit]:
         """Returns each model's fit. `run` makes fits, side by side where it can."""
         settings = (self.fit_settings(audit, candidate, request) for candidate in audit.models)
-        return run([Task(*each) for each in enumerate(settings)])
+        return run(
+            [
+                Task(at, replace(each, truth=request.truth_of(at)))
+                for at, each in enumerate(settings)
+            ]
+        )
 
     def estimate(self, session: Session, request: Request) -> Estimate:
         def run(tasks: Sequence[Task]) -> list[Fit]:

@@ -3,20 +3,32 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from bfcheck import limits
-from bfcheck.estimators.fitting import ModelEstimator, Posterior
+from bfcheck.estimators.fitting import ModelEstimator
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.models.base import Model, SamplerSettings
+
+
+class ContinuingEstimator(ModelEstimator, Protocol):
+    def continue_model(
+        self,
+        posterior: Posterior,
+        model: Model,
+        data: Mapping[str, Any],
+        sampler: SamplerSettings,
+        seed: int,
+    ) -> Posterior: ...
 
 
 @dataclass(frozen=True)
 class Escalation:
-    """Longer chains repeat the shorter ones, so drawing more never hides a mode that was seen."""
+    """Longer chains hold the shorter ones, so drawing more never hides a mode that was seen."""
 
-    inner: ModelEstimator
+    inner: ContinuingEstimator
     target_mcse: float
     most_draws: int
     """The most draws in each chain."""
@@ -39,7 +51,8 @@ class Escalation:
     ) -> Posterior:
         """Goes on from the first attempt, which `inner` has made with these arguments."""
         while draws := self._next_draws(posterior, sampler.draws):
-            posterior = self.inner.estimate_model(model, data, replace(sampler, draws=draws), seed)
+            longer = replace(sampler, draws=draws)
+            posterior = self.inner.continue_model(posterior, model, data, longer, seed)
         return posterior
 
     def _next_draws(self, posterior: Posterior, first_draws: int) -> int | None:
@@ -61,4 +74,5 @@ class Escalation:
             is_last = shortfall <= 1 or (self.gives_up and draws * shortfall > 2 * most)
         if is_last or draws >= most:
             return None
-        return min(most, math.ceil(draws * np.clip(1.2 * shortfall, 2, 4 if is_unmixed else 16)))
+        growth = np.clip(1.2 * shortfall, *((2, 4) if is_unmixed else (1.5, 16)))
+        return min(most, math.ceil(draws * growth))

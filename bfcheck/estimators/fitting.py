@@ -10,23 +10,15 @@ import numpy as np
 
 from bfcheck import cache
 from bfcheck.arrays import Variables
-from bfcheck.models.base import BoundModel, Chains, Model, SamplerSettings
+from bfcheck.estimators.exact_draw import check_by_exact_draw
+from bfcheck.estimators.posterior import Posterior
+from bfcheck.models.base import Model, SamplerSettings
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.store.keys import release_key
 from bfcheck.store.versions import engine_identity
 
 _FEWEST_KEPT, _MOST_KEPT = 10, 100
-
-
-@dataclass(frozen=True)
-class Posterior:
-    """A model's evidence, with all the draws that it came from."""
-
-    evidence: Evidence
-    model: BoundModel
-    chains: Chains
-    effective_size: float
 
 
 class ModelEstimator(Protocol):
@@ -43,6 +35,8 @@ class FitSettings:
     sampler: SamplerSettings
     kept: int | None = None
     """How many draws to keep. The default is as many as are effectively independent."""
+    truth: Variables | None = None
+    """The parameters that generated the data, as one draw. They test the finished fit."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +57,17 @@ def fit_model(model: Model, data: Mapping[str, Any], settings: FitSettings, seed
     kept = min(settings.kept or independent, total)
     positions = (np.arange(1, kept + 1) * total) // kept - 1
     draws = chains.variables(positions) | {JOINT_DENSITY: chains.log_density.ravel()[positions]}
-    return Fit(posterior.evidence, draws, posterior.model.notes)
+    evidence = posterior.evidence
+    if settings.truth is not None:
+        checked = check_by_exact_draw(posterior, settings.truth, settings.sampler, seed)
+        evidence = evidence.model_copy(update={"exact_draw": checked})
+    return Fit(evidence, draws, posterior.model.notes)
 
 
 def cached_fit(model: Model, data: Mapping[str, Any], settings: FitSettings, seed: int) -> Fit:
     """Returns what `fit_model` would, from the cache if this fit has been made before."""
     read = {name: data.get(name) for name in model.data_names}
-    how = (repr(settings.estimator), settings.sampler, settings.kept)
+    how = (repr(settings.estimator), settings.sampler, settings.kept, settings.truth)
     key = release_key(engine_identity(model.engine), model.digest, read, how, seed)
     if stored := cache.load("fits", key):
         return _unpack(stored)

@@ -8,7 +8,8 @@ import numpy as np
 
 from bfcheck.arrays import Data, Floats
 from bfcheck.errors import InputError
-from bfcheck.evidence.bridge import LogDensity, bridge, diagnose
+from bfcheck.evidence.bridge import bridge, diagnose
+from bfcheck.evidence.ratio import LogDensity
 from bfcheck.evidence.stationarity import p_value_of_draws
 from bfcheck.models.base import BoundModel
 from bfcheck.models.engines.base import by_variable
@@ -37,7 +38,7 @@ def estimate(
         raise InputError(f"there is no method `{method}`", fix="Choose `bridge` or `warp3`.")
     # Not the plain seed, whose normal variates may be the very ones that made the user's draws.
     rng = np.random.default_rng([seed, 0xB41D6E])
-    evidence = bridge(points, values, density, rng, warp=method == "warp3")
+    evidence = bridge(points, values, density, rng, warp=method == "warp3").evidence
     return evidence.model_copy(update={"diagnostics": diagnose(points, values, divergences)[0]})
 
 

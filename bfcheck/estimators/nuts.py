@@ -2,18 +2,25 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from bfcheck import limits
+from bfcheck.arrays import Floats
 from bfcheck.errors import FitError
 from bfcheck.estimators.density import DensityEstimator
-from bfcheck.estimators.fitting import Posterior
+from bfcheck.estimators.posterior import Posterior
+from bfcheck.estimators.warm_up import warm_up
 from bfcheck.evidence.bridge import diagnose
-from bfcheck.models.base import Model, SamplerSettings
+from bfcheck.models.base import BoundModel, Chains, Model, SamplerSettings, Tuning
+from bfcheck.models.engines import get_engine
 from bfcheck.records.evidence import Evidence
 from bfcheck.spec.audit import Candidate
+
+_FIRST_TUNED_CHAIN = 1000
+_HOPELESS_RHAT = 1.1
 
 
 @dataclass(frozen=True)
@@ -27,22 +34,33 @@ class Nuts(DensityEstimator):
     ) -> Posterior:
         return self.draws(model, data, sampler, seed)
 
+    def continue_model(
+        self,
+        posterior: Posterior,
+        model: Model,
+        data: Mapping[str, Any],
+        sampler: SamplerSettings,
+        seed: int,
+    ) -> Posterior:
+        if not get_engine(model.engine).restarts_cheaply:
+            return self.draws(model, data, sampler, seed)
+        return _diagnosed(posterior.model, _lengthened(posterior.model, posterior.chains, sampler))
+
     def draws(
         self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
     ) -> Posterior:
         bound = model.bind(data, seed)
-        chains = bound.sample(sampler)
-        diagnostics, effective_size = diagnose(
-            chains.points, chains.log_density, chains.divergences, chains.treedepth_hits
-        )
-        # The bridge takes the draws' densities from the sampler and the rest from `log_density`.
-        recomputed = bound.log_density(chains.points[:, -1])
-        if not np.allclose(recomputed, chains.log_density[:, -1], rtol=1e-8, atol=1e-6):
-            raise FitError(
-                "the sampler and the density disagree at the same point; check `bfcheck doctor`"
-            )
-        evidence = Evidence(estimate=math.nan, diagnostics=diagnostics)
-        return Posterior(evidence, bound, chains, effective_size)
+        if sampler.warms_up_by_gradients and (dimension := len(bound.coordinates())):
+            sampler.refuse_past_limits(dimension, model.file)
+            if ready := _tried_warm_up(bound, sampler):
+                starts, tuning = ready
+                tuned = sampler.tuned(tuning, starts, sampler.draws, _FIRST_TUNED_CHAIN)
+                posterior = _diagnosed(bound, bound.sample(tuned))
+                if not _is_badly_tuned(posterior):
+                    return posterior
+                # The chains stay where they are, so that no mode that was seen is lost.
+                sampler = replace(sampler, init=posterior.chains.points[:, -1])
+        return _diagnosed(bound, bound.sample(sampler))
 
     def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:
         name, init = candidate.name, candidate.sampler.init
@@ -53,3 +71,49 @@ class Nuts(DensityEstimator):
         if evidence.diagnostics and evidence.diagnostics.chains == 1:
             return [f"{name} has one chain, so R-hat cannot reveal another mode."]
         return []
+
+
+def _tried_warm_up(bound: BoundModel, sampler: SamplerSettings) -> tuple[Floats, Tuning] | None:
+    try:
+        return warm_up(bound, sampler)
+    except FitError:  # Stan's own warm-up either gets through, or says why it cannot.
+        return None
+
+
+def _is_badly_tuned(posterior: Posterior) -> bool:
+    fit = posterior.evidence.diagnostics
+    assert fit
+    return fit.diverges_often or fit.rhat > _HOPELESS_RHAT
+
+
+def _diagnosed(bound: BoundModel, chains: Chains) -> Posterior:
+    diagnostics, effective_size = diagnose(
+        chains.points, chains.log_density, chains.divergences, chains.treedepth_hits
+    )
+    # The bridge takes the draws' densities from the sampler and the rest from `log_density`.
+    recomputed = bound.log_density(chains.points[:, -1])
+    if not np.allclose(recomputed, chains.log_density[:, -1], rtol=1e-8, atol=1e-6):
+        raise FitError(
+            "the sampler and the density disagree at the same point; check `bfcheck doctor`"
+        )
+    evidence = Evidence(estimate=math.nan, diagnostics=diagnostics)
+    return Posterior(evidence, bound, chains, effective_size)
+
+
+def _lengthened(bound: BoundModel, chains: Chains, sampler: SamplerSettings) -> Chains:
+    """Takes each chain up at its last draw, until it has `sampler.draws`."""
+    _, draws, dimension = chains.points.shape
+    first = _FIRST_TUNED_CHAIN + draws * limits.CHAINS  # Random numbers that no stretch has used.
+    added = [
+        bound.sample(sampler.tuned(tuning, own[-1:], sampler.draws - draws, first + at))
+        for at, (tuning, own) in enumerate(zip(chains.tunings, chains.points, strict=True))
+    ]
+    points = np.hstack([chains.points, np.vstack([each.points for each in added])])
+    return Chains(
+        points,
+        np.hstack([chains.log_density, np.vstack([each.log_density for each in added])]),
+        sum(each.divergences for each in (chains, *added)),
+        sum(each.treedepth_hits for each in (chains, *added)),
+        lambda positions: bound.variables(points.reshape(-1, dimension)[positions]),
+        chains.tunings,
+    )

@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
-from bfcheck.estimators.escalation import Escalation
-from bfcheck.estimators.fitting import FitSettings, ModelEstimator
+from bfcheck.estimators.escalation import ContinuingEstimator, Escalation
+from bfcheck.estimators.fitting import FitSettings
 from bfcheck.models.base import SamplerSettings
+from bfcheck.models.engines import get_engine
 from bfcheck.spec.audit import Audit, Candidate
 
 AUDIT_SAMPLER = SamplerSettings(chains=2, warmup=200, draws=500)
+_QUICK_SAMPLER = replace(AUDIT_SAMPLER, draws=400, warms_up_by_gradients=True)
 _AUDIT_MCSE = 0.05
 OBSERVED_SAMPLER = SamplerSettings(chains=8, warmup=1000, draws=1000)
 """Observed data get many dispersed chains, since each is another chance to find a second mode."""
@@ -19,31 +22,45 @@ _ASKED_GROWTH = 250
 _PREDICTIVE_DRAWS = 300
 
 
+def _given(candidate: Candidate) -> dict[str, Any]:
+    settings = vars(candidate.sampler).items()
+    return {key: value for key, value in settings if value is not None and key != "timeout"}
+
+
 def sampler_settings(candidate: Candidate, defaults: SamplerSettings) -> SamplerSettings:
-    given = {key: value for key, value in vars(candidate.sampler).items() if value is not None}
-    given.pop("timeout", None)
+    given = _given(candidate)
     if "chains" in given and "draws" not in given:
         given["draws"] = max(250, math.ceil(defaults.chains * defaults.draws / given["chains"]))
     return replace(defaults, **given)
 
 
+def audit_sampler(audit: Audit, candidate: Candidate) -> SamplerSettings:
+    """Any setting of the user's keeps Stan's warm-up. So does a search, which tunes each chain."""
+    is_free = not _given(candidate) and audit.spec.estimator.modes != "search"
+    if is_free and get_engine(audit.spec.engine).restarts_cheaply:
+        return _QUICK_SAMPLER
+    return sampler_settings(candidate, AUDIT_SAMPLER)
+
+
 def audit_mcse(audit: Audit, candidate: Candidate) -> float | None:
     """Returns the error that an audit's fits aim for, or None if their length is fixed."""
     estimator = audit.spec.estimator
-    is_fixed = candidate.sampler.draws or "mcse" not in estimator.entry.keys
-    return None if is_fixed else estimator.mcse or _AUDIT_MCSE
+    has_no_target = estimator.needs == "densities" and "mcse" not in estimator.entry.keys
+    return None if candidate.sampler.draws or has_no_target else estimator.mcse or _AUDIT_MCSE
 
 
-def audit_settings(audit: Audit, candidate: Candidate, estimator: ModelEstimator) -> FitSettings:
-    sampler = sampler_settings(candidate, AUDIT_SAMPLER)
-    if target := audit_mcse(audit, candidate):
-        growth = _GROWTH * max(1, round((_AUDIT_MCSE / target) ** 2))
-        estimator = Escalation(estimator, target, sampler.draws * growth)
-    return FitSettings(estimator, sampler)
+def audit_settings(
+    audit: Audit, candidate: Candidate, estimator: ContinuingEstimator
+) -> FitSettings:
+    if not (target := audit_mcse(audit, candidate)):
+        return FitSettings(estimator, audit_sampler(audit, candidate))
+    growth = _GROWTH * max(1, round((_AUDIT_MCSE / target) ** 2))
+    most = growth * sampler_settings(candidate, AUDIT_SAMPLER).draws
+    return FitSettings(Escalation(estimator, target, most), audit_sampler(audit, candidate))
 
 
 def observed_settings(
-    audit: Audit, candidate: Candidate, estimator: ModelEstimator, mcse: float | None
+    audit: Audit, candidate: Candidate, estimator: ContinuingEstimator, mcse: float | None
 ) -> FitSettings:
     """`mcse` is the error asked of a log Bayes factor, to which two evidences contribute."""
     sampler = sampler_settings(candidate, OBSERVED_SAMPLER)
@@ -51,5 +68,6 @@ def observed_settings(
         target = mcse or min(_OBSERVED_MCSE, audit.spec.estimator.mcse or _OBSERVED_MCSE)
         growth = _ASKED_GROWTH if mcse else _GROWTH
         most = growth * OBSERVED_SAMPLER.chains * OBSERVED_SAMPLER.draws // sampler.chains
-        estimator = Escalation(estimator, target / math.sqrt(2), most, gives_up=bool(mcse))
+        escalation = Escalation(estimator, target / math.sqrt(2), most, gives_up=bool(mcse))
+        return FitSettings(escalation, sampler, _PREDICTIVE_DRAWS)
     return FitSettings(estimator, sampler, _PREDICTIVE_DRAWS)

@@ -10,7 +10,8 @@ import numpy as np
 from bfcheck.errors import FitError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.density import DensityEstimator, Task
-from bfcheck.estimators.fitting import Fit, FitSettings, Posterior
+from bfcheck.estimators.fitting import Fit, FitSettings
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.smc import Run, Start, Tempering, pool_runs
 from bfcheck.models.base import Chains, Model, SamplerSettings
@@ -88,7 +89,7 @@ class Smc(DensityEstimator):
         waiting, found = dict.fromkeys(range(len(audit.models)), first.particles), {}
         while waiting:
             tasks = [
-                Task(index, self._settings(particles, number, _KEPT[not is_simulation]))
+                Task(index, self._settings(particles, number, request, index))
                 for index, particles in waiting.items()
                 for number in range(first.runs)
             ]
@@ -102,10 +103,11 @@ class Smc(DensityEstimator):
                     )
         return list(found.values())
 
-    def _settings(self, particles: int, number: int, kept: int) -> FitSettings:
+    def _settings(self, particles: int, number: int, request: Request, model: int) -> FitSettings:
         # Each attempt has runs of its own, so that one that was judged is not used again.
         sampler = SamplerSettings(1, 0, particles, first_chain=100 * particles + number)
-        return FitSettings(self, sampler, kept)
+        kept = _KEPT[not isinstance(request.purpose, int)]
+        return FitSettings(self, sampler, kept, None if number else request.truth_of(model))
 
 
 def _pooled(runs: list[Fit]) -> Fit:
@@ -113,8 +115,11 @@ def _pooled(runs: list[Fit]) -> Fit:
     estimates = [each.evidence.estimate for each in runs]
     estimate, mcse = pool_runs(estimates, [each.evidence.mcse or 0 for each in runs])
     warnings = [f"the runs differ by a Monte Carlo error of {mcse:.2f}"] * (mcse > MCSE_LIMIT)
+    if checked := runs[0].evidence.exact_draw:
+        checked = checked.of_other_evidence(estimate - estimates[0])
     evidence = runs[0].evidence.model_copy(
         update={
+            "exact_draw": checked,
             "estimate": estimate,
             "mcse": mcse,
             "own_warnings": warnings,

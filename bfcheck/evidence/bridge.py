@@ -5,24 +5,31 @@ The method is that of Meng and Wong (1996), and its Warp-III form is that of Men
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from bfcheck.arrays import Floats
 from bfcheck.errors import FitError
-from bfcheck.evidence.mixture_proposal import MixtureProposal, fit_mixture
-from bfcheck.evidence.proposal import Proposal, fit_proposal
+from bfcheck.evidence.mixture_proposal import fit_mixture
+from bfcheck.evidence.proposal import fit_proposal, fit_to_gradients
+from bfcheck.evidence.ratio import DensityRatio, LogDensity
 from bfcheck.records.evidence import PARETO_K_LIMIT, Diagnostics, Evidence
 from bfcheck.stats.mcmc import convergence, effective_size
 from bfcheck.stats.tails import pareto_index
 
-LogDensity = Callable[[Floats], Floats]
 _MAX_ITERATIONS = 1000
-_PROPOSAL_VALUES_AT_ONCE = 500_000
+_PROPOSED_PER_DRAW = 3
+"""A draw costs about 15 gradients, and a point from the proposal one density."""
+_FEWEST_FOR_A_THIRD = 100
+_ENOUGH_GRADIENTS, _ENOUGH_TRIALS = 2000, 250
+_WORTH_WARPING = 0.92
+"""Warp-III doubles the densities, which are under a tenth of a fit's cost."""
 _DOMINANT_SHARE = 0.02
 _POOR_VARIANCE = 3
-"""The squared error times the number of draws, above which a proposal fits badly."""
+"""The squared error times the number of proposed points, above which a proposal fits badly."""
 
 
 def diagnose(
@@ -48,6 +55,12 @@ def diagnose(
     return diagnostics, min(bulk, spread)
 
 
+class Bridged(NamedTuple):
+    evidence: Evidence
+    ratio: DensityRatio | None
+    """What the evidence was computed with, unless there are no parameters."""
+
+
 def bridge(
     points: Floats,
     values: Floats,
@@ -56,12 +69,16 @@ def bridge(
     *,
     warp: bool = False,
     flexible: bool = False,
-) -> Evidence:
+    gradient: Callable[[Floats], Floats] | None = None,
+) -> Bridged:
     """Returns the log of the integral of exp(log_density), with its Monte Carlo error.
 
     `points` holds posterior draws as [chain, draw, coordinate], and `values` their log densities.
-    The proposal is fitted to the first half of each chain, and the estimate uses the second half.
+    The proposal is fitted to the start of each chain, and the estimate uses the rest.
     `warp` chooses Warp-III. Otherwise `flexible` tries a mixture where one normal fits badly.
+
+    A `gradient` shows that the density is cheap beside a draw. The proposal is then fitted to
+    gradients too and gives more points, and Warp-III is used wherever it pays.
     """
     chains, draws, dimension = points.shape
     if not np.isfinite(values).all():
@@ -70,30 +87,56 @@ def bridge(
             "have stuck where rounding breaks the density, such as at a parameter's bound"
         )
     if dimension == 0:
-        return Evidence(estimate=float(values[0, 0]), mcse=0.0)
-    normal = fit_proposal(points[:, : draws // 2])
+        return Bridged(Evidence(estimate=float(values[0, 0]), mcse=0.0), None)
+    cut = draws // 3 if gradient and draws >= _FEWEST_FOR_A_THIRD else draws // 2
+    first, used, at_used = points[:, :cut], points[:, cut:], values[:, cut:]
+    count = chains * draws * (_PROPOSED_PER_DRAW if gradient else 1)
 
-    def symmetrised(at: Floats, density: Floats) -> Floats:
-        """For Warp-III, averages the density with its mirror image about the proposal's mean."""
-        if not warp:
-            return density
-        return np.logaddexp(density, log_density(2 * normal.mean - at)) - np.log(2)
+    def by(ratio: DensityRatio) -> Bridged:
+        proposed, impossible = ratio.at_proposed(count, dimension, rng)
+        evidence = _iterate(ratio.at(used, at_used), proposed)
+        return Bridged(evidence.model_copy(update={"zero_weight": impossible}), ratio)
 
-    def by(proposal: Proposal | MixtureProposal) -> Evidence:
-        used = points[:, draws // 2 :].reshape(-1, dimension)
-        ratios = symmetrised(used, values[:, draws // 2 :].ravel()) - proposal.log_density(used)
-        batches, step = [], max(1, _PROPOSAL_VALUES_AT_ONCE // dimension)
-        for start in range(0, chains * draws, step):
-            proposed, at_proposed = proposal.draw(min(step, chains * draws - start), rng)
-            batches.append(symmetrised(proposed, log_density(proposed)) - at_proposed)
-        return _iterate(ratios.reshape(chains, -1), np.concatenate(batches))
-
-    found = by(normal)
-    is_poor = (found.mcse or 0) ** 2 * values.size > _POOR_VARIANCE
-    if flexible and is_poor and not warp:
-        mixture = fit_mixture(points[:, : draws // 2], int(rng.integers(2**31)))
-        return min(found, by(mixture), key=lambda each: each.mcse or 0) if mixture else found
+    ratio = DensityRatio(log_density, fit_proposal(first), warp)
+    if gradient:
+        ratio = _improved(ratio, first, used, at_used, gradient)
+    found = by(ratio)
+    is_poor = (found.evidence.mcse or 0) ** 2 * count > _POOR_VARIANCE
+    if flexible and is_poor and not warp and (mixture := fit_mixture(first, rng)):
+        other = by(DensityRatio(log_density, mixture))
+        return min(found, other, key=lambda each: each.evidence.mcse or 0)
     return found
+
+
+def _improved(
+    ratio: DensityRatio,
+    first: Floats,
+    others: Floats,
+    values: Floats,
+    gradient: Callable[[Floats], Floats],
+) -> DensityRatio:
+    """Tries a proposal from the gradients at the first draws, and Warp-III, on the other draws.
+
+    Gradients mislead where the density has an edge or a kink.
+    """
+    dimension = first.shape[2]
+    rows = first.reshape(-1, dimension)
+    rows = rows[:: max(1, len(rows) // max(_ENOUGH_GRADIENTS, 20 * dimension))]
+    every = max(1, values.size // _ENOUGH_TRIALS)
+    others, values = others[:, ::every], values[:, ::every]
+    if rival := fit_to_gradients(rows, gradient(rows)):
+        tried = others.reshape(-1, dimension)
+        if rival.log_density(tried).mean() > ratio.proposal.log_density(tried).mean():
+            ratio = replace(ratio, proposal=rival)
+    if ratio.warps:
+        return ratio
+    warped = replace(ratio, warps=True)
+    plain, symmetrised = (_variance_of_terms(each.at(others, values)) for each in (ratio, warped))
+    return warped if symmetrised < _WORTH_WARPING * plain else ratio
+
+
+def _variance_of_terms(ratios: Floats) -> float:
+    return float(expit(np.median(ratios) - ratios).var())
 
 
 def _iterate(posterior_ratios: Floats, proposal_ratios: Floats) -> Evidence:
@@ -132,5 +175,4 @@ def _iterate(posterior_ratios: Floats, proposal_ratios: Floats) -> Evidence:
             k is not None and k > PARETO_K_LIMIT and terms.max() > _DOMINANT_SHARE * terms.size
             for k, terms in zip(pareto_ks, sides, strict=True)
         ),
-        zero_weight=int(np.isneginf(proposal_ratios).sum()),
     )

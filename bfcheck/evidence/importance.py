@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from bfcheck.arrays import Floats
-from bfcheck.evidence.bridge import LogDensity
 from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.proposal import Proposal
+from bfcheck.evidence.ratio import LogDensity
 
 
 class Weighted(NamedTuple):

@@ -41,7 +41,7 @@ class MixtureProposal:
         return reduce(np.logaddexp, (np.log(w) + each.log_density(points) for w, each in parts))
 
 
-def fit_mixture(draws: Floats, seed: int) -> MixtureProposal | None:
+def fit_mixture(draws: Floats, rng: np.random.Generator) -> MixtureProposal | None:
     """Fits draws given as [chain, draw, coordinate], unless they are too few for two components."""
     dimension = draws.shape[2]
     rows = draws.reshape(-1, dimension)
@@ -51,7 +51,7 @@ def fit_mixture(draws: Floats, seed: int) -> MixtureProposal | None:
         return None
     from sklearn.mixture import GaussianMixture  # It takes a second, and few fits need it.
 
-    mean, spread = rows.mean(axis=0), rows.std(axis=0)
+    mean, spread, seed = rows.mean(axis=0), rows.std(axis=0), int(rng.integers(2**31))
     mixture = GaussianMixture(size, max_iter=40, init_params="k-means++", random_state=seed)
     with warnings.catch_warnings(action="ignore"):  # A fit that has not converged is still valid.
         mixture.fit((rows - mean) / spread)

@@ -8,6 +8,7 @@ from bfcheck.arrays import Floats
 from bfcheck.errors import FitError
 
 _SHRINKAGES = np.array([0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
+_RIDGE = 0.3
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,42 @@ def fit_proposal(draws: Floats) -> Proposal:
         log_constant=-float(
             np.log(lengths).sum() + np.log(spread).sum() + dimension * np.log(2 * np.pi) / 2
         ),
+    )
+
+
+def fit_to_gradients(draws: Floats, gradients: Floats) -> Proposal | None:
+    """Returns the normal distribution whose gradients best match these, at draws given as rows.
+
+    With C the covariance of the draws and G that of the gradients, its covariance S solves
+    S G S = C. That is exact for a normal posterior, from however few draws. Returns None if the
+    gradients say nothing of some coordinate's scale.
+    """
+    count, dimension = draws.shape
+    with np.errstate(all="ignore"):
+        unit = np.sqrt(draws.std(axis=0) / gradients.std(axis=0))
+    if not (np.isfinite(unit) & (unit > 0)).all():
+        return None
+    # Directions that the draws hardly span keep the scale of their coordinates.
+    ridge = min(1, _RIDGE * (dimension / count) ** 2) * np.eye(dimension)
+    of_draws, of_gradients = (
+        np.cov(each, rowvar=False) + ridge for each in (draws / unit, gradients * unit)
+    )
+    try:
+        root = np.linalg.cholesky(of_gradients)
+    except np.linalg.LinAlgError:
+        return None
+    variances, axes = np.linalg.eigh(root.T @ of_draws @ root)
+    if not variances.min() > 0:
+        return None
+    lengths = variances**0.25
+    inverse_scale = (root @ axes) / lengths / unit[:, np.newaxis]
+    scale = np.linalg.solve(root.T, axes * lengths).T * unit
+    log_volume = np.log(lengths).sum() + np.log(unit).sum() - np.log(root.diagonal()).sum()
+    return Proposal(
+        mean=draws.mean(axis=0) + (scale @ gradients.mean(axis=0)) @ scale,
+        scale=scale,
+        inverse_scale=inverse_scale,
+        log_constant=-float(log_volume + dimension * np.log(2 * np.pi) / 2),
     )
 
 

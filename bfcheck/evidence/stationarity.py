@@ -9,8 +9,8 @@ from scipy.linalg import expm
 from scipy.special import stdtr
 
 from bfcheck.arrays import Floats
-from bfcheck.evidence.bridge import LogDensity
 from bfcheck.evidence.proposal import fit_proposal
+from bfcheck.evidence.ratio import LogDensity
 from bfcheck.stats.mcmc import effective_size
 
 _MOST_DRAWS = 2000

@@ -9,6 +9,7 @@ from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.rules import RULES
 from bfcheck.linting.rules import prior_mass as priors
+from bfcheck.linting.rules.simulator_density import constant_offset
 from bfcheck.records.lint import Finding, LintResult, Measured
 
 _SEVERITIES = ("error", "warning", "note")
@@ -31,9 +32,19 @@ def apply_rules(name: str, comparison: Comparison) -> LintResult:
             for each in models
             if each.prior.mass and not each.prior.improper
         },
+        log_joint_mass={each.name: mass for each in models if (mass := _joint_mass(each))},
+        simulator_offset={each.name: one for each in models if (one := constant_offset(each))},
         findings=findings,
         checked={each.name: _rules_applied(each, comparison, findings) for each in models},
     )
+
+
+def _joint_mass(model: LintedModel) -> Measured | None:
+    mass, likelihood = model.prior.mass, model.likelihood
+    if not mass or model.prior.improper or likelihood.log_mass is None or likelihood.is_partial:
+        return None
+    error = math.hypot(priors.mass_error(model), likelihood.error)
+    return Measured(estimate=mass.estimate + likelihood.log_mass, mcse=error)
 
 
 def _rules_applied(

@@ -1,14 +1,22 @@
 """The interface of a model. Estimators and simulators need no more of one than this."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from bfcheck import limits
 from bfcheck.arrays import Data, Floats, Ints, Variables
 from bfcheck.errors import InputError
+
+
+class Tuning(NamedTuple):
+    """What warm-up has chosen for one chain."""
+
+    step_size: float
+    inverse_metric: Floats | None
+    """The variance of each coordinate, a covariance matrix under `dense_e`, or None."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,19 @@ class SamplerSettings:
     first_chain: int = 1
     """The number of the first chain. Chains with other numbers draw other random numbers."""
     inverse_metric: Floats | None = None
-    """The variance of each coordinate, for warm-up to start from. It needs `diag_e`."""
+    """For warm-up to start from, in the form that `metric` needs."""
+    step_size: float | None = None
+    keeps_warmup: bool = False
+    """Whether the draws begin with those of the warm-up. Only the embedded engine can do so."""
+    warms_up_by_gradients: bool = False
+    """Whether a fit may replace Stan's warm-up. Engines ignore it."""
+
+    def tuned(
+        self, tuning: Tuning, starts: Floats, draws: int, first_chain: int
+    ) -> "SamplerSettings":
+        """Returns the settings of chains that set out from these points and adapt nothing."""
+        place = {"chains": len(starts), "init": starts, "first_chain": first_chain}
+        return replace(self, warmup=0, draws=draws, **place, **tuning._asdict())  # type: ignore[arg-type]
 
     def refuse_past_limits(self, dimension: int, file: str) -> None:
         """Raises `InputError` if the draws of a model with this many parameters are too many."""
@@ -51,6 +71,8 @@ class Chains:
     treedepth_hits: int
     variables: Callable[[Ints], Variables]
     """Returns the model's variables at the given draws, which are numbered across all chains."""
+    tunings: Sequence[Tuning] = ()
+    """One for each chain that NUTS ran."""
 
     @staticmethod
     def of_points(points: Floats, log_density: Floats, model: "BoundModel") -> "Chains":

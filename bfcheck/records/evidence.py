@@ -1,5 +1,6 @@
 """One model's evidence on one data set, and the diagnostics that say whether to trust it."""
 
+import math
 from typing import Literal
 
 from pydantic import Field
@@ -12,6 +13,8 @@ ESS_LIMIT = 50
 DIVERGENT_LIMIT = 0.01
 MCSE_LIMIT = 0.2
 PARETO_K_LIMIT = 0.7
+MISSED_RATIO = 0.1
+"""An exact draw whose ratio is below this lies where the fit did not go."""
 _MANY_MODES = 100
 """A funnel can pass for a few modes, but not for this many."""
 
@@ -97,6 +100,27 @@ class CrossCheck(Record):
     """Why it was not run, or cannot tell."""
 
 
+class ExactDraw(Record):
+    """The test of an evidence by a chain that starts at the true parameters.
+
+    `from_chain` divided by `from_proposal` estimates the computed evidence over the correct one.
+    Both are 1 where the evidence is exact, since the model has no parameters.
+    """
+
+    from_chain: float
+    from_proposal: float
+    shortfall: float = 0.0
+    """By how much the log evidence is too low, if that chain found a place that the fit missed."""
+
+    def of_other_evidence(self, change: float) -> "ExactDraw":
+        """Returns the test of a log evidence that is higher by `change`."""
+        return ExactDraw(
+            from_chain=self.from_chain,
+            from_proposal=self.from_proposal * math.exp(min(-change, 700)),
+            shortfall=max(0.0, self.shortfall - change) if self.shortfall else 0.0,
+        )
+
+
 class Evidence(Displayed):
     """A log marginal likelihood."""
 
@@ -113,6 +137,7 @@ class Evidence(Displayed):
     particles: Particles | None = Field(default=None, exclude_if=lambda size: not size)
     modes: Modes | None = Field(default=None, exclude_if=lambda modes: not modes)
     cross_check: CrossCheck | None = Field(default=None, exclude_if=lambda check: not check)
+    exact_draw: ExactDraw | None = Field(default=None, exclude_if=lambda draw: not draw)
     own_warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
     """The estimator's warnings in its own words, beyond those that the fields above imply."""
     notes: list[str] = Field(default=[], exclude_if=lambda notes: not notes)

@@ -49,6 +49,10 @@ class LintResult(Displayed):
     name: str
     verdict: Literal["pass", "fail"]
     log_prior_mass: dict[str, Measured] = {}
+    log_joint_mass: dict[str, Measured] = Field(default={}, exclude_if=lambda masses: not masses)
+    """The integral over parameters and outcomes, for each model where both parts were measured."""
+    simulator_offset: dict[str, Measured] = Field(default={}, exclude_if=lambda each: not each)
+    """Each program's log density less the simulator's, where that is constant."""
     findings: list[Finding] = []
     checked: dict[str, list[str]] = {}
     """For each model, the names of the rules that could be applied to it."""

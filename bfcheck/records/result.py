@@ -16,6 +16,16 @@ class Interval(Record):
     high: float
 
 
+class BiasBound(Interval):
+    """The limits of the bias in a log Bayes factor, and how they were found."""
+
+    method: Literal["calibration", "exact_draw"]
+    normalisation: Literal["simulator", "masses"] | None = None
+    """For exact draws: the simulator's `log_density`, or the masses of prior and likelihood."""
+    noise: float | None = None
+    """The upper limit of the errors' SD, if it was measured."""
+
+
 class Check(Record):
     family: str
     name: str
@@ -95,6 +105,8 @@ class Plots(Record):
     dap: list[Curve] = []
     bias: list[Curve] = []
     ranks: list[RankPanel] = []
+    evidence: list[Curve] = []
+    gaps: list[Curve] = []
 
 
 class Simulated(Record):
@@ -141,6 +153,10 @@ class AuditResult(Displayed):
     checks: list[Check] = []
     bias: dict[str, Interval] = {}
     """For each model, its computed log Bayes factor over the first, less the correct one."""
+    bias_bound: dict[str, BiasBound] = {}
+    """The bound on that bias which the verdict rests on. `bias` is always that by calibration."""
+    evidence_error: dict[str, Interval] = {}
+    """For each model, its computed log evidence less the correct one, by exact draws."""
     causes: list[str] = []
     notes: list[str] = []
     fits: dict[str, FitSummary] = {}

@@ -25,6 +25,10 @@ class Simulation(Record):
     own_ranks: dict[str, float] = {}
     """The true values' ranks among the draws of the true model alone."""
     witness: list[float] | None = None
+    bridged: list[Evidence] = Field(default=[], exclude_if=lambda evidence: not evidence)
+    """Bridge sampling's evidence, where Stan programs serve to check another estimator."""
+    dropped: list[float] = Field(default=[], exclude_if=lambda constants: not constants)
+    """Each model's log density as written, less the one with all constants. NaN if unknown."""
     failure: str | None = None
     """The reason why the simulation has no result, if it has none."""
     acceptance: Acceptance | None = None

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,32 @@ from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design, Simulation
 
 FIT_COLUMNS = ("mcse", "rhat", "ess", "divergences", "draws", "flagged")
+
+
+class ExactDraws(NamedTuple):
+    """The fields of `ExactDraw` for each simulation's true model, or NaN where there is none."""
+
+    from_chain: Floats
+    from_proposal: Floats
+    shortfall: Floats
+
+
+class Bridged(NamedTuple):
+    """Bridge sampling's results as [simulation, model], beside those of another estimator."""
+
+    log_evidence: Floats
+    mcse: Floats
+    flagged: Floats
+    is_beside_a_learner: bool = False
+    """Whether that estimator was trained, and so cannot tell one decisive result from another."""
+
+
+class Normalisation(NamedTuple):
+    """The constant by which each program's log density exceeds the simulator's."""
+
+    source: Literal["simulator", "masses"]
+    constants: Floats
+    errors: Floats
 
 
 @dataclass(frozen=True)
@@ -38,6 +65,12 @@ class Study:
     """For each model whose modes a search could not all find, the index of the first time."""
     absurdities: dict[int, str] = field(default_factory=dict)
     """By position, how a simulation's data are wildly unlike the user's own."""
+    exact_draws: ExactDraws | None = None
+    """They test `bridged` if there is one, and otherwise `log_evidence`."""
+    bridged: Bridged | None = None
+    dropped: Floats | None = None
+    """What `~` drops from each log density, as [simulation, model], if that may be anything."""
+    normalisation: Normalisation | None = None
 
     def __len__(self) -> int:
         return len(self.true_model)
@@ -95,6 +128,8 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
     log_evidence, witness = np.full(shape, np.nan), np.full(shape, np.nan)
     ranks, own_ranks = (defaultdict[str, Floats](lambda: np.full(size, np.nan)) for _ in range(2))
     fits = np.full((len(FIT_COLUMNS), *shape), np.nan)
+    exact_draws, bridged = np.full((3, size), np.nan), np.full((3, *shape), np.nan)
+    dropped, has_dropped = np.full(shape, np.nan), False
     tried, kept = np.zeros(shape[1], int), np.zeros(shape[1], int)
     reasons: Counter[str] = Counter()
     first_with: dict[str, int] = {}
@@ -115,6 +150,13 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
         log_evidence[row] = [each.estimate for each in simulation.evidence]
         if simulation.witness:
             witness[row] = simulation.witness
+        if simulation.dropped:
+            dropped[row], has_dropped = simulation.dropped, True
+        for column, each in enumerate(simulation.bridged):
+            bridged[:, row, column] = each.estimate, each.mcse or 0, bool(each.warnings)
+        for each in simulation.bridged or simulation.evidence:
+            if exact := each.exact_draw:
+                exact_draws[:, row] = exact.from_chain, exact.from_proposal, exact.shortfall
         for column, each in enumerate(simulation.evidence):
             fits[:, row, column] = _fit_columns(each)
             if each.has_too_many_modes:
@@ -137,6 +179,9 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
         failures={reason: (count, first_with[reason]) for reason, count in reasons.most_common()},
         too_many_modes=too_many_modes,
         absurdities=absurdities,
+        exact_draws=None if np.isnan(exact_draws).all() else ExactDraws(*exact_draws),
+        bridged=None if np.isnan(bridged).all() else Bridged(bridged[0] - offsets, *bridged[1:]),
+        dropped=dropped if has_dropped else None,
     )
 
 

@@ -40,9 +40,14 @@ def methods_paragraph(result: AuditResult) -> str:
             f"The {len(result.checks)} tests covered {listed(families, len(FAMILIES))}, at a "
             f"family-wise false-alarm rate of {result.alpha:g}; {failed or 'none'} failed."
         )
-    sentences += [
-        f"The bias of the log Bayes factor of {name} over {result.models[0]} was "
-        f"{interval(bias)}, with a {100 - 100 * (result.alpha or 0):g}% interval."
-        for name, bias in result.bias.items()
-    ]
+    level = f"{100 - 100 * (result.alpha or 0):g}%"
+    for name, bias in result.bias.items():
+        bound, how = result.bias_bound.get(name), f"with a {level} interval"
+        if bound and bound.method == "exact_draw":
+            bias = bound
+            how = f"by exact draws and measured constants, with an interval of at least {level}"
+        sentences.append(
+            f"The bias of the log Bayes factor of {name} over {result.models[0]} was "
+            f"{interval(bias)}, {how}."
+        )
     return " ".join([*sentences, f"The verdict was “{result.verdict}”."])

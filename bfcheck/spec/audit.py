@@ -116,9 +116,14 @@ class Audit:
         return [model.stan for model in self.models if model.stan]
 
     @property
+    def has_all_constants(self) -> bool:
+        """They are kept too where the programs only serve to check another estimator."""
+        return self.spec.constants == "full" or self.spec.estimator.needs != "densities"
+
+    @property
     def densities(self) -> Sequence[Model]:
         """Each model's density as the audit tests it, with or without the constants of `~`."""
-        is_full = self.spec.constants == "full"
+        is_full = self.has_all_constants
         return [model.with_all_constants() if is_full else model for model in self.stan_models]
 
     @property

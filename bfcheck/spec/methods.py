@@ -17,7 +17,10 @@ class Method(NamedTuple):
     """Completes "Bayes factors were estimated by" in a report's methods paragraph."""
 
 
-_BRIDGE = "bridge sampling (Meng and Wong, 1996)"
+_BRIDGE = (
+    "bridge sampling (Meng and Wong, 1996), in its Warp-III form (Meng and Schilling, 2002) "
+    "where that was more precise"
+)
 _WARP = "Warp-III bridge sampling (Meng and Schilling, 2002)"
 _BRIDGE_KEYS = ("mcse", "modes", "cross_check")
 _SMC = "tempered sequential Monte Carlo (Del Moral, Doucet and Jasra, 2006)"

@@ -43,6 +43,21 @@ def gaffke_test(values: Floats, target: float, alpha: float, target_error: float
     return MeanTest(float(values.mean()), min(1.0, 2 * min(tails)), 1 - one_minus_low, high)
 
 
+def upper_limit(values: Floats, most: float, tail: float) -> float:
+    """Return Gaffke's upper confidence limit for the mean of values that cannot exceed `most`."""
+    least = values.min(initial=most)
+    if least >= most:
+        return most
+    return least + (most - least) * _upper_limit(
+        (np.append(values, most) - least) / (most - least), tail
+    )
+
+
+def p_value_of_negative_mean(values: Floats, most: float) -> float:
+    """Return Gaffke's p-value against a mean of 0 or more, for values that cannot exceed `most`."""
+    return _chance_above(np.append(values, most), 0.0)
+
+
 def _upper_limit(values: Floats, tail: float) -> float:
     if _chance_above(values, 1.0) > tail:
         return 1.0

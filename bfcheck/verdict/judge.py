@@ -46,7 +46,8 @@ def judge(
     checks = judged[0] if judged else all_checks(study, gate, lint)
     outcome = judged[1] if judged else decide(study, checks, gate)
     biases, audit = bias_intervals(checks), FailedAudit(study, checks, gate.alpha, lint)
-    has_blind_spot = outcome.verdict == "pass" and not study.ranks and study.witness is None
+    sees_ignored_data = study.ranks or study.witness is not None or study.bridged
+    has_blind_spot = outcome.verdict == "pass" and not sees_ignored_data
     return AuditResult(
         name=name,
         verdict=outcome.verdict,
@@ -59,12 +60,16 @@ def judge(
         simulations_needed=outcome.simulations_needed,
         checks=checks,
         bias=biases,
+        bias_bound=dict(outcome.bounds),
+        evidence_error={
+            each.subject: each.interval for each in audit.named("exact_draw") if each.interval
+        },
         causes=likely_causes(audit) if outcome.verdict == "fail" else [],
         notes=[*notes, _BLIND_SPOT] if has_blind_spot else list(notes),
         fits=_fit_summaries(study),
         lint=lint,
         provenance=provenance,
-        plots=make_plots(study, checks, gate.alpha) if biases else Plots(),
+        plots=make_plots(study, checks, gate.alpha, gate.tolerance) if biases else Plots(),
     )
 
 

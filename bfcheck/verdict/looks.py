@@ -5,7 +5,7 @@ depends on which worker finished first.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bfcheck.records.lint import LintResult
 from bfcheck.records.result import Check
@@ -15,7 +15,8 @@ from bfcheck.verdict.outcome import Outcome, decide
 from bfcheck.verdict.shares import all_checks
 
 _FIRST_FAST_LOOK = 50
-_FIRST_AUTO_LOOK = 200
+_EARLY_LOOKS, _EARLY_SHARE = (48, 64, 100), 0.25
+_FIRST_FULL_LOOK = 200
 
 
 class Look(NamedTuple):
@@ -23,22 +24,27 @@ class Look(NamedTuple):
     """The number of simulations that it tests."""
     spent: float
     """Its share of the false-alarm rate."""
-    may_pass: bool
-    """Whether a pass here ends the audit. A failure always does."""
+    stops: Literal["on failure", "on failure or exact draws", "when settled"] = "when settled"
 
 
 def plan_looks(simulations: int, *, auto: bool, fail_fast: bool) -> list[Look]:
-    """Returns the looks of an audit of at most this many simulations. Their sizes double."""
-    sizes, size = [], _FIRST_FAST_LOOK if fail_fast else _FIRST_AUTO_LOOK
-    while (auto or fail_fast) and size < simulations:
-        sizes.append(size)
-        size *= 2
-    # A run of fixed size keeps half of the rate for its last look. `auto` shares it equally.
-    last = 1 / (len(sizes) + 1) if auto or not sizes else 0.5
-    early = [
-        Look(size, (1 - last) / len(sizes), auto and size >= _FIRST_AUTO_LOOK) for size in sizes
-    ]
-    return [*early, Look(simulations, last, True)]
+    """Returns the looks of an audit of at most this many simulations."""
+    if auto:
+        early = [size for size in _EARLY_LOOKS if size < simulations]
+        full = [*_doubling(_FIRST_FULL_LOOK, simulations), simulations]
+        left = 1 - _EARLY_SHARE * bool(early)
+        return [
+            *(Look(size, _EARLY_SHARE / len(early), "on failure or exact draws") for size in early),
+            *(Look(size, left / len(full)) for size in full),
+        ]
+    # A run of fixed size keeps half of the rate for its last look.
+    sizes = _doubling(_FIRST_FAST_LOOK, simulations) if fail_fast else []
+    early_looks = [Look(size, 0.5 / len(sizes), "on failure") for size in sizes]
+    return [*early_looks, Look(simulations, 0.5 if sizes else 1.0)]
+
+
+def _doubling(first: int, limit: int) -> list[int]:
+    return [first << times for times in range(limit.bit_length()) if first << times < limit]
 
 
 def take_looks(
@@ -57,8 +63,10 @@ def take_looks(
     for look in looks:
         study = study_of_first(look.size)
         checks = all_checks(study, gate, lint, look.spent, resamples)
-        outcome = decide(study, checks, gate, look.spent if auto else 1.0)
-        # Without `simulations_needed`, the audit has passed or more simulations would not help.
-        if outcome.verdict == "fail" or (look.may_pass and not outcome.simulations_needed):
+        is_early = look.stops != "when settled"
+        outcome = decide(study, checks, gate, look.spent if auto else 1.0, is_early=is_early)
+        has_passed = outcome.verdict == "pass" and look.stops != "on failure"
+        # Without `simulations_needed`, more simulations would not help.
+        if outcome.verdict == "fail" or has_passed or not (is_early or outcome.simulations_needed):
             break
     return study, checks, outcome

@@ -10,10 +10,12 @@ from scipy.special import chdtrc, expit
 from bfcheck import limits
 from bfcheck.checks import FAMILIES
 from bfcheck.checks.dap import against_reference, describe_bias, estimate_biases
-from bfcheck.records.result import Check, Interval, Verdict
+from bfcheck.records.result import BiasBound, Check, Interval, Verdict
 from bfcheck.records.study import Study
 from bfcheck.spec.schema import Gate
 from bfcheck.text import counted, listed
+from bfcheck.verdict.bias_bounds import bound_by_exact_draws
+from bfcheck.verdict.noise import noise_of
 from bfcheck.verdict.shares import all_checks
 
 _LITTLE_OVERLAP = 3
@@ -26,6 +28,7 @@ class Outcome(NamedTuple):
     summary: list[str]
     simulations_needed: int | None = None
     """About how many simulations would settle an inconclusive audit, if any number would."""
+    bounds: Mapping[str, BiasBound] = {}
 
 
 def bias_intervals(checks: Sequence[Check]) -> dict[str, Interval]:
@@ -33,8 +36,13 @@ def bias_intervals(checks: Sequence[Check]) -> dict[str, Interval]:
     return {each.subject: each.interval for each in checks if each.name == "bias" and each.interval}
 
 
-def decide(study: Study, checks: Sequence[Check], gate: Gate, spent: float = 1.0) -> Outcome:
-    """Returns the outcome. If several looks could pass, `spent` is this one's share of alpha."""
+def decide(
+    study: Study, checks: Sequence[Check], gate: Gate, spent: float = 1.0, *, is_early: bool = False
+) -> Outcome:
+    """Returns the outcome. If several looks could pass, `spent` is this one's share of alpha.
+
+    If the look `is_early`, calibration has too little power to give a pass.
+    """
     failures, biases = [check for check in checks if not check.passed], bias_intervals(checks)
     failed = int((~study.completed).sum())
     has_too_many = failed > gate.max_failed * len(study) + 1e-9
@@ -67,21 +75,49 @@ def decide(study: Study, checks: Sequence[Check], gate: Gate, spent: float = 1.0
         return Outcome("inconclusive", [why])
     if not biases:
         return Outcome("inconclusive", ["Too few simulations completed to test anything."])
-    widened = biases
+    return _by_bounds(study, checks, gate, spent, is_early)
+
+
+def _by_bounds(
+    study: Study, checks: Sequence[Check], gate: Gate, spent: float, is_early: bool
+) -> Outcome:
+    """Decides an audit in which no check has failed."""
+    tolerance, alpha = gate.tolerance, gate.alpha * spent
+    calibrated = bias_intervals(checks)
     if spent < 1:
-        widened = {name: b for name, (b, _) in estimate_biases(study, gate.alpha * spent).items()}
-    unsettled = {
-        model: bias
-        for model, bias in widened.items()
-        if not (-gate.tolerance <= bias.low and bias.high <= gate.tolerance)
-    }
-    if unsettled:
-        return _inconclusive(study, unsettled, gate.tolerance)
-    passed = (
+        calibrated = {name: bias for name, (bias, _) in estimate_biases(study, alpha).items()}
+    bounds, objections, growths = {}, [], []
+    for model, name in enumerate(study.design.models[1:], 1):
+        exact = bound_by_exact_draws(study, model, tolerance, alpha)
+        rivals = [exact] * bool(exact) + [BiasBound(**vars(calibrated[name]), method="calibration")]
+        settled = [
+            each
+            for each in rivals
+            if each and _reach(each) <= tolerance and (each is exact or not is_early)
+        ]
+        noise = noise_of(study, model, tolerance, alpha)
+        best = min((each for each in settled or rivals if each), key=_reach)
+        bounds[name] = best.model_copy(update={"noise": noise.most})
+        if not settled:
+            objections.append(_describe_bound(study, name, best, tolerance))
+            by_calibration = _growth_needed(study, name, calibrated[name], tolerance)
+            growths.append(min(by_calibration, _growth_by_exact_draws(exact, tolerance)))
+        if noise.objection:
+            objections.append(noise.objection)
+            growths.append(noise.growth or math.nan)
+    if objections:
+        return _inconclusive(study, objections, growths)._replace(bounds=bounds)
+    summary = [
         f"All {counted(len(checks), 'check')} passed, at a false-alarm rate of "
-        f"{gate.alpha * 100:g}% for them all."
-    )
-    return Outcome("pass", [passed, *_describe_bounds(study, biases, gate.tolerance, "inside")])
+        f"{gate.alpha * 100:g}% for them all.",
+        *(_describe_bound(study, *each, tolerance) for each in bounds.items()),
+        *dict.fromkeys(_basis(study, each) for each in bounds.values()),
+    ]
+    return Outcome("pass", summary, bounds=bounds)
+
+
+def _reach(bias: Interval) -> float:
+    return max(-bias.low, bias.high)
 
 
 def _failure_depends_on_model(study: Study) -> bool:
@@ -97,21 +133,30 @@ def _failure_depends_on_model(study: Study) -> bool:
     return bool(chdtrc(totals.size - 1, statistic) < 0.05)
 
 
-def _describe_bounds(
-    study: Study, biases: Mapping[str, Interval], tolerance: float, relation: str
-) -> list[str]:
-    return [
+def _describe_bound(study: Study, model: str, bias: Interval, tolerance: float) -> str:
+    relation = "inside" if _reach(bias) <= tolerance else "not inside"
+    return (
         f"Any bias in the log BF of {model} over {study.design.models[0]} lies between "
         f"{bias.low:.2f} and {bias.high:.2f}, {relation} the tolerance of ±{tolerance:.2f}."
-        for model, bias in biases.items()
-    ]
+    )
 
 
-def _inconclusive(study: Study, biases: Mapping[str, Interval], tolerance: float) -> Outcome:
-    """Returns the outcome when no check failed, but these biases could exceed the tolerance."""
-    summary = ["No check failed, but a pass also needs the bias pinned down."]
-    summary += _describe_bounds(study, biases, tolerance, "not inside")
-    needed = len(study) * max(_growth_needed(study, *each, tolerance) for each in biases.items())
+def _basis(study: Study, bound: BiasBound) -> str:
+    if bound.method == "calibration":
+        return "The bound rests on calibration: how often each model proved to be the true one."
+    constants = "the simulator's `log_density`"
+    if bound.normalisation == "masses":
+        constants = "the measured mass of each prior and likelihood"
+    compared = "the comparison with bridge sampling, on " * bool(study.bridged)
+    return f"The bound rests on {compared}exact draws for the evidence, and on {constants}."
+
+
+def _inconclusive(study: Study, objections: list[str], growths: list[float]) -> Outcome:
+    """`growths` holds the factor on the simulations that would lift each objection, or NaN."""
+    summary = ["No check failed, but a pass also needs the error pinned down.", *objections]
+    if np.isnan(growths).any():
+        return Outcome("inconclusive", summary)
+    needed = len(study) * max(growths)
     if needed > limits.SIMULATIONS:
         summary.append(
             "The data tell the models apart almost perfectly, so simulations say next to nothing "
@@ -122,6 +167,13 @@ def _inconclusive(study: Study, biases: Mapping[str, Interval], tolerance: float
     needed = math.ceil(needed / rounding) * rounding
     summary.append(f"About {needed:,} simulations in all would settle it.")
     return Outcome("inconclusive", summary, needed)
+
+
+def _growth_by_exact_draws(bias: Interval | None, tolerance: float) -> float:
+    if not bias or not abs(bias.estimate) < tolerance:
+        return math.inf
+    room = tolerance - abs(bias.estimate)
+    return max(1.5, (1.2 * max(bias.high - bias.estimate, bias.estimate - bias.low) / room) ** 2)
 
 
 def _growth_needed(study: Study, model: str, bias: Interval, tolerance: float) -> float:

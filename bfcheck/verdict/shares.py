@@ -27,7 +27,8 @@ def all_checks(
     resamples: int | None = None,
 ) -> list[Check]:
     """Returns every check, passed or failed. `spent` is this look's share of `gate.alpha`."""
-    inputs = Inputs(study, lint, gate.alpha, gate.alpha * spent * (1 - DENSITY_SHARE), resamples)
+    budget = gate.alpha * spent * (1 - DENSITY_SHARE)
+    inputs = Inputs(study, lint, gate.alpha, budget, gate.tolerance, resamples)
     families = STUDY_FAMILIES if study.completed.sum() >= 2 else []
     measured = [check for family in families for check in family.measure(inputs)]
     return [*FAMILIES["density"].measure(inputs), *_with_levels(measured, inputs.budget)]

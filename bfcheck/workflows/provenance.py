@@ -1,6 +1,6 @@
 """The record of how an audit was run, which its reports print."""
 
-from bfcheck.estimators.settings import AUDIT_SAMPLER, audit_mcse, sampler_settings
+from bfcheck.estimators.settings import audit_mcse, audit_sampler
 from bfcheck.estimators.smc import AUDIT_MCSE, AUDIT_RUNS
 from bfcheck.records.result import Provenance
 from bfcheck.spec.audit import Audit, Candidate
@@ -27,6 +27,8 @@ def _describe_sampler(audit: Audit, candidate: Candidate) -> str:
     if (estimator := audit.spec.estimator).method == "smc":
         runs = f"{AUDIT_RUNS.runs} runs of {AUDIT_RUNS.particles} particles"
         return f"{runs}, increased for a Monte Carlo error of {estimator.mcse or AUDIT_MCSE:g}"
-    sampler, mcse = sampler_settings(candidate, AUDIT_SAMPLER), audit_mcse(audit, candidate)
+    sampler, mcse = audit_sampler(audit, candidate), audit_mcse(audit, candidate)
     draws = f"{sampler.chains} × ({sampler.warmup:,} warm-up + {sampler.draws:,}) draws"
+    if sampler.warms_up_by_gradients:
+        draws = f"{sampler.chains} × {sampler.draws:,} draws after a warm-up from gradients"
     return f"{draws}, lengthened for a Monte Carlo error of {mcse:g}" if mcse else draws

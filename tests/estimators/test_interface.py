@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from bfcheck.estimators.density import DensityEstimator
-from bfcheck.estimators.fitting import Posterior
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.records.evidence import Evidence
 
 

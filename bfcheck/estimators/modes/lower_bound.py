@@ -2,9 +2,9 @@
 
 from scipy.special import softmax
 
-from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.summing import KEPT_DRAWS, describe_modes
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.models.base import Chains
 from bfcheck.records.evidence import Evidence
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from bfcheck.arrays import Floats
 from bfcheck.errors import FitError
-from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.modes.atlas import Draws
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.partition import divide
 from bfcheck.evidence.proposal import fit_proposal
 from bfcheck.evidence.region import Region, centre_of

@@ -14,10 +14,10 @@ import numpy as np
 
 from bfcheck.arrays import Floats, Variables
 from bfcheck.errors import FitError
-from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.modes.atlas import Atlas, Draws, Family
 from bfcheck.estimators.modes.main_chains import by_cell, stuck_chains
 from bfcheck.estimators.modes.symmetries import images, symmetries
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.importance import Weighted, weigh
 from bfcheck.evidence.mixture_proposal import MixtureProposal

@@ -13,12 +13,15 @@ from scipy.special import logsumexp, softmax
 from bfcheck import limits
 from bfcheck.arrays import Floats, Ints, Variables
 from bfcheck.errors import FitError
-from bfcheck.estimators.fitting import Posterior
 from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.symmetries import likeness
+from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.bridge import bridge, diagnose
 from bfcheck.evidence.importance import weigh
+from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.partition import Partition, divide, join, paths
+from bfcheck.evidence.proposal import fit_proposal
+from bfcheck.evidence.ratio import DensityRatio
 from bfcheck.models.base import Chains
 from bfcheck.records.evidence import Diagnostics, Evidence, Modes
 
@@ -219,7 +222,9 @@ def _bridge_within(
         if weighed.effective_size > _EVEN_WEIGHTS * count:
             return weighed
     try:
-        evidence = bridge(parts, at_parts, log_density, search.starts.rng, warp=warp, flexible=True)
+        evidence, _ = bridge(
+            parts, at_parts, log_density, search.starts.rng, warp=warp, flexible=True
+        )
     except FitError as error:
         raise FitError(str(error), diagnostics) from None
     return _Cell(points, values, evidence, diagnostics, effective_size)
@@ -265,4 +270,10 @@ def _posterior(search: Search, found: _Round) -> Posterior:
     evidence = found.evidence.model_copy(update={"modes": modes, "own_warnings": warnings})
     draws = Chains.of_points(points, values, search.bound)
     size = found.effective_size([each.effective_size for each in found.cells])
-    return Posterior(evidence, search.bound, draws, size)
+    return Posterior(evidence, search.bound, draws, size, partial(_ratio, search, found))
+
+
+def _ratio(search: Search, found: _Round) -> DensityRatio:
+    """Compares the posterior with a mixture that has one normal for each cell."""
+    normals = [fit_proposal(each.points[np.newaxis]) for each in found.cells]
+    return DensityRatio(search.bound.log_density, MixtureProposal(found.shares, normals))

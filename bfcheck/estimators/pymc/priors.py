@@ -118,7 +118,7 @@ def _log_mass(density: PymcDensity, variable: Any, points: Floats, seed: int) ->
         return density.terms(whole)[:, term]
 
     values, at_values = points[np.newaxis, :, own], log_prior(points[:, own])[np.newaxis]
-    mass = bridge(values, at_values, log_prior, np.random.default_rng([seed, term]))
+    mass = bridge(values, at_values, log_prior, np.random.default_rng([seed, term])).evidence
     if unlike_density(values, at_values, log_prior):
         raise FitError("PyMC's random draws do not follow its density")
     return mass

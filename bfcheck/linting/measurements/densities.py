@@ -22,7 +22,7 @@ _PROBES_OF_CONSTANTS = 3
 
 def drops_constants(audit: Audit) -> bool:
     """Whether the density that the audit tests may differ from the one with all constants."""
-    return audit.spec.constants == "dropped" and any(
+    return not audit.has_all_constants and any(
         has_other_constants(model.source) for model in audit.stan_models
     )
 

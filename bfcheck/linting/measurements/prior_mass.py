@@ -33,7 +33,6 @@ _TARGET_MCSE = 0.005
 _MOST_VALUES = 2_000_000
 _LARGEST_MCSE = 0.05
 _LARGEST_RHAT = 1.02
-_EDGE_DIVERGENCES = 0.01
 
 Sampleable = tuple[Program, Data]
 
@@ -110,14 +109,9 @@ def sample_prior(
 def _mass(model: Model, data: Data, seed: int) -> Evidence:
     dimension = len(model.bind(data, seed).coordinates())
     most_draws = _MOST_VALUES // (_SETTINGS.chains * max(dimension, 25))
-    # Warp-III mirrors its proposals, which hides a hard edge. The plain bridge shows it.
-    for method in ("warp3", "bridge"):
-        estimator = Escalation(Bridge(method), _TARGET_MCSE, most_draws)
-        mass = cached_fit(model, data, FitSettings(estimator, _SETTINGS, kept=1), seed).evidence
-        fit = mass.diagnostics
-        assert fit
-        if mass.zero_weight or fit.divergences < _EDGE_DIVERGENCES * fit.chains * fit.draws:
-            break
+    estimator = Escalation(Bridge("bridge"), _TARGET_MCSE, most_draws)
+    mass = cached_fit(model, data, FitSettings(estimator, _SETTINGS, kept=1), seed).evidence
+    fit = mass.diagnostics
     assert fit
     # A prior with a hard edge inside its declared range diverges there, and harmlessly.
     excused = mass.model_copy(update={"diagnostics": fit.model_copy(update={"divergences": 0})})

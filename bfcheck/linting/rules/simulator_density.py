@@ -7,13 +7,22 @@ import numpy as np
 from bfcheck.arrays import Floats
 from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.linting.rule import Comparison, Rule
-from bfcheck.records.lint import Finding
+from bfcheck.records.lint import Finding, Measured
 
 _FEWEST_PROBES = 3
 
 
 def _offsets_of(model: LintedModel) -> Floats:
     return np.array([probe.offset for probe in model.probes if probe.offset is not None])
+
+
+def constant_offset(model: LintedModel) -> Measured | None:
+    """Returns the program's log density less the simulator's, if all probes agree on it."""
+    offsets = _offsets_of(model)
+    if offsets.size < _FEWEST_PROBES or not np.isfinite(offsets).all():
+        return None
+    constant = _constant_part(model, offsets)
+    return None if constant is None else Measured(estimate=constant, mcse=NEGLIGIBLE / 4)
 
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:

@@ -13,6 +13,9 @@ from bfcheck.models.source.program import Program
 
 
 class Engine(Protocol):
+    restarts_cheaply: bool
+    """Whether a chain can be stopped and taken up again from its last draw, at no cost."""
+
     def version(self) -> str: ...
 
     def why_gradients_are_slow(self) -> str | None:

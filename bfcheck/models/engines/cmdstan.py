@@ -15,7 +15,7 @@ import numpy as np
 from bfcheck.arrays import Floats, Variables
 from bfcheck.disk import temporary_folder
 from bfcheck.errors import FitError, InputError
-from bfcheck.models.base import BoundModel, Chains, SamplerSettings
+from bfcheck.models.base import BoundModel, Chains, SamplerSettings, Tuning
 from bfcheck.models.engines import cmdstan_methods as methods
 from bfcheck.models.engines import get_engine, messages, toolchain
 from bfcheck.models.engines.base import by_variable
@@ -33,6 +33,8 @@ _SLOW_GRADIENTS = (
 
 
 class CmdStanEngine:
+    restarts_cheaply = False
+
     def version(self) -> str:
         return f"CmdStan {toolchain.cmdstan_version()}"
 
@@ -61,6 +63,13 @@ class CmdStanEngine:
 def _variables(columns: list[str], rows: Floats) -> Variables:
     first = sum(name.endswith("__") for name in columns)
     return by_variable(columns[first:], rows[:, first:])
+
+
+def _tunings(fit: Any, settings: SamplerSettings) -> list[Tuning]:
+    if not settings.warmup:
+        return [Tuning(settings.step_size or 1.0, settings.inverse_metric)] * settings.chains
+    metrics = [None] * settings.chains if settings.metric == "unit_e" else fit.inv_metric
+    return [Tuning(float(step), each) for step, each in zip(fit.step_size, metrics, strict=True)]
 
 
 @cache
@@ -96,6 +105,7 @@ class CmdStanModel:
                 "max_treedepth": settings.max_treedepth,
                 "metric": settings.metric,
                 "inv_metric": settings.inverse_metric,
+                "step_size": settings.step_size,
                 "inits": inits,
                 "save_diagnostics": True,
             }
@@ -143,9 +153,10 @@ class CmdStanModel:
         if settings.chains * settings.draws > 10_000:
             settings.refuse_past_limits(len(self.coordinates()), self._program.file)
         with self._fit(settings) as fit:
-            columns, rows = self._output(fit)
+            (columns, rows), tunings = self._output(fit), []
             if self._has_parameters:
                 _, points, log_density = methods.unconstrained_draws(fit)
+                tunings = _tunings(fit, settings)
             else:
                 points = np.zeros((settings.chains, settings.draws, 0))
                 log_density = np.full(points.shape[:2], self._constant_density)
@@ -157,6 +168,7 @@ class CmdStanModel:
             divergences=int(np.sum(sampler.get("divergent__", 0))),
             treedepth_hits=int(np.sum(sampler.get("treedepth__", 0) >= settings.max_treedepth)),
             variables=lambda positions: _variables(columns, rows[positions]),
+            tunings=tunings,
         )
 
     @staticmethod

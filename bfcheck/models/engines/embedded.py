@@ -38,6 +38,8 @@ _OTHER_STREAM = 1 << 31
 
 
 class EmbeddedEngine:
+    restarts_cheaply = True
+
     def version(self) -> str:
         return f"stanli {stanli.__version__}"
 
@@ -203,9 +205,11 @@ class EmbeddedModel:
             None if isinstance(settings.init, float) or not dimension else self._starts(settings)
         )
         try:
-            points, columns = run_nuts(self._sampled, settings, self._seed, starts)
+            points, columns, tunings = run_nuts(self._sampled, settings, self._seed, starts)
             if np.isposinf(columns["lp__"]).any():
-                points, columns = run_nuts(self._never_infinite, settings, self._seed, starts)
+                points, columns, tunings = run_nuts(
+                    self._never_infinite, settings, self._seed, starts
+                )
         except FitError as failure:
             if "initialization failed" not in str(failure):
                 raise
@@ -215,13 +219,14 @@ class EmbeddedModel:
                 why = messages.runtime_error(self._program, str(error)).headline
                 raise self._no_start(why) from None
             raise self._no_start() from None
-        flat = points.reshape(settings.chains * settings.draws, dimension)
+        flat = points.reshape(columns["lp__"].size, dimension)
         return Chains(
             points=points,
             log_density=columns["lp__"],
             divergences=int(columns["divergent__"].sum()),
             treedepth_hits=int((columns["treedepth__"] >= settings.max_treedepth).sum()),
             variables=lambda positions: self.variables(flat[positions]),
+            tunings=tunings,
         )
 
     @cached_property

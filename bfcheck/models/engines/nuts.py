@@ -12,13 +12,13 @@ import stanli
 
 from bfcheck.arrays import Floats
 from bfcheck.errors import FitError
-from bfcheck.models.base import SamplerSettings
+from bfcheck.models.base import SamplerSettings, Tuning
 
 
 def run_nuts(
     model: Any, settings: SamplerSettings, seed: int, starts: Floats | None
-) -> tuple[Floats, dict[str, Floats]]:
-    """Returns unconstrained draws as [chain, draw, coordinate], and the sampler's columns."""
+) -> tuple[Floats, dict[str, Floats], list[Tuning]]:
+    """Returns unconstrained draws as [chain, draw, coordinate], sampler columns and tunings."""
     library, pointer = stanli._lib, stanli._dptr
     options, metric = stanli._SampleOpts(), stanli._MetricOpts()
     library.stanli_sample_opts_init(ctypes.byref(options))
@@ -30,14 +30,23 @@ def run_nuts(
     metric.metric = stanli._METRICS.index(settings.metric)
     metric.adapt_engaged = settings.warmup > 0
     if settings.inverse_metric is not None:
-        variances = np.tile(settings.inverse_metric, settings.chains)
-        metric.inv_metric = pointer(variances)
+        given = np.tile(settings.inverse_metric.ravel(), settings.chains)
+        metric.inv_metric = pointer(given)
+    if settings.step_size:
+        metric.step_size = settings.step_size
+    step_sizes = np.ones(settings.chains)
+    metrics = np.ones((settings.chains, *[model.n_unconstrained] * metric.metric))
+    metric.adapted_step_size = pointer(step_sizes)
+    if metric.metric:
+        metric.adapted_inv_metric = pointer(metrics)
     if starts is None:
         options.init_radius = settings.init
     else:
         options.inits = pointer(starts)
-    points = np.empty((settings.chains, settings.draws, model.n_unconstrained))
-    columns = np.empty((settings.chains, settings.draws, len(stanli.SAMPLER_COLUMNS)))
+    options.save_warmup = settings.keeps_warmup
+    kept = settings.draws + settings.warmup * settings.keeps_warmup
+    points = np.empty((settings.chains, kept, model.n_unconstrained))
+    columns = np.empty((settings.chains, kept, len(stanli.SAMPLER_COLUMNS)))
     message = ctypes.create_string_buffer(4096)
     progress, refresh = stanli._SampleProgressCallback(), 0
     no_polling = stanli._SamplePollCallback()
@@ -52,4 +61,11 @@ def run_nuts(
         message, len(message),
     ):  # fmt: skip
         raise FitError(f"sampling failed: {message.value.decode(errors='replace')}")
-    return points, dict(zip(stanli.SAMPLER_COLUMNS, np.moveaxis(columns, 2, 0), strict=True))
+    by_name: dict[str, Floats] = dict(
+        zip(stanli.SAMPLER_COLUMNS, np.moveaxis(columns, 2, 0), strict=True)
+    )
+    tunings = [
+        Tuning(step, each if metric.metric else None)
+        for step, each in zip(step_sizes.tolist(), metrics, strict=True)
+    ]
+    return points, by_name, tunings

@@ -31,11 +31,12 @@ def audit_document(result: AuditResult) -> Document:
         heading=result.name,
         audited=f"{listed(result.models[1:])} against {result.models[0]}: {design}",
         sections=[
+            audit_plots.evidence_section(result),
             audit_plots.calibration_section(result),
             Section("Checks", list(audit_tables(result))),
             *audit_plots.rank_sections(result.plots),
         ],
-        key_plots=audit_plots.key_plots(result.plots),
+        key_plots=audit_plots.key_plots(result),
         notes=notes + result.notes,
         verdict=result.verdict,
         summary=result.summary,

@@ -22,11 +22,34 @@ from bfcheck.report.plot import (
 _MOST_KEY_RANK_PLOTS = 3
 
 
+def evidence_section(result: AuditResult) -> Section:
+    caption = (
+        "As simulations accumulate, each interval should close in on the dashed line. The dotted "
+        "lines are the tolerance."
+    )
+    return Section("Evidence", plots=_evidence_plots(result), caption=caption)
+
+
+def _evidence_plots(result: AuditResult) -> list[Plot]:
+    curves, tolerance = result.plots, result.tolerance or 0
+    return [
+        _error(
+            each, f"Evidence error of {each.title}", "computed − correct log evidence", tolerance
+        )
+        for each in curves.evidence
+    ] + [
+        _error(each, f"Gap to bridge: {each.title}", "log BF − bridge sampling's", tolerance)
+        for each in curves.gaps
+    ]
+
+
 def calibration_section(result: AuditResult) -> Section:
     curves = result.plots
     plots = [_reliability(curve) for curve in curves.reliability]
     plots += [_running(curve, f"DAP of {curve.title}", "mean probability") for curve in curves.dap]
-    plots += [_bias(curve, result.models[0], result.tolerance or 0) for curve in curves.bias]
+    for curve in curves.bias:
+        title = f"Bias of {curve.title} over {result.models[0]}"
+        plots.append(_error(curve, title, "computed − correct log BF", result.tolerance or 0))
     caption = (
         "A correct reliability curve stays in its pointwise 95% band; the bars are a histogram of "
         "the probabilities. As simulations accumulate, the intervals of DAP and bias should close "
@@ -49,12 +72,13 @@ def rank_sections(curves: Plots) -> list[Section]:
     ]
 
 
-def key_plots(curves: Plots) -> list[Plot]:
-    """Returns the reliability curves, and the ranks that failed or else the least uniform ones."""
+def key_plots(result: AuditResult) -> list[Plot]:
+    """Returns evidence errors, reliability, and the ranks that failed or else the least uniform."""
+    curves = result.plots
     panels = sorted(curves.ranks, key=lambda panel: (panel.passed, panel.p_value))
     worst = [panel for panel in panels[:_MOST_KEY_RANK_PLOTS] if not panel.passed] or panels[:1]
     reliability = [_reliability(curve)._replace(y_range=(0, 1)) for curve in curves.reliability]
-    return reliability + [_ranks(panel, is_key=True) for panel in worst]
+    return _evidence_plots(result) + reliability + [_ranks(panel, is_key=True) for panel in worst]
 
 
 def _reliability(curve: Curve) -> Plot:
@@ -76,11 +100,12 @@ def _running(curve: Curve, title: str, y_label: str, *rules: Rule) -> Plot:
     return Plot(title, "simulations", y_label, marks)
 
 
-def _bias(curve: Curve, reference: str, tolerance: float) -> Plot:
-    title = f"Bias of {curve.title} over {reference}"
+def _error(curve: Curve, title: str, y_label: str, tolerance: float) -> Plot:
     limits = [Rule(at, Style(RED, 1, ":")) for at in (-tolerance, tolerance)]
-    top = max(1.5 * tolerance, 1.6 * abs(float(np.nan_to_num(curve.y[-1]))) + 0.3)
-    plot = _running(curve, title, "computed − correct log BF", *limits)
+    top = max(
+        1.5 * tolerance, 1.6 * abs(float(np.nan_to_num(curve.y[-1], posinf=0, neginf=0))) + 0.3
+    )
+    plot = _running(curve, title, y_label, *limits)
     return plot._replace(y_range=(-top, top))
 
 

@@ -109,13 +109,11 @@ def _row(family: Family, check: Check, *cells: str) -> list[str]:
 
 
 def _estimates(family: Family, checks: list[Check], alpha: float) -> Table:
-    rows, caption = [], ""
+    rows, caption = [], family.caption(checks)
     for check in checks:
-        digits = 2 if check.name == "bias" else 3
-        estimate = interval(check.interval, digits) if check.interval else "-"
+        digits = 3 if check.name.startswith("dap") else 2
+        estimate = interval(check.interval, digits) if check.interval else number(check.statistic)
         rows.append(_row(family, check, estimate, number(check.expected, digits)))
-        if check.name == "dap_t" and check.passed and check.p_value <= check.level:
-            caption = "The t-test is unreliable on these probabilities, so Gaffke's test decides."
     level = f"{100 - 100 * alpha:g}%"
     columns = ["test", "model", f"estimate ({level} interval)", "expected", "p", "result"]
     return Table(family.title, columns, rows, caption, {3, 4})

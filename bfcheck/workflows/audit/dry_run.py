@@ -136,7 +136,12 @@ def _testable(audit: Audit, draw: Draw, fit: Fit) -> tuple[list[str], list[str]]
                 f"The simulator's `{name}` is in no Stan program, so it is not rank-tested. "
                 f"{hint}".strip()
             )
-    parameters = audit.densities[draw.model].parameters
+    # A parameter of size 0 has neither draws nor a true value.
+    parameters = {
+        name: kind
+        for name, kind in audit.densities[draw.model].parameters.items()
+        if name in fit.draws
+    }
     # A unit vector does not say where on the unconstrained scale its draw would have been.
     if parameters.keys() <= set(tested) and "unit_vector" not in parameters.values():
         tested.append(JOINT_DENSITY)

@@ -1,5 +1,6 @@
 """One simulation: draw a data set, estimate every model's evidence, and rank the true values."""
 
+import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,18 +9,20 @@ import numpy as np
 from bfcheck.errors import FitError, InputError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Estimate, Estimator, Request
-from bfcheck.estimators.nuts import Nuts
+from bfcheck.estimators.bridge import SecondEstimate
+from bfcheck.linting.measurements.densities import dropped_constant, drops_constants
 from bfcheck.parallel.progress import Progress
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.probabilities import log_posterior_probabilities
-from bfcheck.records.simulation import Acceptance, Design, Simulation
+from bfcheck.records.evidence import Evidence
+from bfcheck.records.simulation import JOINT_DENSITY, Acceptance, Design, Simulation
 from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.mixture import Mixture
 from bfcheck.simulate.seeds import hook_stream
 from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import Preparation
-from bfcheck.workflows.audit.ranking import rank_true_values
+from bfcheck.workflows.audit.ranking import rank_true_values, true_parameters
 
 _LONGEST_REASON = 1500
 
@@ -122,8 +125,12 @@ def analyse(
     progress: Progress | None = None,
 ) -> Simulation:
     """Estimates and ranks on drawn data. With `progress`, it shows the sampler's output."""
-    design, request = context.design, Request(draw.generated, index, progress=progress)
-    estimate = _estimate_with_draws(session, context, request)
+    audit, design = session.audit, context.design
+    truth = true_parameters(audit, draw) if JOINT_DENSITY in context.tested[draw.model] else None
+    request = Request(draw.generated, index, progress=progress, truth=truth)
+    estimate, bridged = context.estimator.estimate(session, request), []
+    if audit.stan_models and audit.spec.estimator.needs != "densities":
+        bridged = _bridge_too(session, context, request, estimate)
     log_evidence = np.array([each.estimate for each in estimate.evidence]) - (design.offsets or 0.0)
     log_posterior = log_posterior_probabilities(log_evidence, design.priors)
     ranks, own_ranks = rank_true_values(
@@ -137,20 +144,37 @@ def analyse(
         ranks=ranks,
         own_ranks=own_ranks,
         witness=[each.estimate for each in witness] or None,
+        bridged=bridged,
+        dropped=_dropped_constants(session, draw),
         data_checksum=draw.checksum,
     )
 
 
-def _estimate_with_draws(
-    session: Session, context: SimulationContext, request: Request
-) -> Estimate:
-    """Also fits the models if the rank tests need draws and the estimator makes none."""
-    audit, estimate = session.audit, context.estimator.estimate(session, request)
-    if not estimate.draws and audit.stan_models and (audit.spec.quantities or any(context.tested)):
-        sampled = Nuts().estimate(session, request)
-        estimate.draws = sampled.draws
-        estimate.evidence = [
-            own.model_copy(update={"diagnostics": other.diagnostics})
-            for own, other in zip(estimate.evidence, sampled.evidence, strict=True)
-        ]
-    return estimate
+def _bridge_too(
+    session: Session, context: SimulationContext, request: Request, estimate: Estimate
+) -> list[Evidence]:
+    """Returns bridge sampling's evidence, and lends its draws and diagnostics to the estimate."""
+    try:
+        bridged = SecondEstimate("bridge").estimate(session, request)
+    except FitError:
+        if session.audit.spec.quantities or any(context.tested):
+            raise  # The rank tests need the draws.
+        return []
+    estimate.draws = bridged.draws
+    estimate.evidence = [
+        own.model_copy(update={"diagnostics": other.diagnostics})
+        for own, other in zip(estimate.evidence, bridged.evidence, strict=True)
+    ]
+    return bridged.evidence
+
+
+def _dropped_constants(session: Session, draw: Draw) -> list[float]:
+    """Measures them on this data set, wherever the other constants can be measured too."""
+    audit = session.audit
+    if not drops_constants(audit) or (draw.log_density is None and not audit.derivation):
+        return []
+    try:
+        found = [dropped_constant(session, draw.generated, at) for at in range(len(audit.models))]
+    except InputError:
+        return [math.nan] * len(audit.models)
+    return [math.nan if each is None else each for each in found]

@@ -18,6 +18,7 @@ from bfcheck.workers import Workers
 from bfcheck.workflows.audit.cluster_check import compare_with_cluster
 from bfcheck.workflows.audit.manifests import new_manifest
 from bfcheck.workflows.audit.missed_modes import with_missed_modes
+from bfcheck.workflows.audit.normalisation import Constants
 from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.resuming import unchanged_result
 from bfcheck.workflows.audit.storing import Keeper
@@ -65,19 +66,21 @@ def run_stages(
             f"{journal.path} has {counted(journal.damaged_lines, 'damaged line')}. What they "
             "held is computed again."
         )
-    lint = None
-    if spec.lint and spec.estimator.needs == "densities":
-        lint = lint_after_dry_runs(workers, draws)
+    lint = lint_after_dry_runs(workers, draws) if spec.lint and audit.stan_models else None
+    constants = Constants(prepared, lint)
+    if spec.estimator.needs != "densities":
+        lint = None  # The programs are not what is audited.
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
     if fail_fast and lint and lint.errors:
-        looks = [Look(0, 1.0, False)]
+        looks = [Look(0, 1.0)]
     retried = set(journal.failed) if retry_failed else set()
 
     def study_of_first(size: int) -> Study:
         if missing := [index for index in range(size) if index not in journal or index in retried]:
             retried.difference_update(missing)
             keeper.compute(missing, size)
-        return gather(prepared.design, journal.read(range(size)) if size else [], size)
+        simulations = journal.read(range(size)) if size else []
+        return constants.added_to(gather(prepared.design, simulations, size))
 
     study, checks, outcome = take_looks(looks, study_of_first, spec.gate, auto=is_auto, lint=lint)
     keeper.refuse_a_mixture()
@@ -97,7 +100,7 @@ def run_stages(
         + cluster_notes
         + keeper.notes,
     )
-    result = with_missed_modes(result, study, prepared.workers)
+    result = with_missed_modes(constants.with_limits(result, study), study, prepared.workers)
     simulated = prepared.workers.audit
     result = with_simulator(with_absurd_data(result, study, simulated), simulated)
     with writing(folder):

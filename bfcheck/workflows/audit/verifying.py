@@ -144,8 +144,9 @@ def _is_same_ranks(one: dict[str, float], other: dict[str, float]) -> bool:
 
 
 def _diagnostics(simulation: Simulation) -> list[float]:
-    fits = [each.diagnostics for each in simulation.evidence if each.diagnostics]
-    return [number for fit in fits for number in (fit.rhat, fit.ess)]
+    """The Monte Carlo error is among them, since a release may bridge the same draws otherwise."""
+    fits = [(each.diagnostics, each.mcse or 0) for each in simulation.evidence]
+    return [number for fit, mcse in fits if fit for number in (fit.rhat, fit.ess, mcse)]
 
 
 def _close(one: Sequence[float], other: Sequence[float], within: float) -> bool:
