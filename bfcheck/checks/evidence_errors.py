@@ -25,7 +25,7 @@ class ExactSample(NamedTuple):
     is_flagged: Bools
 
     def first(self, size: int) -> "ExactSample":
-        return self._make(each[:size] for each in self)
+        return ExactSample(*(each[:size] for each in self))  # type: ignore[arg-type]
 
     @property
     def ratios(self) -> Floats:

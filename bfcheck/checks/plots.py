@@ -47,12 +47,12 @@ def _reliability(forecast: Forecast) -> Curve:
     evenly = np.searchsorted(pooled.levels, np.linspace(0, 1, 101)).clip(0, last)
     shown = np.union1d(evenly, np.linspace(0, last, 51).astype(int))
     rng = np.random.default_rng(0)
-    null = [pooled.recalibrated(pooled.redraw(rng, 1)[0])[shown] for _ in range(_BAND_RESAMPLES)]
+    null = [pooled.recalibrated(pooled.redraw(rng, 1))[0, shown] for _ in range(_BAND_RESAMPLES)]
     low, high = np.quantile(null, [BAND_ALPHA / 2, 1 - BAND_ALPHA / 2], axis=0)
     return Curve(
         title=forecast.subject,
         x=_rounded(pooled.levels[shown]),
-        y=_rounded(pooled.recalibrated(pooled.hits(forecast.outcomes))[shown]),
+        y=_rounded(pooled.recalibrated(pooled.hits(forecast.outcomes)[np.newaxis])[0, shown]),
         low=_rounded(low),
         high=_rounded(high),
         histogram=np.histogram(forecast.probabilities, 20, (0, 1))[0].tolist(),

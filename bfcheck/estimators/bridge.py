@@ -7,16 +7,29 @@ from typing import Any
 import numpy as np
 
 from bfcheck.errors import FitError
+from bfcheck.estimators.base import Request
+from bfcheck.estimators.escalation import Escalation
+from bfcheck.estimators.fitting import FitSettings
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.bridge import bridge
 from bfcheck.models.base import Model, SamplerSettings
+from bfcheck.spec.audit import Audit, Candidate
 
 
 @dataclass(frozen=True)
 class Bridge(Nuts):
     flexible: bool = False
     """Whether the proposal may be a mixture."""
+    enough: float = 0.0
+    """A Monte Carlo error that need not be improved on."""
+
+    def fit_settings(self, audit: Audit, candidate: Candidate, request: Request) -> FitSettings:
+        settings = super().fit_settings(audit, candidate, request)
+        if not isinstance(escalation := settings.estimator, Escalation):
+            return settings
+        inner = replace(self, enough=escalation.target_mcse)
+        return replace(settings, estimator=replace(escalation, inner=inner))
 
     def estimate_model(
         self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
@@ -44,6 +57,7 @@ class Bridge(Nuts):
                 warp=self.method == "warp3",
                 flexible=self.flexible,
                 gradient=bound.gradient,
+                enough=self.enough,
             )
         except FitError as error:
             raise FitError(str(error), posterior.evidence.diagnostics) from None

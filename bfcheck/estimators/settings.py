@@ -11,7 +11,7 @@ from bfcheck.models.engines import get_engine
 from bfcheck.spec.audit import Audit, Candidate
 
 AUDIT_SAMPLER = SamplerSettings(chains=2, warmup=200, draws=500)
-_QUICK_SAMPLER = replace(AUDIT_SAMPLER, draws=400, warms_up_by_gradients=True)
+_QUICK_SAMPLER = replace(AUDIT_SAMPLER, draws=300, warms_up_by_gradients=True)
 _AUDIT_MCSE = 0.05
 OBSERVED_SAMPLER = SamplerSettings(chains=8, warmup=1000, draws=1000)
 """Observed data get many dispersed chains, since each is another chance to find a second mode."""

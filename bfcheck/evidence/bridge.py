@@ -70,6 +70,7 @@ def bridge(
     warp: bool = False,
     flexible: bool = False,
     gradient: Callable[[Floats], Floats] | None = None,
+    enough: float = 0.0,
 ) -> Bridged:
     """Returns the log of the integral of exp(log_density), with its Monte Carlo error.
 
@@ -78,7 +79,8 @@ def bridge(
     `warp` chooses Warp-III. Otherwise `flexible` tries a mixture where one normal fits badly.
 
     A `gradient` shows that the density is cheap beside a draw. The proposal is then fitted to
-    gradients too and gives more points, and Warp-III is used wherever it pays.
+    gradients too, and Warp-III is used wherever it pays. More points are proposed as well, unless
+    the error is down to `enough` without them.
     """
     chains, draws, dimension = points.shape
     if not np.isfinite(values).all():
@@ -93,8 +95,13 @@ def bridge(
     count = chains * draws * (_PROPOSED_PER_DRAW if gradient else 1)
 
     def by(ratio: DensityRatio) -> Bridged:
-        proposed, impossible = ratio.at_proposed(count, dimension, rng)
-        evidence = _iterate(ratio.at(used, at_used), proposed)
+        at_draws = ratio.at(used, at_used)
+        proposed, impossible = ratio.at_proposed(chains * draws, dimension, rng)
+        evidence = _iterate(at_draws, proposed)
+        if count > proposed.size and (evidence.mcse or 0) > enough:
+            more, also_impossible = ratio.at_proposed(count - proposed.size, dimension, rng)
+            evidence = _iterate(at_draws, np.append(proposed, more))
+            impossible += also_impossible
         return Bridged(evidence.model_copy(update={"zero_weight": impossible}), ratio)
 
     ratio = DensityRatio(log_density, fit_proposal(first), warp)

@@ -1,6 +1,7 @@
 """The process in which users' code and Stan run. See sandbox.py for its other end."""
 
 import faulthandler
+import gc
 import importlib
 import os
 import pickle
@@ -19,6 +20,7 @@ from bfcheck.parallel.processes import kill_family, lead_family, wait_for_end_of
 
 def main(parent: int, scratch: str, modules: list[str]) -> None:
     lead_family()
+    gc.set_threshold(20_000)  # Imports make many objects and no garbage.
     for module in modules:
         importlib.import_module(module)
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")

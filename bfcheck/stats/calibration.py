@@ -47,8 +47,11 @@ class Forecasts:
         return rng.binomial(self.counts, self.levels, shape).astype(float)
 
     def recalibrated(self, hits: Floats) -> Floats:
-        """Return the isotonic regression of the outcomes on the forecasts, at each level."""
-        return isotonic_regression(hits / self._weights, weights=self._weights).x
+        """Return the isotonic regression of the outcomes on the forecasts, for each row of hits."""
+        # With each row lifted above the last, one regression does them all.
+        lifts = 2.0 * np.arange(len(hits))[:, np.newaxis]
+        lifted, weights = hits / self._weights + lifts, np.tile(self._weights, len(hits))
+        return isotonic_regression(lifted.ravel(), weights=weights).x.reshape(hits.shape) - lifts
 
     def scores(self, hits: Floats) -> Floats:
         """Return the miscalibration and the summed Brier score of each row of hits.
@@ -58,7 +61,7 @@ class Forecasts:
         total = hits.sum(axis=1)
         brier = self._weights @ self.levels**2 - 2 * hits @ self.levels + total
         # A least-squares fit is orthogonal to its residuals, so its own score is Σy − Σy·fit.
-        best = total - np.array([row @ self.recalibrated(row) for row in hits])
+        best = total - (hits * self.recalibrated(hits)).sum(axis=1)
         return np.column_stack([(brier - best) / self._size, brier])
 
 
@@ -76,7 +79,7 @@ def calibration_tests(
     forecasts = Forecasts(probabilities)
     observed = forecasts.scores(forecasts.hits(outcomes)[np.newaxis])[0]
     # A redraw that repeats the observed outcomes must count as a tie, despite rounding error.
-    threshold = observed - 1e-10 * np.abs(observed) - 1e-14 * np.array([1, probabilities.size])
+    threshold = observed - 1e-10 * np.abs(observed) - np.array([1e-11, 1e-14 * probabilities.size])
     affordable = max(1000, int(_MOST_REDRAWN_OUTCOMES / forecasts.levels.size))
     least = min(resamples, affordable // 2)
     most = max(least, min(int(5 / level), _MOST_RESAMPLES, affordable))

@@ -45,8 +45,9 @@ def limits_of_mean(values: Floats, least: float, most: float, tail: float) -> Li
 def log_mean_ratio(ratios: Floats, cap: float, tail: float) -> Limits:
     """Returns the log of the mean. An unseen ratio is taken to be at most `cap`, or the largest."""
     most = max(cap, float(np.nanmax(ratios)))
-    estimate, _, high = limits_of_mean(ratios, 0, most, tail)
-    low = limits_of_mean(np.minimum(ratios, cap), 0, cap, tail).low
+    estimate, low, high = limits_of_mean(ratios, 0, most, tail)
+    if most > cap:  # One huge ratio must not lift the lower limit.
+        low = limits_of_mean(np.minimum(ratios, cap), 0, cap, tail).low
     return Limits(*(math.log(each) if each > 0 else -math.inf for each in (estimate, low, high)))
 
 

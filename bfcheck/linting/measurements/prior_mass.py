@@ -109,7 +109,7 @@ def sample_prior(
 def _mass(model: Model, data: Data, seed: int) -> Evidence:
     dimension = len(model.bind(data, seed).coordinates())
     most_draws = _MOST_VALUES // (_SETTINGS.chains * max(dimension, 25))
-    estimator = Escalation(Bridge("bridge"), _TARGET_MCSE, most_draws)
+    estimator = Escalation(Bridge("bridge", enough=_TARGET_MCSE), _TARGET_MCSE, most_draws)
     mass = cached_fit(model, data, FitSettings(estimator, _SETTINGS, kept=1), seed).evidence
     fit = mass.diagnostics
     assert fit
