@@ -1,23 +1,25 @@
-"""False alarms, coverage and power of the whole gate, at its default settings.
+"""False alarms, false passes and power of the whole gate, at its default settings.
 
-Usage: python -m benchmarks.error_rates [PROCESSES]
+Usage: python -m benchmarks.error_rates [PART...], with parts from `PARTS`.
 """
 
 import math
 import sys
-from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
+from itertools import starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import print_table
-from benchmarks.studies import Sample, Scenario
-from bfcheck.spec.schema import Gate
+from benchmarks.studies import Programs, Sample, Scenario
+from bfcheck.spec.schema import Gate, Spec
 from bfcheck.verdict.looks import plan_looks, take_looks
+from bfcheck.verdict.outcome import bias_intervals
 
-NULL_AUDITS, FAULTY_AUDITS = 2000, 200
+MANY_AUDITS, FEW_AUDITS = 2000, 200
 SIZES = (50, 200, 1000)
 _FEWEST_RESAMPLES = 1
 """A p-value anywhere near its level still gets all its resamples; a large one needs few."""
@@ -41,6 +43,44 @@ FAULTS = {
     "… with a log-likelihood quantity": Scenario(halved=True, has_quantity=True),
     "… with the witness": Scenario(halved=True, has_witness=True),
 }
+_PAST, _APART = 0.7, 40
+"""A bias just past the tolerance, and the distance of models that are never confused."""
+_SECOND = Programs(is_second_estimate=True)
+_MISSED = Programs(found_mass=math.exp(-_PAST))
+FAULTS_WITH_PROGRAMS = {
+    "none": Scenario(programs=Programs()),
+    "half of the posterior missed": Scenario(programs=Programs(found_mass=0.5)),
+    "a quarter of it missed": Scenario(programs=Programs(found_mass=0.75)),
+    "fits with noise of SD 1": Scenario(programs=Programs(noise=1)),
+    "function with a bias of log 2": Scenario(bias=-math.log(2), programs=_SECOND),
+    "function with a bias of 0.3": Scenario(bias=0.3, programs=_SECOND),
+    "function with noise of SD 1": Scenario(noise=1, programs=_SECOND),
+    "function that ignores half the data": Scenario(halved=True, programs=_SECOND),
+}
+WITH_PROGRAMS = {
+    "correct": Scenario(programs=Programs()),
+    "correct, never confused": Scenario(distance=_APART, programs=Programs()),
+    "correct, constants not measured": Scenario(programs=Programs(is_measured=False)),
+    "correct, three models": Scenario(priors=(0.2, 0.3, 0.5), programs=Programs()),
+    "correct but for a mode of 3%": Scenario(programs=Programs(found_mass=0.97)),
+    "correct function": Scenario(programs=_SECOND),
+    "prior's constant": Scenario(programs=Programs(constant=-_PAST)),
+    "likelihood's constant": Scenario(programs=Programs(constant=_PAST)),
+    "constant, not measured": Scenario(programs=Programs(constant=_PAST, is_measured=False)),
+    "dropped constants": Scenario(programs=Programs(dropped=_PAST)),
+    "missed mode": Scenario(programs=_MISSED),
+    "missed mode, never confused": Scenario(distance=_APART, programs=_MISSED),
+    "fits with noise of SD 1": Scenario(programs=Programs(noise=1)),
+    "function with a bias": Scenario(bias=_PAST, programs=_SECOND),
+    "function with noise of SD 1": Scenario(noise=1, programs=_SECOND),
+}
+
+
+class Audited(NamedTuple):
+    verdict: str
+    simulations: int
+    covers: bool
+    """Whether the first interval of bias by calibration holds the true bias."""
 
 
 def audit(
@@ -51,52 +91,62 @@ def audit(
     auto: bool = False,
     fail_fast: bool = False,
     tolerance: float = Gate().tolerance,
-) -> tuple[str, bool]:
-    """Returns the verdict, and whether the first bias interval holds the true bias."""
+) -> Audited:
     sample, gate = Sample(scenario, size, seed), Gate(tolerance=tolerance)
     looks = plan_looks(size, auto=auto, fail_fast=fail_fast)
-    _, checks, outcome = take_looks(
+    study, checks, outcome = take_looks(
         looks, sample.study, gate, auto=auto, resamples=_FEWEST_RESAMPLES
     )
-    bias = checks[0].interval
-    assert bias
-    return outcome.verdict, bias.low <= scenario.bias <= bias.high
+    bias = bias_intervals(checks)["H1"]
+    return Audited(outcome.verdict, len(study), bias.low <= scenario.true_bias <= bias.high)
 
 
-def _share(outcomes: list[tuple[str, bool]], verdict: str) -> float:
-    return float(np.mean([each == verdict for each, _ in outcomes]))
+def _audits(pool: Executor, count: int, *arguments: Any, **options: Any) -> list[Audited]:
+    return list(pool.map(partial(audit, *arguments, **options), range(count), chunksize=20))
 
 
-def _null_rows(pool: Executor) -> Iterator[list[str]]:
-    for title, (scenario, size, options) in NULLS.items():
-        outcomes = list(
-            pool.map(partial(audit, scenario, size, **options), range(NULL_AUDITS), chunksize=50)
+def _share(audits: list[Audited], verdict: str) -> float:
+    return float(np.mean([each.verdict == verdict for each in audits]))
+
+
+def false_alarms(pool: Executor) -> None:
+    def row(title: str, scenario: Scenario, size: int, options: dict[str, Any]) -> list[str]:
+        audits = _audits(pool, MANY_AUDITS, scenario, size, **options)
+        covered = np.mean([each.covers for each in audits])
+        return [
+            title,
+            *(f"{x:.2%}" for x in (_share(audits, "fail"), _share(audits, "pass"), covered)),
+        ]
+
+    columns = ["correct Bayes factors", "fail", "pass", "interval covers"]
+    print_table(columns, (row(title, *each) for title, each in NULLS.items()))
+
+
+def power(pool: Executor) -> None:
+    def row(title: str, scenario: Scenario) -> list[str]:
+        by_size = (_audits(pool, FEW_AUDITS, scenario, size) for size in SIZES)
+        return [title, *(f"{_share(x, 'fail'):.0%} ({_share(x, 'pass'):.0%})" for x in by_size)]
+
+    for faults in (FAULTS_WITH_PROGRAMS, FAULTS):
+        print_table(["fault: fail (pass)", *map(str, SIZES)], starmap(row, faults.items()))
+
+
+def with_programs(pool: Executor) -> None:
+    def row(title: str, scenario: Scenario) -> list[str]:
+        audits = _audits(
+            pool, MANY_AUDITS, scenario, Spec.model_fields["max_simulations"].default, auto=True
         )
-        covered = np.mean([covers for _, covers in outcomes])
-        yield [
-            title,
-            f"{_share(outcomes, 'fail'):.2%}",
-            f"{_share(outcomes, 'pass'):.1%}",
-            f"{covered:.1%}",
-        ]
+        sizes = np.array([each.simulations for each in audits])
+        shares = (f"{_share(audits, verdict):.2%}" for verdict in ("fail", "pass"))
+        return [title, *shares, f"{np.median(sizes):.0f}", f"{np.mean(sizes <= 64):.0%}"]
+
+    columns = ["under `auto`", "fail", "pass", "median simulations", "within 64"]
+    print_table(columns, starmap(row, WITH_PROGRAMS.items()))
 
 
-def _fault_rows(pool: Executor) -> Iterator[list[str]]:
-    for title, scenario in FAULTS.items():
-        by_size = [
-            list(pool.map(partial(audit, scenario, size), range(FAULTY_AUDITS), chunksize=10))
-            for size in SIZES
-        ]
-        yield [
-            title,
-            *(f"{_share(each, 'fail'):.0%} ({_share(each, 'pass'):.0%})" for each in by_size),
-        ]
-
+PARTS = {"programs": with_programs, "power": power, "alarms": false_alarms}
 
 if __name__ == "__main__":
-    processes = int(sys.argv[1]) if sys.argv[1:] else None
-    with ProcessPoolExecutor(processes, initializer=threadpool_limits, initargs=(1,)) as executor:
-        print_table(
-            ["correct Bayes factors", "fail", "pass", "interval covers"], _null_rows(executor)
-        )
-        print_table(["fault: fail (pass)", *map(str, SIZES)], _fault_rows(executor))
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as executor:
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part](executor)

@@ -59,12 +59,11 @@ def measure(
         return Cost(cpu, wall, peak / 1e6, output.read())
 
 
-def cold(*arguments: Any) -> Cost:
-    """bfcheck with no stored run and an empty cache."""
+def cold(*arguments: Any, source: Path = ROOT) -> Cost:
+    """The bfcheck that is in the folder `source`, with no stored run and an empty cache."""
     with tempfile.TemporaryDirectory() as folder:
-        return measure(
-            [*BFCHECK, *arguments], Path(folder), {"BFCHECK_CACHE_DIR": f"{folder}/cache"}
-        )
+        environment = {"BFCHECK_CACHE_DIR": f"{folder}/cache", "PYTHONPATH": str(source)}
+        return measure([*BFCHECK, *arguments], Path(folder), environment)
 
 
 def rscript(prefix: Path, folder: Path, script: str, *arguments: Any) -> Cost:

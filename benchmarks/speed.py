@@ -1,135 +1,173 @@
-"""The turtles audit beside R and beside NUTS alone, and how bfcheck scales.
+"""bfcheck's cost beside that of its first release and of R, and how it scales.
 
 Usage: python -m benchmarks.speed R_PREFIX [PART...], with parts from `PARTS`.
 """
 
+import io
+import json
 import shutil
+import subprocess
 import sys
+import tarfile
 import tempfile
-import time
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import stanli
 import yaml
-from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import BFCHECK, ROOT, Cost, cold, measure, print_table, rscript
+from benchmarks.measuring import BFCHECK, ROOT, cold, measure, print_table, rscript
 from bfcheck.arrays import Floats
-from bfcheck.estimators.bridge import Bridge
-from bfcheck.estimators.fitting import FitSettings, fit_model
-from bfcheck.estimators.settings import AUDIT_SAMPLER
-from bfcheck.spec.loading import load_audit
 
+FIRST_RELEASE = "6f30b98"
 TURTLES = ROOT / "audits" / "turtles.yaml"
-# Chains, warm-up and draws; then the simulations that are timed.
-SETTINGS = {(1, 300, 1000): range(20, 100), (4, 500, 15_000): range(1, 4)}
-ROUNDS = 5
+EXAMPLES = {
+    "turtles": TURTLES,
+    "weapons": TURTLES.with_stem("weapons"),
+    "reading times": ROOT / "audits" / "reading_times" / "audit.yaml",
+    "dispersion": TURTLES.with_stem("dispersion"),
+}
+FITTED = {
+    "reading times": ROOT / "audits" / "reading_times" / "effect.stan",
+    "weapons": ROOT / "stan" / "weapons_stroop.stan",
+}
+SEEDS = range(1, 11)
+DATA_SETS, FITS, FITS_IN_R = 3, 20, 8
+ROUNDS = {"turtles": 5, "reading times": 2}
 """A shared machine's speed drifts, so rivals take turns and ratios are taken within a round."""
-CPU, WALL, MEGABYTES, TIMES = 0, 1, 2, slice(2)
 
 
-def _nuts_alone(
-    programs: Sequence[Path], data_files: Sequence[Path], settings: Sequence[int]
-) -> Cost:
-    compiled = [stanli.stan_to_mir(path.read_text()) for path in programs]
-    chains, warmup, draws = settings
-    started = time.process_time()
-    for seed, file in enumerate(data_files, 1):
-        for mir in compiled:
-            with warnings.catch_warnings(action="ignore"):
-                model = stanli.Model(mir=mir, data=file)
-            model.sample(
-                chains=chains, warmup=warmup, samples=draws, seed=seed, parallel_chains=1, refresh=0
-            )
-    seconds = time.process_time() - started
-    return Cost(seconds, seconds, 0, "")
+def _first_release(folder: Path) -> Path:
+    """Unpacks it, with the reading-times example in a form that it can run."""
+    archive = subprocess.run(
+        ["git", "archive", FIRST_RELEASE], cwd=ROOT, capture_output=True, check=True
+    )
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(release := folder / "release", filter="data")
+    example = shutil.copytree(
+        EXAMPLES["reading times"].parent, release / "audits" / "reading_times"
+    )
+    shutil.copy(ROOT / "benchmarks" / "reading_times.py", example)
+    models = {name: {"stan": f"{name}.stan", "data": f"{name}.json"} for name in ("null", "effect")}
+    _write_audit(example / "audit.yaml", models=models, simulator="reading_times.py:simulate")
+    for root in (release, ROOT):  # Neither is to be timed while Python compiles it.
+        subprocess.run([sys.executable, "-m", "compileall", "-q", root / "bfcheck"], check=True)
+    return release
 
 
-def _turtles_with(folder: Path, **keys: Any) -> Path:
-    for name in ("audits", "stan"):
-        shutil.copytree(ROOT / name, folder / name, dirs_exist_ok=True)
-    path = folder / "audits" / "timed.yaml"
-    path.write_text(yaml.safe_dump(yaml.safe_load(TURTLES.read_text()) | keys, sort_keys=False))
-    return path
-
-
-def _in_r(prefix: Path, folder: Path, *arguments: Any) -> Cost:
-    whole = rscript(prefix, folder, "turtles.R", *arguments)
-    cpu, wall = map(float, whole.output.split()[-2:])
-    return whole._replace(cpu=cpu, wall=wall)
-
-
-def _in_turns(*rivals: Callable[[], Cost]) -> Floats:
-    """As [rival, CPU or wall or MB, round]."""
-    rounds = [[rival()[:3] for rival in rivals] for _ in range(ROUNDS)]
-    return np.moveaxis(np.array(rounds), 0, 2)
-
-
-def _median(values: Floats) -> str:
-    return f"{np.median(values):.3g}"
+def _write_audit(path: Path, **keys: Any) -> None:
+    path.write_text(yaml.safe_dump(keys, sort_keys=False))
 
 
 def _with_range(ratios: Floats) -> str:
-    return f"{_median(ratios)} ({ratios.min():.3g} to {ratios.max():.3g})"
+    return f"{np.median(ratios):.3g} ({ratios.min():.3g} to {ratios.max():.3g})"
 
 
-def _per_simulation(prefix: Path, folder: Path, settings: tuple[int, int, int]) -> list[Floats]:
-    """Of R, NUTS alone and bfcheck, each in one process and on the same data sets."""
-    timed = SETTINGS[settings]
-    files = sorted((folder / "export" / "data").iterdir())[timed.start : timed.stop]
-    programs = [ROOT / "stan" / f"turtles_{name}.stan" for name in ("h0", "h1")]
-    sampler = dict(zip(("chains", "warmup", "draws"), settings, strict=True))
-    run = partial(
-        cold, "run", _turtles_with(folder, sampler=sampler), "--workers", 1, "--simulations"
-    )
-    r, nuts, ours, first = _in_turns(
-        partial(_in_r, prefix, folder, *settings, *files),
-        partial(_nuts_alone, programs, files, settings),
-        partial(run, timed.stop),
-        partial(run, timed.start),
-    )
-    # The difference leaves out start-up and lint, as R's figure leaves out compiling.
-    ours[TIMES] -= first[TIMES]
-    for each in (r, nuts, ours):
-        each[TIMES] /= len(timed)
-    return [r, nuts, ours]
+def verdicts(_: Path, __: Path) -> None:
+    def row(title: str, path: Path) -> list[Any]:
+        costs = [cold("run", path, "--seed", seed, "--format", "json") for seed in SEEDS]
+        results = [json.loads(each.output) for each in costs]
+        sizes = [x["simulations"]["requested"] for x in results if x["verdict"] == "pass"]
+        times = np.median([each[:2] for each in costs], axis=0)
+        return [title, len(sizes), sorted(sizes), *(f"{each:.1f}" for each in times)]
+
+    columns = [f"{len(SEEDS)} seeds", "pass", "simulations", "median CPU-s", "median wall s"]
+    print_table(columns, (row(*each) for each in EXAMPLES.items()))
 
 
-def beside_r(prefix: Path, folder: Path) -> None:
-    measure([*BFCHECK, "simulate", TURTLES, "--out", "export"], folder)
-    compiling = _in_r(prefix, folder, ROOT / "stan")
-    rows = []
-    for settings in SETTINGS:
-        r, nuts, ours = _per_simulation(prefix, folder, settings)
-        rows.append(
+def audits(_: Path, folder: Path) -> None:
+    release = _first_release(folder)
+
+    def row(title: str, rounds: int) -> list[str]:
+        path, seeds = EXAMPLES[title], SEEDS[:rounds]
+        rivals = ((release / path.relative_to(ROOT), release), (path, ROOT))
+        then, now = np.transpose(
             [
-                "{} × ({} + {:,})".format(*settings),
-                *(_median(each[CPU]) for each in (r, nuts, ours)),
-                *map(_with_range, [*(r[TIMES] / ours[TIMES]), ours[CPU] / nuts[CPU]]),
-                ", ".join(_median(each[MEGABYTES]) for each in (r, ours)),
+                [cold("run", x, "--seed", seed, source=root).cpu for x, root in rivals]
+                for seed in seeds
             ]
         )
-    ratios = ["R ÷ bfcheck", "the same in wall time", "bfcheck ÷ NUTS", "MB of R, bfcheck"]
-    print_table(["CPU-s a simulation", "R", "NUTS alone", "bfcheck", *ratios], rows)
-    one, two = _in_turns(*(partial(cold, "run", TURTLES, "--workers", count) for count in (1, 2)))
-    whole = np.array(compiling[TIMES]) + 200 * np.median(r[TIMES], axis=1)
-    print_table(
-        ["200 simulations from a cold start", "CPU-s", "wall s", "R ÷ this, CPU", "R ÷ this, wall"],
-        [
-            [title, *(f"{each:,.1f}" for each in (*times, *(whole / times)))]
-            for title, times in (
-                (f"R at 60,000 draws, with {compiling.cpu:.0f} s of compiling", whole),
-                ("bfcheck's defaults, 1 worker", np.median(one[TIMES], axis=1)),
-                ("bfcheck's defaults, 2 workers", np.median(two[TIMES], axis=1)),
-            )
-        ],
-    )
-    print(f"\nTwo workers are {_with_range(one[WALL] / two[WALL])} times as fast as one.")
+        return [title, f"{np.median(then):.1f}", f"{np.median(now):.1f}", _with_range(then / now)]
+
+    columns = ["CPU-s to a pass", FIRST_RELEASE, "now", "ratio"]
+    print_table(columns, (row(*each) for each in ROUNDS.items()))
+
+
+def _fits(source: Path, program: Path, data_files: list[Path], folder: Path) -> Floats:
+    """Audits a program against itself on fixed data. Returns rows as `fits.R` does."""
+    (folder / "same.py").write_text('def simulate(model, data, rng):\n    return {"data": {}}\n')
+    rows = []
+    for number, file in enumerate(data_files, 1):
+        models, path = dict.fromkeys("AB", str(program)), folder / "same.yaml"
+        _write_audit(path, models=models, data=str(file), simulator="same.py:simulate", lint=False)
+        run = partial(cold, "run", path, "--format", "csv", "--simulations", source=source)
+        whole, start_up = run(1 + FITS // 2), run(1)
+        table = np.genfromtxt(io.StringIO(whole.output), delimiter=",", names=True)[1:]
+        cpu = (whole.cpu - start_up.cpu) / FITS
+        rows += [
+            (number, cpu, x[f"log_evidence_{m}"], x[f"mcse_{m}"]) for x in table for m in models
+        ]
+    return np.array(rows)
+
+
+def _summary(rows: Floats) -> tuple[float, float, float]:
+    """Returns the CPU-seconds of a fit, its reported error, and its SD over seeds."""
+    data_set, cpu, estimate, mcse = rows.T
+    variances = [estimate[data_set == each].var(ddof=1) for each in np.unique(data_set)]
+    return cpu.mean(), np.sqrt(np.mean(mcse**2)), np.sqrt(np.mean(variances))
+
+
+def fits(prefix: Path, folder: Path) -> None:
+    release = _first_release(folder)
+
+    def rows() -> Iterator[list[str]]:
+        for title, program in FITTED.items():
+            export = [EXAMPLES[title], "--simulations", DATA_SETS, "--out", title]
+            measure([*BFCHECK, "simulate", *export], folder)
+            files = sorted((folder / title / "data").iterdir())
+            for file in files if program.with_suffix(".json").exists() else ():
+                own = json.loads(program.with_suffix(".json").read_text())
+                file.write_text(json.dumps(own | json.loads(file.read_text())))
+            rscript(prefix, folder, "fits.R", program, FITS_IN_R, *files)
+            found = {
+                "now": _summary(_fits(ROOT, program, files, folder)),
+                FIRST_RELEASE: _summary(_fits(release, program, files, folder)),
+                "R": _summary(np.loadtxt(folder / "fits.csv", delimiter=",", skiprows=1)),
+            }
+            for rival, (cpu, reported, spread) in found.items():
+                ratio = cpu * reported**2 / (found["now"][0] * found["now"][1] ** 2)
+                yield [
+                    title,
+                    rival,
+                    f"{cpu:.2f}",
+                    f"{reported:.3f}",
+                    f"{spread:.3f}",
+                    f"{ratio:.1f}",
+                ]
+
+    columns = [
+        "model",
+        "by",
+        "CPU-s a fit",
+        "reported error",
+        "SD over seeds",
+        "CPU × error², ÷ now",
+    ]
+    print_table(columns, rows())
+
+
+def workers(_: Path, __: Path) -> None:
+    run = partial(cold, "run", EXAMPLES["reading times"], "--workers")
+    one, two = np.transpose([[run(count).wall for count in (1, 2)] for _ in range(3)])
+    row = [
+        "reading times",
+        f"{np.median(one):.1f}",
+        f"{np.median(two):.1f}",
+        _with_range(one / two),
+    ]
+    print_table(["wall s", "1 worker", "2 workers", "ratio"], [row])
 
 
 def scaling(_: Path, folder: Path) -> None:
@@ -141,7 +179,7 @@ def scaling(_: Path, folder: Path) -> None:
 
     def rows() -> Iterator[list[str]]:
         for title, arguments, is_cold in [
-            ("turtles, 200 simulations", ["run", TURTLES], False),
+            ("turtles", ["run", TURTLES], False),
             ("turtles again, unchanged", ["run", TURTLES], False),
             ("`report`", ["report"], False),
             ("`--help`", ["--help"], False),
@@ -163,28 +201,9 @@ def scaling(_: Path, folder: Path) -> None:
     print_table(["command", "wall s", "CPU-s", "MB"], rows())
 
 
-def brms(_: Path, folder: Path) -> None:
-    program, data = (ROOT / "tests" / "data" / f"crossed.{kind}" for kind in ("stan", "json"))
-    (folder / "brms.yaml").write_text(
-        yaml.safe_dump({"models": dict.fromkeys("AB", str(program)), "data": str(data)})
-    )
-    audit, repeats = load_audit(folder / "brms.yaml"), 5
-    settings = (AUDIT_SAMPLER.chains, AUDIT_SAMPLER.warmup, AUDIT_SAMPLER.draws)
-    nuts, model = _nuts_alone([program], [data] * repeats, settings).cpu / repeats, audit.models[0]
-    fitting = FitSettings(Bridge("bridge"), AUDIT_SAMPLER)
-    started = time.process_time()
-    for seed in range(1, repeats + 1):
-        fit_model(audit.densities[0], model.data, fitting, seed)
-    ours = (time.process_time() - started) / repeats
-    print_table(
-        ["CPU-s a fit", "NUTS alone", "bfcheck", "ratio"],
-        [["brms, 101 parameters", *(f"{each:.2f}" for each in (nuts, ours, ours / nuts))]],
-    )
-
-
-PARTS = {"r": beside_r, "brms": brms, "scaling": scaling}
+PARTS = {part.__name__: part for part in (verdicts, audits, fits, workers, scaling)}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:
-        with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+        with tempfile.TemporaryDirectory() as scratch:
             PARTS[part](Path(sys.argv[1]).resolve(), Path(scratch))

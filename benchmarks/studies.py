@@ -1,20 +1,42 @@
 """Studies with exact evidence, made in memory so that thousands can be judged.
 
 Each model gives two normal observations with means of its own, so a log Bayes factor is normal.
+Where a scenario has Stan programs, exact samplers stand in for their fits.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bfcheck.arrays import Floats, Ints
+from bfcheck.evidence.exact_draw import mean_terms
 from bfcheck.records.simulation import Design
-from bfcheck.records.study import Study
+from bfcheck.records.study import Bridged, ExactDraws, Normalisation, Study
 from bfcheck.simulate.mixture import EXTRA_KEPT
 from bfcheck.stats.mixture_ranks import rank_all
 
 TURTLES_DISTANCE = 1.5
 """Between the models' means, in SDs. The bias interval is then as wide as the turtles audit's."""
+_MCSE, _MASS_ERROR = 0.04, 0.008
+_PROPOSAL_SHIFT, _EXACT_DRAWS, _PROPOSED = 1.2, 25, 200
+"""The exact-draw check is then a little noisier than on the weapons example."""
+
+
+@dataclass(frozen=True)
+class Programs:
+    """Stan programs, and the faults of the second one and its fits."""
+
+    is_measured: bool = True
+    """Whether the constants are measured. Lint's own verdict is left out, to test the bound."""
+    constant: float = 0.0
+    """What its prior or likelihood adds to the log density."""
+    dropped: float = 0.0
+    found_mass: float = 1.0
+    """The share of the posterior that is in the mode which the chains find."""
+    noise: float = 0.0
+    """The SD of an error in its log evidence that the Monte Carlo error does not show."""
+    is_second_estimate: bool = False
+    """Whether the audited evidence comes from a function, and these fits only check it."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +51,14 @@ class Scenario:
     """The evidence sees the first observation only."""
     has_quantity: bool = False
     has_witness: bool = False
+    distance: float = TURTLES_DISTANCE
+    programs: Programs | None = None
+
+    @property
+    def true_bias(self) -> float:
+        if not (own := self.programs) or own.is_second_estimate:
+            return self.bias
+        return own.constant + own.dropped + float(np.log(own.found_mass))
 
 
 class Sample:
@@ -37,7 +67,7 @@ class Sample:
     def __init__(self, scenario: Scenario, size: int, seed: int) -> None:
         rng, count = np.random.default_rng([size, seed]), len(scenario.priors)
         self._scenario = scenario
-        self._means = np.eye(count) * TURTLES_DISTANCE / 2
+        self._means = np.eye(count) * scenario.distance / 2
         self._design = Design(
             models=[f"H{at}" for at in range(count)], priors=list(scenario.priors), seed=seed
         )
@@ -48,11 +78,50 @@ class Sample:
         exact = each.sum(axis=1)
         self._evidence = scenario.scale * (each[:, 0] if scenario.halved else exact)
         self._evidence[:, 1] += scenario.bias + scenario.noise * rng.normal(size=size)
+        if programs := scenario.programs:
+            self._fit(programs, exact, rng)
         self._witness = exact + 0.2 * rng.normal(size=exact.shape) if scenario.has_witness else None
         self._ranks = {f"z[{at}]": rng.random(size) for at in range(scenario.rank_variables)}
         self._own_ranks = {name: rng.random(size) for name in self._ranks}
         if scenario.has_quantity:
             self._ranks["log_lik"] = self._ranks_of(exact, rng)
+
+    def _fit(self, programs: Programs, exact: Floats, rng: np.random.Generator) -> None:
+        """Each mode is a standard normal, and the proposal is that of the found one, shifted."""
+        size, count = exact.shape
+        is_second, shift = np.arange(count) == 1, _PROPOSAL_SHIFT
+        noise = rng.normal(size=exact.shape) * np.hypot(_MCSE, programs.noise * is_second)
+        constants = programs.constant * is_second
+        self._dropped = np.tile(programs.dropped * is_second, (size, 1))
+        self._fitted = exact + constants + self._dropped + noise
+        self._fitted += np.log(programs.found_mass) * is_second
+        if not programs.is_second_estimate:
+            self._evidence = self._fitted
+        own_noise = noise[np.arange(size), self._truth, np.newaxis]
+        drawn, proposed = (
+            rng.normal(size=(size, _EXACT_DRAWS)),
+            rng.normal(shift, 1, (size, _PROPOSED)),
+        )
+        at_drawn, at_proposed = (shift**2 / 2 - shift * x - own_noise for x in (drawn, proposed))
+        is_found = (self._truth != 1) | (rng.random(size) < programs.found_mass)
+        shortfall = max(0, np.log((1 - programs.found_mass) / programs.found_mass + 1e-300))
+        from_chain, from_proposal = mean_terms(at_drawn, at_proposed)
+        self._exact_draws = ExactDraws(from_chain * is_found, from_proposal, shortfall * ~is_found)
+        errors = np.full(count, _MASS_ERROR)
+        self._normalisation = Normalisation("masses", rng.normal(constants, errors), errors)
+
+    def _with_fits(self, study: Study, programs: Programs) -> Study:
+        size, shape = len(study), study.log_evidence.shape
+        mcse, flagged = np.full(shape, _MCSE), np.zeros(shape)
+        is_second = programs.is_second_estimate
+        return replace(
+            study,
+            fits={"mcse": mcse, "flagged": flagged},
+            exact_draws=ExactDraws(*(each[:size] for each in self._exact_draws)),
+            bridged=Bridged(self._fitted[:size], mcse, flagged) if is_second else None,
+            dropped=self._dropped[:size],
+            normalisation=self._normalisation if programs.is_measured else None,
+        )
 
     def _draw(self, rng: np.random.Generator, wanted: int) -> tuple[Ints, Floats, np.ndarray]:
         """True models, data, and whether each is kept, up to the last one wanted."""
@@ -78,7 +147,7 @@ class Sample:
             truth, _, is_kept = self._extra
             end = np.flatnonzero(is_kept)[size * EXTRA_KEPT - 1] + 1
             tried, kept = np.bincount(truth[:end]), np.bincount(truth[:end][is_kept[:end]])
-        return Study(
+        study = Study(
             design=self._design,
             true_model=self._truth[:size],
             log_evidence=self._evidence[:size],
@@ -88,3 +157,5 @@ class Sample:
             tried=tried,
             kept=kept,
         )
+        programs = self._scenario.programs
+        return self._with_fits(study, programs) if programs else study

@@ -98,7 +98,9 @@ class EvidenceErrors(Family):
         gap = Interval(**mean_gap(found, tolerance, inputs.alpha / 2)._asdict())
         p_value = p_value_of_mean(trusted, margin, _widest_gap(tolerance) + found.doubt)
         yield self.check("mean_gap", name, gap.estimate, p_value, interval=gap, expected=0.0)
-        limit = largest_noise_of_gaps(tolerance) + found.doubt + math.sqrt(np.mean(found.mcse**2))
+        limit = (
+            math.sqrt(largest_noise_of_gaps(tolerance) ** 2 + np.mean(found.mcse**2)) + found.doubt
+        )
         allowed = loss_of_noise(1)
         p_value = p_value_of_negative_mean(allowed - losses(trusted, limit), allowed)
         yield self.check("typical_gap", name, math.sqrt(np.mean(found.values**2)), p_value)

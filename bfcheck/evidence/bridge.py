@@ -27,6 +27,8 @@ _FEWEST_FOR_A_THIRD = 100
 _ENOUGH_GRADIENTS, _ENOUGH_TRIALS = 2000, 250
 _WORTH_WARPING = 0.92
 """Warp-III doubles the densities, which are under a tenth of a fit's cost."""
+_LEAST_ERROR = 1e-6
+"""A normal posterior is matched exactly, which leaves only the error of rounding."""
 _DOMINANT_SHARE = 0.02
 _POOR_VARIANCE = 3
 """The squared error times the number of proposed points, above which a proposal fits badly."""
@@ -171,11 +173,10 @@ def _iterate(posterior_ratios: Floats, proposal_ratios: Floats) -> Evidence:
     sides = [terms / terms.mean() for terms in (from_proposal, from_posterior)]
     sizes = (from_proposal.size, effective_size(sides[1]))
     pareto_ks = [pareto_index(terms) for terms in sides]
+    variance = sum(terms.var() / size for terms, size in zip(sides, sizes, strict=True))
     return Evidence(
         estimate=estimate,
-        mcse=float(
-            np.sqrt(sum(terms.var() / size for terms, size in zip(sides, sizes, strict=True)))
-        ),
+        mcse=max(float(np.sqrt(variance)), _LEAST_ERROR),
         pareto_k=max((k for k in pareto_ks if k is not None), default=None),
         # The terms are bounded, so a heavy tail matters only if a few of them dominate the sum.
         heavy_tailed=any(

@@ -1,8 +1,8 @@
 """Tests an evidence with draws that are known to come from the posterior.
 
 Let r be the posterior's density over the proposal's, with the computed evidence as its normaliser.
-The mean of 1 / (1 + r) over the posterior, divided by the mean of r / (1 + r) over the proposal,
-is the computed evidence over the correct one. That holds however poor the proposal is.
+The mean of 1 / (1 + s r) over the posterior, divided by that of r / (1 + s r) over the proposal,
+is the computed evidence over the correct one. That holds for any s, however poor the proposal is.
 """
 
 from contextlib import suppress
@@ -20,6 +20,15 @@ from bfcheck.records.evidence import MISSED_RATIO, ExactDraw
 
 _PROPOSED = 400
 _WEIGHED = 1000
+_SIZE_RATIO = 1 / 8
+"""The s above. It is best near the chain's effective size over the number of proposed points."""
+
+
+def mean_terms(at_draws: Floats, at_proposed: Floats) -> tuple[Floats, Floats]:
+    """Returns both means, over the last axis of the values of log r."""
+    shift = np.log(_SIZE_RATIO)
+    from_proposal = expit(at_proposed + shift).mean(axis=-1) / _SIZE_RATIO
+    return expit(-at_draws - shift).mean(axis=-1), from_proposal
 
 
 def compare_with_exact_draws(
@@ -31,8 +40,10 @@ def compare_with_exact_draws(
 ) -> ExactDraw:
     """`points` are the exact draws as [chain, draw, coordinate], and `values` their densities."""
     proposed, _ = ratio.at_proposed(_PROPOSED, points.shape[2], rng)
-    from_proposal = float(expit(proposed - log_evidence).mean())
-    from_chain = float(expit(log_evidence - ratio.at(points, values)).mean())
+    at_draws = ratio.at(points, values).ravel()
+    from_chain, from_proposal = map(
+        float, mean_terms(at_draws - log_evidence, proposed - log_evidence)
+    )
     shortfall = 0.0
     if from_chain < MISSED_RATIO * from_proposal:
         # Importance sampling is unbiased, so it seldom gives much more than the whole evidence.

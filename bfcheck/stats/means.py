@@ -59,9 +59,27 @@ def p_value_of_negative_mean(values: Floats, most: float) -> float:
 
 
 def _upper_limit(values: Floats, tail: float) -> float:
-    if _chance_above(values, 1.0) > tail:
+    """Return the level at which `_chance_above` is `tail`, for values whose largest is 1.
+
+    Each saddlepoint weighs the values by 1 / (pole − value), for some pole above 1. Searching
+    for the pole spares a second search for the saddlepoint at each level.
+    """
+
+    def level_and_chance(log_height: float) -> tuple[float, float]:
+        distances = 1 - values + np.exp(log_height)
+        harmonic_mean = 1 / np.mean(1 / distances)
+        weights = harmonic_mean / distances
+        chance = _tail_of_saddlepoint(1, np.log(weights).sum(), np.square(weights - 1).sum())
+        return float(np.mean(weights * values)), chance
+
+    lowest, highest = -30, 8
+    if level_and_chance(lowest)[1] > tail:
         return 1.0
-    return brentq(lambda level: _chance_above(values, level) - tail, -1e-9, 1, xtol=1e-6)
+    if level_and_chance(highest)[1] > tail:
+        highest = brentq(
+            lambda height: level_and_chance(height)[1] - tail, lowest, highest, xtol=1e-6
+        )
+    return level_and_chance(highest)[0]
 
 
 def _chance_above(values: Floats, level: float, level_error: float = 0.0) -> float:
@@ -84,8 +102,12 @@ def _chance_above(values: Floats, level: float, level_error: float = 0.0) -> flo
         return float(slope(0) > 0)
     tilt = brentq(slope, lowest, highest, xtol=1e-12, maxiter=500)
     cumulant = -np.log1p(-tilt * gaps).sum() + noise * tilt**2 / 2
-    root = np.sign(tilt) * np.sqrt(max(-2 * cumulant, 0))
+    variance = ((gaps / (1 - tilt * gaps)) ** 2).sum() + noise
+    return _tail_of_saddlepoint(np.sign(tilt), cumulant, tilt**2 * variance)
+
+
+def _tail_of_saddlepoint(sign: float, cumulant: float, tilted_variance: float) -> float:
+    root = sign * np.sqrt(max(-2 * cumulant, 0))
     if abs(root) < 1e-3:
         return 0.5
-    scaled = tilt * np.sqrt(((gaps / (1 - tilt * gaps)) ** 2).sum() + noise)
-    return float(np.clip(saddlepoint_tail(root, scaled), 0, 1))
+    return float(np.clip(saddlepoint_tail(root, sign * np.sqrt(tilted_variance)), 0, 1))

@@ -77,7 +77,10 @@ def _against_bridge(
             "of the two is wrong there; `bfcheck replay` writes those data for `bfcheck bf`."
         )
     advice = "That is against bridge sampling, so make your estimator more precise."
-    return _judged(limits_of_mean(losses(found.values, limit), 0, 1, alpha), limit, subject, advice)
+    loss = limits_of_mean(losses(found.values, limit), 0, 1, alpha)
+    noise = _judged(loss, limit, subject, advice)
+    # Here a check of its own can fail such noise, given more simulations.
+    return noise._replace(growth=noise.growth or 2) if noise.objection else noise
 
 
 def _judged(loss: Limits, limit: float, subject: str, advice: str) -> Noise:

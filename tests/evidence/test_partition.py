@@ -40,7 +40,7 @@ def test_a_mixture_proposal_lowers_the_error_on_a_lumpy_posterior(rng):
 
     points = rng.normal(size=(4, 1000, 4)) + centres[rng.integers(4, size=(4, 1000))]
     plain, flexible = (
-        bridge(points, log_density(points), log_density, rng, flexible=each)
+        bridge(points, log_density(points), log_density, rng, flexible=each).evidence
         for each in (False, True)
     )
     assert abs(flexible.estimate - np.log(4)) < 4 * flexible.mcse < plain.mcse

@@ -34,7 +34,8 @@ def test_its_simulations_are_judged_again_and_only_failures_computed_again(relea
     assert len(added) == before.simulations.failed and all(b"\tfailed\t" in each for each in added)
     assert before.provenance.versions["bfcheck"] == "0.1.0" != after.provenance.versions["bfcheck"]
     # A later release may have more checks, and the summary's first sentence counts them.
-    assert (after.verdict, after.summary[1:]) == (before.verdict, before.summary[1:])
+    assert after.verdict == before.verdict and after.bias.keys() == before.bias.keys()
+    assert set(before.summary[1:]) <= set(after.summary)
     p_values = {(check.name, check.subject): check.p_value for check in after.checks}
     assert [p_values[check.name, check.subject] for check in before.checks] == pytest.approx(
         [check.p_value for check in before.checks]

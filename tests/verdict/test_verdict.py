@@ -144,7 +144,7 @@ def test_looks_spend_alpha_once(size, auto, fail_fast):
     looks = plan_looks(size, auto=auto, fail_fast=fail_fast)
     assert sum(look.spent for look in looks) == pytest.approx(1)
     assert looks[-1].size == size
-    assert auto or not any(look.may_pass for look in looks[:-1])
+    assert auto or all(look.stops == "on failure" for look in looks[:-1])
 
 
 @pytest.mark.parametrize(
@@ -152,8 +152,8 @@ def test_looks_spend_alpha_once(size, auto, fail_fast):
     [
         (1.2, 3, False, [50], "fail"),
         (1.2, 0, False, [50, 100, 200, 400, 500], "pass"),
-        (1.2, 0, True, [50, 100, 200], "pass"),
-        (30, 0, True, [50, 100, 200], "inconclusive"),
+        (1.2, 0, True, [48, 64, 100, 200], "pass"),
+        (30, 0, True, [48, 64, 100, 200], "inconclusive"),
     ],
 )
 def test_looks_end_once_more_simulations_would_change_nothing(

@@ -54,7 +54,7 @@ def _missed_by_chains(study: Study, workers: Workers) -> list[str]:
         refits |= {index: each for index, each in outcomes if isinstance(each, list)}
         if not any(_has_several_modes(one) for each in refits.values() for one in each):
             return []
-        if any(sum(_gaps(study, model, refits).values()) >= _CONVINCING for model in models):
+        if any(_convince(study, _gaps(study, model, refits)) for model in models):
             break
     return [cause for model in models if (cause := _cause(study, model, refits))]
 
@@ -105,10 +105,15 @@ def _gaps(study: Study, model: int, refits: dict[int, list[Evidence]]) -> dict[i
     return gaps
 
 
+def _convince(study: Study, gaps: dict[int, float]) -> bool:
+    """One fit with a warning is not enough, since a ridge that chains crawl along can look so."""
+    return sum(gaps.values()) >= _CONVINCING and (len(gaps) > 1 or not study.flagged[[*gaps]].any())
+
+
 def _cause(study: Study, model: int, refits: dict[int, list[Evidence]]) -> str | None:
     gaps = _gaps(study, model, refits)
     several = sum(_has_several_modes(each[model]) for each in refits.values())
-    if not gaps or (sum(gaps.values()) < _CONVINCING and several < len(refits) / 4):
+    if not gaps or (not _convince(study, gaps) and several < len(refits) / 4):
         return None
     raised, worst = [refits[index][model] for index in gaps], max(gaps, key=gaps.__getitem__)
     kinds = Counter(each.modes.likeness for each in raised if each.modes and each.modes.likeness)

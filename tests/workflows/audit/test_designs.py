@@ -86,6 +86,7 @@ def test_fixed_draws_are_exact_and_a_target_error_adds_draws(project):
         for fit in each.evidence
     } == {(1, 300)}
     projects.normal(project, simulations=6, lint=False, sampler={}, estimator={"mcse": 0.001})
+    project.edit("h1.stan", "normal_lpdf(mu | 0, 1)", "student_t_lpdf(mu | 3, 0, 0.3)")
     project.run()
     fits = [fit for each in projects.stored(project) for fit in each.evidence]
     assert (
