@@ -8,9 +8,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,13 +18,14 @@ import numpy as np
 import yaml
 from threadpoolctl import threadpool_limits
 
-from benchmarks.known_evidence import CASES, HARD, Case
+from benchmarks.known_evidence import CASES, HARD, ONE_MODE, Case
 from benchmarks.measuring import ROOT, cold, print_table, rscript
 from bfcheck.errors import FitError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.density import DensityEstimator
 from bfcheck.estimators.fitting import fit_model
+from bfcheck.estimators.settings import AUDIT_SAMPLER
 from bfcheck.records.evidence import RHAT_LIMIT
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.spec.audit import Audit
@@ -64,8 +65,8 @@ def audit_of(case: Case, keys: dict[str, Any], folder: Path) -> Audit:
     return load_audit(folder / "audit.yaml")
 
 
-def fit(name: str, keys: dict[str, Any], seed: int) -> Outcome:
-    """Fits one model as `bf` does, without the other model, the workers or the cache."""
+def fit(name: str, keys: dict[str, Any], seed: int, is_audit: bool = False) -> Outcome:
+    """Fits one model as `bf` or an audit does, without the other model, the workers or the cache."""
     case = case_of(name)
     with tempfile.TemporaryDirectory() as folder:
         audit = audit_of(case, keys, Path(folder))
@@ -77,7 +78,7 @@ def fit(name: str, keys: dict[str, Any], seed: int) -> Outcome:
     try:
         (found,) = estimator.fits(
             alone,
-            Request({}, "observed"),
+            Request({}, 0 if is_audit else "observed"),
             lambda tasks: [fit_model(model, data, each.settings, own_seed) for each in tasks],
         )
     except FitError:
@@ -118,6 +119,29 @@ def study(keys: dict[str, Any], seeds: int, title: str, names: Iterable[str] = C
         yield from ([f"{name}, of {len(each)}", *cells(each)] for name, each in totals.items())
 
     print_table([title, *COLUMNS, "median CPU-seconds", "modes"], rows())
+
+
+def warm_ups() -> None:
+    """An audit's fits after a warm-up from gradients, and after Stan's, which any setting keeps."""
+
+    def row(name: str, pool: Executor) -> list[Any]:
+        found: list[Any] = [name]
+        for keys in ({}, {"sampler": {"warmup": AUDIT_SAMPLER.warmup}}):
+            outcomes = list(pool.map(partial(fit, name, keys, is_audit=True), range(1, 101)))
+            errors, seconds = np.transpose([(each.error, each.seconds) for each in outcomes])
+            found += [
+                *cells(outcomes)[:2],
+                f"{np.sqrt(np.nanmean(errors**2)):.3f}",
+                f"{seconds.mean():.3f}",
+            ]
+        return found
+
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+        columns = ["silent", "warned", "RMSE", "CPU-s"]
+        names = [*ONE_MODE, "Cauchy, 6 parameters", "banana", "8 groups, centred", "funnel"]
+        print_table(
+            ["of 100: gradients, then Stan", *columns, *columns], (row(x, pool) for x in names)
+        )
 
 
 def in_r(prefix: Path) -> None:
@@ -167,6 +191,7 @@ if __name__ == "__main__":
         "smc": lambda: study({"estimator": "smc"}, SMC_SEEDS, "smc", IN_SMC),
         "r": lambda: in_r(Path(sys.argv[1]).resolve()),
         "costs": costs,
+        "warm_ups": warm_ups,
     }
     for table in sys.argv[2:] or tables:
         tables[table]()

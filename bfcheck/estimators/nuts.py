@@ -50,11 +50,11 @@ class Nuts(DensityEstimator):
         self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
     ) -> Posterior:
         bound = model.bind(data, seed)
-        if sampler.warms_up_by_gradients and (dimension := len(bound.coordinates())):
+        if sampler.quick_draws and (dimension := len(bound.coordinates())):
             sampler.refuse_past_limits(dimension, model.file)
             if ready := _tried_warm_up(bound, sampler):
                 starts, tuning = ready
-                tuned = sampler.tuned(tuning, starts, sampler.draws, _FIRST_TUNED_CHAIN)
+                tuned = sampler.tuned(tuning, starts, sampler.quick_draws, _FIRST_TUNED_CHAIN)
                 posterior = _diagnosed(bound, bound.sample(tuned))
                 if not _is_badly_tuned(posterior):
                     return posterior
@@ -83,7 +83,7 @@ def _tried_warm_up(bound: BoundModel, sampler: SamplerSettings) -> tuple[Floats,
 def _is_badly_tuned(posterior: Posterior) -> bool:
     fit = posterior.evidence.diagnostics
     assert fit
-    return fit.diverges_often or fit.rhat > _HOPELESS_RHAT
+    return fit.divergences > 0 or fit.rhat > _HOPELESS_RHAT
 
 
 def _diagnosed(bound: BoundModel, chains: Chains) -> Posterior:

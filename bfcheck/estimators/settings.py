@@ -11,7 +11,7 @@ from bfcheck.models.engines import get_engine
 from bfcheck.spec.audit import Audit, Candidate
 
 AUDIT_SAMPLER = SamplerSettings(chains=2, warmup=200, draws=500)
-_QUICK_SAMPLER = replace(AUDIT_SAMPLER, draws=300, warms_up_by_gradients=True)
+_QUICK_SAMPLER = replace(AUDIT_SAMPLER, quick_draws=300)
 _AUDIT_MCSE = 0.05
 OBSERVED_SAMPLER = SamplerSettings(chains=8, warmup=1000, draws=1000)
 """Observed data get many dispersed chains, since each is another chance to find a second mode."""
@@ -52,11 +52,11 @@ def audit_mcse(audit: Audit, candidate: Candidate) -> float | None:
 def audit_settings(
     audit: Audit, candidate: Candidate, estimator: ContinuingEstimator
 ) -> FitSettings:
+    sampler = audit_sampler(audit, candidate)
     if not (target := audit_mcse(audit, candidate)):
-        return FitSettings(estimator, audit_sampler(audit, candidate))
+        return FitSettings(estimator, sampler)
     growth = _GROWTH * max(1, round((_AUDIT_MCSE / target) ** 2))
-    most = growth * sampler_settings(candidate, AUDIT_SAMPLER).draws
-    return FitSettings(Escalation(estimator, target, most), audit_sampler(audit, candidate))
+    return FitSettings(Escalation(estimator, target, sampler.draws * growth), sampler)
 
 
 def observed_settings(

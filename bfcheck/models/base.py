@@ -37,8 +37,8 @@ class SamplerSettings:
     step_size: float | None = None
     keeps_warmup: bool = False
     """Whether the draws begin with those of the warm-up. Only the embedded engine can do so."""
-    warms_up_by_gradients: bool = False
-    """Whether a fit may replace Stan's warm-up. Engines ignore it."""
+    quick_draws: int | None = None
+    """If given, a fit first tries this many after a warm-up from gradients. Engines ignore it."""
 
     def tuned(
         self, tuning: Tuning, starts: Floats, draws: int, first_chain: int

@@ -29,6 +29,6 @@ def _describe_sampler(audit: Audit, candidate: Candidate) -> str:
         return f"{runs}, increased for a Monte Carlo error of {estimator.mcse or AUDIT_MCSE:g}"
     sampler, mcse = audit_sampler(audit, candidate), audit_mcse(audit, candidate)
     draws = f"{sampler.chains} × ({sampler.warmup:,} warm-up + {sampler.draws:,}) draws"
-    if sampler.warms_up_by_gradients:
-        draws = f"{sampler.chains} × {sampler.draws:,} draws after a warm-up from gradients"
+    if sampler.quick_draws:
+        draws = f"{sampler.chains} × {sampler.quick_draws:,} draws after a warm-up from gradients"
     return f"{draws}, lengthened for a Monte Carlo error of {mcse:g}" if mcse else draws
