@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import print_table
 from benchmarks.studies import Programs, Sample, Scenario
-from bfcheck.spec.schema import Gate, Spec
+from bfcheck.spec.schema import Gate
 from bfcheck.verdict.looks import plan_looks, take_looks
 from bfcheck.verdict.outcome import bias_intervals
 
@@ -133,14 +133,12 @@ def power(pool: Executor) -> None:
 
 def with_programs(pool: Executor) -> None:
     def row(title: str, scenario: Scenario) -> list[str]:
-        audits = _audits(
-            pool, MANY_AUDITS, scenario, Spec.model_fields["max_simulations"].default, auto=True
-        )
+        audits = _audits(pool, MANY_AUDITS, scenario, 800, auto=True)
         sizes = np.array([each.simulations for each in audits])
         shares = (f"{_share(audits, verdict):.2%}" for verdict in ("fail", "pass"))
         return [title, *shares, f"{np.median(sizes):.0f}", f"{np.mean(sizes <= 64):.0%}"]
 
-    columns = ["under `auto`", "fail", "pass", "median simulations", "within 64"]
+    columns = ["`auto` up to 800", "fail", "pass", "median simulations", "within 64"]
     print_table(columns, starmap(row, WITH_PROGRAMS.items()))
 
 

@@ -66,7 +66,7 @@ def audit_of(case: Case, keys: dict[str, Any], folder: Path) -> Audit:
 
 
 def fit(name: str, keys: dict[str, Any], seed: int, is_audit: bool = False) -> Outcome:
-    """Fits one model as `bf` or an audit does, without the other model, the workers or the cache."""
+    """Fits one model as `bf` or an audit does, without the other, the workers or the cache."""
     case = case_of(name)
     with tempfile.TemporaryDirectory() as folder:
         audit = audit_of(case, keys, Path(folder))

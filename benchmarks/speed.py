@@ -35,7 +35,7 @@ FITTED = {
 }
 SEEDS = range(1, 11)
 DATA_SETS, FITS, FITS_IN_R = 3, 20, 8
-ROUNDS = {"turtles": 5, "reading times": 2}
+ROUNDS = {"turtles": 5, "reading times": 1}
 """A shared machine's speed drifts, so rivals take turns and ratios are taken within a round."""
 
 
