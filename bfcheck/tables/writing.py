@@ -66,6 +66,13 @@ def simulation_row(design: Design, simulation: Simulation) -> dict[str, Any]:
             row[f"mcse_{name}"] = each.mcse
         if fit := each.diagnostics:
             row |= {f"{key}_{name}": getattr(fit, key) for key in ("rhat", "ess", "divergences")}
+    row |= {
+        f"bridged_{name}": x.estimate
+        for name, x in zip(design.models, simulation.bridged, strict=False)
+    }
+    for each in simulation.bridged or evidence:
+        if (exact := each.exact_draw) and exact.from_proposal:
+            row["exact_draw_ratio"] = exact.from_chain / exact.from_proposal
     row |= {f"rank_{name}": rank for name, rank in simulation.ranks.items()}
     return (
         row | {"failure": simulation.failure or ""} | design_columns(design, simulation.acceptance)

@@ -47,6 +47,13 @@ def test_an_audit_of_smc(examples, constant, verdict):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["weapons", "dispersion"])
+def test_exact_draws_give_an_early_pass(project, name):
+    result = project.run(AUDITS / f"{name}.yaml")
+    assert result.verdict == "pass" and result.simulations.completed <= 64
+
+
+@pytest.mark.slow
 def test_three_turtles(project):
     assert project.run(AUDITS / "turtles_three.yaml").verdict == "pass"
 

@@ -1,0 +1,99 @@
+"""How an audit's fits warm up, grow, and are tested by an exact draw."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from bfcheck.estimators.bridge import Bridge
+from bfcheck.estimators.escalation import Escalation
+from bfcheck.estimators.fitting import FitSettings, fit_model
+from bfcheck.estimators.settings import audit_sampler
+from bfcheck.estimators.warm_up import warm_up
+from bfcheck.models.base import SamplerSettings
+from bfcheck.models.stan import StanModel
+from tests import projects
+
+QUICK = SamplerSettings(chains=2, warmup=200, draws=500, quick_draws=300)
+SKEWED = """
+parameters { vector<lower=0>[3] x; simplex[3] p; }
+model { target += gamma_lpdf(x | 2, 1) + dirichlet_lpdf(p | [1, 2, 3]'); }
+"""
+FUNNEL = """
+parameters { real v; vector[5] z; }
+model { v ~ normal(0, 3); z ~ normal(0, exp(v)); }
+"""
+
+
+@pytest.fixture
+def skewed(project):
+    return StanModel(project.program(SKEWED))
+
+
+def test_the_warm_up_finds_scales_that_are_a_million_apart(project):
+    program = "parameters { vector[3] x; } model { x ~ normal([500, 0, -3], [1000, 1, 0.001]); }"
+    starts, tuning = warm_up(StanModel(project.program(program)).bind({}, 1), QUICK)
+    assert np.sqrt(tuning.inverse_metric) == pytest.approx([1000, 1, 0.001], rel=1e-3)
+    assert np.abs((starts - [500, 0, -3]) / [1000, 1, 0.001]).max() < 5
+
+
+def test_a_posterior_that_diverges_gets_stans_own_warm_up(project, skewed):
+    funnel = StanModel(project.program(FUNNEL))
+    lengths = [
+        Bridge("bridge").draws(x, {}, QUICK, 1).chains.points.shape[1] for x in (skewed, funnel)
+    ]
+    assert lengths == [300, 500]
+
+
+@pytest.mark.parametrize("setting", [{"warmup": 77}, {"adapt_delta": 0.9}, {"metric": "dense_e"}])
+def test_any_setting_of_the_users_gives_exactly_the_engines_own_chains(project, setting):
+    projects.normal(project, sampler={"timeout": 50})
+    assert audit_sampler(audit := project.load(), audit.models[0]) == QUICK
+    projects.normal(project, sampler=setting)
+    audit, data = project.load(), {"N": 1, "y": [0.3]}
+    fitted = Bridge("bridge").draws(
+        audit.densities[0], data, audit_sampler(audit, audit.models[0]), 1
+    )
+    asked = SamplerSettings(**{"chains": 2, "warmup": 200, "draws": 500} | setting)
+    assert np.array_equal(
+        fitted.chains.points, audit.densities[0].bind(data, 1).sample(asked).points
+    )
+
+
+@pytest.mark.parametrize("metric", ["diag_e", "dense_e", "unit_e"])
+def test_longer_chains_go_on_from_the_shorter_ones(skewed, metric):
+    sampler, bridge = SamplerSettings(2, 200, 200, metric=metric), Bridge("bridge")
+    first = bridge.estimate_model(skewed, {}, sampler, 1)
+    last = Escalation(bridge, 0.005, 20_000).continued(first, skewed, {}, sampler, 1)
+    points = last.chains.points
+    assert np.array_equal(points[:, :200], first.chains.points)
+    assert abs(last.evidence.estimate) < 4 * last.evidence.mcse <= 0.02
+    variables = last.chains.variables(np.arange(0, points[:, :, 0].size, 10))
+    assert np.log(variables["x"]) == pytest.approx(points.reshape(-1, 5)[::10, :3])
+    assert stats.kstest(variables["x"].ravel(), "gamma", (2,)).pvalue > 0.001
+
+
+@pytest.mark.parametrize("metric", ["diag_e", "dense_e", "unit_e"])
+@pytest.mark.parametrize(
+    "engine", ["embedded", pytest.param("cmdstan", marks=[pytest.mark.cmdstan, pytest.mark.slow])]
+)
+def test_the_true_values_test_the_fit_and_change_nothing_in_it(project, engine, metric):
+    model, sampler = (
+        StanModel(project.program(SKEWED), engine),
+        SamplerSettings(2, 200, 300, metric=metric),
+    )
+    truth = {"x": np.array([[1.0, 2, 3]]), "p": np.array([[0.2, 0.3, 0.5]])}
+    blind, tested = (
+        fit_model(model, {}, FitSettings(Bridge("bridge"), sampler, truth=each), 1)
+        for each in (None, truth)
+    )
+    assert tested.evidence.model_copy(update={"exact_draw": None}) == blind.evidence
+    assert np.array_equal(tested.draws["x"], blind.draws["x"])
+    checked = tested.evidence.exact_draw
+    assert checked.from_chain / checked.from_proposal == pytest.approx(1, abs=0.15)
+
+
+def test_a_true_value_on_a_bound_leaves_the_fit_untested(skewed):
+    truth = {"x": np.array([[0.0, 2, 3]]), "p": np.array([[0.2, 0.3, 0.5]])}
+    assert not fit_model(
+        skewed, {}, FitSettings(Bridge("bridge"), QUICK, truth=truth), 1
+    ).evidence.exact_draw

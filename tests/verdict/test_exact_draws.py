@@ -1,0 +1,89 @@
+"""The verdict with Stan programs, for whose fits exact samplers stand in."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.error_rates import WITH_PROGRAMS, audit
+from benchmarks.studies import Programs, Sample, Scenario
+from bfcheck.spec.schema import Gate
+from bfcheck.verdict.outcome import decide
+from bfcheck.verdict.shares import all_checks
+
+
+def outcome(study, **gate):
+    return decide(study, all_checks(study, Gate(**gate), resamples=100), Gate(**gate))
+
+
+def apart(size=60, bias=0.0, **programs):
+    return Sample(Scenario(distance=40, bias=bias, programs=Programs(**programs)), size, 1).study(
+        size
+    )
+
+
+@pytest.mark.parametrize("kind", WITH_PROGRAMS)
+@pytest.mark.mostly_slow
+def test_correct_audits_pass_and_faulty_ones_do_not(kind):
+    verdicts = [audit(WITH_PROGRAMS[kind], 400, seed, auto=True).verdict for seed in range(12)]
+    assert verdicts.count("pass") == 12 * kind.startswith("correct")
+
+
+@pytest.mark.parametrize(
+    "fault", [{"constant": 0.7}, {"constant": -0.7}, {"dropped": 0.7}, {"is_measured": False}]
+)
+def test_no_pass_where_only_the_constants_could_show_a_bias(fault):
+    assert outcome(apart(2000)).verdict == "pass"
+    assert outcome(apart(2000, **fault)).verdict == "inconclusive"
+
+
+def test_the_bound_holds_a_small_measured_constant():
+    bound = outcome(apart(2000, constant=0.3)).bounds["H1"]
+    assert bound.method == "exact_draw" and 0.2 < bound.low < 0.3 < bound.high < 0.4
+
+
+def test_a_constant_that_one_data_set_drops_is_in_the_bound():
+    study = apart()
+    study.dropped[7, 1] = 1
+    assert outcome(study).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("shortfall", "verdict"), [(0, "pass"), (8, "inconclusive"), (30, "fail")])
+def test_a_rare_miss_counts_by_its_size(shortfall, verdict):
+    study = apart(100)
+    rows = np.flatnonzero(study.true_model == 1)[:3]
+    study.exact_draws.from_chain[rows], study.exact_draws.shortfall[rows] = 0, shortfall
+    assert outcome(study).verdict == verdict
+
+
+def test_a_small_error_does_not_fail_a_long_audit():
+    assert outcome(apart(20_000, found_mass=0.93)).verdict == "pass"
+
+
+def test_a_large_reported_error_does_not_pass_without_exact_draws():
+    study = Sample(Scenario(programs=Programs()), 400, 1).study(400)
+    assert outcome(study := replace(study, exact_draws=None)).verdict == "pass"
+    study.fits["mcse"][:] = 0.5
+    assert "Monte Carlo error" in outcome(study).summary[1]
+
+
+def test_a_correct_function_is_not_blamed_for_a_mode_that_bridge_sampling_misses():
+    programs = Programs(is_second_estimate=True, found_mass=0.4)
+    found = outcome(Sample(Scenario(programs=programs), 400, 1).study(400))
+    assert (found.verdict, found.bounds["H1"].method) == ("pass", "calibration")
+
+
+def test_one_gross_gap_stops_a_pass_and_is_named():
+    study = Sample(Scenario(programs=Programs(is_second_estimate=True)), 200, 1).study(200)
+    study.log_evidence[16, study.true_model[16]] += 9
+    found = outcome(study)
+    assert found.verdict == "inconclusive" and "simulation 17" in found.summary[1]
+
+
+def test_a_trained_estimator_may_level_off_but_then_bounds_no_bias():
+    study = apart(is_second_estimate=True)
+    log_bf = study.log_evidence[:, 1] - study.log_evidence[:, 0]
+    study = replace(study, log_evidence=np.c_[0 * log_bf, log_bf.clip(-12, 12)])
+    assert outcome(study).verdict == "fail"
+    learned = replace(study, bridged=study.bridged._replace(is_beside_a_learner=True))
+    assert outcome(learned).verdict == "inconclusive"

@@ -1,0 +1,155 @@
+"""Real audits of two models that the data always tell apart, where calibration sees nothing."""
+
+import math
+
+import pytest
+
+from tests import projects
+from tests.helpers import failed_checks
+
+PROGRAM = """
+data {{ int N; vector[N] y; }}
+parameters {{ {parameter} }}
+model {{ {prior} target += normal_lpdf(y | {mean}, 1); }}
+"""
+HOOKS = """
+import numpy as np
+from scipy.stats import multivariate_normal, norm
+
+MEANS = {"H0": 0, "H1": 30}
+
+
+def simulate(model, data, rng):
+    mu = rng.normal(MEANS[model])
+    y = rng.normal(mu, 1, data["N"])
+    density = norm.logpdf(mu, MEANS[model]) + norm.logpdf(y, mu).sum()
+    return {"data": {"y": y}, "parameters": {"mu": mu}, "log_density": density}
+
+
+def evidence(data, rng):
+    y, covariance = data["y"], 1 + np.eye(data["N"])
+    found = {x: multivariate_normal.logpdf(y - MEANS[x], cov=covariance) + y[0] for x in MEANS}
+    found["H1"] += data["bias"] + data["noise"] * rng.normal()
+    return found
+"""
+PRIOR = "target += normal_lpdf(mu | 30, 1);"
+FUNCTION = {"method": "function", "function": "hooks.py:evidence"}
+DERIVED = {"simulator": "derived", "constants": "full"}
+
+
+def apart(project, prior=PRIOR, parameter="real mu;", mean="mu", bias=0, noise=0, **keys):
+    null = PROGRAM.format(parameter="real mu;", prior=PRIOR.replace("30", "0"), mean="mu")
+    project.write("h0.stan", null)
+    project.write("h1.stan", PROGRAM.format(parameter=parameter, prior=prior, mean=mean))
+    project.write("hooks.py", HOOKS)
+    spec = {
+        "models": {"H0": "h0.stan", "H1": "h1.stan"},
+        "simulator": "hooks.py:simulate",
+        "data": {"N": 3, "bias": bias, "noise": noise},
+        "simulations": "auto",
+        "max_simulations": 400,
+    }
+    project.spec(**spec | keys)
+    return project
+
+
+@pytest.mark.parametrize(
+    ("keys", "normalisation"),
+    [
+        ({}, "simulator"),
+        (DERIVED, "masses"),
+        ({"estimator": FUNCTION}, "simulator"),
+        ({"estimator": "smc"}, "simulator"),
+        ({"estimator": {"modes": "search"}}, "simulator"),
+    ],
+)
+@pytest.mark.mostly_slow
+def test_it_passes_early_and_says_on_what(project, keys, normalisation):
+    result = apart(project, **keys).run()
+    bound = result.bias_bound["H1"]
+    assert (result.verdict, bound.method, bound.normalisation) == (
+        "pass",
+        "exact_draw",
+        normalisation,
+    )
+    assert result.simulations.completed <= 64 and "rests on" in result.summary[2]
+    assert -math.log(2) < bound.low < 0 < bound.high < math.log(2) < result.bias["H1"].high
+    assert all(
+        x.low < 0 < x.high and abs(x.estimate) < 0.05 for x in result.evidence_error.values()
+    )
+
+
+def test_a_model_without_parameters_has_no_error(project):
+    result = apart(project, prior="", parameter="", mean="30", **DERIVED).run()
+    assert result.verdict == "pass"
+    assert result.evidence_error["H1"].to_dict() == {"estimate": 0, "low": 0, "high": 0}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "keys", "why"),
+    [
+        (', "log_density": density', "", {}, "returns no `log_density`"),
+        ('{"mu": mu}', "{}", {}, "does not return every variable"),
+        ("MEANS", "MEANS", {"lint": False}, "`lint: false`"),
+    ],
+)
+@pytest.mark.mostly_slow
+def test_unmeasured_constants_give_no_pass_and_the_reason(project, old, new, keys, why):
+    apart(project, simulations=64, **keys).edit("hooks.py", old, new)
+    result = project.run()
+    assert result.verdict == "inconclusive" and why in result.summary[-1]
+
+
+@pytest.mark.parametrize("keys", [{}, {"simulator": "derived"}])
+@pytest.mark.parametrize(
+    "prior",
+    [f"{PRIOR} target += -0.7;", f"{PRIOR} target += 0.7 * N / 3;", "mu ~ normal(30, 1);"],
+)
+@pytest.mark.mostly_slow
+def test_a_constant_just_past_the_tolerance_fails(project, prior, keys):
+    assert apart(project, prior, **keys).run().verdict == "fail"
+
+
+def test_constants_that_both_models_drop_cancel_on_every_data_set(project):
+    apart(project)
+    for file in ("h0.stan", "h1.stan"):
+        project.edit(file, "target += normal_lpdf(y | ", "y ~ normal(")
+    assert project.run().verdict == "pass"
+    dropped = [each.dropped for each in projects.stored(project)]
+    assert all(each == pytest.approx([1.5 * math.log(2 * math.pi)] * 2) for each in dropped)
+
+
+TWO_MODES = "target += log_mix(0.5, normal_lpdf(mu | 30, 1), normal_lpdf(mu | -30, 1));"
+
+
+def test_a_missed_mode_fails_with_its_size_and_cause(project):
+    keys = {"sampler": {"chains": 1}, "lint": False}
+    result = apart(project, TWO_MODES, mean="abs(mu)", **DERIVED | keys).run()
+    error = result.evidence_error["H1"]
+    assert ("exact_draw", "H1") in failed_checks(result) and error.low < -math.log(2) < error.high
+    assert result.causes[0].startswith("Missed modes: the posterior of H1")
+
+
+@pytest.mark.slow
+def test_a_search_for_modes_mends_it(project):
+    apart(project, TWO_MODES, mean="abs(mu)", estimator={"modes": "search"}, **DERIVED)
+    assert project.run().verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("fault", "check", "words"),
+    [({"bias": 0.7}, "mean_gap", "too high by 0.70"), ({"noise": 1}, "typical_gap", "an SD of")],
+)
+@pytest.mark.mostly_slow
+def test_a_function_is_compared_with_bridge_sampling(project, fault, check, words):
+    result = apart(project, estimator=FUNCTION, **fault).run()
+    assert (check, "H1") in failed_checks(result) and words in result.causes[0]
+
+
+@pytest.mark.slow
+def test_a_constant_that_a_program_lacks_is_not_held_against_a_function(project):
+    apart(project, f"{PRIOR} target += -2;", estimator=FUNCTION, simulations=64)
+    assert project.run().verdict == "pass"
+    project.edit("hooks.py", ', "log_density": density', "")
+    result = project.run()
+    assert result.verdict == "inconclusive" and "lint doubts the Stan programs" in result.notes[-1]
