@@ -25,7 +25,7 @@ class Limits(NamedTuple):
 
 
 def limits_of_sum(parts: Sequence[Limits]) -> Limits:
-    """Adds independent estimates, and the distances to their limits in squares (Zou and Donner)."""
+    """Adds independent estimates, and the distances to their limits in squares (Newcombe, 1998)."""
     estimate = sum(each.estimate for each in parts)
     if not math.isfinite(estimate):
         return Limits(estimate, -math.inf, math.inf)

@@ -4,16 +4,20 @@ Exact draws compare an evidence with the integral of the program as it is writte
 difference of two such errors, plus that of the constants which the programs lack.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import ndtri
 
 from bfcheck.checks.evidence import evidence_error, mean_gap
 from bfcheck.checks.evidence_errors import ExactSample, exact_sample, gaps
+from bfcheck.records.evidence import RHAT_LIMIT
 from bfcheck.records.result import BiasBound
 from bfcheck.records.study import Study
 from bfcheck.stats.evidence_errors import Limits, limits_of_sum
 
 _LARGEST_SHORTFALL = 20
+_MOST_UNMIXED = 0.1
 
 
 def bound_by_exact_draws(
@@ -21,7 +25,7 @@ def bound_by_exact_draws(
 ) -> BiasBound | None:
     """Returns the 1 − `alpha` interval of the bias against the reference, if there is one."""
     own, reference, tail = exact_sample(study, model), exact_sample(study, 0), alpha / 2
-    if not (own and reference and study.normalisation):
+    if not (own and reference and study.normalisation) or mixes_badly_elsewhere(study, (0, model)):
         return None
     source, constants, errors = study.normalisation
     margin = -ndtri(tail) * np.hypot(errors[model], errors[0])
@@ -55,6 +59,15 @@ def bound_by_exact_draws(
         method="exact_draw",
         normalisation=source,
     )
+
+
+def mixes_badly_elsewhere(study: Study, models: Iterable[int]) -> list[int]:
+    """Returns those whose chains often disagree on others' data, where no exact draw tests them."""
+    if "rhat" not in study.fits:
+        return []
+    rows = {at: study.completed & (study.true_model != at) for at in models}
+    is_unmixed = study.fits["rhat"] > RHAT_LIMIT
+    return [at for at, own in rows.items() if is_unmixed[own, at].sum() > _MOST_UNMIXED * own.sum()]
 
 
 def _error(sample: ExactSample, tolerance: float, tail: float) -> Limits:

@@ -148,7 +148,10 @@ def _basis(study: Study, bound: BiasBound) -> str:
     if bound.normalisation == "masses":
         constants = "the measured mass of each prior and likelihood"
     compared = "the comparison with bridge sampling, on " * bool(study.bridged)
-    return f"The bound rests on {compared}exact draws for the evidence, and on {constants}."
+    return (
+        f"The bound rests on {compared}exact draws, which test each model's evidence on its own "
+        f"data sets, and on {constants}."
+    )
 
 
 def _inconclusive(study: Study, objections: list[str], growths: list[float]) -> Outcome:

@@ -47,7 +47,8 @@ def test_a_posterior_that_diverges_gets_stans_own_warm_up(project, skewed):
 @pytest.mark.parametrize("setting", [{"warmup": 77}, {"adapt_delta": 0.9}, {"metric": "dense_e"}])
 def test_any_setting_of_the_users_gives_exactly_the_engines_own_chains(project, setting):
     projects.normal(project, sampler={"timeout": 50})
-    assert audit_sampler(audit := project.load(), audit.models[0]) == QUICK
+    audit = project.load()
+    assert audit_sampler(audit, audit.models[0]) == QUICK
     projects.normal(project, sampler=setting)
     audit, data = project.load(), {"N": 1, "y": [0.3]}
     fitted = Bridge("bridge").draws(

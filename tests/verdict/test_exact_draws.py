@@ -56,13 +56,22 @@ def test_a_rare_miss_counts_by_its_size(shortfall, verdict):
     assert outcome(study).verdict == verdict
 
 
+def test_chains_that_disagree_on_the_other_models_data_leave_no_bound():
+    study = apart()
+    study.fits["rhat"] = np.where(study.true_model[:, np.newaxis] == [1, 0], 1.0, 1.01)
+    assert outcome(study).verdict == "pass"
+    study.fits["rhat"][study.true_model == 0, 1] = 1.5
+    assert outcome(study).verdict == "inconclusive"
+
+
 def test_a_small_error_does_not_fail_a_long_audit():
     assert outcome(apart(20_000, found_mass=0.93)).verdict == "pass"
 
 
 def test_a_large_reported_error_does_not_pass_without_exact_draws():
     study = Sample(Scenario(programs=Programs()), 400, 1).study(400)
-    assert outcome(study := replace(study, exact_draws=None)).verdict == "pass"
+    study = replace(study, exact_draws=None)
+    assert outcome(study).verdict == "pass"
     study.fits["mcse"][:] = 0.5
     assert "Monte Carlo error" in outcome(study).summary[1]
 

@@ -43,6 +43,7 @@ def test_an_audit_of_smc(examples, constant, verdict):
     examples.edit("stan/components_2.stan", "model {", f"model {{ target += {constant};")
     result = examples.run("audits/components.yaml", estimator="smc", simulations=150, lint=False)
     assert result.verdict == verdict and "particles" in result.provenance.sampler["two"]
+    assert all(abs(result.evidence_error[name].estimate) < 0.15 for name in ("one", "two"))
     assert all(check.passed for check in result.checks if check.family == "rank" and check.model)
 
 

@@ -12,6 +12,7 @@ from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.records.study import Normalisation, Study
 from bfcheck.spec.audit import Audit
 from bfcheck.text import listed
+from bfcheck.verdict.bias_bounds import mixes_badly_elsewhere
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.deriving.description import fixed_outcomes
 
@@ -96,7 +97,10 @@ class Constants:
                 *limits,
                 f"Exact draws did not test the evidence of {listed(unchecked)}: {why}.",
             ]
-        if isinstance(why_not := self._normalisation(), str):
+        why_not = self._normalisation()
+        if unmixed := mixes_badly_elsewhere(study, range(len(names))):
+            why_not = f"the chains of {names[unmixed[0]]} often disagree on another model's data"
+        if isinstance(why_not, str):
             limits.append(f"Exact draws could fail this audit but not pass it, since {why_not}.")
         return limits
 

@@ -59,8 +59,6 @@ def apart(project, prior=PRIOR, parameter="real mu;", mean="mu", bias=0, noise=0
         ({}, "simulator"),
         (DERIVED, "masses"),
         ({"estimator": FUNCTION}, "simulator"),
-        ({"estimator": "smc"}, "simulator"),
-        ({"estimator": {"modes": "search"}}, "simulator"),
     ],
 )
 @pytest.mark.mostly_slow
@@ -119,12 +117,11 @@ def test_constants_that_both_models_drop_cancel_on_every_data_set(project):
     assert all(each == pytest.approx([1.5 * math.log(2 * math.pi)] * 2) for each in dropped)
 
 
-TWO_MODES = "target += log_mix(0.5, normal_lpdf(mu | 30, 1), normal_lpdf(mu | -30, 1));"
+TWO_MODES = {"prior": PRIOR.replace("30", "0"), "mean": "30 + 20 * abs(mu)"} | DERIVED
 
 
 def test_a_missed_mode_fails_with_its_size_and_cause(project):
-    keys = {"sampler": {"chains": 1}, "lint": False}
-    result = apart(project, TWO_MODES, mean="abs(mu)", **DERIVED | keys).run()
+    result = apart(project, sampler={"chains": 1}, simulations=100, **TWO_MODES).run()
     error = result.evidence_error["H1"]
     assert ("exact_draw", "H1") in failed_checks(result) and error.low < -math.log(2) < error.high
     assert result.causes[0].startswith("Missed modes: the posterior of H1")
@@ -132,7 +129,7 @@ def test_a_missed_mode_fails_with_its_size_and_cause(project):
 
 @pytest.mark.slow
 def test_a_search_for_modes_mends_it(project):
-    apart(project, TWO_MODES, mean="abs(mu)", estimator={"modes": "search"}, **DERIVED)
+    apart(project, estimator={"modes": "search"}, **TWO_MODES)
     assert project.run().verdict == "pass"
 
 
