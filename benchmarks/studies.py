@@ -104,9 +104,9 @@ class Sample:
         )
         at_drawn, at_proposed = (shift**2 / 2 - shift * x - own_noise for x in (drawn, proposed))
         is_found = (self._truth != 1) | (rng.random(size) < programs.found_mass)
-        shortfall = max(0, np.log((1 - programs.found_mass) / programs.found_mass + 1e-300))
         from_chain, from_proposal = mean_terms(at_drawn, at_proposed)
-        self._exact_draws = ExactDraws(from_chain * is_found, from_proposal, shortfall * ~is_found)
+        self._exact_draws = ExactDraws(from_chain * is_found, from_proposal)
+        self._shortfalls = -np.log(programs.found_mass) * np.outer(~is_found, is_second)
         errors = np.full(count, _MASS_ERROR)
         self._normalisation = Normalisation("masses", rng.normal(constants, errors), errors)
 
@@ -119,6 +119,7 @@ class Sample:
             fits={"mcse": mcse, "flagged": flagged},
             exact_draws=ExactDraws(*(each[:size] for each in self._exact_draws)),
             bridged=Bridged(self._fitted[:size], mcse, flagged) if is_second else None,
+            shortfalls=self._shortfalls[:size],
             dropped=self._dropped[:size],
             normalisation=self._normalisation if programs.is_measured else None,
         )

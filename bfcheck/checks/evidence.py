@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bfcheck.checks.evidence_errors import ExactSample, Gaps, exact_sample, gaps
+from bfcheck.checks.evidence_errors import (
+    ExactSample,
+    Gaps,
+    exact_sample,
+    gaps,
+    has_warning,
+    shortfalls,
+)
 from bfcheck.checks.family import Cause, FailedAudit, Family, Inputs, Test
 from bfcheck.records.result import Check, Interval
 from bfcheck.records.study import Study
@@ -34,11 +41,12 @@ def evidence_error(sample: ExactSample, tolerance: float, tail: float) -> "Limit
 
 
 def mean_gap(found: Gaps, tolerance: float, tail: float) -> "Limits":
-    """Gaps that lie far from their median are drawn in, so that the mean has a bound."""
+    """An unseen gap is taken to lie near the median, or to be no further out than those seen."""
     from bfcheck.stats.evidence_errors import limits_of_mean
 
-    least, most = np.median(found.values) + _widest_gap(tolerance) * np.array([-1, 1])
-    return limits_of_mean(found.values.clip(least, most), least, most, tail)
+    values, middle, reach = found.values, np.median(found.values), _widest_gap(tolerance)
+    least, most = min(middle - reach, values.min()), max(middle + reach, values.max())
+    return limits_of_mean(values, float(least), float(most), tail)
 
 
 def largest_noise_of_gaps(tolerance: float) -> float:
@@ -68,41 +76,43 @@ class EvidenceErrors(Family):
     def measure(self, inputs: Inputs) -> Iterator[Check]:
         study = inputs.study
         for model, name in enumerate(study.design.models):
-            if not study.bridged and (sample := exact_sample(study, model)):
-                yield from self._by_exact_draws(name, sample, inputs)
-            elif model and (found := gaps(study, model)):
+            if not study.bridged:
+                yield from self._by_exact_draws(model, name, inputs)
+            elif model and not study.bridged.is_doubted and (found := gaps(study, model)):
                 yield from self._against_bridge(name, found, inputs)
 
-    def _by_exact_draws(self, name: str, sample: ExactSample, inputs: Inputs) -> Iterator[Check]:
+    def _by_exact_draws(self, model: int, name: str, inputs: Inputs) -> Iterator[Check]:
         from bfcheck.stats.evidence_errors import p_value_of_ratios
 
-        margin = min(MARGIN, inputs.tolerance)
+        study, margin = inputs.study, min(MARGIN, inputs.tolerance)
+        if not (sample := exact_sample(study, model)):
+            return
         error = Interval(**evidence_error(sample, inputs.tolerance, inputs.alpha / 2)._asdict())
-        p_value = p_value_of_ratios(sample.from_chain, sample.from_proposal, margin)
+        p_value = 1.0 if sample.is_exact else p_value_of_ratios(*sample[1:], margin)
         statistic = max(error.estimate, -700)
-        p_value = 1.0 if sample.is_exact else p_value
         yield self.check("exact_draw", name, statistic, p_value, interval=error, expected=0.0)
-        # A fit with a warning has told its user already. The p-value is Markov's bound.
-        worst = float(np.nan_to_num(sample.shortfall)[~sample.is_flagged].max(initial=0))
-        p_value = min(1.0, sample.rows.size * math.exp(margin - worst))
-        yield self.check("missed_mass", name, worst, p_value)
+        # A fit with a warning has told its user already. The p-value is Markov's bound, since
+        # importance sampling is unbiased for a mass that is only a part of the evidence.
+        worst = float(shortfalls(study, model)[~has_warning(study, model)].max(initial=0))
+        times = math.expm1(min(worst, 700)) / math.exp(margin)
+        yield self.check("missed_mass", name, worst, len(study) / max(times, len(study)))
 
     def _against_bridge(self, name: str, found: Gaps, inputs: Inputs) -> Iterator[Check]:
-        """Fits with warnings are left out, and bridge sampling gets the benefit of its doubt."""
+        """Bridge sampling gets the benefit of its doubt."""
         from bfcheck.stats.evidence_errors import loss_of_noise, losses, p_value_of_mean
         from bfcheck.stats.means import p_value_of_negative_mean
 
-        tolerance, trusted = inputs.tolerance, found.values[~found.is_flagged]
+        tolerance = inputs.tolerance
         is_learned = inputs.study.bridged and inputs.study.bridged.is_beside_a_learner
         margin = (tolerance if is_learned else min(MARGIN, tolerance)) + found.doubt
         gap = Interval(**mean_gap(found, tolerance, inputs.alpha / 2)._asdict())
-        p_value = p_value_of_mean(trusted, margin, _widest_gap(tolerance) + found.doubt)
+        p_value = p_value_of_mean(found.values, margin, _widest_gap(tolerance) + found.doubt)
         yield self.check("mean_gap", name, gap.estimate, p_value, interval=gap, expected=0.0)
         limit = (
             math.sqrt(largest_noise_of_gaps(tolerance) ** 2 + np.mean(found.mcse**2)) + found.doubt
         )
         allowed = loss_of_noise(1)
-        p_value = p_value_of_negative_mean(allowed - losses(trusted, limit), allowed)
+        p_value = p_value_of_negative_mean(allowed - losses(found.values, limit), allowed)
         yield self.check("typical_gap", name, math.sqrt(np.mean(found.values**2)), p_value)
 
     def caption(self, checks: Sequence[Check]) -> str:
@@ -126,22 +136,31 @@ class EvidenceErrors(Family):
 
 
 def _wrong_evidence(audit: FailedAudit, name: str) -> str:
-    sample = exact_sample(audit.study, audit.study.design.models.index(name))
+    model = audit.study.design.models.index(name)
+    sample, short = exact_sample(audit.study, model), shortfalls(audit.study, model)
     assert sample
-    (error,) = (each.statistic for each in audit.named("exact_draw") if each.subject == name)
-    size = f"by {abs(error):.2f} on average"
-    if (worst := np.nanmax(sample.shortfall)) > 2 * abs(error):
-        size = f"on some data sets, once by {worst:.1f}"
-    opening = f"The log evidence of {name} is too {'high' if error > MARGIN else 'low'} {size}."
+    (check,) = (each for each in audit.named("exact_draw") if each.subject == name)
+    advice = "Look for another mode, or for a funnel to reparametrise."
+    if check.passed:
+        return (
+            f"The log evidence of {name} is too low on some data sets. In simulation "
+            f"{short.argmax() + 1}, another chain found a place that the fit missed, which raises "
+            f"it by {short.max():.1f}. {advice}"
+        )
+    side = "high" if check.statistic > 0 else "low"
+    opening = f"The log evidence of {name} is too {side} by {abs(check.statistic):.2f} on average."
     if not sample.missed.size:
         return (
             f"{opening} Its chains may be too short or mix badly: raise `sampler.warmup` and "
             "`draws`, or reparametrise. A simulator that differs from the program can do this too."
         )
+    return f"{opening} {describe_missed(sample, name)} {advice}"
+
+
+def describe_missed(sample: ExactSample, name: str) -> str:
     return (
-        f"{opening} In {sample.missed.size} of its {sample.rows.size} simulations, such as "
-        f"simulation {sample.missed[0] + 1}, the true parameters lay where the fit did not go. "
-        "Look for another mode, or for a funnel to reparametrise."
+        f"In {sample.missed.size:,} of the {sample.rows.size:,} simulations from {name}, such as "
+        f"simulation {sample.missed[0] + 1}, the true parameters lay where the fit did not go."
     )
 
 
@@ -159,12 +178,13 @@ def _unlike_bridge(study: Study, name: str) -> str:
     return (
         f"The {opening} unlike that from bridge sampling of the Stan programs: the gap has a mean "
         f"of {mean:.2f} and an SD of {spread:.2f}. {describe_widest(found)} Check for Monte Carlo "
-        "error, a rough approximation, ignored data, or a model that differs from the program."
+        "error, a rough approximation, ignored data, or a model that differs from the program. If "
+        "`bfcheck bf` agrees with you on those data, the audit's fits missed a mode."
     )
 
 
-def describe_widest(found: Gaps) -> str:
-    at = np.where(found.is_flagged, 0, np.abs(found.values)).argmax()
+def describe_widest(found: Gaps, centre: float = 0) -> str:
+    at = np.abs(found.values - centre).argmax()
     own, other = found.bridged[at] + found.values[at], found.bridged[at]
     number = found.rows[at] + 1
     return f"In simulation {number} it is {own:.3g}, and bridge sampling gives {other:.3g}."

@@ -6,12 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.arrays import Bools, Floats, Ints
-from bfcheck.records.evidence import MISSED_RATIO
+from bfcheck.records.evidence import RHAT_LIMIT
 from bfcheck.records.study import Study
 
 _USUAL_SHARE = 0.9
 """A measurement counts only if this share of the simulations has it."""
-DECISIVE = 5.0
+_MISSED_RATIO = 0.1
+"""An exact draw whose ratio is below this lies where the fit did not go."""
+_LEAST_OVERLAP = 0.002
+"""A smaller mean over the proposal rests on too few points to divide by."""
+_MOST_UNMIXED, _MOST_FLAGGED = 0.1, 0.3
+_SCOUTS_FOR_A_MODE = 4
+"""A scout is taken to find a missed mode once in so many times."""
+_LARGEST_SHORTFALL = 20
+_DECISIVE = 5.0
 """A trained estimator's log BFs are compared only up to this size."""
 
 
@@ -21,16 +29,14 @@ class ExactSample(NamedTuple):
     rows: Ints
     from_chain: Floats
     from_proposal: Floats
-    shortfall: Floats
-    is_flagged: Bools
 
     def first(self, size: int) -> "ExactSample":
-        return ExactSample(*(each[:size] for each in self))  # type: ignore[arg-type]
+        return ExactSample(self.rows[:size], self.from_chain[:size], self.from_proposal[:size])
 
     @property
     def ratios(self) -> Floats:
         """Each estimates the computed evidence over the correct one."""
-        return self.from_chain / np.maximum(self.from_proposal, 1e-12)
+        return self.from_chain / np.maximum(self.from_proposal, _LEAST_OVERLAP)
 
     @property
     def errors(self) -> Floats:
@@ -42,9 +48,8 @@ class ExactSample(NamedTuple):
 
     @property
     def missed(self) -> Ints:
-        """The simulations whose true parameters lay where the fit did not go, the worst first."""
-        order = np.argsort(-np.nan_to_num(self.shortfall), kind="stable")
-        return self.rows[order][self.ratios[order] < MISSED_RATIO]
+        """The simulations whose true parameters lay where the fit did not go."""
+        return self.rows[self.ratios < _MISSED_RATIO]
 
     @property
     def doubt(self) -> float:
@@ -58,12 +63,38 @@ def exact_sample(study: Study, model: int) -> ExactSample | None:
     rows = np.flatnonzero(study.completed & (study.true_model == model))
     if not study.exact_draws or not rows.size:
         return None
-    from_chain, from_proposal, shortfall = (each[rows] for each in study.exact_draws)
-    if np.mean(~np.isnan(from_chain)) < _USUAL_SHARE:
-        return None
+    sample = ExactSample(rows, *(each[rows] for each in study.exact_draws))
+    return sample if np.mean(~np.isnan(sample.from_chain)) >= _USUAL_SHARE else None
+
+
+def shortfalls(study: Study, model: int) -> Floats:
+    """Returns by how much the log evidence was seen to be too low, in every simulation."""
+    if study.shortfalls is None:
+        return np.zeros(len(study))
+    return np.where(study.completed, study.shortfalls[:, model], 0)
+
+
+def mean_shortfall(study: Study, model: int) -> float:
+    """Returns the larger of its means on the model's own data sets and on the others'."""
+    found, is_own = shortfalls(study, model).clip(max=_LARGEST_SHORTFALL), study.true_model == model
+    own, others = (
+        found[rows].sum() / max(1, (rows & study.completed).sum()) for rows in (is_own, ~is_own)
+    )
+    return float(max(own, _SCOUTS_FOR_A_MODE * others))
+
+
+def mixes_badly_elsewhere(study: Study, model: int) -> bool:
+    """Whether its chains often disagree on others' data, where no exact draw tests them."""
+    rows = study.completed & (study.true_model != model)
+    if "rhat" not in study.fits or not rows.any():
+        return False
+    return bool(np.mean(study.fits["rhat"][rows, model] > RHAT_LIMIT) > _MOST_UNMIXED)
+
+
+def has_warning(study: Study, model: int) -> Bools:
+    """For each simulation, whether the fit that exact draws and scouts test has a warning."""
     flags = study.bridged.flagged if study.bridged else study.fits.get("flagged")
-    is_flagged = np.zeros(rows.size, bool) if flags is None else flags[rows, model] > 0
-    return ExactSample(rows, from_chain, from_proposal, shortfall, is_flagged)
+    return np.zeros(len(study), bool) if flags is None else flags[:, model] > 0
 
 
 class Gaps(NamedTuple):
@@ -74,35 +105,30 @@ class Gaps(NamedTuple):
     bridged: Floats
     """Bridge sampling's log BFs."""
     mcse: Floats
-    is_flagged: Bools
     doubt: float
-    """How far off bridge sampling itself may well be."""
-
-    def is_reliable(self, tolerance: float) -> bool:
-        return self.doubt <= max(tolerance, math.log(2)) / 2 and self.is_flagged.mean() <= 0.5
+    """How far off bridge sampling itself may well be on average."""
 
 
 def gaps(study: Study, model: int) -> Gaps | None:
-    """Returns None if there is nothing to compare with."""
+    """Leaves out bridge sampling's poor fits. Returns None if it is no standard to compare with."""
     if not (bridged := study.bridged):
         return None
-    samples = [each for at in (0, model) if (each := exact_sample(study, at))]
+    pair, done = (0, model), study.completed
+    doubt = sum(each.doubt for at in pair if (each := exact_sample(study, at)))
+    doubt += sum(mean_shortfall(study, at) for at in pair)
     correct = bridged.log_evidence - (study.normalisation.constants if study.normalisation else 0)
     with np.errstate(invalid="ignore"):
         own, other = (each[:, model] - each[:, 0] for each in (study.log_evidence, correct))
-    is_known = study.completed & np.isfinite(other) & ~np.isnan(own)
-    if is_known.sum() < max(2, _USUAL_SHARE * study.completed.sum()):
+    is_known = done & np.isfinite(other) & ~np.isnan(own)
+    for at in pair:
+        is_known &= ~has_warning(study, at) & (shortfalls(study, at) < 0.1)
+    is_unmixed = any(mixes_badly_elsewhere(study, at) for at in pair)
+    if is_unmixed or doubt > math.log(2) / 2 or is_known.sum() < (1 - _MOST_FLAGGED) * done.sum():
         return None
     if bridged.is_beside_a_learner:
-        own, other = own.clip(-DECISIVE, DECISIVE), other.clip(-DECISIVE, DECISIVE)
-        is_known &= (own != other) | (np.abs(own) < DECISIVE)
+        own, other = own.clip(-_DECISIVE, _DECISIVE), other.clip(-_DECISIVE, _DECISIVE)
+        is_known &= (own != other) | (np.abs(own) < _DECISIVE)
     if not (rows := np.flatnonzero(is_known)).size:
         return None
-    return Gaps(
-        rows,
-        (own - other)[rows].clip(-1e100, 1e100),
-        other[rows],
-        np.hypot(*bridged.mcse[rows][:, [0, model]].T),
-        bridged.flagged[rows][:, [0, model]].max(axis=1) > 0,
-        sum(each.doubt for each in samples),
-    )
+    mcse = np.hypot(*bridged.mcse[rows][:, pair].T)
+    return Gaps(rows, (own - other)[rows].clip(-1e100, 1e100), other[rows], mcse, doubt)

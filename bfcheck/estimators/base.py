@@ -1,10 +1,12 @@
 """The interface of an estimator."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from bfcheck.arrays import Data, Variables
+from bfcheck.estimators.exact_draw import Start
 from bfcheck.parallel.progress import Progress
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
@@ -26,11 +28,8 @@ class Request:
     progress: Progress | None = None
     """If given, nothing comes from the cache, and the sampler's output is shown."""
     is_cached: bool = True
-    truth: tuple[int, Variables] | None = None
-    """The true model and all its parameters. They are for testing an evidence once it is made."""
-
-    def truth_of(self, model: int) -> Variables | None:
-        return self.truth[1] if self.truth and self.truth[0] == model else None
+    starts: Mapping[int, Start] = field(default_factory=dict)
+    """By model, parameters from the simulator. They are for testing an evidence once it is made."""
 
 
 @dataclass

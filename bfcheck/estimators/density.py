@@ -73,7 +73,7 @@ class DensityEstimator(Estimator):
         settings = (self.fit_settings(audit, candidate, request) for candidate in audit.models)
         return run(
             [
-                Task(at, replace(each, truth=request.truth_of(at)))
+                Task(at, replace(each, start=request.starts.get(at)))
                 for at, each in enumerate(settings)
             ]
         )

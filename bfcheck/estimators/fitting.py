@@ -10,7 +10,7 @@ import numpy as np
 
 from bfcheck import cache
 from bfcheck.arrays import Variables
-from bfcheck.estimators.exact_draw import check_by_exact_draw
+from bfcheck.estimators.exact_draw import Start, tested_from
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.models.base import Model, SamplerSettings
 from bfcheck.records.evidence import Evidence
@@ -35,8 +35,8 @@ class FitSettings:
     sampler: SamplerSettings
     kept: int | None = None
     """How many draws to keep. The default is as many as are effectively independent."""
-    truth: Variables | None = None
-    """The parameters that generated the data, as one draw. They test the finished fit."""
+    start: Start | None = None
+    """Where to start the chain that tests the finished fit."""
 
 
 @dataclass(frozen=True)
@@ -58,16 +58,15 @@ def fit_model(model: Model, data: Mapping[str, Any], settings: FitSettings, seed
     positions = (np.arange(1, kept + 1) * total) // kept - 1
     draws = chains.variables(positions) | {JOINT_DENSITY: chains.log_density.ravel()[positions]}
     evidence = posterior.evidence
-    if settings.truth is not None:
-        checked = check_by_exact_draw(posterior, settings.truth, settings.sampler, seed)
-        evidence = evidence.model_copy(update={"exact_draw": checked})
+    if settings.start:
+        evidence = tested_from(settings.start, posterior, settings.sampler, seed)
     return Fit(evidence, draws, posterior.model.notes)
 
 
 def cached_fit(model: Model, data: Mapping[str, Any], settings: FitSettings, seed: int) -> Fit:
     """Returns what `fit_model` would, from the cache if this fit has been made before."""
     read = {name: data.get(name) for name in model.data_names}
-    how = (repr(settings.estimator), settings.sampler, settings.kept, settings.truth)
+    how = (repr(settings.estimator), settings.sampler, settings.kept, settings.start)
     key = release_key(engine_identity(model.engine), model.digest, read, how, seed)
     if stored := cache.load("fits", key):
         return _unpack(stored)

@@ -107,7 +107,7 @@ class Smc(DensityEstimator):
         # Each attempt has runs of its own, so that one that was judged is not used again.
         sampler = SamplerSettings(1, 0, particles, first_chain=100 * particles + number)
         kept = _KEPT[not isinstance(request.purpose, int)]
-        return FitSettings(self, sampler, kept, None if number else request.truth_of(model))
+        return FitSettings(self, sampler, kept, None if number else request.starts.get(model))
 
 
 def _pooled(runs: list[Fit]) -> Fit:

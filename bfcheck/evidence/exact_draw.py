@@ -5,20 +5,20 @@ The mean of 1 / (1 + s r) over the posterior, divided by that of r / (1 + s r) o
 is the computed evidence over the correct one. That holds for any s, however poor the proposal is.
 """
 
-from contextlib import suppress
-
 import numpy as np
 from scipy.special import expit
 
-from bfcheck.arrays import Floats
+from bfcheck.arrays import Bools, Floats
 from bfcheck.errors import FitError
 from bfcheck.evidence.importance import weigh
 from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.proposal import fit_proposal
 from bfcheck.evidence.ratio import DensityRatio
-from bfcheck.records.evidence import MISSED_RATIO, ExactDraw
+from bfcheck.records.evidence import ExactDraw
 
-_PROPOSED = 400
+_PROPOSED, _LITTLE_OVERLAP = (400, 8000), 0.2
+"""The larger number of points is proposed where few of the first fall within the posterior."""
+_UNCOVERED = 3.0
 _WEIGHED = 1000
 _SIZE_RATIO = 1 / 8
 """The s above. It is best near the chain's effective size over the number of proposed points."""
@@ -39,16 +39,34 @@ def compare_with_exact_draws(
     rng: np.random.Generator,
 ) -> ExactDraw:
     """`points` are the exact draws as [chain, draw, coordinate], and `values` their densities."""
-    proposed, _ = ratio.at_proposed(_PROPOSED, points.shape[2], rng)
-    at_draws = ratio.at(points, values).ravel()
-    from_chain, from_proposal = map(
-        float, mean_terms(at_draws - log_evidence, proposed - log_evidence)
-    )
-    shortfall = 0.0
-    if from_chain < MISSED_RATIO * from_proposal:
-        # Importance sampling is unbiased, so it seldom gives much more than the whole evidence.
-        with suppress(FitError):
-            around = MixtureProposal.covering([fit_proposal(points)])
-            found = weigh(around, ratio.log_density, _WEIGHED, rng).log_evidence
-            shortfall = max(0.0, found - log_evidence)
-    return ExactDraw(from_chain=from_chain, from_proposal=from_proposal, shortfall=shortfall)
+    at_draws, dimension = ratio.at(points, values).ravel() - log_evidence, points.shape[2]
+    for count in _PROPOSED:
+        proposed, _ = ratio.at_proposed(count, dimension, rng)
+        from_chain, from_proposal = map(float, mean_terms(at_draws, proposed - log_evidence))
+        if from_proposal > _LITTLE_OVERLAP:
+            break
+    return ExactDraw(from_chain=from_chain, from_proposal=from_proposal)
+
+
+def is_uncovered(log_evidence: float, ratio: DensityRatio, points: Floats, values: Floats) -> Bools:
+    """Whether the posterior at each point is far denser than the fit allows for."""
+    return ratio.at(points, values) - log_evidence > _UNCOVERED
+
+
+def log_missed_mass(
+    log_evidence: float, ratio: DensityRatio, points: Floats, rng: np.random.Generator
+) -> float | None:
+    """Integrates the density where it is uncovered, by importance sampling round these draws."""
+
+    def where_uncovered(rows: Floats) -> Floats:
+        values = ratio.log_density(rows)
+        return np.where(
+            is_uncovered(log_evidence, ratio, rows[None], values[None])[0], values, -np.inf
+        )
+
+    try:
+        around = MixtureProposal.covering([fit_proposal(points)])
+    except FitError:
+        return None
+    found = weigh(around, where_uncovered, _WEIGHED, rng).log_evidence
+    return found if np.isfinite(found) else None

@@ -13,8 +13,6 @@ ESS_LIMIT = 50
 DIVERGENT_LIMIT = 0.01
 MCSE_LIMIT = 0.2
 PARETO_K_LIMIT = 0.7
-MISSED_RATIO = 0.1
-"""An exact draw whose ratio is below this lies where the fit did not go."""
 _MANY_MODES = 100
 """A funnel can pass for a few modes, but not for this many."""
 
@@ -109,15 +107,11 @@ class ExactDraw(Record):
 
     from_chain: float
     from_proposal: float
-    shortfall: float = 0.0
-    """By how much the log evidence is too low, if that chain found a place that the fit missed."""
 
     def of_other_evidence(self, change: float) -> "ExactDraw":
         """Returns the test of a log evidence that is higher by `change`."""
-        return ExactDraw(
-            from_chain=self.from_chain,
-            from_proposal=self.from_proposal * math.exp(min(-change, 700)),
-            shortfall=max(0.0, self.shortfall - change) if self.shortfall else 0.0,
+        return self.model_copy(
+            update={"from_proposal": self.from_proposal * math.exp(min(-change, 700))}
         )
 
 
@@ -138,10 +132,18 @@ class Evidence(Displayed):
     modes: Modes | None = Field(default=None, exclude_if=lambda modes: not modes)
     cross_check: CrossCheck | None = Field(default=None, exclude_if=lambda check: not check)
     exact_draw: ExactDraw | None = Field(default=None, exclude_if=lambda draw: not draw)
+    log_missed_mass: float | None = Field(default=None, exclude_if=lambda mass: mass is None)
+    """The log of the evidence that a later chain found where the fit had not gone."""
     own_warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
     """The estimator's warnings in its own words, beyond those that the fields above imply."""
     notes: list[str] = Field(default=[], exclude_if=lambda notes: not notes)
     """What could not be checked, and what is sound only if it is meant."""
+
+    @property
+    def shortfall(self) -> float:
+        """How much higher the log evidence would be with the missed mass."""
+        excess = -math.inf if self.log_missed_mass is None else self.log_missed_mass - self.estimate
+        return max(excess, 0) + math.log1p(math.exp(-abs(excess)))
 
     @property
     def has_too_many_modes(self) -> bool:

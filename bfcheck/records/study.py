@@ -21,7 +21,6 @@ class ExactDraws(NamedTuple):
 
     from_chain: Floats
     from_proposal: Floats
-    shortfall: Floats
 
 
 class Bridged(NamedTuple):
@@ -32,6 +31,8 @@ class Bridged(NamedTuple):
     flagged: Floats
     is_beside_a_learner: bool = False
     """Whether that estimator was trained, and so cannot tell one decisive result from another."""
+    is_doubted: bool = False
+    """Whether lint found faults in the programs that are more than a measured constant."""
 
 
 class Normalisation(NamedTuple):
@@ -67,6 +68,8 @@ class Study:
     """By position, how a simulation's data are wildly unlike the user's own."""
     exact_draws: ExactDraws | None = None
     """They test `bridged` if there is one, and otherwise `log_evidence`."""
+    shortfalls: Floats | None = None
+    """By how much those log evidences were seen to be too low, as [simulation, model]."""
     bridged: Bridged | None = None
     dropped: Floats | None = None
     """What `~` drops from each log density, as [simulation, model], if that may be anything."""
@@ -128,8 +131,8 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
     log_evidence, witness = np.full(shape, np.nan), np.full(shape, np.nan)
     ranks, own_ranks = (defaultdict[str, Floats](lambda: np.full(size, np.nan)) for _ in range(2))
     fits = np.full((len(FIT_COLUMNS), *shape), np.nan)
-    exact_draws, bridged = np.full((3, size), np.nan), np.full((3, *shape), np.nan)
-    dropped, has_dropped = np.full(shape, np.nan), False
+    exact_draws, bridged = np.full((2, size), np.nan), np.full((3, *shape), np.nan)
+    shortfalls, dropped, has_dropped = np.zeros(shape), np.full(shape, np.nan), False
     tried, kept = np.zeros(shape[1], int), np.zeros(shape[1], int)
     reasons: Counter[str] = Counter()
     first_with: dict[str, int] = {}
@@ -154,9 +157,10 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
             dropped[row], has_dropped = simulation.dropped, True
         for column, each in enumerate(simulation.bridged):
             bridged[:, row, column] = each.estimate, each.mcse or 0, bool(each.warnings)
-        for each in simulation.bridged or simulation.evidence:
+        for column, each in enumerate(simulation.bridged or simulation.evidence):
+            shortfalls[row, column] = each.shortfall
             if exact := each.exact_draw:
-                exact_draws[:, row] = exact.from_chain, exact.from_proposal, exact.shortfall
+                exact_draws[:, row] = exact.from_chain, exact.from_proposal
         for column, each in enumerate(simulation.evidence):
             fits[:, row, column] = _fit_columns(each)
             if each.has_too_many_modes:
@@ -180,6 +184,7 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
         too_many_modes=too_many_modes,
         absurdities=absurdities,
         exact_draws=None if np.isnan(exact_draws).all() else ExactDraws(*exact_draws),
+        shortfalls=shortfalls if shortfalls.any() else None,
         bridged=None if np.isnan(bridged).all() else Bridged(bridged[0] - offsets, *bridged[1:]),
         dropped=dropped if has_dropped else None,
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from bfcheck.checks.evidence import describe_widest, largest_noise_of_gaps
 from bfcheck.checks.evidence_errors import Gaps, exact_sample, gaps
-from bfcheck.records.study import Study
+from bfcheck.records.study import Bridged, Study
 from bfcheck.stats.evidence_errors import (
     Limits,
     limits_of_mean,
@@ -21,7 +21,7 @@ _ERROR_MARGIN = 1.5
 """A reported Monte Carlo error is itself right only within this factor."""
 _FINEST_BY_EXACT_DRAWS = 0.5
 """The check's own short chain hides noise that is smaller. Reported errors then have to do."""
-_GROSS_GAP, _GROSS_SHARE = 2.0, 0.05
+_GROSS_GAP = 2.0
 
 
 class Noise(NamedTuple):
@@ -39,7 +39,9 @@ def noise_of(study: Study, model: int, tolerance: float, alpha: float) -> Noise:
     subject = f"the log BF of {study.design.models[model]} over {study.design.models[0]}"
     if study.bridged:
         found = gaps(study, model)
-        return _against_bridge(study, found, subject, tolerance, alpha) if found else Noise()
+        return (
+            _against_bridge(study.bridged, found, subject, tolerance, alpha) if found else Noise()
+        )
     errors = study.fits["mcse"][study.completed][:, [0, model]] if study.fits else np.zeros((1, 1))
     if (reported := math.sqrt(np.square(errors).sum(axis=1).mean())) * _ERROR_MARGIN > tolerance:
         return Noise(
@@ -56,44 +58,56 @@ def noise_of(study: Study, model: int, tolerance: float, alpha: float) -> Noise:
         else limits_of_mean(losses(each.errors, limit), 0, 1, alpha)
         for each in samples
     ]
-    advice = "Take more `sampler.draws`, or look for a funnel or a mode that the chains miss."
-    noise = _judged(limits_of_sum(parts), limit, subject, advice)
-    return noise if len(samples) == 2 else noise._replace(most=None)
+    loss, allowed = limits_of_sum(parts), loss_of_noise(1)
+    most = limit * noise_of_loss(loss.high) if len(samples) == 2 else None
+    if loss.estimate < allowed:
+        return _unless_unsettled(loss, allowed, subject)._replace(most=most)
+    estimate = noise_of_loss(loss.estimate)
+    size = f"an SD of about {limit * estimate:.1f}" if estimate < 3 else "a large SD"
+    return Noise(
+        most,
+        f"The errors of {subject} vary between data sets with {size}, which is past the tolerance. "
+        "Take more `sampler.draws`, or look for a funnel or a mode that the chains miss.",
+    )
 
 
 def _against_bridge(
-    study: Study, found: Gaps, subject: str, tolerance: float, alpha: float
+    bridged: Bridged, found: Gaps, subject: str, tolerance: float, alpha: float
 ) -> Noise:
-    assert study.bridged
-    if not found.is_reliable(tolerance):
-        return Noise()  # Bridge sampling may be the noisy one.
-    limit = largest_noise_of_gaps(tolerance)
-    gross = np.maximum(max(_GROSS_GAP, 3 * tolerance), _GROSS_SHARE * np.abs(found.bridged))
-    is_gross = (np.abs(found.values) > gross + 5 * found.mcse) & ~found.is_flagged
-    if is_gross.any() and not study.bridged.is_beside_a_learner:
-        return Noise(
-            objection=f"On {is_gross.sum():,} of {is_gross.size:,} data sets, {subject} is far "
-            f"from bridge sampling's. {describe_widest(found._replace(is_flagged=~is_gross))} One "
-            "of the two is wrong there; `bfcheck replay` writes those data for `bfcheck bf`."
+    limit, centre, caveat = largest_noise_of_gaps(tolerance), 0.0, ""
+    if bridged.is_doubted:  # The programs may lack a constant.
+        centre, caveat = (
+            float(np.median(found.values)),
+            " Lint doubts the programs: mend those first.",
         )
-    advice = "That is against bridge sampling, so make your estimator more precise."
-    loss = limits_of_mean(losses(found.values, limit), 0, 1, alpha)
-    noise = _judged(loss, limit, subject, advice)
-    # Here a check of its own can fail such noise, given more simulations.
-    return noise._replace(growth=noise.growth or 2) if noise.objection else noise
+    sizes = np.abs(found.values - centre)
+    # Noise that the check of the gaps' size will fail, given more simulations, is worth more.
+    may_fail = not bridged.is_doubted and losses(sizes, limit).mean() > loss_of_noise(1)
+    growth = 2 if may_fail else None
+    gross = sizes > max(_GROSS_GAP, 3 * tolerance) + 5 * found.mcse
+    if gross.any() and not bridged.is_beside_a_learner:
+        return Noise(
+            objection=f"On {gross.sum():,} of {gross.size:,} data sets, {subject} is far from "
+            f"bridge sampling's. {describe_widest(found, centre)} One of the two is wrong there; "
+            f"`bfcheck replay` writes those data for `bfcheck bf`.{caveat}",
+            growth=growth,
+        )
+    squares = sizes**2
+    mean_square = limits_of_mean(squares, 0, max(2 * limit**2, squares.max()), alpha)
+    most = math.sqrt(mean_square.high)
+    if mean_square.estimate < limit**2:
+        return _unless_unsettled(mean_square, limit**2, subject)._replace(most=most)
+    return Noise(
+        most,
+        f"Gaps between {subject} and bridge sampling's have a root mean square of "
+        f"{math.sqrt(mean_square.estimate):.2f}, which is past the tolerance.{caveat}",
+        growth,
+    )
 
 
-def _judged(loss: Limits, limit: float, subject: str, advice: str) -> Noise:
-    allowed = loss_of_noise(1)
-    estimate, _, most = (limit * noise_of_loss(each) for each in loss)
-    if loss.high < allowed:
-        return Noise(most)
-    if loss.estimate >= allowed:
-        size = f"an SD of about {estimate:.1f}" if estimate < 3 * limit else "a large SD"
-        return Noise(
-            most,
-            f"The errors of {subject} vary between data sets with {size}, which is past the "
-            f"tolerance. {advice}",
-        )
-    growth = max(1.5, ((loss.high - loss.estimate) / (allowed - loss.estimate)) ** 2)
-    return Noise(most, f"The noise in {subject} could still be as large as the tolerance.", growth)
+def _unless_unsettled(size: Limits, allowed: float, subject: str) -> Noise:
+    """`size` measures the noise, and its estimate is below what is allowed."""
+    if size.high < allowed:
+        return Noise()
+    growth = max(1.5, ((size.high - size.estimate) / (allowed - size.estimate)) ** 2)
+    return Noise(None, f"The noise in {subject} could still be as large as the tolerance.", growth)

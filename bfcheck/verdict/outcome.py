@@ -104,7 +104,8 @@ def _by_bounds(
             growths.append(min(by_calibration, _growth_by_exact_draws(exact, tolerance)))
         if noise.objection:
             objections.append(noise.objection)
-            growths.append(noise.growth or math.nan)
+            is_within_reach = noise.growth and noise.growth * len(study) <= limits.SIMULATIONS
+            growths.append(noise.growth if noise.growth and is_within_reach else math.nan)
     if objections:
         return _inconclusive(study, objections, growths)._replace(bounds=bounds)
     summary = [
@@ -144,7 +145,7 @@ def _describe_bound(study: Study, model: str, bias: Interval, tolerance: float) 
 def _basis(study: Study, bound: BiasBound) -> str:
     if bound.method == "calibration":
         return "The bound rests on calibration: how often each model proved to be the true one."
-    constants = "the simulator's `log_density`"
+    constants = "the simulator's `log_density` being right"
     if bound.normalisation == "masses":
         constants = "the measured mass of each prior and likelihood"
     compared = "the comparison with bridge sampling, on " * bool(study.bridged)
@@ -162,7 +163,7 @@ def _inconclusive(study: Study, objections: list[str], growths: list[float]) -> 
     needed = len(study) * max(growths)
     if needed > limits.SIMULATIONS:
         summary.append(
-            "The data tell the models apart almost perfectly, so simulations say next to nothing "
+            "The data tell the models apart almost perfectly, so calibration says next to nothing "
             "of a bias. Audit smaller data sets."
         )
         return Outcome("inconclusive", summary)

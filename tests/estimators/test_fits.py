@@ -6,6 +6,7 @@ from scipy import stats
 
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.escalation import Escalation
+from bfcheck.estimators.exact_draw import Start
 from bfcheck.estimators.fitting import FitSettings, fit_model
 from bfcheck.estimators.settings import audit_sampler
 from bfcheck.estimators.warm_up import warm_up
@@ -84,8 +85,8 @@ def test_the_true_values_test_the_fit_and_change_nothing_in_it(project, engine, 
     )
     truth = {"x": np.array([[1.0, 2, 3]]), "p": np.array([[0.2, 0.3, 0.5]])}
     blind, tested = (
-        fit_model(model, {}, FitSettings(Bridge("bridge"), sampler, truth=each), 1)
-        for each in (None, truth)
+        fit_model(model, {}, FitSettings(Bridge("bridge"), sampler, start=each), 1)
+        for each in (None, Start(truth, is_true=True))
     )
     assert tested.evidence.model_copy(update={"exact_draw": None}) == blind.evidence
     assert np.array_equal(tested.draws["x"], blind.draws["x"])
@@ -96,5 +97,5 @@ def test_the_true_values_test_the_fit_and_change_nothing_in_it(project, engine, 
 def test_a_true_value_on_a_bound_leaves_the_fit_untested(skewed):
     truth = {"x": np.array([[0.0, 2, 3]]), "p": np.array([[0.2, 0.3, 0.5]])}
     assert not fit_model(
-        skewed, {}, FitSettings(Bridge("bridge"), QUICK, truth=truth), 1
+        skewed, {}, FitSettings(Bridge("bridge"), QUICK, start=Start(truth, is_true=True)), 1
     ).evidence.exact_draw

@@ -4,7 +4,7 @@ from scipy import stats
 from scipy.special import gammaln
 
 from bfcheck.evidence.bridge import bridge
-from bfcheck.evidence.exact_draw import compare_with_exact_draws
+from bfcheck.evidence.exact_draw import compare_with_exact_draws, log_missed_mass
 from bfcheck.evidence.proposal import fit_proposal, fit_to_gradients
 from bfcheck.evidence.ratio import DensityRatio
 
@@ -32,9 +32,11 @@ def test_a_missed_mode_gives_a_ratio_of_zero_and_its_own_mass():
     ratio = DensityRatio(density, fit_proposal(rng.normal(size=(1, 500, 2))))
     draws = rng.normal(12, 1, (1, 120, 2))
     found = compare_with_exact_draws(0, ratio, draws, density(draws), rng)
-    assert found.from_chain < 1e-9 and found.shortfall == pytest.approx(12, abs=0.1)
+    assert found.from_chain < 1e-9 and log_missed_mass(0, ratio, draws, rng) == pytest.approx(
+        12, abs=0.1
+    )
+    assert log_missed_mass(0, ratio, draws - 12, rng) is None
     higher = found.of_other_evidence(2)
-    assert higher.shortfall == pytest.approx(found.shortfall - 2)
     assert higher.from_proposal == pytest.approx(found.from_proposal * np.exp(-2))
 
 

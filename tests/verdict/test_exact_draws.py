@@ -52,7 +52,7 @@ def test_a_constant_that_one_data_set_drops_is_in_the_bound():
 def test_a_rare_miss_counts_by_its_size(shortfall, verdict):
     study = apart(100)
     rows = np.flatnonzero(study.true_model == 1)[:3]
-    study.exact_draws.from_chain[rows], study.exact_draws.shortfall[rows] = 0, shortfall
+    study.exact_draws.from_chain[rows], study.shortfalls[rows, 1] = 0, shortfall
     assert outcome(study).verdict == verdict
 
 
@@ -62,6 +62,31 @@ def test_chains_that_disagree_on_the_other_models_data_leave_no_bound():
     assert outcome(study).verdict == "pass"
     study.fits["rhat"][study.true_model == 0, 1] = 1.5
     assert outcome(study).verdict == "inconclusive"
+
+
+def test_a_mode_that_scouts_find_on_the_other_models_data_leaves_no_bound():
+    study = apart(200)
+    study.shortfalls[np.flatnonzero(study.true_model == 0)[::3], 1] = np.log(2)
+    assert outcome(study).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("size", "share"), [(1.9, 0.16), (8, 0.115)])
+def test_a_function_that_is_off_on_a_few_data_sets_does_not_pass(size, share):
+    rng = np.random.default_rng(1)
+    for count in [48] * 20 + [400]:
+        study = apart(count, is_second_estimate=True)
+        study.log_evidence[:, 1] += size * rng.choice(
+            [-1, 0, 1], count, p=[share / 2, 1 - share, share / 2]
+        )
+        assert outcome(study).verdict != "pass"
+
+
+@pytest.mark.parametrize(("noise", "verdict"), [(0, "pass"), (0.9, "inconclusive")])
+def test_programs_that_lint_doubts_still_show_a_functions_noise(noise, verdict):
+    programs = Programs(is_second_estimate=True, is_measured=False, constant=3)
+    study = Sample(Scenario(noise=noise, programs=programs), 200, 1).study(200)
+    study = replace(study, bridged=study.bridged._replace(is_doubted=True))
+    assert outcome(study).verdict == verdict
 
 
 def test_a_small_error_does_not_fail_a_long_audit():

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.checks.evidence_errors import exact_sample
+from bfcheck.checks.evidence_errors import shortfalls
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Request
 from bfcheck.records.evidence import Evidence
@@ -76,8 +76,9 @@ def _telling(study: Study) -> list[int]:
         extremes += np.abs(ranks[done] - 0.5) > 0.48
     outlying = np.argsort(-extremes, kind="stable")
     order = [*np.c_[misleading, outlying][: _REFITTED // 3].ravel(), *range(done.size)]
-    samples = (exact_sample(study, model) for model in range(len(study.design.models)))
-    missed = [row for each in samples if each for row in each.missed[: _SCREENED // 2].tolist()]
+    short = np.max([shortfalls(study, at) for at in range(len(study.design.models))], axis=0)
+    worst = np.argsort(-short, kind="stable")[: _SCREENED // 2]
+    missed = worst[short[worst] > _SMALLEST_GAP].tolist()
     return list(dict.fromkeys([*missed, *done[order].tolist()]))[:_REFITTED]
 
 

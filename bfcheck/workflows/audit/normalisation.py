@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck.checks.evidence_errors import exact_sample, gaps
+from bfcheck.checks.evidence import describe_missed
+from bfcheck.checks.evidence_errors import exact_sample, gaps, mixes_badly_elsewhere, shortfalls
 from bfcheck.models.source.analysis.flow import draws_in_transformed_data
 from bfcheck.records.lint import LintResult
 from bfcheck.records.result import AuditResult
@@ -12,9 +13,10 @@ from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.records.study import Normalisation, Study
 from bfcheck.spec.audit import Audit
 from bfcheck.text import listed
-from bfcheck.verdict.bias_bounds import mixes_badly_elsewhere
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.deriving.description import fixed_outcomes
+
+_NOTABLE_SHORTFALL = 0.5
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,12 @@ class Constants:
         return self.prepared.workers.audit
 
     def added_to(self, study: Study) -> Study:
-        """Bridge sampling is no standard of comparison if its programs have unmeasured faults."""
         found = self._normalisation()
-        normalisation, bridged = None if isinstance(found, str) else found, study.bridged
-        if bridged and self._fault and not normalisation:
-            return replace(study, bridged=None, exact_draws=None)
-        if bridged and self._audit.spec.estimator.needs == "simulator":
-            bridged = bridged._replace(is_beside_a_learner=True)
+        normalisation = None if isinstance(found, str) else found
+        bridged = study.bridged and study.bridged._replace(
+            is_beside_a_learner=self._audit.spec.estimator.needs == "simulator",
+            is_doubted=bool(self._fault and not normalisation),
+        )
         return replace(study, normalisation=normalisation, bridged=bridged)
 
     @property
@@ -83,13 +84,14 @@ class Constants:
     def _of_exact_draws(self, study: Study) -> list[str]:
         names = self._audit.names
         samples = {name: exact_sample(study, at) for at, name in enumerate(names)}
-        limits = [
-            f"In {sample.missed.size:,} of the {sample.rows.size:,} simulations from {name}, "
-            f"such as simulation {sample.missed[0] + 1}, the true parameters lay where the fit did "
-            "not go."
-            for name, sample in samples.items()
-            if sample and sample.missed.size
-        ]
+        limits = [describe_missed(x, name) for name, x in samples.items() if x and x.missed.size]
+        for at, name in enumerate(names):
+            if (short := shortfalls(study, at)).max() > _NOTABLE_SHORTFALL:
+                limits.append(
+                    f"In simulation {short.argmax() + 1}, the log evidence of {name} was too low "
+                    f"by about {short.max():.1f}, since its fit missed a part of the posterior. "
+                    "`estimator: {modes: search}` looks for further modes, as `bfcheck bf` does."
+                )
         simulated = {names[at] for at in study.true_model[study.completed]}
         if unchecked := [name for name in names if name in simulated and not samples[name]]:
             why = self._why_no_exact_draws(names.index(unchecked[0]))
@@ -98,8 +100,8 @@ class Constants:
                 f"Exact draws did not test the evidence of {listed(unchecked)}: {why}.",
             ]
         why_not = self._normalisation()
-        if unmixed := mixes_badly_elsewhere(study, range(len(names))):
-            why_not = f"the chains of {names[unmixed[0]]} often disagree on another model's data"
+        if unmixed := [name for at, name in enumerate(names) if mixes_badly_elsewhere(study, at)]:
+            why_not = f"the chains of {unmixed[0]} often disagree on another model's data"
         if isinstance(why_not, str):
             limits.append(f"Exact draws could fail this audit but not pass it, since {why_not}.")
         return limits
@@ -115,16 +117,14 @@ class Constants:
         )
 
     def _of_comparison(self, study: Study) -> list[str]:
-        opening = "The Bayes factors were not compared with bridge sampling"
-        if self._fault and isinstance(self._normalisation(), str):
-            return [f"{opening}, since lint doubts the Stan programs. {self._fault}"]
-        found = [gaps(study, model) for model in range(1, len(self._audit.names))]
-        if None in found:
-            return [f"{opening}, since too few simulations have a result from it to compare."]
-        tolerance = self._audit.spec.gate.tolerance
-        if not all(each and each.is_reliable(tolerance) for each in found):
+        if not study.bridged or not all(gaps(study, at) for at in range(1, len(self._audit.names))):
             return [
-                "Bridge sampling is itself unreliable on these models, as its warnings or exact "
-                "draws show. So the comparison with it says little."
+                "The Bayes factors were not compared with bridge sampling. On these models it "
+                "too often has warnings, misses modes, or has nothing to compare."
+            ]
+        if study.bridged.is_doubted:
+            return [
+                "The comparison with bridge sampling could not fail this audit, since lint doubts "
+                f"the Stan programs. {self._fault}"
             ]
         return []

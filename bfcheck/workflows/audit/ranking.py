@@ -63,15 +63,6 @@ def rank_true_values(
     )
 
 
-def true_parameters(audit: Audit, draw: Draw) -> tuple[int, Variables] | None:
-    """Returns the true model with its parameters as one draw, unless they are not numbers."""
-    names = audit.densities[draw.model].parameters.keys() & draw.parameters.keys()
-    try:
-        return draw.model, {name: np.array([draw.parameters[name]], float) for name in names}
-    except (TypeError, ValueError):
-        return None
-
-
 def _relabelled(candidate: Candidate, variables: Variables) -> Variables:
     info = candidate.stan and candidate.stan.brms
     return info.relabelled(variables) if info and info.terms else variables

@@ -1,6 +1,5 @@
 """One simulation: draw a data set, estimate every model's evidence, and rank the true values."""
 
-import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,19 +9,19 @@ from bfcheck.errors import FitError, InputError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Estimate, Estimator, Request
 from bfcheck.estimators.bridge import SecondEstimate
-from bfcheck.linting.measurements.densities import dropped_constant, drops_constants
 from bfcheck.parallel.progress import Progress
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.probabilities import log_posterior_probabilities
 from bfcheck.records.evidence import Evidence
-from bfcheck.records.simulation import JOINT_DENSITY, Acceptance, Design, Simulation
+from bfcheck.records.simulation import Acceptance, Design, Simulation
 from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.mixture import Mixture
 from bfcheck.simulate.seeds import hook_stream
 from bfcheck.workers import Workers
+from bfcheck.workflows.audit.direct_checks import chain_starts, dropped_constants
 from bfcheck.workflows.audit.preparation import Preparation
-from bfcheck.workflows.audit.ranking import rank_true_values, true_parameters
+from bfcheck.workflows.audit.ranking import rank_true_values
 
 _LONGEST_REASON = 1500
 
@@ -126,8 +125,8 @@ def analyse(
 ) -> Simulation:
     """Estimates and ranks on drawn data. With `progress`, it shows the sampler's output."""
     audit, design = session.audit, context.design
-    truth = true_parameters(audit, draw) if JOINT_DENSITY in context.tested[draw.model] else None
-    request = Request(draw.generated, index, progress=progress, truth=truth)
+    starts = chain_starts(session, context.tested, draw, index)
+    request = Request(draw.generated, index, progress=progress, starts=starts)
     estimate, bridged = context.estimator.estimate(session, request), []
     if audit.stan_models and audit.spec.estimator.needs != "densities":
         bridged = _bridge_too(session, context, request, estimate)
@@ -145,7 +144,7 @@ def analyse(
         own_ranks=own_ranks,
         witness=[each.estimate for each in witness] or None,
         bridged=bridged,
-        dropped=_dropped_constants(session, draw),
+        dropped=dropped_constants(session, draw),
         data_checksum=draw.checksum,
     )
 
@@ -166,15 +165,3 @@ def _bridge_too(
         for own, other in zip(estimate.evidence, bridged.evidence, strict=True)
     ]
     return bridged.evidence
-
-
-def _dropped_constants(session: Session, draw: Draw) -> list[float]:
-    """Measures them on this data set, wherever the other constants can be measured too."""
-    audit = session.audit
-    if not drops_constants(audit) or (draw.log_density is None and not audit.derivation):
-        return []
-    try:
-        found = [dropped_constant(session, draw.generated, at) for at in range(len(audit.models))]
-    except InputError:
-        return [math.nan] * len(audit.models)
-    return [math.nan if each is None else each for each in found]

@@ -66,10 +66,11 @@ def run_stages(
             f"{journal.path} has {counted(journal.damaged_lines, 'damaged line')}. What they "
             "held is computed again."
         )
-    lint = lint_after_dry_runs(workers, draws) if spec.lint and audit.stan_models else None
-    constants = Constants(prepared, lint)
-    if spec.estimator.needs != "densities":
-        lint = None  # The programs are not what is audited.
+    # Programs that only serve to check another estimator are measured, but cannot fail the audit.
+    is_audited = spec.estimator.needs == "densities"
+    is_measured = audit.stan_models and (spec.lint or not is_audited)
+    constants = Constants(prepared, lint_after_dry_runs(workers, draws) if is_measured else None)
+    lint = constants.lint if is_audited else None
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
     if fail_fast and lint and lint.errors:
         looks = [Look(0, 1.0)]

@@ -127,6 +127,21 @@ def test_a_missed_mode_fails_with_its_size_and_cause(project):
     assert result.causes[0].startswith("Missed modes: the posterior of H1")
 
 
+def test_a_mode_that_is_missed_only_on_the_other_models_data_gives_no_pass(project):
+    """On data far from 0, chains from ±2 may stay where H1 takes every value for an outlier."""
+    outlier = "log_mix(0.5, normal_lpdf(y | mu, 1), normal_lpdf(y | 0, 10))"
+    apart(project, **DERIVED | {"max_simulations": 64})
+    project.edit("h0.stan", "mu | 0, 1", "mu | 60, 1")
+    project.edit("h1.stan", "mu | 30, 1", "mu | 0, 25")
+    project.edit("h1.stan", "normal_lpdf(y | mu, 1)", outlier)
+    result = project.run()
+    assert result.verdict != "pass"
+    assert (
+        max(each.evidence[1].shortfall for each in projects.stored(project) if not each.true_model)
+        > 10
+    )
+
+
 @pytest.mark.slow
 def test_a_search_for_modes_mends_it(project):
     apart(project, estimator={"modes": "search"}, **TWO_MODES)
@@ -145,7 +160,7 @@ def test_a_function_is_compared_with_bridge_sampling(project, fault, check, word
 
 @pytest.mark.slow
 def test_a_constant_that_a_program_lacks_is_not_held_against_a_function(project):
-    apart(project, f"{PRIOR} target += -2;", estimator=FUNCTION, simulations=64)
+    apart(project, f"{PRIOR} target += -2;", estimator=FUNCTION, simulations=64, lint=False)
     assert project.run().verdict == "pass"
     project.edit("hooks.py", ', "log_density": density', "")
     result = project.run()
