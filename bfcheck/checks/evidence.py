@@ -119,8 +119,8 @@ class EvidenceErrors(Family):
         if checks[0].name == "mean_gap":
             return "Each log BF less bridge sampling's: the mean, and the root mean square."
         return (
-            "Computed minus correct log evidence, measured by a chain that starts at the true "
-            "parameters. Missed mass is the most that one fit was seen to fall short."
+            "Computed minus correct log evidence of each program as written, by a chain from the "
+            "true parameters. Missed mass is the most that one fit was seen to fall short."
         )
 
     def causes(self, audit: FailedAudit, blamed: set[str]) -> Iterator[Cause]:

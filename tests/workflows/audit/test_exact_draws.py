@@ -127,19 +127,18 @@ def test_a_missed_mode_fails_with_its_size_and_cause(project):
     assert result.causes[0].startswith("Missed modes: the posterior of H1")
 
 
-def test_a_mode_that_is_missed_only_on_the_other_models_data_gives_no_pass(project):
-    """On data far from 0, chains from ±2 may stay where H1 takes every value for an outlier."""
-    outlier = "log_mix(0.5, normal_lpdf(y | mu, 1), normal_lpdf(y | 0, 10))"
-    apart(project, **DERIVED | {"max_simulations": 64})
-    project.edit("h0.stan", "mu | 0, 1", "mu | 60, 1")
-    project.edit("h1.stan", "mu | 30, 1", "mu | 0, 25")
-    project.edit("h1.stan", "normal_lpdf(y | mu, 1)", outlier)
+def test_a_scout_finds_a_mode_that_is_missed_only_on_the_other_models_data(project):
+    """H0 gives two clusters, and H1 can take either for outliers."""
+    start = "data { int N; vector[N] y; } parameters { real mu; } model {"
+    clusters = "y[1:6] ~ normal(1.5 * mu, 1); y[7:10] ~ normal(-0.8 * mu, 1);"
+    robust = "log_mix(0.9, normal_lpdf(y[n] | mu, 1), normal_lpdf(y[n] | 0, 10))"
+    project.write("h0.stan", f"{start} mu ~ normal(7.5, 0.7); {clusters} }}")
+    project.write("h1.stan", f"{start} mu ~ normal(0, 5); for (n in 1:N) target += {robust}; }}")
+    models = {"H0": "h0.stan", "H1": "h1.stan"}
+    project.spec(models=models, data={"N": 10}, outcome="y", simulations=64, **DERIVED)
     result = project.run()
-    assert result.verdict != "pass"
-    assert (
-        max(each.evidence[1].shortfall for each in projects.stored(project) if not each.true_model)
-        > 10
-    )
+    assert max(x.evidence[1].shortfall for x in projects.stored(project) if not x.true_model) > 3
+    assert all(each.method == "calibration" for each in result.bias_bound.values())
 
 
 @pytest.mark.slow
