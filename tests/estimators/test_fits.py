@@ -99,3 +99,13 @@ def test_a_true_value_on_a_bound_leaves_the_fit_untested(skewed):
     assert not fit_model(
         skewed, {}, FitSettings(Bridge("bridge"), QUICK, start=Start(truth, is_true=True)), 1
     ).evidence.exact_draw
+
+
+@pytest.mark.parametrize(("start", "shortfall"), [(35, np.log(100)), (5, 0)])
+def test_a_scout_measures_the_mode_that_it_comes_to(project, start, shortfall):
+    mixture = "log_mix(0.01, normal_lpdf(x | 0, 1), normal_lpdf(x | 40, 0.5))"
+    model = StanModel(project.program(f"parameters {{ real x; }} model {{ target += {mixture}; }}"))
+    sampler = SamplerSettings(2, 0, 300, init=0.5)
+    settings = FitSettings(Bridge("bridge"), sampler, start=Start({"x": np.array([start])}, False))
+    found = fit_model(model, {}, settings, 1).evidence
+    assert found.shortfall == pytest.approx(shortfall, abs=0.1) and not found.exact_draw

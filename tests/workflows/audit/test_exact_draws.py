@@ -127,7 +127,7 @@ def test_a_missed_mode_fails_with_its_size_and_cause(project):
     assert result.causes[0].startswith("Missed modes: the posterior of H1")
 
 
-def test_a_scout_finds_a_mode_that_is_missed_only_on_the_other_models_data(project):
+def test_modes_on_the_other_models_data_are_scouted_and_leave_no_bound(project):
     """H0 gives two clusters, and H1 can take either for outliers."""
     start = "data { int N; vector[N] y; } parameters { real mu; } model {"
     clusters = "y[1:6] ~ normal(1.5 * mu, 1); y[7:10] ~ normal(-0.8 * mu, 1);"
@@ -137,7 +137,7 @@ def test_a_scout_finds_a_mode_that_is_missed_only_on_the_other_models_data(proje
     models = {"H0": "h0.stan", "H1": "h1.stan"}
     project.spec(models=models, data={"N": 10}, outcome="y", simulations=64, **DERIVED)
     result = project.run()
-    assert max(x.evidence[1].shortfall for x in projects.stored(project) if not x.true_model) > 3
+    assert any(x.evidence[1].log_missed_mass for x in projects.stored(project) if not x.true_model)
     assert all(each.method == "calibration" for each in result.bias_bound.values())
 
 
