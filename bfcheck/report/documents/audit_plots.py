@@ -24,8 +24,9 @@ _MOST_KEY_RANK_PLOTS = 3
 
 def evidence_section(result: AuditResult) -> Section:
     caption = (
-        "As simulations accumulate, each interval should close in on the dashed line. The dotted "
-        "lines are the tolerance."
+        "Each log evidence is held against its program as written, so a constant that the program "
+        "lacks does not show here. As simulations accumulate, the intervals should close in on the "
+        "dashed line. The dotted lines are the tolerance."
     )
     return Section("Evidence", plots=_evidence_plots(result), caption=caption)
 
@@ -33,9 +34,7 @@ def evidence_section(result: AuditResult) -> Section:
 def _evidence_plots(result: AuditResult) -> list[Plot]:
     curves, tolerance = result.plots, result.tolerance or 0
     return [
-        _error(
-            each, f"Evidence error of {each.title}", "computed − correct log evidence", tolerance
-        )
+        _error(each, f"Evidence error of {each.title}", "computed − correct, log", tolerance)
         for each in curves.evidence
     ] + [
         _error(each, f"Gap to bridge: {each.title}", "log BF − bridge sampling's", tolerance)
