@@ -89,14 +89,9 @@ def _by_bounds(
     bounds, objections, growths = {}, [], []
     for model, name in enumerate(study.design.models[1:], 1):
         exact = bound_by_exact_draws(study, model, tolerance, alpha)
-        rivals = [exact] * bool(exact) + [BiasBound(**vars(calibrated[name]), method="calibration")]
-        settled = [
-            each
-            for each in rivals
-            if each and _reach(each) <= tolerance and (each is exact or not is_early)
-        ]
-        noise = noise_of(study, model, tolerance, alpha)
-        best = min((each for each in settled or rivals if each), key=_reach)
+        rivals = [BiasBound(**vars(calibrated[name]), method="calibration"), *filter(None, [exact])]
+        settled = [each for each in rivals[1 if is_early else 0 :] if _reach(each) <= tolerance]
+        best, noise = min(settled or rivals, key=_reach), noise_of(study, model, tolerance, alpha)
         bounds[name] = best.model_copy(update={"noise": noise.most})
         if not settled:
             objections.append(_describe_bound(study, name, best, tolerance))
@@ -104,8 +99,8 @@ def _by_bounds(
             growths.append(min(by_calibration, _growth_by_exact_draws(exact, tolerance)))
         if noise.objection:
             objections.append(noise.objection)
-            is_within_reach = noise.growth and noise.growth * len(study) <= limits.SIMULATIONS
-            growths.append(noise.growth if noise.growth and is_within_reach else math.nan)
+            growth = noise.growth or math.inf
+            growths.append(growth if growth * len(study) <= limits.SIMULATIONS else math.nan)
     if objections:
         return _inconclusive(study, objections, growths)._replace(bounds=bounds)
     summary = [

@@ -89,6 +89,12 @@ def test_programs_that_lint_doubts_still_show_a_functions_noise(noise, verdict):
     assert outcome(study).verdict == verdict
 
 
+def test_calibration_gives_no_pass_beside_large_missed_mass():
+    study = Sample(Scenario(programs=Programs()), 400, 1).study(400)
+    study.shortfalls[np.flatnonzero(study.true_model == 0)[::10], 1] = 5
+    assert outcome(study).verdict == "inconclusive"
+
+
 def test_a_small_error_does_not_fail_a_long_audit():
     assert outcome(apart(20_000, found_mass=0.93)).verdict == "pass"
 

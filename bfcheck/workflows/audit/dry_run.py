@@ -136,14 +136,11 @@ def _testable(audit: Audit, draw: Draw, fit: Fit) -> tuple[list[str], list[str]]
                 f"The simulator's `{name}` is in no Stan program, so it is not rank-tested. "
                 f"{hint}".strip()
             )
-    # A parameter of size 0 has neither draws nor a true value.
-    parameters = {
-        name: kind
-        for name, kind in audit.densities[draw.model].parameters.items()
-        if name in fit.draws
-    }
+    model, fixed = audit.stan_models[draw.model], audit.models[draw.model].data
+    # A parameter that is empty on every data set needs no true value.
+    needed = model.nonempty_parameters({x: fixed[x] for x in fixed.keys() - draw.generated.keys()})
     # A unit vector does not say where on the unconstrained scale its draw would have been.
-    if parameters.keys() <= set(tested) and "unit_vector" not in parameters.values():
+    if set(needed) <= set(tested) and "unit_vector" not in model.parameters.values():
         tested.append(JOINT_DENSITY)
     return tested, notes
 

@@ -23,6 +23,7 @@ from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.resuming import unchanged_result
 from bfcheck.workflows.audit.storing import Keeper
 from bfcheck.workflows.audit.unsimulated import result_without_simulations
+from bfcheck.workflows.audit.untested import with_untested
 from bfcheck.workflows.deriving.description import with_simulator
 from bfcheck.workflows.deriving.vague_priors import TooVague, with_absurd_data
 from bfcheck.workflows.lint import lint_after_dry_runs
@@ -69,8 +70,8 @@ def run_stages(
     # Programs that only serve to check another estimator are measured, but cannot fail the audit.
     is_audited = spec.estimator.needs == "densities"
     is_measured = audit.stan_models and (spec.lint or not is_audited)
-    constants = Constants(prepared, lint_after_dry_runs(workers, draws) if is_measured else None)
-    lint = constants.lint if is_audited else None
+    measured = lint_after_dry_runs(workers, draws) if is_measured else None
+    constants, lint = Constants(prepared.workers.audit, measured), measured if is_audited else None
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
     if fail_fast and lint and lint.errors:
         looks = [Look(0, 1.0)]
@@ -101,7 +102,8 @@ def run_stages(
         + cluster_notes
         + keeper.notes,
     )
-    result = with_missed_modes(constants.with_limits(result, study), study, prepared.workers)
+    result = with_untested(result, study, prepared, constants)
+    result = with_missed_modes(result, study, prepared.workers)
     simulated = prepared.workers.audit
     result = with_simulator(with_absurd_data(result, study, simulated), simulated)
     with writing(folder):

@@ -77,6 +77,11 @@ def test_it_passes_early_and_says_on_what(project, keys, normalisation):
     )
 
 
+def test_a_parameter_of_size_zero_needs_no_true_value(project):
+    result = apart(project, parameter="real mu; vector[N - 3] b;", simulations=8, **DERIVED).run()
+    assert result.evidence_error.keys() == {"H0", "H1"}
+
+
 def test_a_model_without_parameters_has_no_error(project):
     result = apart(project, prior="", parameter="", mean="30", **DERIVED).run()
     assert result.verdict == "pass"
@@ -163,4 +168,6 @@ def test_a_constant_that_a_program_lacks_is_not_held_against_a_function(project)
     assert project.run().verdict == "pass"
     project.edit("hooks.py", ', "log_density": density', "")
     result = project.run()
-    assert result.verdict == "inconclusive" and "lint doubts the Stan programs" in result.notes[-1]
+    assert (
+        result.verdict == "inconclusive" and "lint doubts the Stan programs" in result.summary[-1]
+    )
