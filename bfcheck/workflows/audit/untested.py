@@ -46,7 +46,8 @@ def _limits_of_exact_draws(
     names, simulated = study.design.models, sorted(set(study.true_model[study.completed]))
     if untested := [at for at in simulated if not exact_sample(study, at)]:
         why = _why_no_exact_draws(prepared, untested[0])
-        yield f"Exact draws did not test the evidence of {listed([names[x] for x in untested])}: {why}."
+        which = listed([names[at] for at in untested])
+        yield f"Exact draws did not test the evidence of {which}: {why}."
         return
     why_not = constants.normalisation
     if unmixed := [name for at, name in enumerate(names) if mixes_badly_elsewhere(study, at)]:
