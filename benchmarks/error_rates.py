@@ -20,7 +20,6 @@ from bfcheck.verdict.looks import plan_looks, take_looks
 from bfcheck.verdict.outcome import bias_intervals
 
 MANY_AUDITS, FEW_AUDITS = 2000, 200
-SIZES = (50, 200, 1000)
 _FEWEST_RESAMPLES = 1
 """A p-value anywhere near its level still gets all its resamples; a large one needs few."""
 
@@ -122,13 +121,12 @@ def false_alarms(pool: Executor) -> None:
     print_table(columns, (row(title, *each) for title, each in NULLS.items()))
 
 
-def power(pool: Executor) -> None:
+def power(pool: Executor, faults: dict[str, Scenario], sizes: tuple[int, ...]) -> None:
     def row(title: str, scenario: Scenario) -> list[str]:
-        by_size = (_audits(pool, FEW_AUDITS, scenario, size) for size in SIZES)
+        by_size = (_audits(pool, FEW_AUDITS, scenario, size) for size in sizes)
         return [title, *(f"{_share(x, 'fail'):.0%} ({_share(x, 'pass'):.0%})" for x in by_size)]
 
-    for faults in (FAULTS_WITH_PROGRAMS, FAULTS):
-        print_table(["fault: fail (pass)", *map(str, SIZES)], starmap(row, faults.items()))
+    print_table(["fault: fail (pass)", *map(str, sizes)], starmap(row, faults.items()))
 
 
 def with_programs(pool: Executor) -> None:
@@ -142,7 +140,12 @@ def with_programs(pool: Executor) -> None:
     print_table(columns, starmap(row, WITH_PROGRAMS.items()))
 
 
-PARTS = {"programs": with_programs, "power": power, "alarms": false_alarms}
+PARTS = {
+    "programs": with_programs,
+    "power_with_programs": partial(power, faults=FAULTS_WITH_PROGRAMS, sizes=(50, 200)),
+    "power": partial(power, faults=FAULTS, sizes=(50, 200, 1000)),
+    "alarms": false_alarms,
+}
 
 if __name__ == "__main__":
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as executor:
