@@ -17,8 +17,8 @@ from bfcheck.stats.evidence_errors import (
     noise_of_loss,
 )
 
-_ERROR_MARGIN = 1.5
-"""A reported Monte Carlo error is itself right only within this factor."""
+_ERROR_MARGIN, _MARGIN_AFTER_A_WARNING = 1.5, 3
+"""A reported Monte Carlo error is itself right only within such a factor."""
 _FINEST_BY_EXACT_DRAWS = 0.5
 """The check's own short chain hides noise that is smaller. Reported errors then have to do."""
 _GROSS_GAP = 2.0
@@ -42,12 +42,18 @@ def noise_of(study: Study, model: int, tolerance: float, alpha: float) -> Noise:
         return (
             _against_bridge(study.bridged, found, subject, tolerance, alpha) if found else Noise()
         )
-    errors = study.fits["mcse"][study.completed][:, [0, model]] if study.fits else np.zeros((1, 1))
-    if (reported := math.sqrt(np.square(errors).sum(axis=1).mean())) * _ERROR_MARGIN > tolerance:
-        return Noise(
-            objection=f"The Monte Carlo error of {subject} is {reported:.2f}, too near or past the "
-            f"tolerance of {tolerance:.2f}. Take more `sampler.draws`, or lower `estimator.mcse`."
+    if study.fits:
+        errors, flags = (study.fits[x][study.completed][:, [0, model]] for x in ("mcse", "flagged"))
+        margins = np.where(flags > 0, _MARGIN_AFTER_A_WARNING, _ERROR_MARGIN)
+        reported, allowed_for = (
+            np.sqrt(np.square(x).sum(axis=1).mean()) for x in (errors, errors * margins)
         )
+        if allowed_for > tolerance:
+            return Noise(
+                objection=f"The Monte Carlo error of {subject} is {reported:.2f}, too near or past "
+                f"the tolerance of {tolerance:.2f}. Take more `sampler.draws`, or lower "
+                "`estimator.mcse`."
+            )
     silent = sum(shortfalls(study, at) * ~has_warning(study, at) for at in (0, model))
     if math.sqrt(np.mean(np.square(silent))) > max(tolerance, _FINEST_BY_EXACT_DRAWS):
         return Noise(objection=f"Fits that miss a part of the posterior move {subject} too far.")

@@ -141,7 +141,7 @@ GALLERY = {
         ["Too few draws"],
         against_null(
             "real mu; vector[40] z;",
-            f"target += normal_lpdf(mu | 0, 1) + student_t_lpdf(z | 5, 0, 1); {LIKELIHOOD}",
+            f"target += normal_lpdf(mu | 0, 1) + student_t_lpdf(z | 1.5, 0, 1); {LIKELIHOOD}",
         ),
         keys={"simulations": 150, "sampler": {"chains": 1, "warmup": 80, "draws": 20}},
     ),

@@ -103,7 +103,9 @@ def test_a_large_reported_error_does_not_pass_without_exact_draws():
     study = Sample(Scenario(programs=Programs()), 400, 1).study(400)
     study = replace(study, exact_draws=None)
     assert outcome(study).verdict == "pass"
-    study.fits["mcse"][:] = 0.5
+    study.fits["mcse"][:] = 0.25
+    assert outcome(study).verdict == "pass"
+    study.fits["flagged"][:] = 1
     assert "Monte Carlo error" in outcome(study).summary[1]
 
 
