@@ -33,12 +33,8 @@ def bound_by_exact_draws(
             return None
         parts.append(mean_gap(found, tolerance, tail))
     else:
-        dropped = (
-            np.zeros((1, len(constants)))
-            if study.dropped is None
-            else study.dropped[study.completed]
-        )
-        shifts = (constants + dropped)[:, model] - (constants + dropped)[:, 0]
+        added = constants + (0 if study.dropped is None else study.dropped[study.completed])
+        shifts = added[..., model] - added[..., 0]
     if not np.isfinite(shifts).all():
         return None
     estimate, low, high = limits_of_sum(parts)

@@ -85,10 +85,8 @@ def _against_bridge(
 ) -> Noise:
     limit, centre, caveat = largest_noise_of_gaps(tolerance), 0.0, ""
     if bridged.is_doubted:  # The programs may lack a constant.
-        centre, caveat = (
-            float(np.median(found.values)),
-            " Lint doubts the programs: mend those first.",
-        )
+        centre = float(np.median(found.values))
+        caveat = " Lint doubts the programs: mend those first."
     sizes = np.abs(found.values - centre)
     # Noise that the check of the gaps' size will fail, given more simulations, is worth more.
     may_fail = not bridged.is_doubted and losses(sizes, limit).mean() > loss_of_noise(1)
