@@ -23,6 +23,8 @@ ROOT = Path(__file__).parents[1]
 AUDITS = ROOT / "audits"
 DATA = ROOT / "tests" / "data"
 BFCHECK = [sys.executable, "-m", "bfcheck"]
+TURTLES_BIAS = {"turtles": 0.08, "turtles_bad": -0.74}
+"""What calibration estimates in these audits. Linux and Windows are both tested against it."""
 
 
 def strict_json(text):

@@ -10,7 +10,7 @@ import pytest
 from bfcheck.errors import InputError
 from bfcheck.store.folders import exclusive
 from tests import projects
-from tests.helpers import AUDITS, ROOT, Project, strict_json
+from tests.helpers import AUDITS, ROOT, TURTLES_BIAS, Project, strict_json
 from tests.processes import have_ended, press_ctrl_c, start, stored_count, wait_until
 
 pytestmark = pytest.mark.windows
@@ -42,13 +42,13 @@ def test_the_starter_audit_is_interrupted_resumed_and_reported(project, monkeypa
     assert not (Path.home() / ".bridgestan").exists()
 
 
-@pytest.mark.parametrize(
-    ("name", "code", "bias"), [("turtles", 0, -0.04), ("turtles_bad", 1, -0.73)]
-)
-def test_the_turtles_get_their_verdicts_from_another_drive(project, name, code, bias):
+@pytest.mark.parametrize(("name", "code"), [("turtles", 0), ("turtles_bad", 1)])
+def test_the_turtles_get_their_verdicts_from_another_drive(project, name, code):
     done = project.command("run", AUDITS / f"{name}.yaml", "-f", "json")
     assert done.returncode == code
-    assert strict_json(done.stdout)["bias"]["H1"]["estimate"] == pytest.approx(bias, abs=0.03)
+    result = strict_json(done.stdout)
+    assert result["bias"]["H1"]["estimate"] == pytest.approx(TURTLES_BIAS[name], abs=0.03)
+    assert all(abs(each["estimate"]) < 0.1 for each in result["evidence_error"].values())
     assert project.command("report", AUDITS / f"{name}.yaml").returncode == code
     assert project.command("lint", AUDITS / f"{name}.yaml").returncode == code
 

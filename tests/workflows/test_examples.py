@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import AUDITS, DATA, ROOT, failed_checks
+from tests.helpers import AUDITS, DATA, ROOT, TURTLES_BIAS, failed_checks
 
 LOG_2 = math.log(2)
 
@@ -20,8 +20,9 @@ def examples(project):
 @pytest.mark.slow
 @pytest.mark.parametrize("engine", ["embedded", pytest.param("cmdstan", marks=pytest.mark.cmdstan)])
 def test_turtles(project, engine):
-    assert project.run(AUDITS / "turtles.yaml", engine=engine).verdict == "pass"
-    bad = project.run(AUDITS / "turtles_bad.yaml", engine=engine)
+    good, bad = (project.run(AUDITS / f"{name}.yaml", engine=engine) for name in TURTLES_BIAS)
+    found = {each.name: each.bias["H1"].estimate for each in (good, bad)}
+    assert good.verdict == "pass" and found == pytest.approx(TURTLES_BIAS, abs=0.03)
     assert bad.verdict == "fail" and ("bias", "H1") in failed_checks(bad)
     assert bad.bias["H1"].low < -LOG_2 < bad.bias["H1"].high < 0
     assert all(check.passed for check in bad.checks if check.family == "rank" and check.model)
