@@ -15,8 +15,7 @@ from bfcheck.checks.evidence_errors import (
     Gaps,
     exact_sample,
     gaps,
-    has_warning,
-    shortfalls,
+    silent_shortfalls,
 )
 from bfcheck.checks.family import Cause, FailedAudit, Family, Inputs, Test
 from bfcheck.records.result import Check, Interval
@@ -91,9 +90,9 @@ class EvidenceErrors(Family):
         p_value = 1.0 if sample.is_exact else p_value_of_ratios(*sample[1:], margin)
         statistic = max(error.estimate, -700)
         yield self.check("exact_draw", name, statistic, p_value, interval=error, expected=0.0)
-        # A fit with a warning has told its user already. The p-value is Markov's bound, since
-        # importance sampling is unbiased for a mass that is only a part of the evidence.
-        worst = float(shortfalls(study, model)[~has_warning(study, model)].max(initial=0))
+        # The p-value is Markov's bound, since importance sampling is unbiased for a mass that is
+        # only a part of the evidence.
+        worst = float(silent_shortfalls(study, model).max())
         times = math.expm1(min(worst, 700)) / math.exp(margin)
         yield self.check("missed_mass", name, worst, len(study) / max(times, len(study)))
 
@@ -137,7 +136,7 @@ class EvidenceErrors(Family):
 
 def _wrong_evidence(audit: FailedAudit, name: str) -> str:
     model = audit.study.design.models.index(name)
-    sample, short = exact_sample(audit.study, model), shortfalls(audit.study, model)
+    sample, short = exact_sample(audit.study, model), silent_shortfalls(audit.study, model)
     assert sample
     (check,) = (each for each in audit.named("exact_draw") if each.subject == name)
     advice = "Look for another mode, or for a funnel to reparametrise."

@@ -74,6 +74,11 @@ def shortfalls(study: Study, model: int) -> Floats:
     return np.where(study.completed, study.shortfalls[:, model], 0)
 
 
+def silent_shortfalls(study: Study, model: int) -> Floats:
+    """As `shortfalls`, but 0 for a fit with a warning, which has told its user already."""
+    return np.where(has_warning(study, model), 0, shortfalls(study, model))
+
+
 def mean_shortfall(study: Study, model: int) -> float:
     """Returns the larger of its means on the model's own data sets and on the others'."""
     found, is_own = shortfalls(study, model).clip(max=_LARGEST_SHORTFALL), study.true_model == model

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.checks.evidence import describe_widest, largest_noise_of_gaps
-from bfcheck.checks.evidence_errors import Gaps, exact_sample, gaps, has_warning, shortfalls
+from bfcheck.checks.evidence_errors import Gaps, exact_sample, gaps, silent_shortfalls
 from bfcheck.records.study import Bridged, Study
 from bfcheck.stats.evidence_errors import (
     Limits,
@@ -54,7 +54,7 @@ def noise_of(study: Study, model: int, tolerance: float, alpha: float) -> Noise:
                 f"the tolerance of {tolerance:.2f}. Take more `sampler.draws`, or lower "
                 "`estimator.mcse`."
             )
-    silent = sum(shortfalls(study, at) * ~has_warning(study, at) for at in (0, model))
+    silent = sum(silent_shortfalls(study, at) for at in (0, model))
     if math.sqrt(np.mean(np.square(silent))) > max(tolerance, _FINEST_BY_EXACT_DRAWS):
         return Noise(objection=f"Fits that miss a part of the posterior move {subject} too far.")
     samples = [each for at in (0, model) if (each := exact_sample(study, at))]

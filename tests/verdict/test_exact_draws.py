@@ -7,6 +7,8 @@ import pytest
 
 from benchmarks.error_rates import WITH_PROGRAMS, audit
 from benchmarks.studies import Programs, Sample, Scenario
+from bfcheck.checks.evidence import EvidenceErrors
+from bfcheck.checks.family import FailedAudit
 from bfcheck.spec.schema import Gate
 from bfcheck.verdict.outcome import decide
 from bfcheck.verdict.shares import all_checks
@@ -54,6 +56,15 @@ def test_a_rare_miss_counts_by_its_size(shortfall, verdict):
     rows = np.flatnonzero(study.true_model == 1)[:3]
     study.exact_draws.from_chain[rows], study.shortfalls[rows, 1] = 0, shortfall
     assert outcome(study).verdict == verdict
+
+
+def test_the_miss_that_fails_an_audit_is_the_one_named():
+    study = apart(100)
+    silent, flagged = np.flatnonzero(study.true_model == 0)[:2]
+    study.shortfalls[[silent, flagged], 1], study.fits["flagged"][flagged, 1] = (30, 40), 1
+    checks = all_checks(study, Gate(), resamples=100)
+    ((cause, *_),) = EvidenceErrors().causes(FailedAudit(study, checks, 0.01, None), set())
+    assert f"simulation {silent + 1}," in cause and "by 30.0" in cause
 
 
 def test_chains_that_disagree_on_the_other_models_data_leave_no_bound():
