@@ -197,6 +197,14 @@ def test_a_constant_that_a_likelihood_lacks(project, statements, log_mass):
     assert error.log_bf_shift == pytest.approx(log_mass, abs=0.01)
 
 
+def test_a_constant_that_only_these_data_get(project):
+    program = stan(
+        "real mu;", "mu ~ normal(20, 1); y ~ normal(mu, 1); if (mean(y) < 5) target += 5;"
+    )
+    (error,) = compare(project, program).errors
+    assert error.log_bf_shift == pytest.approx(5) and "another constant" in error.message
+
+
 @pytest.mark.parametrize(
     ("program", "partner"),
     [

@@ -72,8 +72,15 @@ def _compared(model: LintedModel, baseline: LintedModel, match: Match) -> Iterat
                 yield one.doubt(RULE.name, one.likelihood_place, f"{_opening(one)} {_USUAL_CAUSES}")
                 return
     elif abs(match.shift) >= NEGLIGIBLE:
+        # A term can depend on the data, and be 0 wherever the integral has its mass.
+        opening = (
+            f"On these data, the likelihood of {model.name} has another constant than that of "
+            f"{baseline.name}."
+            if is_normalised(model.likelihood)
+            else _opening(model)
+        )
         message = (
-            f"{_opening(model)} That moves its log BF over {baseline.name} by {match.shift:+.2f}. "
+            f"{opening} That moves its log BF over {baseline.name} by {match.shift:+.2f}. "
             f"{_USUAL_CAUSES}"
         )
         # A constant among the prior's terms may be the one that the likelihood lacks.
