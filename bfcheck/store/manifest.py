@@ -77,7 +77,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     unfinished = folder / f"{FILE}.new"
     try:
         with unfinished.open("w") as file:
-            json.dump({"format": FORMAT, "crc32": _checksum(content), "run": content}, file)
+            file.write(json.dumps({"format": FORMAT, "crc32": _checksum(content), "run": content}))
             file.flush()
             os.fsync(file.fileno())
         unfinished.replace(folder / FILE)
