@@ -159,15 +159,13 @@ def fits(prefix: Path, folder: Path) -> None:
 
 
 def workers(_: Path, __: Path) -> None:
-    run = partial(cold, "run", EXAMPLES["reading times"], "--workers")
-    one, two = np.transpose([[run(count).wall for count in (1, 2)] for _ in range(3)])
-    row = [
-        "reading times",
-        f"{np.median(one):.1f}",
-        f"{np.median(two):.1f}",
-        _with_range(one / two),
-    ]
-    print_table(["wall s", "1 worker", "2 workers", "ratio"], [row])
+    def row(title: str, *options: Any) -> list[str]:
+        run = partial(cold, "run", EXAMPLES["reading times"], *options, "--workers")
+        one, two = np.transpose([[run(count).wall for count in (1, 2)] for _ in range(3)])
+        return [title, f"{np.median(one):.1f}", f"{np.median(two):.1f}", _with_range(one / two)]
+
+    rows = [row("reading times"), row("with 200 simulations", "--simulations", 200)]
+    print_table(["wall s", "1 worker", "2 workers", "ratio"], rows)
 
 
 def scaling(_: Path, folder: Path) -> None:
