@@ -26,6 +26,10 @@ def run_audit(
     audit: _Files,
     *,
     data: str | PathLike[str] | None = None,
+    levels: Mapping[str, Any] | None = None,
+    set: Mapping[str, Any] | None = None,
+    real: Mapping[str, Any] | None = None,
+    sheet: str | None = None,
     out: str | PathLike[str] | None = None,
     simulations: int | Literal["auto"] | None = None,
     seed: int | None = None,
@@ -42,12 +46,14 @@ def run_audit(
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.answers import answers_passed
     from bfcheck.spec.loading import load_audit
     from bfcheck.spec.programs import options_for
     from bfcheck.workflows.audit import resuming
 
+    answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
     paths = _paths(audit)
-    options = options_for(paths, Path(data) if data else None)
+    options = options_for(paths, Path(data) if data else None, answers=answers)
     loaded = load_audit(
         paths[0], options=options, simulations=simulations, seed=seed, engine=engine
     )
@@ -61,6 +67,10 @@ def bayes_factor(
     audit: _Files,
     *more: str | PathLike[str],
     data: _DataSource = None,
+    levels: Mapping[str, Any] | None = None,
+    set: Mapping[str, Any] | None = None,
+    real: Mapping[str, Any] | None = None,
+    sheet: str | None = None,
     mcse: float | None = None,
     partial: int | None = None,
     goodness_of_fit: bool = False,
@@ -78,10 +88,14 @@ def bayes_factor(
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.answers import answers_passed
     from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
-    loaded = load_with_observed(_paths(audit, more), _source(data), seed=seed, engine=engine)
+    answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
+    loaded = load_with_observed(
+        _paths(audit, more), _source(data), answers=answers, seed=seed, engine=engine
+    )
     with Pool(workers, progress=Progress(quiet=not progress)) as pool:
         return bayes_factors(
             loaded,
@@ -98,6 +112,10 @@ def lint(
     audit: _Files,
     *more: str | PathLike[str],
     data: _DataSource = None,
+    levels: Mapping[str, Any] | None = None,
+    set: Mapping[str, Any] | None = None,
+    real: Mapping[str, Any] | None = None,
+    sheet: str | None = None,
     outcome: str | Sequence[str] | None = None,
     seed: int | None = None,
     engine: Literal["embedded", "cmdstan"] | None = None,
@@ -111,11 +129,13 @@ def lint(
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.answers import answers_passed
     from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.lint import lint_audit
 
     paths, names = _paths(audit, more), [outcome] if isinstance(outcome, str) else outcome
-    loaded = load_with_observed(paths, _source(data), names, seed=seed, engine=engine)
+    answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
+    loaded = load_with_observed(paths, _source(data), names, answers, seed=seed, engine=engine)
     with Pool(workers, progress=Progress(quiet=not progress)) as pool:
         return lint_audit(loaded, pool, loaded.observed or None)
 
@@ -156,6 +176,10 @@ def bridge_sample_fit(
     stan_file: str | PathLike[str],
     data: _DataSource = None,
     *,
+    levels: Mapping[str, Any] | None = None,
+    set: Mapping[str, Any] | None = None,
+    real: Mapping[str, Any] | None = None,
+    sheet: str | None = None,
     method: Literal["bridge", "warp3"] = "bridge",
     engine: Literal["embedded", "cmdstan"] = "embedded",
     seed: int = 1,
@@ -170,10 +194,12 @@ def bridge_sample_fit(
     """
     from bfcheck.estimators.from_draws import bridge_stored, draws_of_fit
     from bfcheck.parallel.pool import Pool
+    from bfcheck.spec.answers import answers_passed
     from bfcheck.spec.model_files import read_one_model
     from bfcheck.workflows.fit_checks import with_lint_remarks
 
-    model, values, notes = read_one_model(Path(stan_file), _source(data), engine)
+    answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
+    model, values, notes = read_one_model(Path(stan_file), _source(data), answers, engine)
     evidence = bridge_stored(draws_of_fit(fit), model, values, method=method, seed=seed)
     with Pool(workers=1) as pool:
         evidence = with_lint_remarks(evidence, model, values, seed, pool)

@@ -49,6 +49,15 @@ def writing(place: Path) -> Iterator[None]:
         raise cannot_write(place, error) from None
 
 
+def require_writable(folder: Path) -> None:
+    """Makes the folder, and shows before any long work that its result can be stored there."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        probe = folder / f".probe-{os.getpid()}"
+        probe.touch()
+        probe.unlink()
+
+
 def write_file(path: Path, text: str) -> None:
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)

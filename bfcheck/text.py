@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
 _CONTROL = re.compile(
@@ -9,17 +10,33 @@ _CONTROL = re.compile(
 )
 
 
-UNREADABLE = "\ufffd"
-
-
 def decoded(content: bytes) -> str:
-    """Reads UTF-8, UTF-16 or UTF-32. A letter of any other encoding becomes `UNREADABLE`."""
-    return content.decode(json.detect_encoding(content), errors="replace")
+    """Reads UTF-8, UTF-16 or UTF-32, and anything else as Excel's plain CSV on Windows."""
+    from bs4 import UnicodeDammit
+
+    encodings = [json.detect_encoding(content), "windows-1252", "latin-1"]
+    return UnicodeDammit(content, encodings).unicode_markup or ""
 
 
 def printable(text: str) -> str:
     """Returns the text without characters that would steer a terminal or break XML."""
-    return _CONTROL.sub(UNREADABLE, text)
+    return _CONTROL.sub("\ufffd", text)
+
+
+def quoted(text: str) -> str:
+    """Puts a user's text between backticks: more of them than it has in a row, as Markdown does."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * (longest + 1)
+    return f"{fence} {text} {fence}" if longest else f"`{text}`"
+
+
+def as_option(option: str, value: str) -> str:
+    """Returns an option to paste into a terminal, which will take its value as text."""
+    if re.fullmatch(r"[\w=,.:+-]+", value):
+        return f"{option} {value}"
+    # Every shell takes double quotes, but within them some characters still have a meaning.
+    is_plain = not re.search(r"""["$`\\!%]""", value)
+    return f'{option} "{value}"' if is_plain else f"{option} {shlex.quote(value)}"
 
 
 def listed(items: Sequence[object], most: int = 5) -> str:

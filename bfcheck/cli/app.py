@@ -11,6 +11,7 @@ import typer
 
 from bfcheck.cli import interrupts
 from bfcheck.cli.exits import Exit, print_error
+from bfcheck.cli.repeats import StrictCommand
 from bfcheck.disk import shortage
 from bfcheck.errors import FitError, InputError
 from bfcheck.version import __version__
@@ -64,7 +65,9 @@ _COMMANDS = (
 )
 """In the order of `--help`. Each is the function of that name, in the module of that name."""
 for name in _COMMANDS.split():
-    app.command()(_guarded(getattr(import_module(f"bfcheck.cli.commands.{name}"), name)))
+    app.command(cls=StrictCommand)(
+        _guarded(getattr(import_module(f"bfcheck.cli.commands.{name}"), name))
+    )
 
 
 def _print_version(wanted: bool) -> None:

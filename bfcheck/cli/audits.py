@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from bfcheck import limits
 from bfcheck.cli.exits import print_error
 from bfcheck.disk import shortage
 from bfcheck.errors import InputError
@@ -35,7 +36,8 @@ def _is_audit_file(path: Path) -> bool:
     is_yaml = path.suffix.lower() in (".yaml", ".yml") and path.is_file()
     if not is_yaml or path.name.startswith("."):
         return False
-    return bool(_AUDIT_KEY.search(decoded(path.read_bytes())))
+    with path.open("rb") as file:
+        return bool(_AUDIT_KEY.search(decoded(file.read(limits.SPEC_BYTES))))
 
 
 def results_of(paths: Sequence[Path], work: Callable[[Path], Record]) -> list[Record]:

@@ -40,7 +40,7 @@ def _above_one(threshold: float) -> float:
     return threshold
 
 
-DATA_FORMATS = "as CSV, Stan JSON or an R dump"
+DATA_FORMATS = "as a table (CSV, xlsx, sav, dta, RDS), JSON or an R dump"
 _PROGRAMS = "Or two or more Stan programs or saved brms fits, the reference first."
 AuditFile = Annotated[
     list[Path], Argument(metavar="AUDIT|MODEL...", help=f"An audit file. {_PROGRAMS}")
@@ -60,6 +60,22 @@ Observed = Annotated[
         metavar="FILE",
         help=f"The observed data, {DATA_FORMATS}. They override fixed data.",
     ),
+]
+Levels = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=A,B", help="The labels of a column, in the order of their codes."),
+]
+SetValues = Annotated[
+    list[str] | None,
+    Option("--set", metavar="K=5", help="A value of the data that the table does not hold."),
+]
+Real = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=X", help="A value in a column that is real, though it looks otherwise."),
+]
+Sheet = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The sheet of a workbook, or the data frame of an RData file."),
 ]
 Mcse = Annotated[
     float | None, Option(help="Draw more until each log BF has this Monte Carlo error.")

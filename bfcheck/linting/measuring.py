@@ -87,7 +87,7 @@ def _measured(
         LintedModel(
             name,
             Terms(programs[at].source, hints[at]),
-            programs[at].with_scalars(own_data[at]),
+            programs[at].unwrapped(own_data[at]),
             *with_constants_settled(priors[at], likelihoods[at]),
             probes[at],
             [float(each[at] or 0) for each in dropped],

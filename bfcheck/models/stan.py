@@ -23,7 +23,8 @@ from bfcheck.models.source.rewrites.anchoring import anchored
 from bfcheck.models.source.rewrites.centring import non_centred
 from bfcheck.models.source.rewrites.constants import with_all_constants
 from bfcheck.models.source.rewrites.pruning import pruned
-from bfcheck.models.source.sizes import shape_of, single_values
+from bfcheck.models.source.size_limits import refuse_large_variables, refuse_many_parameters
+from bfcheck.models.source.sizes import shape_of, unwrapped
 from bfcheck.parallel.heartbeat import interlude
 
 _COMPILING_SECONDS = 3600
@@ -77,9 +78,14 @@ class StanModel:
     def conform(self, data: Mapping[str, Any], fix_if_missing: str = GIVE_DATA) -> Data:
         return conform(self.source, data, fix_if_missing)
 
-    def with_scalars(self, data: Mapping[str, Any]) -> Data:
-        """Returns the data with `[72]` as `72` where one number is declared, as R writes it."""
-        return single_values(self.source, data)
+    def unwrapped(self, data: Mapping[str, Any]) -> Data:
+        """Returns the data with `[72]` as `72`, and `[[1], [2]]` as `[1, 2]`, if so declared."""
+        return unwrapped(self.source, data)
+
+    def refuse_past_limits(self, data: Mapping[str, Any]) -> None:
+        """It goes by the sizes that these data settle, and needs no others."""
+        refuse_large_variables(self.source, data)
+        refuse_many_parameters(self.source, data)
 
     def with_placeholders(self, data: Mapping[str, Any]) -> Data:
         """Returns the data with a harmless value for each variable that is missing."""

@@ -1,6 +1,60 @@
 """What a command line adds to an audit file, or gives in its place."""
 
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
 from bfcheck.records.base import Record
+
+
+def _plain(value: Any) -> Any:
+    """The Python API may be given NumPy's arrays and numbers."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _texts(value: Any) -> Any:
+    value = _plain(value)
+    return list(map(str, value if isinstance(value, list | tuple) else [value]))
+
+
+def _labels(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(label): code for label, code in value.items()}
+    return _texts(value)
+
+
+_Cells = str | float | list[str | float]
+Levels = dict[
+    str,
+    Annotated[
+        list[str] | dict[str, float],
+        Field(min_length=1),
+        BeforeValidator(_labels, json_schema_input_type=_Cells | dict[str, float]),
+    ],
+]
+SetValues = dict[str, Annotated[int | float | list[Any], BeforeValidator(_plain)]]
+RealValues = dict[str, Annotated[list[str], BeforeValidator(_texts, json_schema_input_type=_Cells)]]
+
+
+class Answers(Record):
+    """What the user says of the data, where a file leaves it open. Each is an option and a key."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    levels: Levels = {}
+    set: SetValues = {}
+    real: RealValues = {}
+    sheet: str | None = None
+
+    def over(self, other: "Answers") -> "Answers":
+        """Returns the other's answers too, where these give none."""
+        return Answers(
+            levels=other.levels | self.levels,
+            set=other.set | self.set,
+            real=other.real | self.real,
+            sheet=self.sheet or other.sheet,
+        )
 
 
 class Options(Record):
@@ -9,3 +63,4 @@ class Options(Record):
     programs: list[str] = []
     data: str | None = None
     outcome: list[str] | None = None
+    answers: Answers = Answers()

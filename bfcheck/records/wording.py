@@ -13,7 +13,12 @@ def bayes_factor_text(log_value: float, digits: int = 4) -> str:
         return "-"
     if not math.isfinite(log_value) or abs(log_value) < 700:
         return f"{float(f'{math.exp(log_value):.{digits}g}'):.4g}"
-    return f"1e{log_value / math.log(10):+.0f}"
+    exponent, fraction = divmod(log_value / math.log(10), 1)
+    # Far out, the log's own digits leave none for the mantissa.
+    mantissa = float(f"{10**fraction:.{min(digits, 3)}g}") if abs(exponent) < 1e9 else 1
+    if mantissa == 10:
+        mantissa, exponent = 1, exponent + 1
+    return f"{mantissa:g}e{exponent:+.0f}"
 
 
 def percent(share: float) -> str:

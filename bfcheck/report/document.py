@@ -3,7 +3,8 @@
 All text is plain, apart from `code` between backticks. Each format escapes it as it needs to.
 """
 
-from collections.abc import Container, Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,19 @@ from bfcheck.records.lint import Finding
 from bfcheck.records.result import Provenance
 from bfcheck.report.plot import Plot, panel_letter
 from bfcheck.report.references import references_in
+
+# Code starts at the start of a word. The second form is that of `text.quoted`.
+_CODE = re.compile(r"(?<![\w`])(?:`([^`]+)`|(``+) (.+?) \2(?!`))")
+
+
+def pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """Yields the parts of a text, each with whether it is code."""
+    done = 0
+    for code in _CODE.finditer(text):
+        yield text[done : code.start()], False
+        yield code[1] or code[3], True
+        done = code.end()
+    yield text[done:], False
 
 
 class Table(NamedTuple):

@@ -32,29 +32,39 @@ def numbers_of(option: str, text: str, example: str) -> list[Number]:
     if not 0 < len(words) <= limits.VARIANTS:
         why = f"`{option}` has {len(words):,} values, and takes 1 to {limits.VARIANTS}"
         raise InputError(why, fix=fix)
-    values = set()
-    for word in words:
-        try:
-            value = float(Fraction(word) if "/" in word else word)
-        except (ValueError, ZeroDivisionError, OverflowError):
-            value = math.nan
-        if not math.isfinite(value):
-            raise InputError(f"`{option}` has `{word}`, which is not a number", fix=fix)
-        values.add(int(value) if value.is_integer() and abs(value) < 2**31 else value)
-    return sorted(values)
+    return sorted({number_of(option, word, example) for word in words})
 
 
-def assignments_of(option: str, texts: Sequence[str] | None, example: str) -> list[Assignment]:
-    found: dict[str, Assignment] = {}
+def number_of(option: str, word: str, example: str) -> Number:
+    try:
+        value = float(Fraction(word) if "/" in word else word)
+    except (ValueError, ZeroDivisionError, OverflowError):
+        value = math.nan
+    if not math.isfinite(value):
+        why = f"`{option}` has `{word}`, which is not a number"
+        raise InputError(why, fix=f"For example: {option} {example}")
+    return int(value) if value.is_integer() and abs(value) < 2**31 else value
+
+
+def named_texts(option: str, texts: Sequence[str] | None, example: str) -> dict[str, str]:
+    """Returns what follows the `=` of each use of an option, by the name before it."""
+    found: dict[str, str] = {}
     for text in texts or ():
-        name, _, values = (each.strip() for each in text.rpartition("="))
-        if not name:
+        name, sign, values = (each.strip() for each in text.partition("="))
+        if not (name and sign):
             why = f"`{option} {text}` needs a name, then `=`, then a value"
             raise InputError(why, fix=f"For example: {option} {example}")
         if name in found:
             raise InputError(f"`{option}` names `{name}` twice", fix="Name it once.")
-        found[name] = Assignment(option, name, numbers_of(option, values, example))
-    return list(found.values())
+        found[name] = values
+    return found
+
+
+def assignments_of(option: str, texts: Sequence[str] | None, example: str) -> list[Assignment]:
+    return [
+        Assignment(option, name, numbers_of(option, values, example))
+        for name, values in named_texts(option, texts, example).items()
+    ]
 
 
 def split_model(name: str, models: Sequence[str]) -> tuple[int | None, str]:

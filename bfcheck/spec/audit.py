@@ -11,7 +11,7 @@ import numpy as np
 from bfcheck.arrays import Data
 from bfcheck.models.base import Model
 from bfcheck.models.stan import StanModel
-from bfcheck.records.options import Options
+from bfcheck.records.options import Answers, Options
 from bfcheck.spec.schema import Sampler, Spec
 
 if TYPE_CHECKING:
@@ -64,10 +64,16 @@ class Audit:
     options: Options = field(default_factory=Options)
     observed: Data = field(default_factory=dict)
     """The data of the command line."""
+    unread_columns: tuple[str, ...] = ()
+    """Those of its table that nothing uses, and that are therefore not among them."""
     data_notes: tuple[str, ...] = ()
     """What was worked out in reading the data."""
     derivation: "Derivation | None" = None
     """The derived simulator, once it has been set up."""
+
+    @property
+    def answers(self) -> Answers:
+        return self.options.answers.over(self.spec.answers)
 
     @property
     def derives_simulator(self) -> bool:
@@ -156,4 +162,8 @@ class Audit:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    return bool(np.array_equal(np.asarray(one, dtype=object), np.asarray(other, dtype=object)))
+    """A missing number (NaN) is the same as another."""
+    one, other = np.asarray(one, dtype=object), np.asarray(other, dtype=object)
+    return one.shape == other.shape and bool(
+        np.all((one == other) | (one != one) & (other != other))
+    )

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,8 +71,11 @@ def read_draws(paths: Sequence[Path], parameters: Collection[str]) -> StoredDraw
 def _read_chain(path: Path, parameters: Collection[str]) -> _Chain:
     read_start(path, limits.FIT_BYTES)
     reader = _Reader(str(path), parameters)
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        for number, line in enumerate(lines, 1):
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(iter(partial(file.readline, limits.DRAWS_LINE), ""), 1):
+            if len(line) == limits.DRAWS_LINE:
+                why = f"this line is past the limit of {limits.DRAWS_LINE:,} characters"
+                raise InputError(why, str(path), number, _GIVE_CHAINS)
             reader.read(line, number)
     return reader.chain()
 

@@ -6,23 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from bfcheck import limits
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError, suggest
-from bfcheck.text import decoded
 
-_NOT_TEXT = {
-    "a workbook (xlsx, ods, numbers or jasp) or another zip file": (b"PK\x03\x04",),
-    "an Excel workbook (xls)": (b"\xd0\xcf\x11\xe0",),
-    "an R data file (RDS or RData) or another compressed file": (
-        b"\x1f\x8b",
-        b"BZh9",
-        b"\xfd7zXZ",
-        b"\x28\xb5\x2f\xfd",
-    ),
-    "an R data file (RDS or RData)": (b"X\n\0\0", b"RDX2\n", b"RDX3\n", b"A\n2\n", b"A\n3\n"),
-    "an SPSS file (sav)": (b"$FL2", b"$FL3"),
-}
-"""Files that people take for tables or data, by their first bytes."""
+# By default, jsonlite rounds to four decimals.
+WRITE_JSON = 'jsonlite::write_json(data, "data.json", auto_unbox = TRUE, digits = NA)'
+SAVE_AS_TABLE = "Save the table as xlsx or as CSV."
 SAVE_ONE_FIT = 'In R, save each fit by itself, with `saveRDS(fit, "effect.rds")`.'
 
 
@@ -55,13 +45,9 @@ def read_start(path: Path, limit: int, count: int = 0) -> bytes:
     return content
 
 
-def read_text(path: Path, limit: int, fix: str) -> str:
-    """Returns a file's text. A workbook or the like is refused, with `fix` as the advice."""
-    content = read_bytes(path, limit)
-    for kind, starts in _NOT_TEXT.items():
-        if content.startswith(starts):
-            raise InputError(f"this is {kind}, which bfcheck does not read", str(path), fix=fix)
-    return decoded(content)
+def too_large_unpacked(file: str) -> InputError:
+    why = f"unpacked, it is larger than the limit of {limits.UNPACKED_BYTES // 1_000_000} MB"
+    return InputError(why, file, fix="Save only the table that you need, or save it as CSV.")
 
 
 def as_data(values: Mapping[str, Any]) -> Data:
@@ -73,10 +59,12 @@ def _as_value(value: Any) -> Any:
     if type(value) in (int, float) or isinstance(value, dict) or value is None:
         return value
     try:
+        if isinstance(value, list):
+            np.array(value, np.float64)  # An array of text would pad each item to the longest.
         array = np.array(value)
         if array.dtype.kind == "U":
             array = array.astype(np.float64)  # Stan JSON spells "NaN" and "Inf" as text.
-    except ValueError:
+    except (ValueError, TypeError, OverflowError):
         return value  # Text or ragged rows are an error only if a program declares them.
     if array.dtype == bool:
         array = array.astype(np.int64)

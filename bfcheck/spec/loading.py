@@ -1,19 +1,21 @@
 """Loads an audit file, and reads the files that it names."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 from bfcheck import limits
 from bfcheck.arrays import Data
 from bfcheck.hashes import file_hash, sha256
+from bfcheck.models.source.analysis.flow import Flow
 from bfcheck.models.stan import StanModel
 from bfcheck.paths import is_program, relative, tidy
-from bfcheck.records.options import Options
+from bfcheck.records.options import Answers, Options
 from bfcheck.spec import companions
+from bfcheck.spec.assignments import Assignment
 from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.spec.brms_fits import read_fits
 from bfcheck.spec.commands import find_program
@@ -26,6 +28,7 @@ from bfcheck.spec.schema import Sampler, Spec
 from bfcheck.spec.validation import from_options, validate
 from bfcheck.spec.without_file import as_audit_file, one_design_for_all
 from bfcheck.spec.yaml_file import Document, KeyPath, read_yaml
+from bfcheck.text import decoded
 
 
 def load_audit(
@@ -34,14 +37,14 @@ def load_audit(
     options: Options | None = None,
     observed: Path | Mapping[str, Any] | None = None,
     estimating: bool = True,
-    varied: Collection[str] = (),
+    varied: Sequence[Assignment] = (),
     **overrides: Any,
 ) -> Audit:
     """`overrides` replace top-level keys. Without `estimating`, the estimator is not checked.
 
     If the options name programs, there is no audit file, and `path` is the first of them.
     `observed` are the data for `bf` or `lint`, which the fixed data do not take in.
-    `varied` names the data that the command line will set, and that the files may therefore lack.
+    `varied` are the data that the command line will set, and that the files may therefore lack.
     """
     options = options or Options()
     if options.programs:
@@ -57,11 +60,12 @@ def load_with_observed(
     paths: Sequence[Path],
     data: Path | Mapping[str, Any] | None,
     outcome: Sequence[str] | None = None,
+    answers: Answers | None = None,
     **overrides: Any,
 ) -> Audit:
     """With no audit file, a file of data is the audit's too, as it is for `run`."""
     fixed = data if is_program(paths[0]) and isinstance(data, Path) else None
-    options = options_for(paths, fixed, outcome)
+    options = options_for(paths, fixed, outcome, answers)
     return load_audit(paths[0], options=options, observed=None if fixed else data, **overrides)
 
 
@@ -73,7 +77,7 @@ class _Loader:
         path: Path,
         options: Options,
         estimating: bool,
-        varied: Collection[str],
+        varied: Sequence[Assignment],
     ) -> None:
         self.document = document
         self.spec = spec
@@ -83,22 +87,26 @@ class _Loader:
         self.varied = varied
         self.read = {path}
         self.notes: list[str] = []
-        self.data = DataSources(self.notes)
 
     def audit(self, observed: Path | Mapping[str, Any] | None) -> Audit:
         spec, folder = self.spec, self.path.parent
         check_combinations(spec, self.document, estimating=self.estimating)
-        models, observations = self._with_data(self._candidates(), observed)
-        first_data = None
-        if spec.simulator and spec.simulator.condition_on is not None:
-            first_data = self._data(spec.simulator.condition_on, ("simulator", "condition_on"))
-            for model in models:
-                first_data = model.stan.with_scalars(first_data) if model.stan else first_data
+        candidates = self._candidates()
         hook_files, declared = self._hook_files(), self._declared_files()
         found = companions.collect(
             [*hook_files.values(), *self._command_files(), *declared], folder
         )
         scripts = {relative(path, folder): content for path, content in found.items()}
+        self.data = DataSources(
+            [x for each in candidates for x in (each.stan, each.simulator) if x],
+            self.options.answers.over(spec.answers),
+            self.notes,
+            self._own_code(scripts) if hook_files or spec.estimator.command else None,
+        )
+        models, observations = self._with_data(candidates, observed)
+        unread = tuple(self.data.unread_columns) if observations else ()
+        first_data = self._first_data(models)
+        self._settle(models, observations, first_data)
         hashes = {relative(path, folder): file_hash(path) for path in self.read - found.keys()}
         hashes |= {name: sha256(content) for name, content in scripts.items()}
         return Audit(
@@ -114,8 +122,44 @@ class _Loader:
             declared=frozenset(relative(path, folder) for path in declared),
             options=self.options,
             observed=observations,
+            unread_columns=unread,
             data_notes=tuple(dict.fromkeys(self.notes)),
         )
+
+    @staticmethod
+    def _own_code(scripts: Mapping[str, bytes]) -> str:
+        return "\n".join(decoded(x) for name, x in scripts.items() if companions.is_script(name))
+
+    def _first_data(self, models: Sequence[Candidate]) -> Data | None:
+        simulator = self.spec.simulator
+        if not simulator or simulator.condition_on is None:
+            return None
+        data = self._data(simulator.condition_on, ("simulator", "condition_on"))
+        for model in models:
+            data = model.stan.unwrapped(data) if model.stan else data
+        return data
+
+    def _settle(self, models: Sequence[Candidate], *others: Data | None) -> None:
+        """`others` are the data that replace the fixed ones in some fits."""
+        uses = [
+            (each.stan, each.stan.unwrapped(each.data | other))
+            for each in models
+            for other in [*filter(None, others)] or [{}]
+            if each.stan
+        ]
+        for model, data in uses:
+            if self.data.can_read(model):
+                model.refuse_past_limits(data)
+        self.data.settle([*uses, *self._variants(uses)])
+
+    def _variants(self, uses: Sequence[tuple[StanModel, Data]]) -> Iterator[tuple[StanModel, Data]]:
+        """Another prior mean, say, may make an order of groups matter that did not before."""
+        for (model, data), varied in product(uses, self.varied):
+            if (
+                self.data.can_read(model)
+                and varied.variable not in Flow(model.source.syntax).sizes()
+            ):
+                yield from ((model, data | {varied.variable: each}) for each in varied.values)
 
     def _candidates(self) -> list[Candidate]:
         """Returns the models with no other data than a brms fit carries."""
@@ -148,16 +192,16 @@ class _Loader:
     ) -> tuple[tuple[Candidate, ...], Data]:
         """Returns the models with their fixed data, and the observed data."""
         spec, options = self.spec, self.options
-        self.data.programs = [x for each in candidates for x in (each.stan, each.simulator) if x]
         shared = self._data(spec.data, ("data",))
-        self.data.known |= shared.keys()
+        self.data.known |= shared
         fixed = [
             each.data
             | shared
             | self._data(spec.models[each.name].data, ("models", each.name, "data"))
             for each in candidates
         ]
-        self.data.known.update(*fixed)
+        for own in fixed:
+            self.data.known |= own
         given: Data = {}
         if options.data:
             self.read.add(file := tidy(self.path.parent / options.data))
@@ -165,12 +209,12 @@ class _Loader:
         observations = given if options.data else self.data.read(observed)
         models = []
         for each, own in zip(candidates, fixed, strict=True):
-            data, stan = own | given, each.stan
+            data, stan = own | given | self.data.set_values, each.stan
             for program in filter(None, (stan, each.simulator)):
-                data = program.with_scalars(data)
+                data = program.unwrapped(data)
             if stan and (observed or not spec.simulator):
                 is_whole = bool(observed or options.programs)
-                names = {*data, *observations, *self.varied}
+                names = {*data, *observations, *(each.variable for each in self.varied)}
                 self.data.refuse_missing(stan, names, matrices_only=not is_whole)
             if stan and not spec.simulator:
                 stan = ready_to_simulate(stan, data | observations)
@@ -188,17 +232,23 @@ class _Loader:
         if not sources or (len(sources) > 1 and sampler.chains not in (None, len(sources))):
             why = f"`init` has {len(sources)} sets of starting values for {sampler.chains} chains"
             raise self.document.error(key, why, "Give one set, or one for each chain.")
-        starts = [self._data(source, key) for source in sources]
+        reader = DataSources([], Answers(), [])
+        starts = [self._data(source, key, reader) for source in sources]
         chains = len(starts) if len(starts) > 1 else sampler.chains
         return sampler.model_copy(update={"init": starts, "chains": chains})
 
     def _file(self, name: str, key: KeyPath) -> Path:
-        path = tidy(self.path.parent / Path(name).expanduser())
+        path = tidy(self.path.parent / Path(self._spelling(name)).expanduser())
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name too long)
             fix = missing_file_hint(path) or "Paths are relative to the audit file."
             raise self.document.error(key, f"the file `{name}` does not exist", fix)
         self.read.add(path)
         return path
+
+    def _spelling(self, name: str) -> str:
+        """A path from Windows works anywhere, unless a file has the backslash in its very name."""
+        is_literal = os.path.exists(self.path.parent / name)  # noqa: PTH110 (Path.exists may raise)
+        return name if is_literal else name.replace("\\", "/")
 
     def _program(self, name: str | None, key: KeyPath) -> StanModel | None:
         if name is None:
@@ -207,14 +257,20 @@ class _Loader:
         self.read |= {Path(file) for file in {place.file for place in model.source.places}}
         return model
 
-    def _data(self, source: Mapping[str, Any] | str | None, key: KeyPath) -> Data:
+    def _data(
+        self,
+        source: Mapping[str, Any] | str | None,
+        key: KeyPath,
+        reader: DataSources | None = None,
+    ) -> Data:
+        reader = reader or self.data
         if isinstance(source, str):
-            return self.data.read(self._file(source, key))
+            return reader.read(self._file(source, key))
         for name, value in (source or {}).items():
             if value is None:
                 why = f"`{name}` has no value"
                 raise self.document.error((*key, name), why, "Write `name: value`, with a space.")
-        return as_data(source or {})
+        return reader.read(source, self.document.file)
 
     def _hook_files(self) -> dict[str, Path]:
         spec = self.spec
@@ -246,7 +302,11 @@ class _Loader:
     def _declared_files(self) -> list[Path]:
         found: list[Path] = []
         for at, name in enumerate(self.spec.files):
-            matches = list(islice(companions.matching(name, self.path.parent), limits.FILES + 1))
+            matches = list(
+                islice(
+                    companions.matching(self._spelling(name), self.path.parent), limits.FILES + 1
+                )
+            )
             found += matches
             if not matches:
                 fix = (

@@ -17,9 +17,10 @@ from bfcheck.models.brms.info import BrmsInfo
 from bfcheck.models.source.loading import load_program
 from bfcheck.models.stan import StanModel
 from bfcheck.paths import is_fit
+from bfcheck.records.options import Answers
 from bfcheck.spec.brms_fits import BrmsFit, read_fits
 from bfcheck.spec.data.sources import DataSources
-from bfcheck.spec.files import read_text, require_file
+from bfcheck.spec.files import read_bytes, require_file
 from bfcheck.text import decoded
 
 
@@ -30,7 +31,7 @@ def model_of_file(path: Path, engine: str) -> StanModel:
 
 def is_exported(path: Path) -> bool:
     """Whether brms wrote this Stan file."""
-    return is_brms_code(decoded(path.read_bytes()))
+    return is_brms_code(decoded(read_bytes(path, limits.DATA_BYTES)))
 
 
 def model_of_fit(path: Path, fit: BrmsFit, engine: str) -> StanModel:
@@ -41,7 +42,7 @@ def model_of_fit(path: Path, fit: BrmsFit, engine: str) -> StanModel:
 def read_brms_info(path: Path) -> BrmsInfo:
     fix = "`bfcheck init` writes this file from a brms fit. Write it again, or leave the key out."
     try:
-        return BrmsInfo.model_validate_json(read_text(path, limits.DATA_BYTES, fix))
+        return BrmsInfo.model_validate_json(decoded(read_bytes(path, limits.DATA_BYTES)))
     except ValidationError as error:
         why = f"this is no description of a brms fit: {error.errors()[0]['msg']}"
         raise InputError(why, str(path), fix=fix) from None
@@ -59,7 +60,7 @@ def ready_to_simulate(model: StanModel, data: Data) -> StanModel:
 
 
 def read_one_model(
-    path: Path, data: Path | Mapping[str, Any] | None, engine: str
+    path: Path, data: Path | Mapping[str, Any] | None, answers: Answers, engine: str
 ) -> tuple[StanModel, Data, list[str]]:
     """Returns a model that stands alone, its data, and notes on reading them."""
     require_file(path)
@@ -67,8 +68,10 @@ def read_one_model(
     model = model_of_fit(path, fit, engine) if fit else model_of_file(path, engine)
     model.check()
     notes = list(model.source.notes)
-    sources = DataSources(notes, [model])
-    values = model.with_scalars((fit.data if fit else {}) | sources.read(data))
+    sources = DataSources([model], answers, notes)
+    values = model.unwrapped((fit.data if fit else {}) | sources.read(data) | sources.set_values)
     sources.refuse_missing(model, values, matrices_only=False)
+    model.refuse_past_limits(values)
+    sources.settle([(model, values)])
     model.conform(values, "Give it in the data.")
     return ready_to_simulate(model, values), values, notes

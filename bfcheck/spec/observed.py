@@ -1,14 +1,14 @@
 """Checks observed data against the audit whose fixed data they override."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError, suggest
 from bfcheck.spec.audit import Audit, is_same
-from bfcheck.text import listed
+from bfcheck.text import listed, quoted
 
 _WORD_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=\d)")
 
@@ -22,7 +22,7 @@ class Observations(NamedTuple):
 
 def checked_observations(audit: Audit, observed: Data) -> Observations:
     for model in audit.stan_models:
-        observed = model.with_scalars(observed)
+        observed = model.unwrapped(observed)
     _refuse_placeholders(audit, observed)
     kept, notes = _without_own_data(audit, observed), _unused(audit, observed)
     warnings = [
@@ -40,7 +40,7 @@ def checked_observations(audit: Audit, observed: Data) -> Observations:
 
 def data_sources(audit: Audit, observed: Data) -> dict[str, list[str]]:
     """Returns the variables that came from `--data`, the audit file, a model's data or its fit."""
-    sources: dict[str, list[str]] = {"--data": [], "audit": []}
+    sources: dict[str, list[str]] = {"--data": [], "--set": [], "audit": []}
     for model in audit.models:
         written = audit.spec.models[model.name]
         own_file = written.fit or (audit.options.programs and written.data) or written.brms_info
@@ -53,9 +53,9 @@ def data_sources(audit: Audit, observed: Data) -> dict[str, list[str]]:
             is_shared = name in observed or all(
                 is_same(each, model.data.get(name)) for each in others
             )
-            source = (
-                "--data" if name in observed else "audit" if is_shared else f"models.{model.name}"
-            )
+            source = "audit" if is_shared else f"models.{model.name}"
+            if name in observed or name in audit.options.answers.set:
+                source = "--data" if name in observed else "--set"
             sources.setdefault(source, []).append(name)
     return {source: list(dict.fromkeys(names)) for source, names in sources.items() if names}
 
@@ -66,14 +66,13 @@ def _unused(audit: Audit, observed: Data) -> list[str]:
     if not declared or audit.spec.estimator.needs != "densities":
         return []
     fixed = {name: value for model in audit.models for name, value in model.data.items()}
-    unused, filled = sorted(observed.keys() - declared), declared & fixed.keys() - observed.keys()
+    unused = sorted({*observed, *audit.unread_columns} - declared)
+    filled = declared & fixed.keys() - observed.keys() - audit.answers.set.keys()
     for name in (each for each in unused if each not in fixed):
-        value = observed[name]
-        alike = sorted(
-            each for each in filled if bool(np.ndim(fixed[each])) == bool(np.ndim(value))
-        )
+        is_array = name not in observed or _is_array(observed[name])
+        alike = sorted(each for each in filled if _is_array(fixed[each]) == is_array)
         # `x_new` and `x2` may be meant for `x`, but `N_1` is a size of its own.
-        words = _WORD_BREAK.split(name.casefold()) if np.ndim(value) else []
+        words = _WORD_BREAK.split(name.casefold()) if is_array else []
         stems = (f"Did you mean `{each}`?" for each in alike if each.casefold() in words)
         if hint := suggest(name, alike) or next(stems, None):
             why = f"the observed data have `{name}`, which no model uses"
@@ -82,8 +81,12 @@ def _unused(audit: Audit, observed: Data) -> list[str]:
                 "data file, or remove it."
             )
             raise InputError(why, audit.file, fix=fix)
-    names = listed([f"`{name}`" for name in unused], 10)
+    names = listed(list(map(quoted, unused)), 10)
     return [f"No model uses {names} from `--data`."] if unused else []
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, list | np.ndarray)
 
 
 def _refuse_placeholders(audit: Audit, observed: Data) -> None:
@@ -95,7 +98,9 @@ def _refuse_placeholders(audit: Audit, observed: Data) -> None:
     declared = {name for model in audit.stan_models for name in model.data_names}
     not_given = {name.casefold(): name for name in declared - observed.keys()}
     for name in sorted(observed.keys() - declared):
-        if namesake := not_given.get(name.casefold()):
+        namesake = not_given.get(name.casefold())
+        fixed = [model.data[namesake] for model in audit.models if namesake in model.data]
+        if namesake and all(_is_array(each) == _is_array(observed[name]) for each in fixed):
             why = f"the observed data have `{name}`, and the programs declare `{namesake}`"
             raise InputError(why, audit.file, fix="Rename it in the data file.")
     needs_declared = audit.spec.estimator.needs == "densities"

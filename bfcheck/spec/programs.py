@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bfcheck.errors import InputError
 from bfcheck.paths import is_fit, is_program, relative
-from bfcheck.records.options import Options
+from bfcheck.records.options import Answers, Options
 from bfcheck.spec.files import SAVE_ONE_FIT, require_file
 
 _EXAMPLE = "For example: bfcheck run h0.stan h1.stan --data data.json"
@@ -13,7 +13,10 @@ _BRMS_EXAMPLE = "For example: bfcheck run null.rds effect.rds"
 
 
 def options_for(
-    paths: Sequence[Path], data: Path | None = None, outcome: Sequence[str] | None = None
+    paths: Sequence[Path],
+    data: Path | None = None,
+    outcome: Sequence[str] | None = None,
+    answers: Answers | None = None,
 ) -> Options:
     """`paths` are one audit file, or models. Each `outcome` may list several, by commas."""
     programs, folder = list(filter(is_program, paths)), paths[0].parent
@@ -34,6 +37,7 @@ def options_for(
         programs=[relative(each, folder) for each in programs],
         data=relative(data, folder) if data else None,
         outcome=names or None,
+        answers=answers or Answers(),
     )
 
 

@@ -17,6 +17,7 @@ from pydantic import (
 
 from bfcheck import limits
 from bfcheck.paths import is_fit
+from bfcheck.records.options import Answers, Levels, RealValues, SetValues
 from bfcheck.spec.commands import split_words
 from bfcheck.spec.methods import METHODS, Method
 
@@ -38,11 +39,7 @@ def _hook(reference: str) -> str:
     file, _, function = (part.strip() for part in reference.rpartition(":"))
     if not file.endswith(".py") or not function.isidentifier():
         raise ValueError("should name a Python function as `file.py:function`")
-    return f"{_path(file)}:{function}"
-
-
-def _path(path: str) -> str:
-    return path.strip().replace("\\", "/")
+    return f"{file}:{function}"
 
 
 def _words(command: Any) -> Any:
@@ -63,7 +60,7 @@ def _as_list(value: Any) -> Any:
 
 
 Hook = Annotated[str, AfterValidator(_hook)]
-FilePath = Annotated[str, AfterValidator(_path)]
+FilePath = Annotated[str, AfterValidator(str.strip)]
 DataSource = dict[str, Any] | FilePath
 Positive = Annotated[float, Field(gt=0), BeforeValidator(_number)]
 Probability = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_number)]
@@ -284,7 +281,15 @@ class Spec(Section):
     ] = {}
     """For each feature, such as an effect, the models that have it. Each gets a Bayes factor."""
     data: DataSource | None = None
-    """Fixed data: a mapping, or the path of a CSV, Stan JSON or R dump file."""
+    """Fixed data: a mapping, or the path of a table, a Stan JSON file or an R dump."""
+    levels: Levels = {}
+    """For a column: its labels in the order of their codes, or each label with its code."""
+    set: SetValues = {}
+    """Values of the data that the table does not hold, such as {K: 5}."""
+    real: RealValues = {}
+    """For a column: values that are real, though they look like a missing value or a total."""
+    sheet: str | None = None
+    """The sheet of a workbook, or the data frame of an RData file."""
     simulator: Annotated[
         Simulator | None,
         BeforeValidator(_derived, json_schema_input_type=Simulator | Literal["derived"] | None),
@@ -320,6 +325,10 @@ class Spec(Section):
     lint: bool = True
     """Run the checks of `bfcheck lint` first."""
     gate: Gate = Gate()
+
+    @property
+    def answers(self) -> Answers:
+        return Answers(levels=self.levels, set=self.set, real=self.real, sheet=self.sheet)
 
 
 def json_schema() -> dict[str, Any]:

@@ -80,7 +80,7 @@ class _Builder:
         return InputError(why, self.file, node.start_mark.line + 1, fix)
 
     def build(self, node: yaml.Node, path: KeyPath, depth: int = 0) -> Any:
-        """Returns a node's value. Quoted text, names and a command's arguments stay as text."""
+        """Returns a node's value. Quoted text, names, labels and arguments stay as text."""
         self.values += 1
         if self.values > limits.SPEC_VALUES or depth > limits.SPEC_NESTING:
             raise self.error(
@@ -97,7 +97,8 @@ class _Builder:
             path[:1] == ("models",) and isinstance(path[-1], int) and len(path) == 2
         )
         is_argument = path[:2] == ("estimator", "command")
-        if node.style or ((is_name or is_argument) and node.value):  # type: ignore[attr-defined]
+        is_label = path[:1] in (("levels",), ("real",), ("sheet",))
+        if node.style or ((is_name or is_argument or is_label) and node.value):  # type: ignore[attr-defined]
             return node.value
         return _scalar(node.value)
 

@@ -18,6 +18,7 @@ from bfcheck.models.source.language.expressions import unparse, variables_in
 from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.models.source.loading import load_program
 from bfcheck.paths import is_fit, relative
+from bfcheck.records.options import Options
 from bfcheck.spec.brms_fits import read_fits
 from bfcheck.spec.files import require_file
 from bfcheck.spec.programs import model_names
@@ -107,7 +108,7 @@ def for_data(
     folder: Path,
     paths: Sequence[Path],
     data: Path | None,
-    outcome: list[str] | None,
+    given: Options,
     *,
     observe: bool,
 ) -> dict[Path, str]:
@@ -116,8 +117,9 @@ def for_data(
     for model, path in zip(models.values(), paths, strict=True):
         if not data and (own := data_beside(path)):
             model["entry"]["data"] = relative(own, folder)
+    outcome, answers = given.outcome, given.answers.model_dump(exclude_defaults=True)
     keys = {"models": models, "data": data and relative(data, folder), "outcome": outcome}
-    files = {folder / AUDIT: _render("derived.yaml", observe=observe, **keys)}
+    files = {folder / AUDIT: _render("derived.yaml", observe=observe, answers=answers, **keys)}
     files |= {path: text for model in models.values() for path, text in model["files"].items()}
     if observe:
         programs = [model["program"] for model in models.values()]

@@ -11,6 +11,7 @@ from bfcheck.models.source.analysis.terms import Terms
 from bfcheck.models.source.rewrites.embedded import doubtful_truncations, repeated_densities
 from bfcheck.models.source.rewrites.embedded_constants import dropping_as_stan
 from bfcheck.models.source.rewrites.unit_vectors import places_of_unit_vectors
+from bfcheck.records.options import Answers
 from bfcheck.spec.audit import Audit, Candidate
 from bfcheck.store.keys import content_key, release_key
 from bfcheck.store.versions import engine_identity
@@ -18,8 +19,9 @@ from bfcheck.store.versions import engine_identity
 _FUNCTION_OR_CDF = re.compile(r"\bfunctions\s*\{\s*[^\s}]|_cdf\b")
 _NOT_IN_SIMULATIONS = {
     "name", "simulations", "max_simulations", "gate", "lint", "files", "inclusion",
+    *Answers.model_fields,
 }  # fmt: skip
-"""The content of `files` counts, among the scripts, but not how they are named."""
+"""The content of `files` counts, among the scripts, and the answers count through the data."""
 
 
 def simulations_key(audit: Audit, reads: dict[str, str]) -> str:
@@ -39,7 +41,7 @@ def simulations_key(audit: Audit, reads: dict[str, str]) -> str:
 def request_key(audit: Audit, key: str, fail_fast: bool) -> str:
     """Returns the key of a verdict on the simulations of `key`."""
     # Findings cite line numbers, which even a comment moves, so the files' hashes count too.
-    return release_key(key, audit.spec, audit.file, audit.hashes, fail_fast)
+    return release_key(key, audit.spec, audit.options.answers, audit.file, audit.hashes, fail_fast)
 
 
 def models_key(audit: Audit) -> str:

@@ -1,5 +1,6 @@
 """Reads a user's table of true models and Bayes factors, for `bfcheck check`."""
 
+import math
 import re
 from collections import Counter
 from pathlib import Path
@@ -8,12 +9,16 @@ import numpy as np
 
 from bfcheck import limits
 from bfcheck.arrays import Floats, Ints
-from bfcheck.errors import suggest
+from bfcheck.errors import InputError, suggest
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
+from bfcheck.spec.data.labels import is_default_order
+from bfcheck.spec.files import read_bytes, read_start
 from bfcheck.spec.schema import ROUNDING
-from bfcheck.spec.sheet import MISSING, Sheet, read_sheet
-from bfcheck.tables.result_columns import log_evidence, order_by_columns
+from bfcheck.spec.sheets.finding import Search
+from bfcheck.spec.sheets.reading import read_sheet
+from bfcheck.spec.sheets.sheet import ABSENT, MISSING, Sheet, plain_name
+from bfcheck.tables.result_columns import Direction, ask_direction, order_by_columns, read_results
 from bfcheck.text import decoded, listed
 
 EXPORTED_TABLE = "simulations.csv"
@@ -24,28 +29,34 @@ _LOGICAL = {"false": "0", "true": "1"}
 
 
 def read_study(
-    path: Path, models: list[str] | None, priors: list[float] | None, exported: Path | None
+    path: Path,
+    models: list[str] | None,
+    priors: list[float] | None,
+    exported: Path | None,
+    *,
+    sheet_name: str | None = None,
+    direction: Direction | None = None,
 ) -> tuple[Study, list[str]]:
-    """Returns the simulations in a CSV table, and notes on what was assumed in reading it.
+    """Returns the simulations in a table, and notes on what was assumed in reading it.
 
     The models and their prior probabilities come from `models` and `priors` if those are given.
     Otherwise they come from the columns that `bfcheck simulate` writes, in the file `exported`, in
     the table itself, or in a `simulations.csv` beside it. Failing that, the models are inferred
     from the table and get equal priors.
     """
-    sheet, notes = read_sheet(path, _TRUE_MODEL), []
+    sheet, notes = _read_results(path, sheet_name), []
     source = sheet
     beside = path.with_name(EXPORTED_TABLE)
     if exported or (
         sheet.find("model_1") is None
         and beside.is_file()
-        and "model_1" in decoded(beside.read_bytes()[:10_000])
+        and "model_1" in decoded(read_start(beside, limits.DATA_BYTES, 10_000))
     ):
-        source = read_sheet(exported or beside, _TRUE_MODEL)
+        source = _read_results(exported or beside, None)
         notes.append(
             f"The models, their priors and any acceptance rates are those of {source.file}."
         )
-    labels = [_normalise_label(text) for text in sheet.texts(_required_column(sheet, _TRUE_MODEL))]
+    labels = _true_labels(sheet)
     recorded = _numbered_texts(source, "model")
     if models and recorded and models != recorded:
         raise source.error(
@@ -57,12 +68,15 @@ def read_study(
             None, "a Bayes factor needs two or more models, each named once", "Check `--models`."
         )
     design = _read_design(source, names, priors)
-    evidence, reading = log_evidence(sheet, design)
-    notes.append(reading)
+    results = read_results(sheet, design, direction)
+    evidence = results.log_evidence
+    notes.append(results.note)
     true_model = _true_model_indices(sheet, labels, names, evidence)
+    if results.undirected and _favours_the_wrong_model(true_model, evidence):
+        raise ask_direction(sheet, results.undirected, names, "mostly favours the wrong model")
     # A row with no model is padding, unless it has `NA`, which bfcheck writes for a failure.
     is_simulation = (true_model >= 0) | np.array(
-        [label.casefold() == "na" for label in labels], dtype=bool
+        [label.upper() in ("NA", ABSENT) for label in labels], dtype=bool
     )
     if not is_simulation.any():
         raise sheet.error(None, "the table has no rows", "Add one for each simulation.")
@@ -77,6 +91,38 @@ def read_study(
         failures={"the table has no result": (failed.size, int(failed[0]))} if failed.size else {},
     )
     return study, notes
+
+
+def _read_results(path: Path, sheet_name: str | None) -> Sheet:
+    """Takes the first row that has `true_model` as the header."""
+
+    def has_key(row: list[str]) -> int:
+        return len(row) > 1 and plain_name(_TRUE_MODEL) in map(plain_name, row)
+
+    content = read_bytes(path, limits.DATA_BYTES)
+    if not (sheet := read_sheet(content, str(path), Search(has_key, sheet_name))):
+        why = f"no header row with `{_TRUE_MODEL}` and a result was found"
+        raise InputError(why, str(path), fix=f"Give it the columns `{_TRUE_MODEL}` and `log_bf`.")
+    return sheet
+
+
+def _true_labels(sheet: Sheet) -> list[str]:
+    """SPSS and Stata store a factor of models as numbers, with the names as their labels."""
+    column = _required_column(sheet, _TRUE_MODEL)
+    names = sheet.levels.get(column, {})
+    if names.keys() == {"0", "1"}:
+        names = {}
+    return [_normalise_label(names.get(text, text)) for text in sheet.texts(column)]
+
+
+def _favours_the_wrong_model(true_model: Ints, evidence: Floats) -> bool:
+    """Whether the second model's results are clearly lower where it is true, by a rank-sum test."""
+    log_bf = evidence[:, 1] - evidence[:, 0]
+    first, second = (np.sort(log_bf[(true_model == at) & ~np.isnan(log_bf)]) for at in range(2))
+    above = np.searchsorted(first, second).sum()
+    below = (first.size - np.searchsorted(first, second, "right")).sum()
+    spread = math.sqrt(first.size * second.size * (first.size + second.size + 1) / 3)
+    return bool(below - above > 2 * spread)
 
 
 def _required_column(sheet: Sheet, name: str) -> int:
@@ -132,7 +178,7 @@ def _infer_models(sheet: Sheet, labels: list[str], notes: list[str]) -> list[str
         found.sort(key=lambda name: int(re.sub(r"\D", "", name)))
     elif len(found) == 2 and len(spellings.keys() & _NULLS) == 1:
         found.sort(key=lambda name: name.casefold() not in _NULLS)
-    elif ordered := order_by_columns(sheet, found):
+    elif ordered := order_by_columns(sheet, found) or _declared_order(sheet, found):
         found = ordered
     else:
         rare = min(found, key=labels.count)
@@ -145,6 +191,13 @@ def _infer_models(sheet: Sheet, labels: list[str], notes: list[str]) -> list[str
         )
     notes.append(f"The models were taken in the order {listed(found)}. `--models` sets another.")
     return found
+
+
+def _declared_order(sheet: Sheet, found: list[str]) -> list[str] | None:
+    """Returns the order of a factor's levels, unless that is merely the alphabet's."""
+    levels = sheet.levels.get(_required_column(sheet, _TRUE_MODEL), {}).values()
+    order = [each for each in map(_normalise_label, levels) if each in found]
+    return order if len(order) == len(found) and not is_default_order(order) else None
 
 
 def _true_model_indices(

@@ -10,8 +10,8 @@ import numpy as np
 from bfcheck.arrays import Bools, Floats
 from bfcheck.errors import InputError
 from bfcheck.records.simulation import Design
-from bfcheck.spec.sheet import LOST_SUBSCRIPTS, MISSING, NOT_UNICODE, Sheet
-from bfcheck.text import UNREADABLE, listed
+from bfcheck.spec.sheets.sheet import LOST_SUBSCRIPTS, MISSING, Sheet, plain_name
+from bfcheck.text import listed, quoted
 
 _MAX_LOG_BF = 1e300
 """An infinite log Bayes factor is clipped to this, so that differences are not NaN."""
@@ -51,23 +51,49 @@ _KINDS = (
     _Kind("posterior probability", ("p",)),
 )
 """In order of preference."""
+_UNDIRECTED = set(map(plain_name, (*_stems((*_LOGS, ""), ""), *_PROBABILITY)))
+Direction = Literal["10", "01"]
 
 
-def log_evidence(sheet: Sheet, design: Design) -> tuple[Floats, str]:
-    """Returns the log evidences as [simulation, model], and a sentence on where they came from.
+class Results(NamedTuple):
+    log_evidence: Floats
+    """As [simulation, model], up to a constant in each row. A failed simulation's row is NaN."""
+    note: str
+    undirected: str | None
+    """The column's name, if that does not say which model it is about."""
 
-    Each row is known only up to an added constant. The row of a failed simulation holds NaN.
-    """
+
+def read_results(sheet: Sheet, design: Design, direction: Direction | None) -> Results:
     present = _present(sheet, design.models)
     if not (first := next(present, None)):
         raise _no_results(sheet, design.models)
     # The table that `simulate` writes has an empty `log_bf`, and results may be beside it.
     filled = (each for each in chain([first], present) if _is_filled(sheet, each[1][-1]))
     kind, columns = next(filled, first)
+    title = sheet.header[columns[0]]
+    is_open = plain_name(title) in _UNDIRECTED
+    if direction and not is_open and (direction == "01") != (kind.sign == -1):
+        why = f"the name of the column {quoted(title)} already says which way round it is"
+        raise sheet.error(None, why, "Leave `--direction` out, or rename the column.")
+    if is_open and not direction and "bayesfactor" in plain_name(title) and title != "bayes_factor":
+        raise ask_direction(sheet, title, design.models, "is that of the null model in SPSS")
+    kind = kind._replace(sign=-1) if direction == "01" else kind
     values = np.column_stack([sheet.numbers(at) for at in columns])
-    names = listed([f"`{sheet.header[at]}`" for at in columns])
-    reading = f"The column{'s' * bool(columns[1:])} {names} {_reading(kind, design.models)}."
-    return _converted(sheet, design, kind, values), reading
+    names = listed([quoted(sheet.header[at]) for at in columns])
+    note = f"The {'columns' if columns[1:] else 'column'} {names} {_reading(kind, design.models)}."
+    # `log_bf` is the column that `simulate` writes, so an inverse there is a fault to be found.
+    undirected = title if is_open and not direction and title != "log_bf" else None
+    return Results(_converted(sheet, design, kind, values), note, undirected)
+
+
+def ask_direction(sheet: Sheet, title: str, models: list[str], reason: str) -> InputError:
+    first, second = models[:2]
+    why = f"the column {quoted(title)} {reason}, and its name does not say which way round it is"
+    fix = (
+        f"If large values favour model {second}, add `--direction 10`. If they favour model "
+        f"{first}, add `--direction 01`. A column named `bf10` or `bf01` needs neither."
+    )
+    return sheet.error(None, why, fix)
 
 
 def order_by_columns(sheet: Sheet, models: list[str]) -> list[str] | None:
@@ -122,7 +148,7 @@ def _one_of(sheet: Sheet, names: list[str]) -> int | None:
 
 def _reading(kind: _Kind, models: list[str]) -> str:
     others = listed(models if kind.has_reference else models[1:])
-    whose = others
+    whose = others if kind.sign == 1 else models[0]
     if "Bayes factor" in kind.meaning:
         whose = " over ".join([others, models[0]][:: kind.sign])
     verb = "were" if kind.has_reference or models[2:] else "was"
@@ -136,7 +162,7 @@ def _converted(sheet: Sheet, design: Design, kind: _Kind, values: Floats) -> Flo
         return values - offsets
     if kind.meaning == "posterior probability":
         if not kind.has_reference:
-            values = np.column_stack([1 - values.sum(axis=1), values])
+            values = np.column_stack([1 - values.sum(axis=1), values])[:, :: kind.sign]
         return _log_probabilities(sheet, values) - np.log(design.priors)
     if kind.meaning == "Bayes factor":
         why = "a Bayes factor is negative; call a column of logs `log_bf`"
@@ -150,9 +176,10 @@ def _converted(sheet: Sheet, design: Design, kind: _Kind, values: Floats) -> Flo
 
 def _no_results(sheet: Sheet, models: list[str]) -> InputError:
     for name in sheet.header:
-        if UNREADABLE in name or LOST_SUBSCRIPTS.search(name):
+        if LOST_SUBSCRIPTS.search(name):
             fix = "Save the table as “CSV UTF-8”, or call the column `BF10` or `BF01`."
-            how = "has lost its subscripts in R's read.csv" if ".." in name else NOT_UNICODE
+            how = "has lost its subscripts"
+            how += " in R's read.csv" if ".." in name else " in Excel's plain “CSV” (cp1252)"
             return sheet.error(None, f"the column `{name}` {how}", fix)
     fix = "Add `log_bf` or `prob`."
     if models[2:]:

@@ -13,6 +13,7 @@ from bfcheck.records.study import Study
 from bfcheck.spec.schema import Gate
 from bfcheck.store.versions import versions
 from bfcheck.tables.reading import read_study
+from bfcheck.tables.result_columns import Direction
 from bfcheck.verdict.judge import judge
 
 _IMPOSSIBLE, _SUSPICIOUS = 1e-6, 0.01
@@ -25,8 +26,10 @@ def check_table(
     models: list[str] | None = None,
     priors: list[float] | None = None,
     design: Path | None = None,
+    sheet: str | None = None,
+    direction: Direction | None = None,
 ) -> AuditResult:
-    study, notes = read_study(path, models, priors, design)
+    study, notes = read_study(path, models, priors, design, sheet_name=sheet, direction=direction)
     mismatch, p_value = _compare_counts(study)
     advice = "Give the probabilities that the true models were drawn with, as `--prior 0.3,0.7`."
     if p_value < _IMPOSSIBLE:

@@ -6,6 +6,7 @@ from pathlib import Path
 from bfcheck.estimators.from_draws import bridge_stored
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import EvidenceResult
+from bfcheck.records.options import Answers
 from bfcheck.spec.draws import read_draws
 from bfcheck.spec.model_files import read_one_model
 from bfcheck.workflows.fit_checks import with_lint_remarks
@@ -19,6 +20,7 @@ _ONLY_THESE_DRAWS = (
 def evidence_of_files(
     program: Path,
     data: Path | None,
+    answers: Answers,
     chains: Sequence[Path],
     pool: Pool,
     *,
@@ -26,7 +28,7 @@ def evidence_of_files(
     engine: str,
     seed: int,
 ) -> EvidenceResult:
-    model, values, notes = read_one_model(program, data, engine)
+    model, values, notes = read_one_model(program, data, answers, engine)
     draws = read_draws(chains, model.nonempty_parameters(values))
     found = bridge_stored(draws, model, values, method=method, seed=seed, compares_level=True)
     found = with_lint_remarks(found, model, values, seed, pool)

@@ -6,11 +6,11 @@ import pytest
 import yaml
 
 from bfcheck.errors import InputError
-from bfcheck.spec.data.reading import read_data
 from bfcheck.spec.loading import load_audit
 from bfcheck.spec.schema import json_schema
 from tests import projects
 from tests.helpers import AUDITS, ROOT
+from tests.spec.reading import read_alone
 
 OPENING = "models:\n  H0: a.stan\n  H1: a.stan\n"
 
@@ -134,7 +134,7 @@ def test_only_data_that_all_models_share_reaches_an_estimator(load):
 )
 def test_bad_data_files_are_refused(project, text, words):
     with pytest.raises(InputError, match=words):
-        read_data(project.write("data.json", text))
+        read_alone(project.write("data.json", text))
 
 
 def test_the_published_schema_is_current_and_accepts_every_example():
@@ -154,11 +154,11 @@ def test_the_published_schema_is_current_and_accepts_every_example():
 @pytest.mark.rscript
 def test_the_r_call_in_our_advice_keeps_small_numbers(project):
     with pytest.raises(InputError) as refusal:
-        read_data(project.write("data.json", "N <- 2"))
+        read_alone(project.write("data.json", "N <- 2"))
     call = refusal.value.fix.splitlines()[-1]
     script = f"data <- list(N = 2L, y = c(0.000012345678912, 1234.56789123)); {call}"
     subprocess.run(["Rscript", "-e", script], cwd=project.folder, check=True)
-    data = read_data(project.folder / "data.json").values
+    data = read_alone(project.folder / "data.json")
     assert (data["N"], data["y"].tolist()) == (2, [0.000012345678912, 1234.56789123])
 
 

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from bfcheck.errors import InputError
 from bfcheck.spec.data.r_dump import parse_dump
-from bfcheck.spec.data.reading import read_data
-from bfcheck.spec.sheet import read_sheet
+from bfcheck.spec.sheets.csv_file import parse_csv
+from bfcheck.spec.sheets.finding import Search
 from tests.helpers import strict_json
+from tests.spec.reading import program, read_file, read_text
 
 GROUPS = """
 data {{ int N; int J; vector[N] x; array[N] int<lower=1, upper=J> subj; vector[N] y; }}
@@ -27,14 +28,8 @@ DUMP = (
 )
 
 
-def read(project, text, program=EFFECT, name="data.csv", known=()):
-    (project.folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    found = read_data(project.folder / name, [project.program(program)], known)
-    return {key: np.asarray(each).tolist() for key, each in found.values.items()}, found.notes
-
-
-def program(data, model, parameters="real mu;"):
-    return f"data {{ int N; {data} }} parameters {{ {parameters} }} model {{ {model} }}"
+def read(project, text, source=EFFECT, **options):
+    return read_text(project, text, source, **options)
 
 
 def test_json_a_dump_and_a_table_give_one_bayes_factor(project):
@@ -72,6 +67,17 @@ def test_an_audit_file_names_a_table_and_observed_data_replace_its_sizes(project
         TABLE.replace("bo", "330").replace("Al", "308"),
         TABLE.replace("bo", "1").replace("Al", "0"),
         TABLE.replace("bo", "TRUE").replace("Al", "FALSE"),
+        TABLE.replace("bo", "Zoë").replace("Al", "José").encode("cp1252"),
+        TABLE.replace("bo", "9007199254740993").replace("Al", "9007199254740992"),
+        TABLE.replace("bo", "1.10").replace("Al", "1.1"),
+        TABLE.replace("bo", "12e4").replace("Al", "120e3"),
+        TABLE.replace("bo", "7b").replace("Al", "7"),
+        TABLE.replace("bo", "1000000").replace("Al", "1"),
+        TABLE.replace("bo,0,1", "# checked, twice\nbo,0,1"),
+        TABLE.replace("\n", ",\n").replace("y,", "y"),
+        # Nothing in a column that no program declares has any effect.
+        "note,subj,x,y,note,n\nNA,bo,0.5,1.25,mean,-999\n# # #,Al,-1.5,0.5,,\n"
+        '"1,5",Al,2,-3,"a\nb",\n,bo,0,1,about average,\n',
     ],
 )
 def test_a_table_as_people_save_it(project, text):
@@ -93,11 +99,13 @@ def test_a_table_as_people_save_it(project, text):
         ("Al,2", "**Al**,2", 4, "both `Al` and"),
         ("Al,2", "Al\0,2", 4, "control code"),
         ("Al,2", "Al\tlate,2", 4, "a tab"),
-        ("bo,0,1\n", "bo,0,1\nTotal,1,-0.25\n", 6, "seems to sum up"),
+        ("bo,0,1\n", "bo,0,1\nTotal,1,-0.25\n", 6, "may be a total"),
         ("bo,0,1", "# 7,0,1", 5, "comment or an observation"),
         ("subj,x,y", "subj,y,y", 1, "2 columns named `y`"),
         ("1.25", "1,25", 2, "has 4 cells"),
-        ("subj,x,y", "x,subj,y", 2, "holds text such as `bo`"),
+        ("subj,x,y", "x,subj,y", None, "which number each stands for"),
+        ("Al,2", "1.23457E+18,2", 4, "may have lost its last digits"),
+        ("1.25\nAl,-1.5,0.5", '1.25\n"Al,-1.5,0.5', 3, "a quote opens here"),
     ],
 )
 def test_what_could_be_misread_is_refused_at_its_line(project, old, new, line, words):
@@ -111,7 +119,7 @@ def test_a_label_in_one_row_is_named_if_the_others_have_many(project, rows, is_n
     labels = [f"s{at:02}" for at in range(30)] * rows + ["s1S"]
     values, notes = read(project, "subj,x,y\n" + "".join(f"{each},0,1\n" for each in labels))
     assert values["J"] == 31
-    assert any("spelling of `s1S` in `subj`" in note for note in notes) == is_named
+    assert ("spelling of `s1S` in `subj`" in notes) == is_named
 
 
 @pytest.mark.parametrize("text", ["y\n1\n\n2\n", 'y\n1\n""\n'])
@@ -152,7 +160,7 @@ TREND = program(
 TESTED = program(
     "array[N] int g; vector[N] y;", "for (n in 1:N) y[n] ~ normal(g[n] == 0 ? 0 : mu, 1);"
 )
-STEPS = program("array[N] int<lower=1> g; vector[N] y;", "y ~ normal([-mu, 0, mu]'[g], 1);")
+STEPS = program("array[N] int<lower=1> g; vector[N] y;", "y ~ normal(([-mu, 0, mu]')[g], 1);")
 THIRD = program(
     "int J; array[N] int<lower=1, upper=J> g; vector[N] y;",
     "vector[J] m = rep_vector(0, J); m[3] = mu; y ~ normal(m[g], 1);",
@@ -174,7 +182,6 @@ SHARES = program("int K; array[N] int k;", "target += log(p[k]);", "simplex[K] p
     ("source", "text", "expected"),
     [
         (PAIRS, "won,lost\nb,c\na,b\n", {"J": 3, "won": [2, 1], "lost": [3, 2]}),
-        (RATING, "y\n1\n4\n", {"K": 4, "y": [1, 4]}),
         (RATING, "y,K\n1,5\n4,\n", {"K": 5, "y": [1, 4]}),
         (WALK, "t,y\n1,0\n5,0\n", {"T": 5, "t": [1, 5], "y": [0, 0]}),
         (BINARY, "y\nyes\nno\n", {"y": [1, 0]}),
@@ -186,6 +193,13 @@ SHARES = program("int K; array[N] int k;", "target += log(p[k]);", "simplex[K] p
         (SHARES, "k,K\n2,3\n3,\n", {"K": 3, "k": [2, 3]}),
         (CENTRED, "g,y,J\n1,0,2\n7,0,\n", {"J": 2, "g": [1, 2], "y": [0, 0]}),
         (CENTRED, "g,y\n101,0\n107,0\n", {"J": 2, "g": [1, 2], "y": [0, 0]}),
+        (
+            PAIRS.replace("[J]", "[3]").replace("int J;", ""),
+            "won,lost\nb,c\na,b\n",
+            {"won": [2, 1], "lost": [3, 2]},
+        ),
+        (MATCHED, "shown,said\nblue,red\nred,red\n", {"shown": [1, 2], "said": [2, 2]}),
+        (BINARY, "y\nleft\nright\n", {"y": [0, 1]}),
         (CENTRED, "g,y\n1,0\n0,0\n", {"J": 2, "g": [2, 1], "y": [0, 0]}),
         (MATCHED, "shown,said\na,b\nb,a\n", {"shown": [1, 2], "said": [2, 1]}),
         (TRIALS + " generated quantities { vector[n] p; }", "k\n3\n7\n", {"k": [3, 7]}),
@@ -199,22 +213,21 @@ def test_sizes_and_codes_follow_from_how_a_program_uses_a_column(project, source
 @pytest.mark.parametrize(
     ("source", "text", "words"),
     [
-        (RATING, "y\nlow\nhigh\nmedium\n", "which number each label has"),
-        (BINARY, "y\nleft\nright\n", "which number each label has"),
-        (TESTED, "g,y\ncontrol,0\ndrug,0\n", "which number each label has"),
-        (STEPS, "g,y\nlow,0\nmid,0\nhigh,0\n", "which number each label has"),
-        (THIRD, "g,y\nlow,0\nmid,0\nhigh,0\n", "which number each label has"),
-        (FIRST, "g,y\nlow,0\nmid,0\nhigh,0\n", "which number each label has"),
-        (FIRST, "g,y\nyes,0\nno,0\n", "which number each label has"),
-        (THIRD, "g,y\n2,0\n3,0\n4,0\n", "starts at 2"),
-        (MATCHED, "shown,said\nblue,red\nred,red\n", "coded as 2 in one and 1 in the other"),
-        (PAIRS.replace("[J]", "[3]"), "won,lost\nb,c\na,b\n", "both hold `b`"),
+        (RATING, "y\n1\n4\n", "--set K=4"),
+        (RATING, "y\nlow\nhigh\nmedium\nlow\n", "--levels y=high,low,medium"),
+        (TESTED, "g,y\ncontrol,0\ndrug,0\n", "--levels g=control:0,drug:1"),
+        (STEPS, "g,y\nlow,0\nmid,1\nhigh,3\n", "--levels g="),
+        (THIRD, "g,y\nlow,0\nmid,1\nhigh,3\n", "--levels g="),
+        (FIRST, "g,y\nlow,1\nmid,1\nhigh,3\n", "--levels g="),
+        (FIRST, "g,y\nyes,0\nno,1\n", "--levels g="),
+        (FIRST, "g,y\ndrug,0\ndrug,0\n", "--levels g="),
+        (THIRD, "g,y\n2,0\n3,1\n4,3\n", "(?s)`J` with `--set`.*--levels g=2,3,4"),
         (CENTRED, "g,y\n1,0\n7,0\n", "whether `J` counts those that never occur"),
-        (SHARES, "k\n2\n3\n", "whether `K` counts those that never occur"),
-        (TREND, "t,y\n4,0\n12,0\n", "starts at 4"),
+        (SHARES, "k\n2\n3\n", "--set K=3"),
+        (TREND, "t,y\n4,0\n12,0\n", "`T` with `--set`"),
         (BY_GROUP.replace("mu * u[g]", "(mu * u)[g]"), "g,u,y\n1,5,0\n1,5,0\n", "each of the `J`"),
-        (EFFECT, "subj,x,y\n1,0,0\n-99,0,0\n", "starts at -99"),
-        (WALK, "t,y\n2001,0\n2002,0\n", "starts at 2001"),
+        (EFFECT, "subj,x,y\n1,0,0\n-99,0,0\n", "code for a missing value"),
+        (WALK, "t,y\n2001,0\n2002,1\n2004,3\n", "--levels t=2001,2002,2004"),
         (BY_GROUP, "g,u,y\n1,5,0\n1,5,0\n2,6,0\n", "one value for each of the `J` groups"),
         (MATRIX, "X,y\n1,0\n2,0\n", r"name its columns `X\.1`"),
         (MATRIX, "X1,X3,y\n1,1,0\n2,1,0\n", "without gaps"),
@@ -228,9 +241,8 @@ def test_what_a_table_cannot_say_is_refused(project, source, text, words):
         read(project, text, source)
 
 
-def test_notes_name_an_order_that_matters_and_groups_without_rows(project):
-    assert "check their order" in read(project, "g,y\ndrug,0\ncontrol,0\n", FIRST)[1][-1]
-    assert read(project, "subj,x,y\n1,0,0\n4,0,0\n")[1][-1] == "Of those, 2 occur in no row."
+def test_a_note_names_groups_without_rows(project):
+    assert read(project, "t,y\n1,0\n4,0\n", WALK)[1].endswith("Of those, 2 occur in no row.")
 
 
 def test_a_missing_matrix_says_what_to_do(project):
@@ -242,7 +254,7 @@ def test_a_missing_matrix_says_what_to_do(project):
 
 
 def test_a_known_number_of_categories_is_kept(project):
-    assert "K" not in read(project, "y\n1\n4\n", RATING, known={"K"})[0]
+    assert "K" not in read(project, "y\n1\n4\n", RATING, known={"K": 5})[0]
 
 
 @pytest.mark.rscript
@@ -254,11 +266,12 @@ def test_what_r_dumps(project, control):
     dump(c("N", "X", "none", "cube", "f", "v"), "data.R", control = {control})
     """
     subprocess.run(["Rscript", project.write("make.R", script)], cwd=project.folder, check=True)
-    data, notes, _ = read_data(project.folder / "data.R")
+    source = program("array[2] int f;", "mu ~ normal(a[f], 1);", "real mu; vector[2] a;")
+    data, notes = read_file(project, project.folder / "data.R", source)
     assert data["X"] == pytest.approx(np.array([[1, 3, 5], [2, 4, 6]]) / 7, rel=1e-14)
-    assert data["cube"][1, 0, 1] == 6 and data["none"].size == 0 and data["N"] == 2
-    assert data["v"].tolist() == [-np.inf, 1e-300] and data["f"].tolist() == [2, 1]
-    assert notes == ["`f` was coded as a = 1, z = 2."]
+    assert data["cube"][1][0][1] == 6 and data["none"] == [] and data["N"] == 2
+    assert data["v"] == [-np.inf, 1e-300] and data["f"] == [2, 1]
+    assert notes == "From data.R: `f` was coded as a = 1, z = 2."
 
 
 @pytest.mark.parametrize(
@@ -278,7 +291,20 @@ def test_what_r_dumps(project, control):
 )
 def test_a_dump_holds_only_values(project, text, words):
     with pytest.raises(InputError, match=words):
-        read_data(project.write("data.R", text))
+        parse_dump(text, "data.R", ())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("y <- list(c(1, 2), c(3, 4), 5:6)", [[1, 2], [3, 4], [5, 6]]),
+        ("y <- list(1, 2)", [1, 2]),
+        ("y <- list(structure(1:4, dim = c(2, 2)))", [[[1, 3], [2, 4]]]),
+        ("d <- list(y = list(c(1, 2), c(3, 4)), other = list(a = 1))", [[1, 2], [3, 4]]),
+    ],
+)
+def test_a_list_with_no_names_is_an_array_under_its_own_name(text, expected):
+    assert np.asarray(parse_dump(text, "data.R", ["y"])[0]["y"]).tolist() == expected
 
 
 PIECES = 'y|<-|=|c(|structure(|list(|)|,|1|-2.5|0x|0x1p9999|:|NA|dim|levels|"a"|\n|Inf|NULL'
@@ -297,5 +323,5 @@ def test_any_dump_is_read_or_refused(pieces):
 def test_a_short_row_between_spaces_is_refused_in_data_and_padded_in_results(project):
     with pytest.raises(InputError, match="has 2 cells and the header 3"):
         read(project, "subj x y\na 1 2\nb 3\n")
-    sheet = read_sheet(project.write("results.txt", "true_model log_bf\nH0 1\nH1\n"), "true_model")
+    sheet = parse_csv("true_model log_bf\nH0 1\nH1\n", "results.txt", Search(len))
     assert sheet.rows == [["H0", "1"], ["H1", ""]]

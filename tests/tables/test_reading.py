@@ -1,11 +1,9 @@
-import subprocess
-import zipfile
-
 import numpy as np
 import pytest
 
 from bfcheck.errors import InputError
 from bfcheck.tables.reading import read_study
+from tests.helpers import DATA
 
 TRUTH, LOG_BF = [0, 1, 1, 0], [-1.25, 0.5, 1234.5, -0.125]
 PLAIN = "true_model,log_bf\n0,-1.25\n1,0.5\n1,1234.5\n0,-0.125\n"
@@ -67,40 +65,44 @@ def test_every_unicode_encoding_reads_the_same(read, encoding):
     assert log_bf(read(SAVED["JASP"], encoding=encoding)).tolist() == LOG_BF
 
 
-@pytest.mark.parametrize(
-    ("text", "line"),
-    [
-        ("true_model,log_bf\nnull,1\nmodèle,2\n", 3),
-        (PLAIN + "0,–1\n", 6),
-        ("true_model,BF??\n0,1\n1,2\n", 1),
-    ],
-)
-def test_what_a_legacy_encoding_has_garbled_is_refused_by_name(read, text, line):
-    with pytest.raises(InputError, match="cp1252") as refusal:
-        read(text, encoding="cp1252")
-    assert refusal.value.line == line
+def test_windows_excel_s_plain_csv_is_read_unless_it_has_lost_the_direction(read):
+    study = read("true_model,log_bf\nnull,–1\nmodèle,2\n", encoding="cp1252")
+    assert study.design.models == ["null", "modèle"] and log_bf(study).tolist() == [-1, 2]
+    with pytest.raises(InputError, match="lost its subscripts"):
+        read("true_model,BF??\n0,1\n1,2\n", encoding="cp1252")
 
 
-def test_a_workbook_is_refused_by_name(tmp_path):
-    with zipfile.ZipFile(tmp_path / "table.csv", "w") as workbook:
-        workbook.writestr("xl/worksheets/sheet1.xml", "\n" + PLAIN)
-    with pytest.raises(InputError, match=r"(?s)xlsx.*CSV UTF-8"):
-        read_study(tmp_path / "table.csv", None, None, None)
+@pytest.mark.parametrize("kind", ["xlsx", "sav", "dta", "rds"])
+def test_each_kind_of_file_reads_the_same(kind):
+    models = ["poisson", "negbin"] if kind == "xlsx" else None  # The others keep the factor.
+    study, _ = read_study(DATA / "tables" / f"results.{kind}", models, None, None)
+    assert study.design.models == ["poisson", "negbin"]
+    assert study.true_model.tolist() == TRUTH and log_bf(study).tolist() == LOG_BF
 
 
-@pytest.mark.rscript
-def test_each_of_r_s_data_files_is_refused_by_name(tmp_path):
-    script = """
-    d <- data.frame(true_model = 0:1, log_bf = c(-1, 1)); save(d, file = "d.RData")
-    for (how in list(TRUE, FALSE, "xz", "bzip2")) saveRDS(d, paste0(how, ".rds"), compress = how)
-    saveRDS(d, "text.rds", ascii = TRUE, compress = FALSE)
-    """
-    subprocess.run(["Rscript", "-"], input=script, text=True, cwd=tmp_path, check=True)
-    paths = list(tmp_path.iterdir())
-    assert len(paths) == 6
-    for path in paths:
-        with pytest.raises(InputError, match="R data file"):
-            read_study(path, None, None, None)
+@pytest.mark.parametrize("column", ["bf", "BF", "bayes_factor", "Log(BF)", "prob"])
+def test_a_name_without_a_direction_is_asked_about_if_its_values_point_backwards(tmp_path, column):
+    def written(log_values):
+        values = {"Log(BF)": log_values, "prob": 1 / (1 + np.exp(-log_values))}
+        cells = values.get(column, np.exp(log_values))
+        rows = (f"{model},{cell}\n" for model, cell in zip(truth, cells, strict=True))
+        (tmp_path / "table.csv").write_text(f"true_model,{column}\n{''.join(rows)}")
+        return tmp_path / "table.csv"
+
+    truth = np.arange(40) % 2
+    right = np.random.default_rng(1).normal(2 * truth - 1, 2**0.5)
+    assert log_bf(read_study(written(right), None, None, None)[0]) == pytest.approx(right)
+    with pytest.raises(InputError, match="--direction 01"):
+        read_study(written(-right), None, None, None)
+    for direction, sign in (("01", 1), ("10", -1)):
+        study, _ = read_study(written(-right), None, None, None, direction=direction)
+        assert log_bf(study) == pytest.approx(sign * right)
+
+
+def test_a_direction_may_not_contradict_a_name(tmp_path):
+    (tmp_path / "table.csv").write_text("true_model,bf10\n0,0.5\n1,2\n")
+    with pytest.raises(InputError, match="already says which way round"):
+        read_study(tmp_path / "table.csv", None, None, None, direction="01")
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,10 @@ from bfcheck.cli.output import Output
 def bf(
     audit: options.AuditFile,
     data: options.Observed = None,
+    levels: options.Levels = None,
+    values: options.SetValues = None,
+    real: options.Real = None,
+    sheet: options.Sheet = None,
     mcse: options.Mcse = None,
     partial: Annotated[
         int | None,
@@ -43,11 +47,15 @@ def bf(
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.answers import answers_typed
     from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
     output = Output(formats, outputs, [*audit, data], "tests", plots=plots)
-    loaded = load_with_observed(audit, data, seed=seed, engine=engine and str(engine))
+    answers = answers_typed(levels, values, real, sheet)
+    loaded = load_with_observed(
+        audit, data, answers=answers, seed=seed, engine=engine and str(engine)
+    )
     with Pool(workers, progress=Progress()) as pool:
         result = bayes_factors(
             loaded,

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -16,7 +16,7 @@ from bfcheck.errors import InputError
 
 def check(
     table: Annotated[
-        Path, Argument(metavar="TABLE", help="A CSV file with the columns true_model and log_bf.")
+        Path, Argument(metavar="TABLE", help="A table with the columns true_model and log_bf.")
     ],
     models: Annotated[
         str | None, Option(metavar="A,B", help="The models in order, the reference first.")
@@ -29,6 +29,11 @@ def check(
         Path | None,
         Option(metavar="FILE", help="The table that `bfcheck simulate` wrote for these data."),
     ] = None,
+    direction: Annotated[
+        Literal["10", "01"] | None,
+        Option(help="10 if large values favour the second model, and 01 if the first."),
+    ] = None,
+    sheet: options.Sheet = None,
     alpha: Annotated[
         float | None, Option(help="The false-alarm rate. The default is 0.01.")
     ] = None,
@@ -58,5 +63,13 @@ def check(
     except (ValueError, ZeroDivisionError):
         fix = "Write it as `--prior 0.3,0.7`."
         raise InputError(f"`--prior {prior}` is not a list of numbers", fix=fix) from None
-    work = partial(check_table, gate=gate, models=names, priors=priors, design=design)
+    work = partial(
+        check_table,
+        gate=gate,
+        models=names,
+        priors=priors,
+        design=design,
+        sheet=sheet,
+        direction=direction,
+    )
     return output.publish(results_of([table], work), figures=figures, figure_format=figure_format)

@@ -13,6 +13,10 @@ from bfcheck.cli.output import Output
 def design(
     audit: options.AuditFile,
     data: options.Design = None,
+    levels: options.Levels = None,
+    values: options.SetValues = None,
+    real: options.Real = None,
+    sheet: options.Sheet = None,
     vary: Annotated[
         list[str] | None,
         Option(metavar="N=20,40", help="Give a size, or another number in the data, these values."),
@@ -55,6 +59,7 @@ def design(
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.answers import answers_typed
     from bfcheck.spec.assignments import assignments_of
     from bfcheck.spec.loading import load_audit
     from bfcheck.spec.programs import options_for
@@ -65,10 +70,11 @@ def design(
     varied = assignments_of("--vary", vary, "N=20,40")
     resampled = assignments_of("--resample", resample, "subj=20,40")
     fixed = assignments_of("--fix", fix, "H1.b=0.05")
+    answers = answers_typed(levels, values, real, sheet)
     loaded = load_audit(
         audit[0],
-        options=options_for(audit, data, outcome),
-        varied=[each.variable for each in varied],
+        options=options_for(audit, data, outcome, answers),
+        varied=varied,
         seed=seed,
         engine=engine and str(engine),
     )

@@ -26,6 +26,10 @@ def evidence(
     data: Annotated[
         Path | None, Option(metavar="FILE", help=f"The data of that run, {options.DATA_FORMATS}.")
     ] = None,
+    levels: options.Levels = None,
+    values: options.SetValues = None,
+    real: options.Real = None,
+    sheet: options.Sheet = None,
     method: Annotated[Method, Option(help="The kind of bridge sampling.")] = Method.bridge,
     seed: Annotated[int, Option(min=0, metavar="N", help="The random seed.")] = 1,
     engine: Annotated[
@@ -40,16 +44,18 @@ def evidence(
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.answers import answers_typed
     from bfcheck.workflows.evidence import evidence_of_files
 
     if not is_program(program) or any(map(is_program, chains)):
         fix = "For example: bfcheck evidence model.stan --data data.json chain_1.csv chain_2.csv"
         raise InputError("`evidence` takes one Stan program, and then its draws", fix=fix)
     output = Output(formats, outputs, [program, *chains, data])
+    answers = answers_typed(levels, values, real, sheet)
     files = [each for chain in chains for each in _matching(chain)]
     with Pool(workers=1, progress=Progress()) as pool:
         result = evidence_of_files(
-            program, data, files, pool, method=str(method), engine=str(engine), seed=seed
+            program, data, answers, files, pool, method=str(method), engine=str(engine), seed=seed
         )
     return output.publish([result])
 

@@ -28,6 +28,10 @@ def init(
             help=f"Your data, {options.DATA_FORMATS}. With them, no simulator is needed.",
         ),
     ] = None,
+    levels: options.Levels = None,
+    values: options.SetValues = None,
+    real: options.Real = None,
+    sheet: options.Sheet = None,
     outcome: options.Outcome = None,
     observe: Annotated[
         bool, Option("--observe", help="With --data, add a hook in which you draw the outcome.")
@@ -41,6 +45,7 @@ def init(
     ] = None,
 ) -> Exit:
     """Write a working example, or the audit file of your programs."""
+    from bfcheck.spec.answers import answers_typed
     from bfcheck.spec.programs import options_for
     from bfcheck.spec.without_file import data_beside
     from bfcheck.starter import scaffold
@@ -50,9 +55,11 @@ def init(
     if len(folders) > 1 or len(programs) == 1:
         why = "`init` takes at most one folder, and no models or at least two"
         raise InputError(why, fix="For example: bfcheck init audits h0.stan h1.stan")
+    answers = answers_typed(levels, values, real, sheet)
     is_brms = any(map(is_fit, programs)) or (not data and any(map(data_beside, programs)))
-    if (data or outcome or observe) and not ((data or is_brms) and programs):
-        why = "`--data`, `--outcome` and `--observe` need your programs and your data"
+    describes_data = data or outcome or observe or levels or values or real or sheet
+    if describes_data and not ((data or is_brms) and programs):
+        why = "`--data`, `--outcome`, `--observe` and the like need your programs and your data"
         raise InputError(
             why, fix="For example: bfcheck init audits h0.stan h1.stan --data data.json"
         )
@@ -61,10 +68,10 @@ def init(
     if github and not programs and folders[0].is_dir() and any(folders[0].glob("[!.]*.y*ml")):
         files, advice = {}, "Commit it."  # The audits are there already.
     elif data or is_brms:
-        given = options_for(programs, data, outcome)
+        given = options_for(programs, data, outcome, answers)
         obstacle = _obstacle(programs[0], given, derives=not observe)
         observe, advice = observe or bool(obstacle), f"Next: bfcheck run {audit}"
-        files = scaffold.for_data(folders[0], programs, data, given.outcome, observe=observe)
+        files = scaffold.for_data(folders[0], programs, data, given, observe=observe)
         if observe:
             advice = f"{obstacle}Fill in the hook `observe`. Then: bfcheck run {audit}"
     elif programs:

@@ -20,6 +20,10 @@ def lint(
             metavar="FILE", help=f"Your data, {options.DATA_FORMATS}, in place of simulated data."
         ),
     ] = None,
+    levels: options.Levels = None,
+    values: options.SetValues = None,
+    real: options.Real = None,
+    sheet: options.Sheet = None,
     outcome: options.Outcome = None,
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
@@ -30,15 +34,17 @@ def lint(
     """Find wrong constants and priors in seconds, with no study."""
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.answers import answers_typed
     from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.lint import lint_audit
 
+    answers = answers_typed(levels, values, real, sheet)
     files = list(inputs := audits_among(audits))
     output = Output(formats, outputs, [*audits, *files, data], "tests")
 
     def lint_one(file: Path) -> LintResult:
         audit = load_with_observed(
-            inputs[file], data, outcome, seed=seed, engine=engine and str(engine)
+            inputs[file], data, outcome, answers, seed=seed, engine=engine and str(engine)
         )
         return lint_audit(audit, pool, audit.observed if data else None)
 

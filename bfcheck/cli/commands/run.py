@@ -15,6 +15,10 @@ from bfcheck.errors import InputError
 def run(
     audits: options.AuditFiles,
     data: options.Design = None,
+    levels: options.Levels = None,
+    values: options.SetValues = None,
+    real: options.Real = None,
+    sheet: options.Sheet = None,
     outcome: options.Outcome = None,
     out: options.Out = None,
     simulations: options.Simulations = None,
@@ -48,6 +52,7 @@ def run(
     from bfcheck.parallel.progress import Progress
     from bfcheck.places import RUNS
     from bfcheck.records.result import AuditResult
+    from bfcheck.spec.answers import answers_typed
     from bfcheck.spec.loading import load_audit
     from bfcheck.spec.programs import options_for
     from bfcheck.workflows.audit import resuming
@@ -55,12 +60,13 @@ def run(
     files = list(inputs := audits_among(audits))
     output = Output(formats, outputs, [*audits, *files, data], "tests", "simulations", plots=plots)
     output.expect_runs(files)
+    answers = answers_typed(levels, values, real, sheet)
     owners: dict[Path, Path] = {}
 
     def run_one(file: Path) -> AuditResult:
         audit = load_audit(
             file,
-            options=options_for(inputs[file], data, outcome),
+            options=options_for(inputs[file], data, outcome, answers),
             simulations=simulations,
             seed=seed,
             engine=engine and str(engine),

@@ -12,6 +12,10 @@ from bfcheck.cli.output import Output
 def sensitivity(
     audit: options.AuditFile,
     data: options.Observed = None,
+    levels: options.Levels = None,
+    values: options.SetValues = None,
+    real: options.Real = None,
+    sheet: options.Sheet = None,
     prior: Annotated[
         list[str] | None,
         Option(
@@ -45,6 +49,7 @@ def sensitivity(
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.answers import answers_typed
     from bfcheck.spec.assignments import assignments_of, numbers_of
     from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.audit.resuming import default_folder
@@ -53,8 +58,10 @@ def sensitivity(
     output = Output(formats, outputs, [*audit, data], plots=plots)
     factors = [] if scales is None else numbers_of("--scales", scales, "0.5,1,2")
     varied = assignments_of("--vary", vary, "prior_sd=0.1,0.5")
-    names = [each.variable for each in varied]
-    loaded = load_with_observed(audit, data, varied=names, seed=seed, engine=engine and str(engine))
+    answers = answers_typed(levels, values, real, sheet)
+    loaded = load_with_observed(
+        audit, data, answers=answers, varied=varied, seed=seed, engine=engine and str(engine)
+    )
     with Pool(workers, progress=Progress()) as pool:
         result = sensitivity_analysis(
             loaded,

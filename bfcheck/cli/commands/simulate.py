@@ -13,6 +13,10 @@ from bfcheck.cli.output import Output
 def simulate(
     audit: options.AuditFile,
     data: options.Design = None,
+    levels: options.Levels = None,
+    values: options.SetValues = None,
+    real: options.Real = None,
+    sheet: options.Sheet = None,
     outcome: options.Outcome = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where to write. The default is NAME-simulations.")
@@ -30,15 +34,17 @@ def simulate(
     """
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
+    from bfcheck.spec.answers import answers_typed
     from bfcheck.spec.loading import load_audit
     from bfcheck.spec.programs import options_for
     from bfcheck.store.folders import folder_name
     from bfcheck.workflows.export import export
 
     output = Output(formats, outputs, [*audit, data])
+    answers = answers_typed(levels, values, real, sheet)
     loaded = load_audit(
         audit[0],
-        options=options_for(audit, data, outcome),
+        options=options_for(audit, data, outcome, answers),
         estimating=False,
         simulations=simulations,
         seed=seed,

@@ -16,7 +16,7 @@ def binder(model: StanModel) -> Bind:
     """Returns a function that binds rewrites of the model on the engine that needs no compiler."""
 
     def bind(program: Program, data: Data) -> BoundModel:
-        return StanModel(program).with_all_constants().bind(model.with_scalars(data), 1)
+        return StanModel(program).with_all_constants().bind(model.unwrapped(data), 1)
 
     return bind
 

@@ -47,7 +47,7 @@ def inspect_prior(
 
     def bind_briefly(program: Program, data: Data) -> BoundModel:
         """Spares CmdStan the programs that are evaluated at a few points only."""
-        return bind_quickly(model, program, model.with_scalars(data))
+        return bind_quickly(model, program, model.unwrapped(data))
 
     source, cut = without_outcome_bounds(bind_briefly, Terms(model.source, hints), data)
     terms = Terms(source, hints)

@@ -14,6 +14,7 @@ from bfcheck.errors import InputError, suggest
 from bfcheck.models.source.language.expressions import unparse
 from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.models.source.program import Program
+from bfcheck.models.source.size_limits import refuse_large_variables
 from bfcheck.models.source.sizes import evaluate, shape_of
 
 GIVE_DATA = "Give it under `data`, or have the simulator return it."
@@ -35,6 +36,7 @@ def conform(program: Program, data: Mapping[str, Any], fix_if_missing: str = GIV
         except InputError as error:
             place = program.place_at(declaration.start)
             raise InputError(f"`{name}` {error.why}", *place, error.fix) from None
+    refuse_large_variables(program, conformed)
     return conformed
 
 

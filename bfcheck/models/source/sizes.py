@@ -46,12 +46,14 @@ def shape_of(declaration: Declaration, data: Mapping[str, Any]) -> tuple[int | N
     return tuple(None if size is None or not math.isfinite(size) else int(size) for size in sizes)
 
 
-def _value(data: Mapping[str, Any], node: Expression, operands: list[Any]) -> Any:
+def _value(data: Mapping[Any, Any], node: Expression, operands: list[Any]) -> Any:
     match node:
         case tree.Literal(text):
             return float(text.replace("_", ""))
         case tree.Name(name, variable=tree.Variable(origin="data")):
             return np.asarray(data[name], float)
+        case tree.Name(variable=Declaration() as declared):
+            return data[declared]  # A caller may have worked out the value of a constant.
         case tree.Index() if all(each >= 1 for each in operands[1:]):
             return operands[0][tuple(int(each) - 1 for each in operands[1:])]
         case tree.Call("size", (container,)) if container.type.array_rank:
@@ -64,15 +66,15 @@ def _value(data: Mapping[str, Any], node: Expression, operands: list[Any]) -> An
     raise ValueError(node.label)
 
 
-def single_values(program: Program, data: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the data with `[72]`, which R writes, as `72` wherever one number is declared."""
+def unwrapped(program: Program, data: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the data without the axis that R adds to a number, as in `[72]`, or in `scale(y)`."""
     try:
         declared = program.syntax.declared("data")
     except InputError:
         declared = {}  # Checking the program reports this, in Stan's words where it can.
-    return {
-        name: value.item()
-        if name in declared and not declared[name].dims and getattr(value, "shape", ()) == (1,)
-        else value
-        for name, value in data.items()
-    }
+    found = dict(data)
+    for name in declared.keys() & data.keys():
+        rank, shape = len(declared[name].dims), getattr(data[name], "shape", ())
+        if rank < 2 and shape[rank:] == (1,):
+            found[name] = data[name][:, 0] if rank else data[name].item()
+    return found

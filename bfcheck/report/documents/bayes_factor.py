@@ -78,7 +78,7 @@ def _estimates_plot(result: BayesFactorResult) -> Plot:
 
 
 def _sources(sources: Mapping[str, list[str]]) -> str:
-    places = {"--data": "`--data`", "audit": "the audit file"}
+    places = {"--data": "`--data`", "--set": "`--set`", "audit": "the audit file"}
     parts = [
         f"{listed([f'`{name}`' for name in names], 12)} from "
         + places.get(source, re.sub(r"^models\.", "the audit file's entry for ", source))

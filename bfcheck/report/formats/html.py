@@ -1,14 +1,20 @@
 """HTML: one page that holds its own figures, loads nothing and runs nothing."""
 
 import base64
-import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from bfcheck.report.document import Report
+from bfcheck.report.document import Report, pieces
 from bfcheck.report.figures import combined_image, figure_title, image
 from bfcheck.text import printable
+
+
+def _prose(text: str) -> Markup:
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if is_code else part
+        for part, is_code in pieces(str(text))
+    )
 
 
 def render(report: Report, template: str = "page.html") -> str:
@@ -20,7 +26,7 @@ def render(report: Report, template: str = "page.html") -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "prose": lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
+        "prose": _prose,
         "figure_title": figure_title,
         "svg_in_base64": lambda plot: base64.b64encode(image(plot, "svg")).decode(),
         "combined_in_base64": lambda plots: base64.b64encode(combined_image(plots, "svg")).decode(),

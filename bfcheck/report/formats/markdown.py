@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from bfcheck.report.document import Document, Report, Table
+from bfcheck.report.document import Document, Report, Table, pieces
 from bfcheck.text import printable
 
 _SPECIAL = re.compile(r"[\\*\[\]<>|&#!~$@`]|(?<![^\W_])_|_(?![^\W_])")
@@ -55,8 +55,11 @@ def _table(table: Table) -> str:
 
 def _text(words: str) -> str:
     """Returns the words on one line, escaped, with what is between backticks as code."""
-    escaped = [
-        _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), part)
-        for part in re.split(r"`([^`]+)`", " ".join(printable(words).split()))
-    ]
-    return "".join(f"<code>{part}</code>" if at % 2 else part for at, part in enumerate(escaped))
+    return "".join(
+        f"<code>{_escaped(part)}</code>" if is_code else _escaped(part)
+        for part, is_code in pieces(" ".join(printable(words).split()))
+    )
+
+
+def _escaped(text: str) -> str:
+    return _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), text)

@@ -3,97 +3,189 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
 from bfcheck.arrays import Floats
-from bfcheck.spec.sheet import GROUPED_THOUSANDS, MISSING, Sheet
+from bfcheck.errors import InputError
+from bfcheck.records.options import Answers
+from bfcheck.spec.data.questions import Vouched, answer_for, listing
+from bfcheck.spec.data.roles import Role
+from bfcheck.spec.sheets.sheet import ABSENT, GROUPED_THOUSANDS, MISSING, Sheet
+from bfcheck.text import quoted
 
 _MISSING = MISSING | {"null", ".", "-", "–", "—", "--", "?", "missing", "#null!", "#ref!", "#name?"}
-_NUMBER = re.compile(
+NUMBER = re.compile(
     r"(?i)[-+−–(]?\s*((\d[\d.,'’\s]*|[.,]\d+)(e[-+−]?\d+|\s*×\s*10.+)?\s*[%)]?|inf|infinity|∞)"
 )
+_WHOLE = re.compile(r"(?i)[-+]?(\d{1,300}([.,](0{0,2}|0{4,}))?|\d(\.\d+)?e\+\d\d)")
+_ROUNDED = re.compile(r"(?i)\d([.,]\d+)?e\+(1[1-9]|[2-9]\d)")
 _LOGICAL = {"false": 0.0, "true": 1.0}
-_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|sum|mean|average|median|sd|overall)\W*")
 _DECIMAL = re.compile(r"[-+−]?\d*([.,])\d+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _MARKUP = re.compile(r"</?(b|i|u|em|strong|span|p|br) ?/?>|&nbsp;|\*\*")
 _COMPLETE = "Fill it in, or remove the row. bfcheck never drops one."
 
 
-def values_of(sheet: Sheet, column: int, fix_if_missing: str = "") -> Floats | list[str]:
-    """Returns the column's numbers, or its labels."""
-    cells = [unicodedata.normalize("NFC", each) for each in sheet.texts(column)]
-    for row, cell in enumerate(cells):
-        if cell.casefold() in _MISSING:
-            written = sheet.rows[row][column]
-            why = f"row {row + 1} has no value in the column `{sheet.header[column]}`"
-            why += f", only `{written}`" * bool(written)
-            raise sheet.error(row, why, f"{_COMPLETE} {fix_if_missing}".strip())
-    if all(cell.casefold() in _LOGICAL for cell in cells):
-        return np.array([_LOGICAL[cell.casefold()] for cell in cells])
-    are_numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-    if all(are_numbers):
-        _refuse_unclear_marks(sheet, column, cells)
-        return sheet.numbers(column, "Write a plain number.")
-    if any(are_numbers):
-        row = are_numbers.index(2 * sum(are_numbers) < len(cells))
-        why = f"`{sheet.header[column]}` mixes numbers and text: row {row + 1} has `{cells[row]}`"
-        raise sheet.error(row, why, "Correct the cell, or remove a row that holds no observation.")
-    _refuse_other_spellings(sheet, column, cells)
-    return cells
+class Column(NamedTuple):
+    title: str
+    cells: Sequence[str]
+    """With a whole number in its plainest spelling, if the column only names groups."""
+    numbers: Floats | None
+    """None if it holds text."""
+    levels: Mapping[str, str]
+    """The cells that the file declares for it, in order, each with its label."""
 
 
-def _refuse_other_spellings(sheet: Sheet, column: int, cells: list[str]) -> None:
-    usual: dict[str, str] = {}
-    for cell, _ in Counter(cells).most_common():
-        if _CONTROL.search(cell):
-            why = f"`{sheet.header[column]}` has a tab, line break or control code in {cell!r}"
-            raise sheet.error(cells.index(cell), why, "Type the label again without it.")
-        if (other := usual.setdefault(_gist(cell), cell)) != cell:
-            why = f"`{sheet.header[column]}` has both `{other}` and `{cell}`"
-            fix = "Spell them alike if they are the same group, or else more differently."
-            raise sheet.error(cells.index(cell), why, fix)
+def whole_number(cell: str) -> str | None:
+    """Returns the plainest spelling of a whole number, with every digit, or else None."""
+    if not _WHOLE.fullmatch(cell):
+        return None
+    number = Decimal(cell.replace(",", "."))
+    return str(int(number)) if number == int(number) else None
+
+
+class ColumnReader:
+    def __init__(self, sheet: Sheet, at: int, name: str, answers: Answers) -> None:
+        self._sheet, self._at, self._name, self._title = sheet, at, name, sheet.header[at]
+        self._cells = [unicodedata.normalize("NFC", each) for each in sheet.texts(at)]
+        self._rows = Counter(self._cells)
+        self._vouched = Vouched(answers, name)
+        self._has_levels = answer_for(answers.levels, name) is not None
+        self._levels = {
+            unicodedata.normalize("NFC", cell): unicodedata.normalize("NFC", label)
+            for cell, label in sheet.levels.get(at, {}).items()
+        }
+
+    def read(self, role: Role, fix_if_missing: str = "") -> Column:
+        self._refuse_missing(fix_if_missing)
+        column = Column(self._title, self._cells, None, self._levels)
+        if all(cell.casefold() in _LOGICAL for cell in self._rows):
+            numbers = np.array([_LOGICAL[cell.casefold()] for cell in self._cells])
+            return Column(self._title, [each.upper() for each in self._cells], numbers, {})
+        if role.names_groups or self._has_levels:
+            return self._as_labels(column)
+        are_numbers = [bool(NUMBER.fullmatch(cell)) for cell in self._cells]
+        if all(are_numbers):
+            self._refuse_unclear_marks()
+            return column._replace(numbers=self._sheet.numbers(self._at, "Write a plain number."))
+        if any(are_numbers):
+            odd = self._cells[are_numbers.index(2 * sum(are_numbers) < len(are_numbers))]
+            raise self._mixture(odd, may_be_real=False)
+        self._refuse_other_spellings()
+        return column
+
+    def _error(self, cell: str, why: str, fix: str) -> InputError:
+        return self._sheet.error(self._cells.index(cell), why, fix)
+
+    def _or_real(self, condition: str, cell: str) -> str:
+        return f" If {condition}, add\n  {listing('--real', self._name, [cell])}"
+
+    def _refuse_missing(self, advice: str) -> None:
+        for cell in self._rows:
+            is_written = cell not in ("", ABSENT)
+            if cell.casefold() in _MISSING and not (is_written and cell in self._vouched):
+                why = f"row {self._cells.index(cell) + 1} has no value in the column "
+                why += quoted(self._title)
+                fix = f"{_COMPLETE} {advice}".strip()
+                if is_written:
+                    why += f", only {quoted(cell)}"
+                    if not any(map(NUMBER.fullmatch, self._rows)):
+                        fix += self._or_real("it is a label like the others", cell)
+                raise self._error(cell, why, fix)
+
+    def _mixture(self, cell: str, *, may_be_real: bool) -> InputError:
+        why = (
+            f"{quoted(self._title)} mixes numbers and text: row {self._cells.index(cell) + 1} has "
+            f"{quoted(cell)}"
+        )
+        fix = "Correct the cell, or remove a row that holds no observation."
+        if may_be_real:
+            fix += self._or_real("it names a group of its own", cell)
+        return self._error(cell, why, fix)
+
+    def _as_labels(self, column: Column) -> Column:
+        """IDs stay text, since a double holds only 15 digits, and `12e4` need be no number."""
+        self._refuse_rounded_ids()
+        plain = {cell: whole for cell in self._rows if (whole := whole_number(cell))}
+        odd = [cell for cell in self._rows if cell not in plain]
+        if not odd and not self._has_vouched_twins(plain):
+            cells = [plain[each] for each in self._cells]
+            levels = {whole_number(cell) or cell: x for cell, x in self._levels.items()}
+            return Column(self._title, cells, np.array(cells, float), levels)
+        is_rare = len(odd) == 1 and self._rows[odd[0]] == 1 < median(self._rows.values())
+        if plain and is_rare and odd[0] not in self._vouched:
+            raise self._mixture(odd[0], may_be_real=True)
+        self._refuse_other_spellings()
+        return column
+
+    def _refuse_rounded_ids(self) -> None:
+        rounded = [cell for cell in self._rows if _ROUNDED.fullmatch(cell)]
+        if rounded and not self._has_levels and rounded[0] not in self._vouched:
+            why = (
+                f"{quoted(self._title)} has {quoted(rounded[0])}, an ID that was stored as a "
+                "number and may have lost its last digits, so that groups look alike"
+            )
+            fix = "Store the IDs as text." + self._or_real("they all still differ", rounded[0])
+            raise self._error(rounded[0], why, fix)
+
+    def _has_vouched_twins(self, plain: Mapping[str, str]) -> bool:
+        """`7` and `007` may be one subject or two, so the user must say if they are two."""
+        usual: dict[str, str] = {}
+        for cell in (each for each in self._rows if each.isdigit()):
+            if (other := usual.setdefault(plain[cell], cell)) != cell:
+                self._refuse_twins(other, cell)
+                return True
+        return False
+
+    def _refuse_other_spellings(self) -> None:
+        usual: dict[str, str] = {}
+        for cell, _ in self._rows.most_common():
+            if _CONTROL.search(cell):
+                why = f"{quoted(self._title)} has a tab, line break or control code in {cell!r}"
+                raise self._error(cell, why, "Type the label again without it.")
+            if (other := usual.setdefault(_gist(cell), cell)) != cell:
+                self._refuse_twins(other, cell)
+
+    def _refuse_twins(self, usual: str, cell: str) -> None:
+        if cell not in self._vouched:
+            why = f"{quoted(self._title)} has both {quoted(usual)} and {quoted(cell)}"
+            fix = "Spell them alike if they are the same group." + self._or_real("not", cell)
+            raise self._error(cell, why, fix)
+
+    def _refuse_unclear_marks(self) -> None:
+        """`1.234` may be no decimal if other columns have decimal commas, and the reverse."""
+        marked = [cell for cell in self._rows if "." in cell or "," in cell]
+        if not marked or not all(map(GROUPED_THOUSANDS.fullmatch, marked)):
+            return
+        if not self._decimal_marks() <= set(marked[0]):
+            why = (
+                f"the mark in `{marked[0]}`, in {quoted(self._title)}, could be for decimals or "
+                "thousands"
+            )
+            fix = "Save the numbers with commas between columns, a decimal point and no grouping."
+            raise self._error(marked[0], why, fix)
+
+    def _decimal_marks(self) -> set[str]:
+        """Returns those of the columns that hold only numbers, or else the file's usual one."""
+        marks = set[str]()
+        for cells in zip(*self._sheet.rows, strict=False):
+            if all(NUMBER.fullmatch(x) or x.casefold() in _MISSING for x in set(cells)):
+                found = filter(None, map(_DECIMAL.fullmatch, set(cells)))
+                marks |= {each[1] for each in found if not GROUPED_THOUSANDS.fullmatch(each[0])}
+        return marks or {"," if self._sheet.delimiter == ";" else "."}
 
 
 def _gist(label: str) -> str:
     """Leaves out case, spaces, a final stop, the forms of a letter, and what pasting brings."""
+    # Files that were joined may have one label in two encodings.
+    with suppress(UnicodeError):
+        label = label.encode("cp1252").decode("utf-8")
     plain = _MARKUP.sub("", unicodedata.normalize("NFKC", label).casefold())
-    visible = (x for x in plain if not x.isspace() and unicodedata.category(x) != "Cf")
-    return "".join(visible).rstrip(".,;:")
-
-
-def _refuse_unclear_marks(sheet: Sheet, column: int, cells: list[str]) -> None:
-    """`1.234` is no decimal for certain if other columns have decimal commas, nor the reverse."""
-    marked = [row for row, cell in enumerate(cells) if "." in cell or "," in cell]
-    if not marked or not all(GROUPED_THOUSANDS.fullmatch(cells[row]) for row in marked):
-        return
-    cell = cells[marked[0]]
-    found = (_DECIMAL.fullmatch(x) for row in sheet.rows for x in row)
-    marks = {each[1] for each in found if each and not GROUPED_THOUSANDS.fullmatch(each[0])}
-    usual = marks or {"," if sheet.delimiter == ";" else "."}
-    if not usual <= set(cell):
-        why = (
-            f"the mark in `{cell}`, in `{sheet.header[column]}`, could be for decimals or thousands"
-        )
-        fix = "Save the numbers with commas between columns, a decimal point and no grouping."
-        raise sheet.error(marked[0], why, fix)
-
-
-def refuse_other_rows(sheet: Sheet, numbers: list[Floats]) -> None:
-    """Refuses a row of totals, given the columns of numbers that are used."""
-    last = len(sheet.rows) - 1
-    for column in range(len(sheet.header)):
-        rows = [at for at, row in enumerate(sheet.rows) if _SUMMARY.fullmatch(row[column])]
-        others = (row[column] for row in sheet.rows)
-        if rows and (rows == [last] or not any(map(_is_label, others))):
-            why = f"this row, with `{sheet.rows[rows[0]][column]}`, seems to sum up the others"
-            raise sheet.error(rows[0], why, "Remove it, or rename it if it is an observation.")
-    varied = [each for each in numbers if np.count_nonzero(each[:-1]) > 4]
-    is_unlabelled = "" in sheet.rows[last][: len(sheet.header)] or len(varied) > 1
-    if varied and is_unlabelled and all(np.isclose(x[:-1].sum(), x[-1]) and x[-1] for x in varied):
-        raise sheet.error(last, "this row holds the sums of the others", "Remove it.")
-
-
-def _is_label(cell: str) -> bool:
-    return bool(cell) and not (_SUMMARY.fullmatch(cell) or _NUMBER.fullmatch(cell))
+    visible = "".join(x for x in plain if not x.isspace() and unicodedata.category(x) != "Cf")
+    return re.sub(r"^#(?=\w)", "", visible.rstrip(".,;:") or visible)

@@ -1,217 +1,226 @@
-"""Turns a table's labels into the indices that Stan takes, and counts the groups."""
+"""Turns labels into the codes that Stan takes, and asks where only the user knows them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import combinations
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import InputError
-from bfcheck.models.source.analysis.densities import is_built_in
-from bfcheck.models.source.language.expressions import Name, unparse
-from bfcheck.models.source.sizes import evaluate
-from bfcheck.spec.data.usage import Usages
-from bfcheck.text import listed
+from bfcheck.arrays import Floats
+from bfcheck.errors import InputError, suggest
+from bfcheck.models.relabelling import Relabelling
+from bfcheck.spec.data import labels
+from bfcheck.spec.data.cells import NUMBER, Column
+from bfcheck.spec.data.counting import GroupCount
+from bfcheck.spec.data.intake import Intake
+from bfcheck.spec.data.missing_codes import is_missing_label
+from bfcheck.spec.data.questions import SORTED, Question, answer_for, listing
+from bfcheck.spec.data.roles import Role
+from bfcheck.text import listed, quoted
 
 _SHOWN = 12
 _USUAL_ROWS = 4
 """A label in one row stands out if most others have this many."""
 _LEAST_ID = 100
 """Numbers from here on name groups, and are no categories of which the first never occur."""
-_CATEGORICAL = ("categorical", "ordered")
-_ANSWERS = dict.fromkeys(("no", "n", "f", "incorrect", "error", "wrong", "failure", "miss"), 0)
-_ANSWERS |= dict.fromkeys(("yes", "y", "t", "correct", "success", "hit"), 1)
-Refusal = Callable[[str, str], InputError]
-
-
-def coding_note(columns: Sequence[str], coding: Mapping[Any, int]) -> str:
-    codes = [f"{level} = {code}" for level, code in coding.items()]
-    if len(codes) > _SHOWN:
-        codes[_SHOWN - 2 : -1] = ["and so on in sorted order"]
-    verb = "was" if len(columns) == 1 else "were"
-    return f"{listed([f'`{each}`' for each in columns])} {verb} coded as {', '.join(codes)}."
-
-
-def _lone_labels(columns: Sequence[str], rows: Counter[Any]) -> Iterator[str]:
-    """A mistyped label becomes a group, which the abridged coding of many groups would hide."""
-    lone = [f"`{label}`" for label, count in rows.items() if count == 1]
-    if lone and np.median(list(rows.values())) >= _USUAL_ROWS:
-        yield (
-            f"Check the spelling of {listed(lone, _SHOWN)} in {_quoted(columns)}: a label that "
-            "occurs only once still counts as a group of its own."
-        )
+_LARGEST_INT = 2**31 - 1
 
 
 class Coder:
-    """Completes `data`, in which a column of text is a list and one of numbers an array."""
+    """Adds columns that share one coding to the data, with the size that they count up to."""
 
-    def __init__(self, data: Data, usages: Usages, known: Collection[str], error: Refusal) -> None:
-        self._data, self._usages, self._known, self._error = data, usages, known, error
-        self._codes: dict[str, Mapping[Any, int]] = {}
+    def __init__(self, columns: Mapping[str, Column], role: Role, intake: Intake) -> None:
+        self._role, self._intake, self._count = role, intake, GroupCount(role, intake)
+        self._name, self._subject = next(iter(columns)), _some(list(columns))
+        declared = intake.usages.declared.get(self._name)
+        self._takes_reals = declared is not None and declared.base != "int"
+        given = (answer_for(intake.answers.levels, name) for name in columns)
+        self._stated = [each for each in given if each is not None]
+        self._columns = {name: self._understood(each) for name, each in columns.items()}
+        self._rows = Counter(cell for each in self._columns.values() for cell in each.cells)
 
-    def notes(self) -> Iterator[str]:
-        """Codes the columns, and says how. Those that index the same thing share one coding."""
-        together: dict[str, list[str]] = defaultdict(list)
-        for name, declaration in self._usages.declared.items():
-            if name in self._data and declaration.base == "int" and len(declaration.dims) == 1:
-                size = self._size_of(name)
-                together[size if size in self._usages.declared else f"{size} {name}"].append(name)
-        for names in together.values():
-            yield from self._coded(names, self._size_of(names[0]))
-        for pair in combinations(self._codes, 2):
-            self._refuse_two_codings(pair)
+    def _understood(self, column: Column) -> Column:
+        """`--levels` may name a column's value labels, or the numbers under them."""
+        if not self._stated or self._stated[0] == [SORTED]:
+            return labels.with_levels_understood(column, self._role)
+        named = labels.stated_codes(self._stated[0], set(column.levels.values()))
+        used = {column.levels.get(cell, cell) for cell in column.cells}
+        names_numbers = set(column.cells) <= named.keys() and not used <= named.keys()
+        return column if names_numbers else labels.as_labels(column)
 
-    def _refuse_two_codings(self, names: Sequence[str]) -> None:
-        """Refuses a label with two codes, unless its columns only pick from different groups."""
-        if all(self._only_picks(x) and self._size_of(x) in self._usages.declared for x in names):
-            return
-        one, other = (self._codes[name] for name in names)
-        for label in one:
-            if other.get(label, one[label]) != one[label]:
-                why = (
-                    f"{_quoted(names)} both hold `{label}`, which would be coded as {one[label]} "
-                    f"in one and {other[label]} in the other"
-                )
-                fix = (
-                    "To code them alike, declare `int K;` and give both `<lower=1, upper=K>`. "
-                    "Or put numbers in the columns."
-                )
-                raise self._error(why, fix)
+    def _error(self, why: str, fix: str) -> InputError:
+        return InputError(why, self._intake.file, fix=fix)
 
-    def _size_of(self, name: str) -> str:
-        """Returns the size, as written, that the column counts up to, or "" if there is none."""
-        upper, usage = self._usages.declared[name].bounds.get("upper"), self._usages.of[name]
-        # The largest count says nothing of the number of trials.
-        is_count = any(is_built_in(x) and not x.startswith(_CATEGORICAL) for x in usage.families)
-        is_size = isinstance(upper, Name) and upper.label in self._usages.sizes
-        if upper and is_size and not is_count and self._lower_bound(name) in (1, None):
-            return upper.label
-        return min(usage.group_sizes, default="")
-
-    def _lower_bound(self, name: str) -> float | None:
-        return evaluate(self._usages.declared[name].bounds.get("lower"), {})
-
-    def _coded(self, names: list[str], size: str) -> Iterator[str]:
-        data, declared = self._data, self._usages.declared
-        is_text = [isinstance(data[name], list) for name in names]
-        if any(is_text) and not all(is_text):
-            why = f"{_quoted(names)} count up to `{size}`, but only some of them hold text"
+    def code(self) -> None:
+        numbers = {x: each.numbers for x, each in self._columns.items() if each.numbers is not None}
+        if self._stated:
+            self._code_as_stated(self._stated[0])
+        elif len(numbers) == len(self._columns):
+            self._code_numbers(numbers)
+        elif numbers and len(self._rows) == sum(len({*x.cells}) for x in self._columns.values()):
+            why = f"{self._subject} share their codes, but only some of them hold text"
             raise self._error(why, "Use the same labels in all of them.")
-        rows = Counter(x for name in names for x in data[name])
-        codes = indices_of(rows)
-        levels = list(codes)
-        is_numbered = not any(is_text) and not self._are_labels(names, size, levels)
-        if not is_numbered:
-            are_indices = not any(is_text) or all(
-                self._takes_labels(x, size, levels) for x in names
-            )
-            if not are_indices:
-                codes = self._as_answers(names[0], size, levels)
-            data |= {name: np.array([codes[each] for each in data[name]]) for name in names}
-            yield coding_note(names, codes)
-            if are_indices:
-                self._codes |= dict.fromkeys(names, codes)
-                yield from _lone_labels(names, rows)
-                if any(self._has_order(name, size) for name in names):
-                    yield "The program treats those two differently, so check their order."
-        if size in declared and not declared[size].dims and size not in data:
-            yield from self._counted(names, size, levels, is_numbered)
+        else:
+            self._code_text()
 
-    def _counted(
-        self, names: list[str], size: str, levels: Sequence[Any], is_numbered: bool
-    ) -> Iterator[str]:
-        """Sets the number of groups from the columns' values, and says how."""
-        is_labelled = not is_numbered or all(map(self._only_picks, names))
-        if size in self._known and (not is_labelled or size in self._sizes_of_data()):
+    def _code_as_stated(self, stated: Sequence[str] | Mapping[str, float]) -> None:
+        if any(each != stated for each in self._stated):
+            why = f"{self._subject} share their codes, and `--levels` gives them different labels"
+            raise self._error(why, "List all their labels once, for one of them.")
+        if stated == [SORTED] and SORTED not in self._rows:
+            self._code_in_order(labels.in_order(self._rows))
+            self._infer_count(len(self._rows))
             return
-        count = self._data[size] = int(levels[-1]) if is_numbered else len(levels)
-        if is_numbered and (levels[0] < 1 or (levels[0] > 1 and self._counts_time(names, size))):
-            why = f"{_quoted(names)} starts at {levels[0]:g}, so `{size}` does not follow from it"
-            raise self._error(why, f"Number it from 1, or add a column `{size}`.")
-        if size in self._usages.joint_sizes and not isinstance(levels[0], str):
-            self._refuse_gaps(names, size, levels)
-        what = "largest value of" if is_numbered else "number of different values in"
-        yield f"`{size}` is {count:,}, the {what} {_quoted(names)}."
-        if unused := count - len(levels):
-            yield f"Of those, {unused:,} {'occurs' if unused == 1 else 'occur'} in no row."
+        codes = labels.stated_codes(stated, self._rows)
+        if len(codes) < len(stated):
+            raise self._error(f"`--levels` lists a label of {self._subject} twice", "List it once.")
+        first = self._role.first_code
+        if first is not None and not any(map(NUMBER.fullmatch, codes)):
+            # The column may hold the codes of these labels already.
+            positions = dict.fromkeys(str(at + first) for at in range(len(codes)))
+            has_codes = self._rows.keys() <= positions.keys() and not any(codes.values())
+            codes = positions if has_codes else codes
+        if lacking := [each for each in self._rows if each not in codes]:
+            unseen = [each for each in codes if each not in self._rows]
+            why = f"{self._subject} holds {_some(lacking)}, which `--levels` does not list"
+            raise self._error(why, suggest(lacking[0], unseen) or "List every label.")
+        numbers = {label: code for label, code in codes.items() if code is not None}
+        if numbers:
+            self._assign(numbers)
+        else:
+            self._code_in_order(list(codes))
+        count = int(max(numbers.values(), default=len(codes)))
+        self._count.state(count, len(self._rows), self._subject)
 
-    def _refuse_gaps(self, names: list[str], size: str, levels: Sequence[float]) -> None:
-        """A number that no row has may be a category that never occurs, or no group at all."""
-        is_complete = levels[-1] == len(levels) - (levels[0] == 0)
-        if is_complete or levels[0] >= _LEAST_ID or not all(map(self._only_picks, names)):
+    def _code_text(self) -> None:
+        count, declared = self._count, self._declared_levels()
+        is_binary = not (self._takes_reals or count.name or self._role.first_code == 1)
+        if is_binary and (codes := labels.codes_by_meaning(self._name, self._rows)):
+            self._assign(codes)
             return
-        why = (
-            f"{_quoted(names)} has {len(levels):,} different numbers, up to {levels[-1]:g}, and it "
-            f"matters to the program whether `{size}` counts those that never occur"
-        )
-        raise self._error(why, f"Add a column `{size}`, with its value in the first row.")
+        is_chosen = bool(declared) and not labels.is_default_order(declared)
+        # A factor keeps the subjects that were taken out of its data frame.
+        needs_unseen = count.has_positions or count.feels_empty_groups or count.counts_categories
+        if count.is_open and self._role.names_groups and not needs_unseen:
+            seen = [each for each in declared if each in self._rows]
+            declared, is_chosen = seen, is_chosen and seen == declared
+        order = declared or labels.in_order(self._rows)
+        self._code_in_order(order)
+        if not is_chosen:
+            self._ask_order(order)
+        self._infer_count(len(order), is_declared=is_chosen or len(order) > len(self._rows))
 
-    def _counts_time(self, names: list[str], size: str) -> bool:
-        """Whether its numbers may be years or the like. A rating may well start above 1."""
-        return self._is_ordered(size) and not any(self._usages.of[x].families for x in names)
+    def _declared_levels(self) -> list[str]:
+        """Returns those of a factor, if all the columns have the same."""
+        first, *others = (list(each.levels) for each in self._columns.values())
+        is_complete = self._rows.keys() <= set(first)
+        return first if is_complete and all(each == first for each in others) else []
 
-    def _only_picks(self, name: str) -> bool:
-        usage = self._usages.of[name]
-        is_used_otherwise = usage.families or usage.is_computed_with or usage.is_compared
-        return bool(usage.group_sizes) and not is_used_otherwise
+    def _code_numbers(self, numbers: Mapping[str, Floats]) -> None:
+        role, seen = self._role, np.unique(np.concatenate(list(numbers.values())))
+        is_index = role.first_code == 1
+        are_labels = is_index and role.names_groups and self._are_labels(seen[0], seen[-1])
+        # A rating may well start above 1, but a series that does so may be in years.
+        starts_late = seen[0] > 1 and self._count.has_positions and not role.is_response
+        if are_labels or (is_index and self._count.is_open and (seen[0] < 1 or starts_late)):
+            self._code_in_order(order := labels.in_order(self._rows))
+            # Two points of a series may be exchangeable, and their distance still matter.
+            is_pair = self._count.has_positions and len(order) < 3
+            self._ask_order(order, seen, may_be_needless=are_labels and not is_pair)
+            self._infer_count(len(order))
+            return
+        is_int = not self._takes_reals and np.abs(seen).max() <= _LARGEST_INT
+        self._intake.data |= {x: y.astype(np.int64) if is_int else y for x, y in numbers.items()}
+        if is_index:
+            declared = self._declared_count()
+            self._infer_count(declared or int(seen[-1]), is_declared=bool(declared))
 
-    def _sizes_of_data(self) -> set[str]:
-        return {unparse(dim) for each in self._usages.declared.values() for dim in each.dims}
-
-    def _is_ordered(self, size: str) -> bool:
-        """Whether it matters which number a group gets."""
-        return size in self._usages.ordered_sizes or size in self._sizes_of_data()
-
-    def _are_labels(self, names: list[str], size: str, levels: Sequence[float]) -> bool:
+    def _are_labels(self, least: float, largest: float) -> bool:
         """Whether numbers such as 308, 309 and 330 only name the groups."""
-        if self._is_ordered(size) or not all(map(self._only_picks, names)):
+        count, groups = self._count, len(self._rows)
+        if (least, largest) == (1, groups):
             return False
-        count = int(size) if size.isdigit() else self._data.get(size)
-        if count is None:
-            # A negative number is likelier a code for a missing value.
-            return 0 <= levels[0] != 1 and size in self._usages.declared
-        return bool(count == len(levels) and (levels[0], levels[-1]) != (1, count))
-
-    def _has_order(self, name: str, size: str) -> bool:
-        return self._usages.of[name].is_computed_with or self._is_ordered(size)
-
-    def _takes_labels(self, name: str, size: str, levels: Sequence[str]) -> bool:
-        """Whether it is an index from 1, for which the alphabet decides no quantity or success."""
-        usage = self._usages.of[name]
-        if not all(each.startswith("categorical") for each in usage.families):
+        if not count.name:
+            return least < 1 or largest > (self._role.last_code or _LARGEST_INT)
+        if count.given is not None:
+            are_ids = least >= _LEAST_ID or bool(self._declared_levels())
+            fit = groups == count.given or (are_ids and groups < count.given)
+            return fit and (least < 1 or largest > count.given)
+        if least < 1 or least >= _LEAST_ID:
+            return True
+        if count.feels_empty_groups or count.counts_categories:
             return False
-        is_index = usage.group_sizes or usage.families or self._lower_bound(name) == 1
-        are_answers = all(each.casefold() in _ANSWERS for each in levels)
-        are_two_groups = len(levels) == 2 and not (are_answers and usage.is_computed_with)
-        any_order_does = are_two_groups or not self._has_order(name, size)
-        return bool(is_index and self._lower_bound(name) != 0 and any_order_does)
+        return least > 1 or not count.has_positions
 
-    def _as_answers(self, name: str, size: str, levels: Sequence[str]) -> dict[str, int]:
-        """Codes words such as `yes` and `no` by their meaning, and refuses any others."""
-        codes = {each: _ANSWERS.get(each.casefold(), -1) for each in levels}
-        is_plain = not size and self._lower_bound(name) in (0, None)
-        if not is_plain or -1 in codes.values() or len(set(codes.values())) < len(codes):
+    def _declared_count(self) -> int | None:
+        """Returns the number of categories, if someone has listed them from 1 up."""
+        levels = next(iter(self._columns.values())).levels
+        is_from_one = self._declared_levels() == [str(at + 1) for at in range(len(levels))]
+        if not levels or not is_from_one or any(map(is_missing_label, levels.values())):
+            return None
+        is_chosen = len(levels) > len(self._rows) or not labels.is_default_order([*levels.values()])
+        return len(levels) if is_chosen and self._count.counts_categories else None
+
+    def _infer_count(self, count: int, *, is_declared: bool = False) -> None:
+        seen = len(self._rows)
+        self._count.infer(count, seen, self._subject, self._name, is_declared=is_declared)
+
+    def _code_in_order(self, order: Sequence[str]) -> None:
+        if (first := self._role.first_code) is None:
             why = (
-                f"`{name}` holds text such as `{levels[0]}`, and the program needs to know which "
-                "number each label has"
+                f"{self._subject} holds the labels {_some(order)}, and the program does not show "
+                "which number each stands for"
             )
-            fix = "Put those numbers in the column."
-            if self._lower_bound(name) != 1:
-                fix += " If they only name groups, declare `<lower=1>`."
-            raise self._error(why, fix)
-        return codes
+            how = "Put numbers in the column, or give every label its number, as in"
+            codes = (f"{label}:{at}" for at, label in enumerate(order[:_SHOWN]))
+            option = listing("--levels", self._name, codes)
+            self._intake.questions.append(Question(why, how, option, self._intake.file))
+        self._assign({label: at for at, label in enumerate(order, first or 0)})
+
+    def _assign(self, codes: Mapping[str, float]) -> None:
+        are_whole = all(float(x).is_integer() and abs(x) <= _LARGEST_INT for x in codes.values())
+        kind = np.int64 if are_whole and not self._takes_reals else np.float64
+        for name, column in self._columns.items():
+            self._intake.data[name] = np.array([codes[each] for each in column.cells], kind)
+        shown = [f"{quoted(x) if '`' in x else x} = {code:g}" for x, code in codes.items()]
+        if len(shown) > _SHOWN:
+            shown[_SHOWN - 2 : -1] = ["and so on"]
+        verb = "were" if len(self._columns) > 1 else "was"
+        self._intake.notes.append(f"{self._subject} {verb} coded as {', '.join(shown)}.")
+        self._intake.notes += self._lone_labels()
+
+    def _lone_labels(self) -> Iterator[str]:
+        """A mistyped label becomes a group, which the abridged coding of many groups would hide."""
+        lone = [label for label, count in self._rows.items() if count == 1]
+        if lone and not self._stated and np.median(list(self._rows.values())) >= _USUAL_ROWS:
+            yield (
+                f"Check the spelling of {_some(lone, _SHOWN)} in {self._subject}: a label that "
+                "occurs only once still counts as a group of its own."
+            )
+
+    def _ask_order(
+        self, order: Sequence[str], numbers: Floats | None = None, *, may_be_needless: bool = True
+    ) -> None:
+        """`numbers` are the labels' own values, if they have any."""
+        role, count = self._role, self._count
+        if role.first_code is None:
+            return
+        why = f"{self._subject} holds {_some(order)}, and their codes could change the result"
+        how = f"List the labels in the order of their codes, from {role.first_code}"
+        how += ", with any that no row has." if count.counts_categories else "."
+        if numbers is not None and count.is_open and 0 <= numbers[0] <= numbers[-1] <= _LARGEST_INT:
+            how += f" If the numbers are the codes themselves, give `{count.name}` with `--set`."
+        how += " If the sorted order is the right one, add"
+        shown = labels.in_order(order) if len(order) <= _SHOWN else [SORTED]
+        option = listing("--levels", self._name, shown)
+        codes = max(len(order), int(min(role.last_code or 0, _LEAST_ID)) - role.first_code + 1)
+        unless = None
+        if may_be_needless and self._intake.usages.declared and (codes > 1 or role.names_groups):
+            coded = {name: self._intake.data[name] for name in self._columns}
+            unless = Relabelling(coded, role.first_code, codes, count.name)
+        self._intake.questions.append(
+            Question(why, how, option, self._intake.file, also_gives=count.name, unless=unless)
+        )
 
 
-def indices_of(labels: Iterable[Any]) -> dict[Any, int]:
-    return {level: code for code, level in enumerate(sorted(set(labels), key=_in_order), 1)}
-
-
-def _in_order(level: str | float) -> tuple[str | float, ...]:
-    """Sorts text regardless of case, as R's `factor` does."""
-    return (level.casefold(), level) if isinstance(level, str) else (level,)
-
-
-def _quoted(names: Sequence[str]) -> str:
-    return listed([f"`{name}`" for name in names])
+def _some(texts: Sequence[str], most: int = 5) -> str:
+    return listed(list(map(quoted, texts)), most)

@@ -3,12 +3,10 @@
 import json
 from typing import Any
 
+from bfcheck import limits
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError
-from bfcheck.spec.files import as_data
-
-# By default, jsonlite rounds to four decimals.
-WRITE_JSON = 'jsonlite::write_json(data, "data.json", auto_unbox = TRUE, digits = NA)'
+from bfcheck.spec.files import WRITE_JSON, as_data
 
 
 def parse_json(text: str, file: str) -> Data:
@@ -21,6 +19,9 @@ def parse_json(text: str, file: str) -> Data:
         return found
 
     fix = f'Stan JSON looks like {{"N": 2, "y": [0.5, 1.5]}}. In R, write it with\n{WRITE_JSON}'
+    if text.count(",") >= limits.VALUES:
+        why = f"the data are past the limit of {limits.VALUES:,} values"
+        raise InputError(why, file, fix="Keep only the variables that the programs declare.")
     try:
         content = json.loads(text, object_pairs_hook=without_repeats)
         if not isinstance(content, dict):

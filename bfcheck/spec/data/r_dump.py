@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,6 @@ import numpy as np
 from bfcheck import limits
 from bfcheck.arrays import Data
 from bfcheck.errors import InputError
-from bfcheck.spec.data.coding import coding_note
-from bfcheck.spec.files import as_data
 
 _TOKEN = re.compile(
     r"""(?:\s++|\#[^\n]*+)*+(?:
@@ -23,50 +21,77 @@ _TOKEN = re.compile(
 )
 _CONSTANTS = {"TRUE": 1, "FALSE": 0, "T": 1, "F": 0, "NaN": math.nan}
 _EMPTY = ("integer", "double", "numeric", "logical", "character")
-_MOST_VALUES = limits.DATA_BYTES // 2
-"""As many as the largest file could spell out, since a range such as `1:1e12` is short."""
 _WRITE_DUMP = 'In R, write the variables with `dump(c("N", "y"), "data.R")`.'
 
 
 class _Vector(NamedTuple):
-    values: list[Any]
+    values: Sequence[Any]
     """With None for a missing value."""
     shape: list[int] | None = None
     levels: list[str] | None = None
+    is_ragged: bool = False
 
 
 _Value = _Vector | dict[str, Any]
 
 
-def parse_dump(text: str, file: str, declared: Collection[str]) -> tuple[Data, list[str]]:
-    """Also returns notes on the coding of factors. A named list gives its elements."""
-    parser, data, notes = _Parser(text, file), Data(), []
+def parse_dump(
+    text: str, file: str, declared: Collection[str]
+) -> tuple[Data, dict[str, list[str]]]:
+    """Also returns the levels of each factor, whose values are its labels.
+
+    A named list gives its elements.
+    """
+    parser, data, levels = _Parser(text, file), Data(), {}
     while parser.kind != "end":
         start, (name, value) = parser.start, parser.assignment()
         for key, each in (value if isinstance(value, dict) else {name: value}).items():
             if key in data:
                 raise parser.error(f"`{key}` is given twice", "Keep one of them.", start)
+            is_used = key in declared or not declared
             if isinstance(each, dict):
-                raise parser.error(f"`{key}` is a list within a list", _WRITE_DUMP, start)
-            if None in each.values and (key in declared or not declared):
+                if is_used:
+                    raise parser.error(f"`{key}` is a list within a list", _WRITE_DUMP, start)
+                continue
+            if is_used and None in each.values:
                 place = np.unravel_index(
                     each.values.index(None), each.shape or len(each.values), "F"
                 )
                 why = f"`{key}[{', '.join(str(at + 1) for at in place)}]` is missing (NA)"
                 raise parser.error(why, "Stan takes no missing values.", start)
-            if each.levels and (key in declared or not declared):
-                notes.append(coding_note([key], {x: at for at, x in enumerate(each.levels, 1)}))
-            shape = each.shape or ([] if len(each.values) == 1 else [-1])
-            data[key] = np.array(each.values).reshape(shape, order="F").tolist()
-    return as_data(data), notes
+            data[key] = _as_array(each)
+            if each.levels:
+                levels[key] = each.levels
+    return data, levels
+
+
+def _as_array(vector: _Vector) -> Any:
+    values = vector.values
+    if vector.is_ragged:
+        return values
+    if vector.levels:
+        by_code = dict(enumerate(vector.levels, 1))
+        return [by_code.get(each) for each in values]
+    if isinstance(values, range):
+        return np.arange(values.start, values.stop, values.step).reshape(
+            vector.shape or -1, order="F"
+        )
+    shape = vector.shape or ([] if len(values) == 1 else [-1])
+    return np.array(values, object).reshape(shape, order="F").tolist()
 
 
 class _Parser:
     def __init__(self, text: str, file: str) -> None:
         self._text, self._file, self._tokens = text, file, _TOKEN.finditer(text)
-        self._count = 0
+        self._count = text.count(",")
         self.kind, self.word, self.start = "", "", 0
         self._advance()
+        if self._count > limits.DUMP_VALUES:
+            raise self._too_many()
+
+    def _too_many(self) -> InputError:
+        why = f"the data are past the limit of {limits.DUMP_VALUES:,} values"
+        return self.error(why, "Keep only the variables that the programs declare, or use JSON.")
 
     def _advance(self) -> str:
         passed = self.word
@@ -141,27 +166,40 @@ class _Parser:
         if not (isinstance(first, int) and isinstance(last, int)):
             raise self.error("a range such as `1:5` needs whole numbers")
         self._count += abs(last - first)
-        if self._count > _MOST_VALUES:
-            raise self.error(f"the data are past the limit of {_MOST_VALUES:,} values")
+        if self._count > limits.DUMP_VALUES:
+            raise self._too_many()
         step = 1 if last >= first else -1
-        return _Vector(list(range(first, last + step, step)))
+        return _Vector(range(first, last + step, step))
 
     def _call(self, function: str, arguments: list[tuple[str, _Value]]) -> _Value:
         vectors = [each for _, each in arguments if isinstance(each, _Vector)]
+        if function == "list" and not any(name for name, _ in arguments):
+            return self._stacked(vectors) if len(vectors) == len(arguments) else _Vector([None])
         if function == "list":
             return {name or f"[[{at}]]": each for at, (name, each) in enumerate(arguments, 1)}
         if function == "structure" and arguments:
             return self._structure(arguments[0][1], dict(arguments[1:]))
         if function == "c" and len(vectors) == len(arguments):
             return _Vector([value for each in vectors for value in each.values])
-        if function in _EMPTY and [each.values for each in vectors] in ([], [[0]]):
+        if function in _EMPTY and [[*each.values[:2]] for each in vectors] in ([], [[0]]):
             return _Vector([])
         raise self._unexpected(f"{function}(")
+
+    def _stacked(self, vectors: list[_Vector]) -> _Vector:
+        """As in rstan, a list with no names is an array of its elements."""
+        shapes = {tuple(each.shape or [len(each.values)]) for each in vectors}
+        if len(shapes) > 1:
+            return _Vector([list(each.values) for each in vectors], is_ragged=True)
+        if not shapes:
+            return _Vector([])
+        shape = [] if shapes == {(1,)} else list(shapes.pop())
+        by_position = zip(*(each.values for each in vectors), strict=True)
+        return _Vector([value for each in by_position for value in each], [len(vectors), *shape])
 
     def _structure(self, value: _Value, attributes: dict[str, _Value]) -> _Value:
         if isinstance(value, dict):
             return value
-        given = {name: x.values for name, x in attributes.items() if isinstance(x, _Vector)}
+        given = {name: list(x.values) for name, x in attributes.items() if isinstance(x, _Vector)}
         shape, levels = (
             given.get("dim", given.get(".Dim")),
             given.get("levels", given.get(".Label")),
@@ -170,4 +208,4 @@ class _Parser:
             is_whole = all(isinstance(each, int) and each >= 0 for each in shape)
             if not is_whole or math.prod(shape) != len(value.values) or not 0 < len(shape) < 32:
                 raise self.error(f"{len(value.values):,} values cannot have the dimensions {shape}")
-        return _Vector(value.values, shape, levels)
+        return _Vector(value.values, shape or value.shape, levels and list(map(str, levels)))

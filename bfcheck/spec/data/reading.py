@@ -1,41 +1,49 @@
 """Reads a data file in whichever format it has."""
 
 import re
-from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from bfcheck import limits
-from bfcheck.arrays import Data
-from bfcheck.models.source.program import Program
-from bfcheck.spec.data.json_file import WRITE_JSON, parse_json
+from bfcheck.errors import InputError
+from bfcheck.spec.data.intake import Intake
+from bfcheck.spec.data.json_file import parse_json
 from bfcheck.spec.data.r_dump import parse_dump
-from bfcheck.spec.data.table import read_table
-from bfcheck.spec.files import read_text
+from bfcheck.spec.data.table import USE_JSON, Table, likeness_to_header
+from bfcheck.spec.data.variables import read_variables
+from bfcheck.spec.files import read_bytes
+from bfcheck.spec.sheets.finding import Search
+from bfcheck.spec.sheets.reading import is_binary, read_sheet
+from bfcheck.text import decoded, listed
 
+_START_BYTES = 100_000
 _COMMENTS = re.compile(r"(?m)^[ \t]*#.*")
 _ASSIGNMENT = re.compile(r"""\s*(["'`]?[\w.]+["'`]?\s*(<-|=)|(list|structure)\()""")
 _TABLES = (".csv", ".tsv", ".tab")
-_FORMATS = f"Save the data as “CSV UTF-8”. In R, use write.csv, or\n{WRITE_JSON}"
 
 
-class DataFile(NamedTuple):
-    values: Data
-    notes: Sequence[str] = ()
-    """What was worked out in reading it, such as the coding of a column of text."""
-    columns: Sequence[str] = ()
-    """The header, if it is a table."""
+def read_data(path: Path, intake: Intake) -> None:
+    """Fills the intake. A table is read by the programs' declarations."""
+    content, suffix = read_bytes(path, limits.DATA_BYTES), path.suffix.lower()
+    start = _COMMENTS.sub("", decoded(content[:_START_BYTES])).lstrip()
+    if is_binary(content):
+        _read_table(content, intake)
+    elif suffix == ".json" or start.startswith(("{", "[")):
+        read_variables(parse_json(decoded(content), intake.file), intake)
+    elif suffix not in _TABLES and _ASSIGNMENT.match(start) and not start.startswith("sep="):
+        values, levels = parse_dump(decoded(content), intake.file, intake.usages.declared)
+        read_variables(values, intake, levels)
+    else:
+        _read_table(content, intake)
 
 
-def read_data(
-    path: Path, programs: Sequence[Program] = (), known: Collection[str] = ()
-) -> DataFile:
-    """A table is read by the programs' declarations. `known` are the data given elsewhere."""
-    text, suffix = read_text(path, limits.DATA_BYTES, _FORMATS), path.suffix.lower()
-    start = _COMMENTS.sub("", text[:100_000]).lstrip()
-    if suffix == ".json" or start.startswith(("{", "[")):
-        return DataFile(parse_json(text, str(path)))
-    if suffix not in _TABLES and _ASSIGNMENT.match(start) and not start.startswith("sep="):
-        declared = {name for each in programs for name in each.syntax.declared("data")}
-        return DataFile(*parse_dump(text, str(path), declared))
-    return DataFile(*read_table(text, str(path), programs, known))
+def _read_table(content: bytes, intake: Intake) -> None:
+    declared = intake.usages.declared
+    search = Search(partial(likeness_to_header, declared), intake.answers.sheet, is_data=True)
+    if not (sheet := read_sheet(content, intake.file, search)):
+        why = "no row names a column"
+        if names := listed([f"`{name}`" for name, each in declared.items() if each.dims], 10):
+            why += f" that the programs declare, such as {names}"
+        fix = f"Start the table with a row of those names. {USE_JSON}"
+        raise InputError(why, intake.file, fix=fix)
+    Table(sheet, intake).read()

@@ -1,56 +1,42 @@
-"""Makes a program's data of a CSV table: columns go to declarations by name, and sizes follow."""
+"""Makes a program's data of a table: columns go to declarations by name, and sizes follow."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Data
+from bfcheck.arrays import Floats
 from bfcheck.errors import InputError, suggest
 from bfcheck.models.source.language.expressions import Name, unparse
 from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.models.source.program import Program
-from bfcheck.spec.data import cells
-from bfcheck.spec.data.coding import Coder, coding_note, indices_of
-from bfcheck.spec.data.json_file import WRITE_JSON
-from bfcheck.spec.data.usage import Usages
-from bfcheck.spec.files import as_data
-from bfcheck.spec.sheet import Sheet, parse_sheet
-from bfcheck.text import listed
+from bfcheck.spec.data.cells import Column, ColumnReader
+from bfcheck.spec.data.coding import Coder
+from bfcheck.spec.data.doubts import doubts_about
+from bfcheck.spec.data.intake import Intake
+from bfcheck.spec.data.questions import answer_for, loose_name
+from bfcheck.spec.data.roles import Role, coded_together, role_of
+from bfcheck.spec.files import WRITE_JSON
+from bfcheck.spec.sheets.sheet import ABSENT, Sheet
+from bfcheck.text import listed, quoted
 
-_USE_JSON = f"Or give the data as JSON. In R, write a named list with\n{WRITE_JSON}"
-
-
-def read_table(
-    text: str, file: str, programs: Sequence[Program], known: Collection[str]
-) -> tuple[Data, list[str], list[str]]:
-    """Returns the data, notes on what was worked out, and the header."""
-    usages = Usages(programs)
-    sheet = parse_sheet(text, file, partial(_likeness_to_header, usages.declared), is_data=True)
-    if not sheet:
-        names = listed([f"`{name}`" for name, x in usages.declared.items() if x.dims], 10)
-        why = "no row names a column" + f" that the programs declare, such as {names}" * bool(names)
-        raise InputError(why, file, fix=f"Start the table with a row of those names. {_USE_JSON}")
-    if not sheet.rows:
-        raise sheet.error(None, "the table has no rows", "Add one for each observation.")
-    table = _Table(sheet, usages)
-    notes = list(table.notes(known))
-    return as_data(table.data), notes, sheet.header
+USE_JSON = f"Or give the data as JSON. In R, write a named list with\n{WRITE_JSON}"
 
 
-def _likeness_to_header(declared: Collection[str], row: list[str]) -> int:
+def likeness_to_header(declared: Mapping[str, Declaration], row: list[str]) -> float:
     if not declared:
-        return len([each for each in row if each]) * all(not x[:1].isdigit() for x in row)
-    return sum(
-        any(_loose(name) == _loose(x) or _matrix_column(name, x) for x in row) for name in declared
-    )
-
-
-def _loose(name: str) -> str:
-    return re.sub(r"[\s._-]+", "_", name.casefold())
+        is_text = not any(each[:1].isdigit() for each in row)
+        return len(list(filter(None, row))) if is_text else 0
+    titles = set(map(loose_name, row))
+    named = [
+        each
+        for name, each in declared.items()
+        if loose_name(name) in titles
+        or (each.dims[1:] and any(_matrix_column(name, x) for x in row))
+    ]
+    return sum(1 if each.dims else 0.001 for each in named)
 
 
 def _matrix_column(matrix: str, header: str) -> int | None:
@@ -64,9 +50,11 @@ def missing_from_table(program: Program, name: str, file: str, header: Sequence[
     declaration = program.syntax.declared("data")[name]
     why = f"`{name}` is declared here, and {file} has no column for it"
     others = [each for each in header if each and each not in program.syntax.declared("data")]
-    fix = suggest(name, others) or f"Its columns are {listed([f'`{x}`' for x in header if x], 12)}."
+    fix = (
+        suggest(name, others) or f"Its columns are {listed([quoted(x) for x in header if x], 12)}."
+    )
     if not declaration.dims:
-        fix = f"Add a column `{name}` with its value in the first row. {_USE_JSON}"
+        fix = f"Give its value with `--set {name}=...`, or in the first row of a column `{name}`."
     elif len(declaration.dims) > 1:
         why, fix = _not_one_column(declaration)
     return InputError(why, *program.place_at(declaration.start), fix)
@@ -75,44 +63,74 @@ def missing_from_table(program: Program, name: str, file: str, header: Sequence[
 def _not_one_column(declaration: Declaration) -> tuple[str, str]:
     name, written = declaration.name, unparse(declaration.written_type)
     if len(declaration.dims) > 2:
-        why = f"`{name}` is declared `{written}`, and a CSV table has only rows and columns"
-        return why, f"Declare it as columns. {_USE_JSON}"
-    why = f"`{name}` is declared `{written}`, a matrix, and a CSV column holds only a vector"
+        why = f"`{name}` is declared `{written}`, and a table has only rows and columns"
+        return why, f"Declare it as columns. {USE_JSON}"
+    why = f"`{name}` is declared `{written}`, a matrix, and a column holds only a vector"
     return why, (
         f"If it has a row for each row of the table, name its columns `{name}.1`, `{name}.2` and "
-        f"so on. {_USE_JSON}"
+        f"so on. {USE_JSON}"
     )
 
 
-class _Table:
-    def __init__(self, sheet: Sheet, usages: Usages) -> None:
-        self._sheet, self._usages, self._declared = sheet, usages, usages.declared
-        self._used: set[int] = set()
+class Table:
+    def __init__(self, sheet: Sheet, intake: Intake) -> None:
+        self._sheet, self._intake, self._data = sheet, intake, intake.data
+        self._usages, self._declared = intake.usages, intake.usages.declared
+        self._read_columns: dict[int, tuple[str, Column, Role]] = {}
+        """By position, each with the name that options know it by."""
+        self._taken: set[int] = set()
         self._lengths: dict[str, str] = {}
         """Each size that is the number of rows, with a column that has it."""
-        self.data: Data = {}
 
     def _error(self, why: str, fix: str) -> InputError:
         return self._sheet.error(None, why, fix)
 
-    def notes(self, known: Collection[str]) -> Iterator[str]:
-        """Fills `data`, and yields what the user should know about it."""
-        sheet = self._sheet
-        yield from self._skipped_rows()
+    def read(self) -> None:
+        sheet, intake = self._sheet, self._intake
+        if not sheet.rows:
+            raise self._error("the table has no rows", "Add one for each observation.")
+        intake.header = sheet.header
+        intake.notes += [f"The table is {quoted(sheet.name)}."] if sheet.name else []
+        intake.notes += self._skipped_rows()
+        vectors = dict(self._read_declared())
+        self._set_lengths(vectors)
+        uneven = len({unparse(x.dims[0]) for x in self._declared.values() if x.dims}) > 1
+        advice = f"All columns of a table have one length. {USE_JSON}" if uneven else ""
+        for names in coded_together(list(vectors), self._usages):
+            role = role_of(names, self._usages, vectors)
+            columns = {x: self._vector(vectors[x], x, role, advice) for x in names}
+            Coder(columns, role, intake).code()
+        self._read_undeclared()
+        intake.questions += doubts_about(sheet, self._read_columns, intake.answers)
+
+    def _read_declared(self) -> Iterator[tuple[str, int]]:
+        """Reads single numbers and matrices, and yields the position of each vector."""
         for name, declaration in self._declared.items():
-            yield from self._read(name, declaration)
-        yield from self._read_undeclared()
-        read = (self.data[name] for name in self._declared or self.data if name in self.data)
-        cells.refuse_other_rows(
-            sheet, [x for x in read if np.ndim(x) == 1 and not isinstance(x, list)]
+            rank = len(declaration.dims)
+            at = self._position(name, loosely=rank == 1)
+            if rank > 1 and at is not None:
+                raise self._error(*_not_one_column(declaration))
+            if rank == 2:
+                self._read_matrix(name, declaration)
+            elif rank == 1 and at is not None:
+                yield name, at
+            elif at is not None:
+                self._intake.give(name, self._scalar(at, name))
+
+    def _set_lengths(self, vectors: Mapping[str, int]) -> None:
+        rows, read = (
+            len(self._sheet.rows),
+            {*vectors, *self._data} - self._intake.answers.set.keys(),
         )
+        for name, declaration in self._declared.items():
+            if name in read and declaration.dims and isinstance(declaration.dims[0], Name):
+                self._lengths.setdefault(declaration.dims[0].label, name)
         for size, name in self._lengths.items():
-            self._refuse_group_values(size, name)
-        if sizes := [size for size in self._lengths if size not in self.data]:
-            self.data |= dict.fromkeys(sizes, len(sheet.rows))
+            self._refuse_group_values(size, name, vectors)
+        if sizes := [size for size in self._lengths if size not in self._data]:
+            self._data |= dict.fromkeys(sizes, rows)
             names, verb = listed([f"`{x}`" for x in sizes]), "is" if len(sizes) == 1 else "are"
-            yield f"{names} {verb} {len(sheet.rows):,}, the number of rows."
-        yield from Coder(self.data, self._usages, known, self._error).notes()
+            self._intake.notes.append(f"{names} {verb} {rows:,}, the number of rows.")
 
     def _skipped_rows(self) -> Iterator[str]:
         sheet, width = self._sheet, len(list(filter(None, self._sheet.header)))
@@ -121,81 +139,59 @@ class _Table:
             for line, row in sheet.skipped
             if not any(row) and (line < sheet.lines[-1] or (width == 1 and row))
         ]
-        for line, row in sheet.skipped:
-            if width > 1 and len(row) == len(sheet.header) and all(row) and row != sheet.header:
-                why = f"this row starts with `{row[0]}`, and could be a comment or an observation"
-                raise InputError(why, sheet.file, line, "Remove the row, or the `#`.")
         if empty and width == 1:
             number = sum(line < empty[0] for line in sheet.lines) + 1
-            why = f"row {number} has no value in the column `{max(sheet.header)}`"
+            why = f"row {number} has no value in the column {quoted(max(sheet.header))}"
             raise InputError(why, sheet.file, empty[0], "Fill it in, or remove the line.")
         if lines := sorted([*empty, *(line for line, row in sheet.skipped if any(row))]):
             what = "Empty lines, comments and repeated headers were skipped"
             yield f"{what}: {'lines' if lines[1:] else 'line'} {listed(lines)}."
 
-    def _column(self, name: str, *, loosely: bool) -> int | None:
+    def _position(self, name: str, *, loosely: bool) -> int | None:
         header = self._sheet.header
         found = [at for at, each in enumerate(header) if each == name]
         if not found and loosely:
-            alike = (at for at, each in enumerate(header) if _loose(each) == _loose(name))
+            alike = (at for at, each in enumerate(header) if loose_name(each) == loose_name(name))
             found = [at for at in alike if header[at] not in self._declared]
         if len(found) > 1:
-            raise self._error(f"there are {len(found)} columns named `{name}`", "Keep one of them.")
-        self._used.update(found)
+            why = f"there are {len(found)} columns named {quoted(name)}"
+            raise self._error(why, "Keep one of them.")
+        self._taken.update(found)
         return found[0] if found else None
 
-    def _read(self, name: str, declaration: Declaration) -> Iterator[str]:
-        sheet, dims = self._sheet, declaration.dims
-        column = self._column(name, loosely=len(dims) == 1)
-        if len(dims) > 1:
-            if column is not None:
-                raise self._error(*_not_one_column(declaration))
-            yield from self._read_matrix(name, declaration) if len(dims) == 2 else ()
-        elif column is not None and dims:
-            self.data[name] = self._vector(column, declaration)
-            if (title := sheet.header[column]) != name:
-                self._refuse_row_names(title, name)
-                yield f"`{name}` is the column `{title}`."
-        elif column is not None:
-            self.data[name] = self._scalar(column)
-        if name in self.data and dims and isinstance(dims[0], Name):
-            self._lengths.setdefault(dims[0].label, name)
+    def _vector(self, at: int, name: str, role: Role, advice: str = "") -> Column:
+        sheet, intake = self._sheet, self._intake
+        if name in intake.answers.set:
+            raise intake.set_twice(name)
+        column = ColumnReader(sheet, at, name, intake.answers).read(role, advice)
+        self._read_columns[at] = name, column, role
+        if column.title != name:
+            self._refuse_row_names(column, name)
+            intake.notes.append(f"`{name}` is the column {quoted(column.title)}.")
+        declaration, numbers = self._declared.get(name), column.numbers
+        if declaration and declaration.base == "int" and numbers is not None:
+            for row in np.flatnonzero(~np.isfinite(numbers) | (numbers != np.round(numbers)))[:1]:
+                why = f"`{name}` is declared `int`, and row {row + 1} has {numbers[row]:g}"
+                raise sheet.error(row, why, "Give whole numbers, or declare it `real`.")
+        return column
 
-    def _refuse_row_names(self, title: str, name: str) -> None:
-        if title == "X" and np.array_equal(self.data[name], np.arange(len(self._sheet.rows)) + 1):
+    def _refuse_row_names(self, column: Column, name: str) -> None:
+        numbers = np.arange(len(column.cells)) + 1
+        if column.title == "X" and np.array_equal(column.numbers, numbers):  # type: ignore[arg-type]
             why = f"there is no column `{name}`, and `X` may be the row numbers that R adds"
             raise self._error(why, f"Name the right column `{name}`.")
 
-    def _vector(self, column: int, declaration: Declaration) -> Any:
-        lengths = {unparse(each.dims[0]) for each in self._declared.values() if each.dims}
-        uneven = f"All columns of a table have one length. {_USE_JSON}" * (len(lengths) > 1)
-        values = cells.values_of(self._sheet, column, uneven)
-        if isinstance(values, list) and (declaration.base != "int" or len(declaration.dims) > 1):
-            why = (
-                f"`{self._sheet.header[column]}` holds text such as `{values[0]}`, and the program "
-                f"declares `{unparse(declaration.written_type)} {declaration.name}`"
-            )
-            fix = "Put numbers in the column. Only an array of `int` takes text, as indices."
-            raise self._sheet.error(0, why, fix)
-        if declaration.base == "int" and not isinstance(values, list):
-            for row in np.flatnonzero(~np.isfinite(values) | (values != np.round(values)))[:1]:
-                why = (
-                    f"`{declaration.name}` is declared `int`, and row {row + 1} has {values[row]:g}"
-                )
-                raise self._sheet.error(row, why, "Give whole numbers, or declare it `real`.")
-            return np.asarray(values).astype(np.int64) if np.abs(values).max() < 2**62 else values
-        return values
-
-    def _scalar(self, column: int) -> Any:
+    def _scalar(self, at: int, name: str) -> Any:
         sheet = self._sheet
-        is_given_once = not any(row[column] for row in sheet.rows[1:])
-        values = cells.values_of(sheet.first_row() if is_given_once else sheet, column)
-        if isinstance(values, list) or len(set(values)) > 1:
-            why = f"`{sheet.header[column]}` is declared as one number, and its column is not that"
+        is_given_once = all(row[at] in ("", "NA", ABSENT) for row in sheet.rows[1:])
+        source = sheet.first_row() if is_given_once else sheet
+        values = ColumnReader(source, at, name, self._intake.answers).read(Role()).numbers
+        if values is None or len(set(values)) > 1:
+            why = f"`{name}` is declared as one number, and its column is not that"
             raise self._error(why, "Rename the column, or give it one number in its first row.")
         return int(values[0]) if float(values[0]).is_integer() else float(values[0])
 
-    def _read_matrix(self, name: str, declaration: Declaration) -> Iterator[str]:
+    def _read_matrix(self, name: str, declaration: Declaration) -> None:
         header = self._sheet.header
         numbered = sorted(
             (number, at)
@@ -208,47 +204,86 @@ class _Table:
         if [number for number, _ in numbered] != list(range(1, len(numbered) + 1)):
             why = f"the columns of the matrix `{name}` are {titles}"
             raise self._error(why, "Number them from 1, each once and without gaps.")
-        self._used.update(at for _, at in numbered)
-        self.data[name] = np.column_stack([self._vector(at, declaration) for _, at in numbered])
+        self._taken.update(at for _, at in numbered)
+        matrix = np.column_stack([self._matrix_values(at, declaration) for _, at in numbered])
+        self._intake.give(name, _whole_as_int(matrix) if declaration.base == "int" else matrix)
         if isinstance(width := declaration.dims[1], Name):
-            if width.label in self._lengths and len(numbered) != len(self._sheet.rows):
+            if len(numbered) != len(self._sheet.rows) and self._has_vector_of(width.label):
                 why = f"`{name}` needs a column, not a row, for each of the table's rows"
-                raise self._error(why, f"Declare it with `{width.label}` rows. {_USE_JSON}")
-            self.data.setdefault(width.label, len(numbered))
-        yield f"The matrix `{name}` has the columns {titles}."
+                raise self._error(why, f"Declare it with `{width.label}` rows. {USE_JSON}")
+            self._data.setdefault(width.label, len(numbered))
+        self._intake.notes.append(f"The matrix `{name}` has the columns {titles}.")
 
-    def _refuse_group_values(self, size: str, name: str) -> None:
+    def _has_vector_of(self, size: str) -> bool:
+        titles = set(map(loose_name, self._sheet.header))
+        return any(
+            loose_name(name) in titles and list(map(unparse, each.dims)) == [size]
+            for name, each in self._declared.items()
+        )
+
+    def _matrix_values(self, at: int, declaration: Declaration) -> Floats:
+        title = self._sheet.header[at]
+        column = self._vector(at, title, role_of([declaration.name], self._usages, ()))
+        if column.numbers is None:
+            why = (
+                f"`{title}` holds text such as {quoted(column.cells[0])}, and is part of the "
+                f"matrix `{declaration.name}`"
+            )
+            raise self._sheet.error(0, why, "Put numbers in the column.")
+        return column.numbers
+
+    def _refuse_group_values(self, size: str, name: str, vectors: Mapping[str, int]) -> None:
         """Refuses a column that needs one value for each group, and not for each row."""
-        for index, declaration in self._declared.items():
+        for index in vectors:
+            declaration = self._declared[index]
             limits = {
                 *self._usages.of[index].group_sizes,
                 *map(unparse, declaration.bounds.values()),
             }
-            is_column = index in self.data and declaration.base == "int" and declaration.dims
-            if is_column and size in limits and unparse(declaration.dims[0]) != size:
+            rows = unparse(declaration.dims[0])
+            if declaration.base == "int" and size in limits and rows != size:
                 why = (
                     f"`{name}` needs one value for each of the `{size}` groups in `{index}`, and "
                     "a column has one for each row"
                 )
-                rows = unparse(declaration.dims[0])
-                raise self._error(why, f"Declare it with the size `{rows}`. {_USE_JSON}")
+                raise self._error(why, f"Declare it with the size `{rows}`. {USE_JSON}")
 
-    def _read_undeclared(self) -> Iterator[str]:
-        """Hooks may use these. With no declarations at all, they are all the data there are."""
-        sheet = self._sheet
-        for at, name in enumerate(sheet.header):
-            if not name or at in self._used or name in self._declared:
-                continue
-            if self._declared:
-                self.data[name] = [row[at] for row in sheet.rows]
+    def _read_undeclared(self) -> None:
+        """The user's own code may read these. With no programs, it shows which columns are used."""
+        sheet, intake = self._sheet, self._intake
+        others = {
+            name: at
+            for at, name in enumerate(sheet.header)
+            if name
+            and at not in self._taken
+            and name not in self._declared
+            and name not in self._data
+        }
+        code = intake.own_code or ""
+        named = {name for name in others if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code)}
+        used = set() if self._declared else named or set(others)
+        for name, at in others.items():
+            if name in used or (code and self._has_levels(name)):
+                self._read_for_own_code(name, at)
+            elif intake.own_code is None:
+                intake.unread_columns.append(name)
+            else:
+                self._data[name] = [row[at] for row in sheet.rows]
                 with suppress(InputError):
-                    self.data[name] = sheet.numbers(at, "")
-                continue
-            self._column(name, loosely=False)
-            self.data[name] = values = cells.values_of(sheet, at)
-            if isinstance(values, list):
-                codes = indices_of(values)
-                self.data[name] = np.array([codes[each] for each in values])
-                yield coding_note([name], codes)
-            elif (values == np.round(values)).all() and np.abs(values).max() < 2**53:
-                self.data[name] = np.asarray(values).astype(np.int64)
+                    self._data[name] = sheet.numbers(at, "")
+
+    def _has_levels(self, name: str) -> bool:
+        return answer_for(self._intake.answers.levels, name) is not None
+
+    def _read_for_own_code(self, name: str, at: int) -> None:
+        self._position(name, loosely=False)
+        column = self._vector(at, name, Role())
+        if column.numbers is None or self._has_levels(name):
+            Coder({name: column}, Role(first_code=1), self._intake).code()
+        else:
+            self._data[name] = _whole_as_int(column.numbers)
+
+
+def _whole_as_int(numbers: Floats) -> Any:
+    is_whole = (numbers == np.round(numbers)).all() and np.abs(numbers).max() < 2**53
+    return numbers.astype(np.int64) if is_whole else numbers

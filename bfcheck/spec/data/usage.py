@@ -9,8 +9,9 @@ from bfcheck.models.source.analysis.densities import density_at
 from bfcheck.models.source.analysis.flow import SIZE_FUNCTIONS, Flow
 from bfcheck.models.source.language import expressions as tree
 from bfcheck.models.source.language.expressions import Expression, Node, split_indices, unparse
-from bfcheck.models.source.language.syntax import Declaration, flatten
+from bfcheck.models.source.language.syntax import Declaration, Statement, flatten
 from bfcheck.models.source.program import Program
+from bfcheck.models.source.sizes import evaluate
 
 _READING_IN_ORDER = ("cumulative_sum", "head", "tail", "segment")
 _READING_ALL = re.compile(r"sum|mean|sd|variance|min|max|prod|dot_.*|.*softmax|log_sum_exp")
@@ -25,9 +26,15 @@ class Usage:
     """The sizes, as written, of the vectors and arrays in which it picks an element."""
     families: set[str] = field(default_factory=set)
     """The distributions of which it is the outcome."""
+    axes: set[tuple[str, int]] = field(default_factory=set)
+    """Those vectors and arrays by name, each with the position of the index."""
+    is_read: bool = False
     is_computed_with: bool = False
-    """Also if it is tested against a number, as in `g[n] == 2`."""
+    """Also if it is a condition, or is tested against a number, as in `g[n] == 2`."""
     is_compared: bool = False
+    compared_with: set[str] = field(default_factory=set)
+    """The other arrays of the data that it is tested against."""
+    tested_values: set[float] = field(default_factory=set)
 
 
 class Usages:
@@ -41,6 +48,10 @@ class Usages:
         self._sliced_sizes: set[str] = set()
         self.joint_sizes: set[str] = set()
         """The sizes of what is changed by an element that no row picks, as a simplex is."""
+        self.category_sizes: set[str] = set()
+        """Those of them that count categories, such as the size of a simplex or of cut points."""
+        self.computed_sizes: set[str] = set()
+        """The single numbers of the data that enter arithmetic, as `K` does in `1.0 / K`."""
         for program in programs:
             self.declared = program.syntax.declared("data") | self.declared
             self._read(Flow(program.syntax))
@@ -55,6 +66,14 @@ class Usages:
                     self.series_sizes |= {*map(unparse, node.base_dims), *flow.inputs(*node.dims)}
                 if node.base.startswith(_JOINTLY_CONSTRAINED):
                     self.joint_sizes |= set(map(unparse, node.base_dims))
+                if node.base.endswith(("simplex", "ordered")):
+                    self.category_sizes |= flow.inputs(*node.base_dims)
+            elif isinstance(node, Statement) and node.keyword in ("if", "while", "target"):
+                for usage in (x for each in node.children for x in self._usages(flow, each)):
+                    usage.is_computed_with = True
+            elif isinstance(node, tree.Name):
+                for usage in self._usages(flow, node):
+                    usage.is_read = True
             elif isinstance(node, tree.Index):
                 self._read_index(flow, node)
             elif density := density_at(node):
@@ -72,14 +91,20 @@ class Usages:
         label = node.label if isinstance(node, Expression) else ""
         if flow.syntax.definitions(node) or label.startswith((*SIZE_FUNCTIONS, "reduce_sum")):
             return
-        is_comparison = label in ("==", "!=")
-        has_number = any(isinstance(each, tree.Literal) for each in operands)
+        if label in ("==", "!="):
+            self._read_comparison(flow, *operands)
+            self._read_comparison(flow, *reversed(operands))
+            return
         for usage in (each for operand in operands for each in self._usages(flow, operand)):
-            usage.is_compared |= is_comparison
-            usage.is_computed_with |= has_number or not is_comparison
+            usage.is_computed_with = True
         if _READING_ALL.fullmatch(label):
             self.joint_sizes |= _sizes_of_whole(operands)
-        for operand in () if is_comparison else operands:
+        if label.endswith(("softmax", "log_sum_exp")):
+            self.category_sizes |= _sizes_of_whole(operands)
+        if isinstance(node, Expression) and node.type == tree.REAL:
+            sources = (x for each in operands for x in _sources(flow, each))
+            self.computed_sizes |= {x.name for x in sources if x.origin == "data" and not x.dims}
+        for operand in operands:
             # In `for (t in 1:T) mu[t] = b * t`, a group's number is a quantity.
             counter = operand.variable if isinstance(operand, tree.Name) else None
             if counter and counter.origin == "loop" and counter.value:
@@ -89,6 +114,17 @@ class Usages:
         if label in _READING_IN_ORDER and operands:
             for container in _sources(flow, operands[0]):
                 self.series_sizes |= set(map(unparse, container.dims))
+
+    def _read_comparison(self, flow: Flow, own: Expression, other: Expression) -> None:
+        arrays = {x.name for x in _sources(flow, other) if x.origin == "data" and x.dims}
+        variable = other.variable if isinstance(other, tree.Name) else None
+        is_counter = variable is not None and variable.origin == "loop"
+        for usage in self._usages(flow, own):
+            usage.is_compared = True
+            usage.compared_with |= arrays
+            usage.is_computed_with |= not (arrays or is_counter)
+            if (value := evaluate(other, {})) is not None:
+                usage.tested_values.add(value)
 
     def _read_index(self, flow: Flow, node: tree.Index) -> None:
         whole, indices = split_indices(node)
@@ -102,9 +138,11 @@ class Usages:
             for usage in (each for index in indices for each in self._usages(flow, index)):
                 usage.is_computed_with = True
         for container in containers:
-            for index, size in zip(indices, map(unparse, container.dims), strict=False):
+            sizes = map(unparse, container.dims)
+            for axis, (index, size) in enumerate(zip(indices, sizes, strict=False)):
                 for usage in self._usages(flow, index):
                     usage.group_sizes.add(size)
+                    usage.axes.add((container.name, axis))
                 is_by_number = isinstance(index, tree.Operation | tree.Range | tree.Literal)
                 if is_by_number and index.label != ":":
                     is_plain = _goes_through_all(flow, index, size)

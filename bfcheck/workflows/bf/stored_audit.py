@@ -38,7 +38,8 @@ class StoredAudit(NamedTuple):
         """Whether it was run from this audit file, with none of its files changed since."""
         run = (self.folder, self.manifest)
         ours, theirs = (
-            (each.programs, each.data) for each in (audit.options, self.manifest.options)
+            (each.programs, each.data, each.answers)
+            for each in (audit.options, self.manifest.options)
         )
         return audit_path(*run) == audit.path and ours == theirs and not changed_files(*run)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bfcheck import cache, limits
 from bfcheck.arrays import Data
+from bfcheck.disk import require_writable
 from bfcheck.errors import InputError
 from bfcheck.models.source.data import GIVE_OBSERVED
 from bfcheck.parallel.pool import Pool
@@ -60,6 +61,7 @@ def sensitivity_analysis(
     points = [point for curve in planned for point in curve.points]
     lacks_given = whole.has_all_data and not any(each.is_as_given for each in points)
     extra = [PlannedPoint(1, given, is_as_given=True)] * lacks_given
+    require_writable(folder)
     estimated = estimate_points(whole, [each.variants for each in points + extra], pool, mcse)
     design, remarks = declared_design(audit), [remarks_on(audit, *each) for each in estimated]
     found = [

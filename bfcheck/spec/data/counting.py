@@ -1,0 +1,66 @@
+"""The number of groups or categories that a column counts up to."""
+
+import math
+
+from bfcheck.models.source.language.expressions import unparse
+from bfcheck.spec.data.intake import Intake
+from bfcheck.spec.data.questions import SORTED, Question, listing
+from bfcheck.spec.data.roles import Role
+from bfcheck.text import as_option
+
+
+class GroupCount:
+    def __init__(self, role: Role, intake: Intake) -> None:
+        usages, name = intake.usages, role.size
+        self._intake, self.name = intake, name
+        sizes_data = name in {unparse(dim) for x in usages.declared.values() for dim in x.dims}
+        is_scaled = name in usages.computed_sizes and not role.names_groups
+        self.counts_categories = bool(name) and (
+            role.is_response or is_scaled or name in usages.category_sizes
+        )
+        """Whether a category that no row has may well exist, and would change the result."""
+        self.feels_empty_groups = name in usages.joint_sizes | usages.computed_sizes
+        self.has_positions = name in usages.ordered_sizes or sizes_data
+        """Whether the programs seem to give each position a meaning, as a time series does."""
+
+        given = int(name) if name.isdigit() else intake.data.get(name)
+        # An earlier source's number of subjects gives way to the number in this one.
+        if given is None and (self.counts_categories or sizes_data or not role.names_groups):
+            given = intake.known.get(name)
+        is_number = isinstance(given, int | float) and math.isfinite(given)
+        self.given = int(given) if given is not None and is_number else None
+        declared = usages.declared.get(name)
+        self.is_open = declared is not None and not declared.dims and given is None
+
+    def state(self, count: int, seen: int, columns: str) -> None:
+        """Sets it, unless it is given. `seen` is the number of groups that have rows."""
+        if not self.is_open:
+            return
+        self._intake.data[self.name] = count
+        note = f"`{self.name}` is {count:,}, the number of codes of {columns}."
+        if (unused := count - seen) > 0:
+            note += f" Of those, {unused:,} {'occurs' if unused == 1 else 'occur'} in no row."
+        self._intake.notes.append(note)
+
+    def infer(self, count: int, seen: int, columns: str, column: str, *, is_declared: bool) -> None:
+        """Sets it, and asks if it could matter. `is_declared` says that the file lists them all."""
+        self.state(count, seen, columns)
+        if self.counts_categories:
+            is_unclear = not is_declared
+            why = (
+                f"the rows of {columns} reach {count:,} categories, and one more that no row has "
+                "would change the result"
+            )
+            how = f"Say how many there are. If it is {count}, add"
+        else:
+            is_unclear = count > seen and self.feels_empty_groups
+            why = (
+                f"{columns} has rows for {seen:,} of {count:,} groups, and it matters to the "
+                f"program whether `{self.name}` counts those that never occur"
+            )
+            how = f"If it does not, add `{listing('--levels', column, [SORTED])}`. If it does, add"
+        if self.is_open and is_unclear:
+            option = as_option("--set", f"{self.name}={count}")
+            self._intake.questions.append(
+                Question(why, how, option, self._intake.file, size=self.name)
+            )

@@ -1,0 +1,46 @@
+"""Drops the questions about an order of labels that no program is changed by."""
+
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
+
+from bfcheck.arrays import Data
+from bfcheck.errors import InputError
+from bfcheck.models.relabelling import Relabelling, is_exchangeable
+from bfcheck.models.stan import StanModel
+from bfcheck.parallel.heartbeat import announce
+from bfcheck.parallel.sandbox import Packed, Sandboxes
+from bfcheck.spec.data.questions import Question
+
+_SECONDS = 300
+
+
+def still_open(
+    questions: Sequence[Question], uses: Sequence[tuple[StanModel, Data]]
+) -> list[Question]:
+    """`uses` holds each model with all its data."""
+    trials = [
+        (at, (model, data, question.unless))
+        for at, question in enumerate(questions)
+        for model, data in uses
+        if question.unless and question.unless.is_in(data)
+    ]
+    outcomes = _in_another_process([trial for _, trial in trials]) if trials else []
+    for outcome in outcomes:
+        if isinstance(outcome, InputError):
+            raise outcome
+    matters = {at for (at, _), each in zip(trials, outcomes, strict=True) if each is not True}
+    return [each for at, each in enumerate(questions) if not each.unless or at in matters]
+
+
+def _in_another_process(trials: Sequence[tuple[StanModel, Data, Relabelling]]) -> list[object]:
+    """A Stan program may print, hang or crash."""
+    with closing(Sandboxes()) as sandboxes:
+        return sandboxes.run(Packed.of((nullcontext,)), Packed.of(()), _measure, trials)
+
+
+def _measure(session: None, trial: tuple[StanModel, Data, Relabelling]) -> bool:
+    announce("relabelling the groups", _SECONDS)
+    model, data, relabelling = trial
+    model.check()
+    is_read = relabelling.codes.keys() & set(model.data_names)
+    return not is_read or is_exchangeable(model, data, relabelling)

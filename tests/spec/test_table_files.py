@@ -1,0 +1,204 @@
+"""Workbooks, SPSS's and Stata's files, and R's data frames. tests/data/tables/make.R made them."""
+
+import gzip
+import json
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas
+import pyreadstat
+import pytest
+
+from bfcheck import limits
+from bfcheck.errors import InputError
+from bfcheck.spec.sheets.sheet import Sheet, StoredColumn, as_cells
+from tests.helpers import DATA
+from tests.spec.reading import program, read_file, read_text
+
+TABLES = DATA / "tables"
+COLUMNS = (
+    "int J; array[N] int<lower=1, upper=J> subj; array[N] int<lower=1, upper=2> group; vector[N] y;"
+)
+LIKELIHOOD = "u ~ std_normal(); for (n in 1:N) y[n] ~ normal(u[subj[n]]{}, 1);"
+NULL = program(COLUMNS, LIKELIHOOD.format(""), "vector[J] u;")
+EFFECT = program(
+    COLUMNS,
+    f"d ~ exponential(1); {LIKELIHOOD.format(' + d * (group[n] - 1)')}",
+    "vector[J] u; real<lower=0> d;",
+)
+RATINGS = program(
+    "int K; array[N] int<lower=1, upper=K> rating;", "rating ~ categorical(p);", "simplex[K] p;"
+)
+NORMAL = program("vector[N] y;", "y ~ normal(mu, 1);")
+VALUES = json.loads((TABLES / "d.json").read_text())
+ORDER = {"group": ["placebo", "drug"]}
+
+
+def test_one_data_set_gives_one_bayes_factor_from_every_kind_of_file(project):
+    project.write("h0.stan", NULL)
+    project.write("h1.stan", EFFECT)
+    found = [
+        project.result(
+            "bf", "h0.stan", "h1.stan", "--data", TABLES / name, "--levels", "group=placebo,drug"
+        )["log_bf"]
+        for name in ("d.json", "d.csv", "d.xlsx", "d.sav", "d.dta", "d.rds")
+    ]
+    assert found == found[:1] * 6
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["d.sav", "d.zsav", "d.dta", "d.rds", "xz.rds", "bzip2.rds", "text.rds", "d.RData", "worn.rds"],
+)
+def test_a_file_that_keeps_the_order_of_a_factor_needs_no_option(project, name):
+    assert read_file(project, TABLES / name, EFFECT)[0] == VALUES
+
+
+@pytest.mark.parametrize("name", ["d.csv", "d.xlsx", "alphabetical.rds"])
+def test_an_order_that_only_the_alphabet_gives_is_asked_for(project, name):
+    with pytest.raises(InputError, match="--levels group="):
+        read_file(project, TABLES / name, EFFECT)
+    assert read_file(project, TABLES / name, EFFECT, levels=ORDER)[0] == VALUES
+
+
+@pytest.mark.parametrize("labels", [["drug", "placebo"], [2, 1]])
+def test_value_labels_or_their_numbers_can_be_put_in_another_order(project, labels):
+    data, _ = read_file(project, TABLES / "d.sav", EFFECT, levels={"group": labels})
+    assert data["group"] == [2, 1] * 4
+
+
+@pytest.mark.parametrize("name", ["d.sav", "d.dta", "d.rds"])
+def test_a_factor_s_codes_start_at_0_if_the_program_s_do_and_are_never_a_quantity(project, name):
+    model = "y ~ normal(mu * to_vector(group), 1);"
+    binary = program("array[N] int<lower=0, upper=1> group; vector[N] y;", model)
+    assert read_file(project, TABLES / name, binary)[0]["group"] == [0, 1] * 4
+    with pytest.raises(InputError, match="which number each stands for"):
+        read_file(project, TABLES / name, program("array[N] int group; vector[N] y;", model))
+
+
+@pytest.mark.parametrize("name", ["ratings.sav", "ratings.rds"])
+def test_a_declared_category_counts_though_no_row_has_it(project, name):
+    assert read_file(project, TABLES / name, RATINGS)[0] == {
+        "K": 5,
+        "N": 6,
+        "rating": [1, 2, 2, 3, 4, 4],
+    }
+
+
+@pytest.mark.parametrize("name", ["skipped.sav", "skipped.dta", "skipped.rds"])
+def test_a_declared_missing_value_is_missing(project, name):
+    with pytest.raises(InputError, match="row 7 has no value in the column `rating`"):
+        read_file(project, TABLES / name, RATINGS)
+
+
+def test_a_value_that_only_its_label_calls_missing_is_asked_about(project):
+    path, labels = project.folder / "d.sav", {"y": {1: "low", 2: "mid", 3: "high", 4: "Don't know"}}
+    pyreadstat.write_sav(pandas.DataFrame({"y": [1, 2, 4, 3]}), path, variable_value_labels=labels)
+    with pytest.raises(InputError, match="--real y=4"):
+        read_file(project, path, NORMAL)
+
+
+def test_stata_s_older_format_and_single_precision_give_the_numbers_that_were_typed(project):
+    frame = pandas.DataFrame({"y": np.float32(VALUES["y"])})
+    frame.to_stata(path := project.folder / "d.dta", write_index=False, version=114)
+    assert read_file(project, path, NORMAL)[0]["y"] == VALUES["y"]
+
+
+def test_a_matrix_in_a_data_frame_is_a_matrix(project):
+    source = program("int K; matrix[N, K] X; vector[N] y;", "y ~ normal(X * b, 1);", "vector[K] b;")
+    assert read_file(project, TABLES / "worn.rds", source)[0]["X"] == [
+        [x, 9 - x] for x in range(1, 9)
+    ]
+
+
+@pytest.mark.parametrize("name", ["two.xlsx", "two.RData"])
+def test_of_two_tables_the_user_names_one(project, name):
+    with pytest.raises(InputError, match=r"(?s)`d` and `pilot`.*--sheet d"):
+        read_file(project, TABLES / name, NORMAL)
+    with pytest.raises(InputError, match="Did you mean `pilot`"):
+        read_file(project, TABLES / name, NORMAL, sheet="Pilot")
+    data, notes = read_file(project, TABLES / name, NORMAL, sheet="pilot")
+    assert data["y"] == VALUES["y"][:4] and "The table is `pilot`" in notes
+
+
+def workbook(project, rows, cells=None):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on the study"])
+    page = book.create_sheet("data")
+    for row in rows:
+        page.append(row)
+    for place, value in (cells or {}).items():
+        page[place] = value
+    book.save(project.folder / "d.xlsx")
+    return project.folder / "d.xlsx"
+
+
+def test_a_workbook_may_have_notes_a_title_margins_hidden_rows_and_numbers_as_text(project):
+    rows = [["Study 2"], [], [None, "id", "y"], [None, "a", 1.234], [], [None, "b", "2.5"]]
+    path = workbook(project, rows, {"H4": "checked"})
+    book = openpyxl.load_workbook(path)
+    book["data"].row_dimensions[4].hidden = True
+    book.save(path)
+    assert read_file(project, path, NORMAL)[0] == {"N": 2, "y": [1.234, 2.5]}
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("=B2*2", "no value"),
+        ("#DIV/0!", "no value"),
+        (pandas.Timestamp(2026, 5, 1), "mixes numbers"),
+    ],
+)
+def test_a_cell_of_a_workbook_that_is_no_number_is_refused_at_its_row(project, cell, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        read_file(project, workbook(project, [["id", "y"], [1, 1.5], [2, 0.5], [3, cell]]), NORMAL)
+    assert refusal.value.line == 4
+
+
+def test_long_ids_that_were_stored_as_numbers_are_not_trusted(project):
+    rows = [["subj", "group", "y"], [1234567890123456781, 1, 0], [1234567890123456782, 2, 1]]
+    with pytest.raises(InputError, match="lost its last digits"):
+        read_file(project, workbook(project, rows), NULL)
+
+
+def test_any_number_of_a_binary_file_is_read_back_exactly():
+    rng = np.random.default_rng(1)
+    for values in (rng.normal(size=50) * 10.0 ** rng.integers(-30, 30, 50), [1.234, -12.345, 1e15]):
+        sheet = Sheet.of_columns("d.sav", [StoredColumn("y", as_cells(values))])
+        assert sheet.numbers(0).tolist() == list(values)
+
+
+@pytest.mark.parametrize("name", ["d.xlsx", "d.sav", "d.dta", "d.rds", "text.rds"])
+def test_a_file_that_was_cut_short_is_refused(project, name):
+    content = (TABLES / name).read_bytes()
+    for share in (0.1, 0.5, 0.8):
+        with pytest.raises(InputError, match="may be damaged"):
+            read_text(project, content[: int(share * len(content))], NULL, name)
+
+
+def test_what_is_no_table_is_refused_by_name(project):
+    with pytest.raises(InputError, match="holds no data frame"):
+        read_file(project, TABLES / "list.rds", NORMAL)
+    with pytest.raises(InputError, match="old Excel workbook"):
+        read_text(project, b"\xd0\xcf\x11\xe0" + bytes(100), NORMAL, "d.xls")
+    with pytest.raises(InputError, match="Unpack it"):
+        read_text(project, gzip.compress(b"y\n1\n"), NORMAL, "d.csv.gz")
+
+
+@pytest.mark.slow
+def test_a_small_file_that_unpacks_past_the_limits_is_refused(project):
+    with pytest.raises(InputError, match="past the limit of 25,000,000 values"):
+        read_file(project, TABLES / "long.rds", NORMAL)
+    zeros = bytes(limits.UNPACKED_BYTES + 1)
+    with pytest.raises(InputError, match="unpacked, it is larger"):
+        read_text(project, gzip.compress(zeros, 1), NORMAL, "d.rds")
+    with zipfile.ZipFile(
+        path := project.folder / "d.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as book:
+        book.writestr("xl/workbook.xml", zeros)
+    with pytest.raises(InputError, match="unpacked, it is larger"):
+        read_file(project, path, NORMAL)
+    with pytest.raises(InputError, match="limit of 10,000 columns"):
+        read_file(project, workbook(project, [["y"], [1]], {"XFD1048576": 1}), NORMAL)
