@@ -1,8 +1,7 @@
 """Measures whether it matters to a program which group gets which code.
 
 It does not if the parameters can be relabelled along with the groups so that the density stays the
-same everywhere, for then so does its integral. Whatever cannot be shown that way counts as
-mattering.
+same everywhere, for then so does its integral. Whatever cannot be shown that way may matter.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bfcheck.arrays import Data, Ints
-from bfcheck.errors import InputError
+from bfcheck.errors import FitError, InputError
 from bfcheck.models.base import BoundModel
 from bfcheck.models.source.data import with_placeholders
 from bfcheck.models.source.language.expressions import unparse
@@ -49,16 +48,19 @@ class _Move(NamedTuple):
 
 
 def is_exchangeable(model: StanModel, data: Data, relabelling: Relabelling) -> bool:
+    """Raises `FitError` if there is no density to compare."""
     model = model.rewritten(without_blocks(model.source, "generated quantities"))
     rng, count = np.random.default_rng(1), int(data.get(relabelling.size, relabelling.groups))
     complete = _with_outcomes(model, data, rng)
     try:
         model, bound = _bound(model, complete)
-    except InputError:
+    except InputError as error:
         if complete.keys() == data.keys():
             raise
-        return False
+        raise FitError(error.headline) from None
     points = list(islice(_points(model, bound, rng), _POINTS))
+    if not points:
+        raise FitError(f"{model.file} gave these data no density at any point that was tried")
     for order in _orders(count, rng):
         moved = {
             name: order[complete[name] - relabelling.first] + relabelling.first
@@ -68,7 +70,7 @@ def is_exchangeable(model: StanModel, data: Data, relabelling: Relabelling) -> b
             other = model.bind(complete | moved, 1)
         except InputError:
             return False
-        maps = _maps(model, points[0][0], relabelling.size, count) if points else ()
+        maps = _maps(model, points[0][0], relabelling.size, count)
         if not any(_keeps_density(other, points, moves, order) for moves in maps):
             return False
     return True

@@ -14,6 +14,7 @@ import numpy as np
 from bfcheck.arrays import Floats
 from bfcheck.errors import InputError
 from bfcheck.records.options import Answers
+from bfcheck.spec.data.other_rows import seeming_purpose
 from bfcheck.spec.data.questions import Vouched, answer_for, listing
 from bfcheck.spec.data.roles import Role
 from bfcheck.spec.sheets.sheet import ABSENT, GROUPED_THOUSANDS, MISSING, Sheet
@@ -81,7 +82,10 @@ class ColumnReader:
         return column
 
     def _error(self, cell: str, why: str, fix: str) -> InputError:
-        return self._sheet.error(self._cells.index(cell), why, fix)
+        row = self._cells.index(cell)
+        if purpose := seeming_purpose(self._sheet, row):
+            why += f", and the row seems to hold {purpose}"
+        return self._sheet.error(row, why, fix)
 
     def _or_real(self, condition: str, cell: str) -> str:
         return f" If {condition}, add\n  {listing('--real', self._name, [cell])}"

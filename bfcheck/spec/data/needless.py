@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing, nullcontext
 
 from bfcheck.arrays import Data
-from bfcheck.errors import InputError
+from bfcheck.errors import FitError, InputError
 from bfcheck.models.relabelling import Relabelling, is_exchangeable
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
@@ -25,11 +25,16 @@ def still_open(
         if question.unless and question.unless.is_in(data)
     ]
     outcomes = _in_another_process([trial for _, trial in trials]) if trials else []
-    for outcome in outcomes:
+    found = {at: each for at, each in enumerate(questions) if not each.unless}
+    for (at, _), outcome in zip(trials, outcomes, strict=True):
         if isinstance(outcome, InputError):
             raise outcome
-    matters = {at for (at, _), each in zip(trials, outcomes, strict=True) if each is not True}
-    return [each for at, each in enumerate(questions) if not each.unless or at in matters]
+        if isinstance(outcome, FitError):
+            why = f"{questions[at].why}. That could not be measured, as {outcome}"
+            found.setdefault(at, questions[at]._replace(why=why))
+        elif not outcome:
+            found[at] = questions[at]
+    return [found[at] for at in sorted(found)]
 
 
 def _in_another_process(trials: Sequence[tuple[StanModel, Data, Relabelling]]) -> list[object]:

@@ -37,6 +37,16 @@ def commented_rows(sheet: Sheet) -> list[int]:
     return marked if sheet.delimiter and len(marked) < len(sheet.rows) else []
 
 
+def seeming_purpose(sheet: Sheet, row: int) -> str | None:
+    """Says what a row with a faulty cell seems to be, if it is no observation."""
+    has_digits = [any(map(str.isdigit, "".join(each))) for each in sheet.rows[:2]]
+    if row == 0 and has_digits == [False, True]:
+        return "units or a second header"
+    if row and _new_in(sheet, row, _SUMMARY.fullmatch):
+        return "totals or the like"
+    return None
+
+
 def _at_the_end(sheet: Sheet, columns: Sequence[Floats], used: Sequence[int]) -> range:
     count, skipped = len(sheet.rows), {line for line, _ in sheet.skipped}
     for start in range(max(count - _LAST_ROWS, _FEWEST_ROWS), count):
