@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bfcheck.errors import FitError, InputError
 from bfcheck.models.stan import StanModel
 from bfcheck.records.options import Answers
 from bfcheck.spec.data import needless
@@ -35,4 +36,10 @@ def read_text(project, text, source, name="data.csv", **options):
 
 
 def _in_this_process(trials):
-    return [needless._measure(None, each) for each in trials]
+    outcomes = []
+    for trial in trials:
+        try:
+            outcomes.append(needless._measure(None, trial))
+        except (InputError, FitError) as error:
+            outcomes.append(error)
+    return outcomes

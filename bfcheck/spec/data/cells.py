@@ -17,17 +17,13 @@ from bfcheck.records.options import Answers
 from bfcheck.spec.data.other_rows import seeming_purpose
 from bfcheck.spec.data.questions import Vouched, answer_for, listing
 from bfcheck.spec.data.roles import Role
-from bfcheck.spec.sheets.sheet import ABSENT, GROUPED_THOUSANDS, MISSING, Sheet
+from bfcheck.spec.sheets.sheet import ABSENT, GROUPED_THOUSANDS, MISSING, NUMBER, Sheet
 from bfcheck.text import quoted
 
 _MISSING = MISSING | {"null", ".", "-", "–", "—", "--", "?", "missing", "#null!", "#ref!", "#name?"}
-NUMBER = re.compile(
-    r"(?i)[-+−–(]?\s*((\d[\d.,'’\s]*|[.,]\d+)(e[-+−]?\d+|\s*×\s*10.+)?\s*[%)]?|inf|infinity|∞)"
-)
 _WHOLE = re.compile(r"(?i)[-+]?(\d{1,300}([.,](0{0,2}|0{4,}))?|\d(\.\d+)?e\+\d\d)")
 _ROUNDED = re.compile(r"(?i)\d([.,]\d+)?e\+(1[1-9]|[2-9]\d)")
 _LOGICAL = {"false": 0.0, "true": 1.0}
-_DECIMAL = re.compile(r"[-+−]?\d*([.,])\d+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _MARKUP = re.compile(r"</?(b|i|u|em|strong|span|p|br) ?/?>|&nbsp;|\*\*")
 _COMPLETE = "Fill it in, or remove the row. bfcheck never drops one."
@@ -167,22 +163,13 @@ class ColumnReader:
         marked = [cell for cell in self._rows if "." in cell or "," in cell]
         if not marked or not all(map(GROUPED_THOUSANDS.fullmatch, marked)):
             return
-        if not self._decimal_marks() <= set(marked[0]):
+        if not self._sheet.decimal_marks <= set(marked[0]):
             why = (
                 f"the mark in `{marked[0]}`, in {quoted(self._title)}, could be for decimals or "
                 "thousands"
             )
             fix = "Save the numbers with commas between columns, a decimal point and no grouping."
             raise self._error(marked[0], why, fix)
-
-    def _decimal_marks(self) -> set[str]:
-        """Returns those of the columns that hold only numbers, or else the file's usual one."""
-        marks = set[str]()
-        for cells in zip(*self._sheet.rows, strict=False):
-            if all(NUMBER.fullmatch(x) or x.casefold() in _MISSING for x in set(cells)):
-                found = filter(None, map(_DECIMAL.fullmatch, set(cells)))
-                marks |= {each[1] for each in found if not GROUPED_THOUSANDS.fullmatch(each[0])}
-        return marks or {"," if self._sheet.delimiter == ";" else "."}
 
 
 def _gist(label: str) -> str:

@@ -9,12 +9,13 @@ from bfcheck.arrays import Floats
 from bfcheck.errors import InputError, suggest
 from bfcheck.models.relabelling import Relabelling
 from bfcheck.spec.data import labels
-from bfcheck.spec.data.cells import NUMBER, Column
+from bfcheck.spec.data.cells import Column
 from bfcheck.spec.data.counting import GroupCount
 from bfcheck.spec.data.intake import Intake
 from bfcheck.spec.data.missing_codes import is_missing_label
 from bfcheck.spec.data.questions import SORTED, Question, answer_for, listing
 from bfcheck.spec.data.roles import Role
+from bfcheck.spec.sheets.sheet import NUMBER
 from bfcheck.text import listed, quoted
 
 _SHOWN = 12

@@ -8,9 +8,10 @@ from decimal import Decimal
 
 import numpy as np
 
-from bfcheck.spec.data.cells import NUMBER, Column, whole_number
+from bfcheck.spec.data.cells import Column, whole_number
 from bfcheck.spec.data.missing_codes import is_missing_label
 from bfcheck.spec.data.roles import Role
+from bfcheck.spec.sheets.sheet import NUMBER
 
 _ANSWERS = dict.fromkeys(("no", "n", "f", "incorrect", "error", "wrong", "failure", "miss"), 0)
 _ANSWERS |= dict.fromkeys(("yes", "y", "t", "correct", "success", "hit"), 1)

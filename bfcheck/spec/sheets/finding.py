@@ -1,18 +1,16 @@
 """Finds the table among the rows that people put around it, and among several sheets."""
 
 import itertools
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from bfcheck.errors import InputError, suggest
-from bfcheck.spec.sheets.sheet import Sheet, refuse_large_table
+from bfcheck.spec.sheets.sheet import NUMBER, Sheet, refuse_large_table
 from bfcheck.text import as_option, listed, quoted
 
 Rows = Iterable[tuple[int, list[str]]]
 """Each row's line and cells."""
 _HEADER_SEARCH_ROWS = 50
-_NUMBER = re.compile(r"[-+−]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
 
 
 class Search(NamedTuple):
@@ -81,7 +79,7 @@ def _is_comment(cells: list[str], width: int) -> bool:
     first, others = cells[0], cells[1:]
     if first.startswith("```"):
         return not any(others)
-    if not first.startswith("# ") or any(map(_NUMBER.fullmatch, others)):
+    if not first.startswith("# ") or any(map(NUMBER.fullmatch, others)):
         return False
     if width == 1:
         return any(map(str.isalpha, first))

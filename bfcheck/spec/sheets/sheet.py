@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,10 @@ LOST_SUBSCRIPTS = re.compile(r"(?i)bf(\?|\.\.(?!10|01))")
 _ONE_SIDED = re.compile(r"(?<=bf)[+−](?=0\b)|(?<=bf0)[-+−](?!\w)")
 """The sign with which JASP writes a one-sided alternative, as in BF₊₀ and BF₀₋."""
 _TIMES_TEN = re.compile(r"×10(?:\^|(?=[-+⁺⁻⁰¹²³⁴-⁹]))(.+)")
+NUMBER = re.compile(
+    r"(?i)[-+−–(]?\s*((\d[\d.,'’\s]*|[.,]\d+)(e[-+−]?\d+|\s*×\s*10.+)?\s*[%)]?|inf|infinity|∞)"
+)
+_DECIMAL = re.compile(r"[-+−]?\d*([.,])\d+")
 GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
 _NUMBER_CHARACTERS = str.maketrans(
     {"−": "-", "–": "-", "∞": "inf", " ": "", "\xa0": "", "\u202f": "", "'": "", "’": ""}
@@ -156,6 +161,16 @@ class Sheet:
                 )
                 raise self.error(row, why, fix) from None
         return values
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """Those of the columns that hold only numbers, or else the file's usual one."""
+        marks = set[str]()
+        for cells in map(set, zip(*self.rows, strict=False)):
+            if all(NUMBER.fullmatch(x) or x.casefold() in MISSING for x in cells):
+                found = filter(None, map(_DECIMAL.fullmatch, cells))
+                marks |= {each[1] for each in found if not GROUPED_THOUSANDS.fullmatch(each[0])}
+        return marks or {"," if self.delimiter == ";" else "."}
 
     def _decimal_mark(self, column: int, cells: list[str]) -> str:
         """Returns the column's decimal mark, a point or a comma, and raises if that is unclear."""
