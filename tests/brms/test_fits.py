@@ -284,7 +284,7 @@ def test_other_files_are_refused(project, pair):
     in_r(project, 'saveRDS(trials, "table.rds"); write.csv(trials, "trials.csv")')
     project.write("broken.rds", "not from R")
     for arguments, words in [
-        (["table.rds"], "class `data.frame`"),
+        (["table.rds"], "after `--data`"),
         (["broken.rds"], "cannot read this file"),
         (["effect.rds", "--data", "trials.csv"], "carries its data"),
     ]:

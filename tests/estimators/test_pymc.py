@@ -154,3 +154,64 @@ def test_one_model_has_one_evidence_through_bf_evidence_and_pymc(pm, project):
     print(from_bf, from_files, from_pymc, sep="\n")
     for one, other in [(from_bf, from_files), (from_bf, from_pymc), (from_files, from_pymc)]:
         assert abs(one.estimate - other.estimate) < 3 * math.hypot(one.mcse, other.mcse) < 0.03
+
+
+RING = np.roll(np.eye(8), 1, axis=0) + np.roll(np.eye(8), -1, axis=0)
+CAR_COVARIANCE = np.linalg.inv(2 * np.eye(8) - 0.8 * RING)
+
+
+@pytest.mark.parametrize("is_observed", [False, True])
+def test_the_constant_that_car_lacks_is_restored(pm, is_observed):
+    def build(pm):
+        tau = pm.Gamma("tau", 4, 2)
+        field = pm.CAR("field", np.zeros(8), RING, 0.8, tau, observed=Y if is_observed else None)
+        if not is_observed:
+            pm.Normal("y", field, 1, observed=Y)
+
+    def by_tau(tau):
+        covariance = CAR_COVARIANCE / tau + (0 if is_observed else np.eye(8))
+        return stats.multivariate_normal.pdf(Y, cov=covariance) * stats.gamma.pdf(tau, 4, scale=0.5)
+
+    found = bridge_sample_pymc(*sampled(pm, build))
+    assert agrees(found, math.log(integrate.quad(by_tau, 0, 30, epsabs=0)[0]))
+    assert "corrected" in found.notes[0] and not found.warnings
+
+
+def masses_of(pm, build):
+    from bfcheck.estimators.pymc.density import PymcDensity
+    from bfcheck.estimators.pymc.masses import check_masses
+
+    with pm.Model() as model:
+        build(pm)
+    names = [each.name for each in model.free_RVs]
+    values = pm.draw(model.free_RVs, 2, random_seed=1)
+    draws = [dict(zip(names, each, strict=True)) for each in zip(*values, strict=True)]
+    return check_masses(PymcDensity(model), draws, seed=1)
+
+
+def test_normalised_multivariate_densities_are_left_alone(pm):
+    def build(pm):
+        scale = pm.HalfNormal("scale", 100)
+        mean = pm.MvNormal("mean", np.zeros(8), scale * CAR_COVARIANCE)
+        pm.MvStudentT("heavy", nu=4, mu=np.zeros(8), scale=CAR_COVARIANCE)
+        pm.MvNormal("y", mean, CAR_COVARIANCE, observed=[Y, -Y, 2 * Y])
+
+    checks = masses_of(pm, build)
+    assert not (checks.lacking or checks.warnings or checks.notes)
+
+
+def test_a_custom_density_is_known_under_any_name(pm):
+    doubled = {
+        "logp": lambda value: pm.logp(pm.Normal.dist(), value) + math.log(2),
+        "random": lambda rng, size: rng.normal(size=size),
+        "class_name": "Doubled",
+    }
+
+    def build(pm):
+        pm.CustomDist("mu", **doubled)
+        pm.CustomDist("y", **doubled, observed=Y)
+        pm.Mixture("z", [0.5, 0.5], [pm.CustomDist.dist(**doubled), pm.Normal.dist()], observed=Y)
+
+    checks = masses_of(pm, build)
+    assert "`mu` has log mass 0.69" in checks.warnings[0] and not checks.lacking
+    assert "likelihood of `y` and `z`" in checks.notes[0]

@@ -11,15 +11,13 @@ from bfcheck.errors import InputError
 from bfcheck.estimators.from_draws import estimate, is_same_density, unlike_density
 from bfcheck.estimators.pymc import bambi
 from bfcheck.estimators.pymc.density import PymcDensity
-from bfcheck.estimators.pymc.priors import check_priors
+from bfcheck.estimators.pymc.masses import check_masses
 from bfcheck.records.evidence import Evidence
 from bfcheck.spec.draws import FEWEST_DRAWS
-from bfcheck.text import listed
 
 _GIVE_OWN_MODEL = (
     "Give the model that was sampled, with the same data. For Bambi, give the `bambi.Model`."
 )
-_UNCHECKED_LIKELIHOOD = "Whether the likelihood of {} integrates to 1 was not checked."
 
 
 def bridge_pymc(idata: Any, model: Any, *, method: str, seed: int) -> Evidence:
@@ -28,7 +26,8 @@ def bridge_pymc(idata: Any, model: Any, *, method: str, seed: int) -> Evidence:
         why = "`idata` holds no posterior draws"
         raise InputError(why, fix="Give what `pm.sample()` returned, and then the model.")
     if bambi.is_bambi(model):
-        notes += [bambi.AUTOMATIC_PRIORS] * bool(model.auto_scale)
+        if model.auto_scale:
+            notes.append(bambi.AUTOMATIC_PRIORS)
         posterior, model = bambi.as_sampled(posterior, model)
     _refuse_unsuited(model, posterior)
     density, draws = PymcDensity(model), _draws(posterior, model)
@@ -44,18 +43,15 @@ def bridge_pymc(idata: Any, model: Any, *, method: str, seed: int) -> Evidence:
         raise InputError("these draws are not from this model's density", fix=_GIVE_OWN_MODEL)
     divergences = int(statistics["diverging"].sum()) if "diverging" in statistics else 0
     found = estimate(points, values, density.log_density, method, seed, divergences)
-    priors = check_priors(density, {name: each[0, 0] for name, each in draws.items()}, seed)
-    if custom := [
-        f"`{x.name}`" for x in model.observed_RVs if "Custom" in type(x.owner.op).__name__
-    ]:
-        notes.append(_UNCHECKED_LIKELIHOOD.format(listed(custom)))
+    first, last = ({name: each[at, at] for name, each in draws.items()} for at in (0, -1))
+    masses = check_masses(density, (first, last), seed)
     warnings = [] if has_record else unlike_density(points, values, density.log_density)
     return found.model_copy(
         update={
-            "estimate": found.estimate - sum(each.estimate for each in priors.lacking),
-            "mcse": math.hypot(*(each.mcse or 0 for each in (found, *priors.lacking))),
-            "own_warnings": warnings + priors.warnings,
-            "notes": notes + priors.notes,
+            "estimate": found.estimate - sum(each.estimate for each in masses.lacking),
+            "mcse": math.hypot(*(each.mcse or 0 for each in (found, *masses.lacking))),
+            "own_warnings": warnings + masses.warnings,
+            "notes": notes + masses.notes,
         }
     )
 
@@ -76,7 +72,7 @@ def _refuse_unsuited(model: Any, posterior: Any) -> None:
         if not variable.dtype.startswith("float"):
             why = f"`{variable.name}` is discrete, and bridge sampling needs continuous parameters"
             raise InputError(why, fix="Sum it out of the model, as `pm.Mixture` does.")
-        if "Censored" in type(variable.owner.op).__name__:
+        if isinstance(variable.owner.op, pymc.Censored.rv_type):
             why = f"the censored prior of `{variable.name}` has point masses, and so no density"
             raise InputError(why, fix="Sample the uncensored variable, and clip that.")
         if variable.name not in posterior:
