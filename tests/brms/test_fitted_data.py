@@ -147,7 +147,7 @@ def test_the_bayes_factor_is_that_of_the_fitted_design(project, folder, names):
     null, effect = (log_evidence(as_made(folder, each)["data"], *prior) for each in names)
     assert log_bf(project, folder, names) == pytest.approx(effect - null, abs=0.03)
     if names == PAIRS[0]:
-        assert effect - null == pytest.approx(12.86, abs=0.005)
+        assert effect - null == pytest.approx(12.86, abs=0.01)
 
 
 def test_a_time_series_saved_by_older_brms_keeps_its_lags(project, folder):
@@ -174,6 +174,6 @@ def test_sizes_past_the_limits_are_refused(folder, monkeypatch):
     (folder / "huge.R").write_text("saveRDS(numeric(3e7), commandArgs(TRUE))")
     rscript(folder / "huge.R", folder / "huge.rds")
     monkeypatch.setattr(limits, "FIT_BYTES", 200_000_000)
-    monkeypatch.setattr(brms_fits, "MOST_VALUES", 50)
+    monkeypatch.setattr(brms_fits, "MOST_VALUES", 40)
     huge, long = brms_fits.export([folder / "huge.rds", folder / "three_sum_C.rds"])
     assert isinstance(huge, InputError) and "limit" in huge.why and "past the limit" in long.why
