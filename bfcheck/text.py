@@ -23,6 +23,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
+def loose_name(name: str) -> str:
+    """Returns a form in which `Reaction time` and `reaction_time` are one column."""
+    return re.sub(r"[\s._-]+", "_", name.casefold())
+
+
 def quoted(text: str) -> str:
     """Puts a user's text between backticks: more of them than it has in a row, as Markdown does."""
     longest = max(map(len, re.findall("`+", text)), default=0)

@@ -1,11 +1,14 @@
 """What a command line adds to an audit file, or gives in its place."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from bfcheck.records.base import Record
+from bfcheck.text import loose_name
+
+T = TypeVar("T")
 
 
 def _plain(value: Any) -> Any:
@@ -50,11 +53,16 @@ class Answers(Record):
     def over(self, other: "Answers") -> "Answers":
         """Returns the other's answers too, where these give none."""
         return Answers(
-            levels=other.levels | self.levels,
+            levels=_by_column(self.levels, other.levels),
             set=other.set | self.set,
-            real=other.real | self.real,
+            real=_by_column(self.real, other.real),
             sheet=self.sheet or other.sheet,
         )
+
+
+def _by_column(own: dict[str, T], others: dict[str, T]) -> dict[str, T]:
+    answered = set(map(loose_name, own))
+    return {name: x for name, x in others.items() if loose_name(name) not in answered} | own
 
 
 class Options(Record):

@@ -56,8 +56,8 @@ def read_study(
         notes.append(
             f"The models, their priors and any acceptance rates are those of {source.file}."
         )
-    labels = _true_labels(sheet)
     recorded = _numbered_texts(source, "model")
+    labels = _true_labels(sheet, models or recorded)
     if models and recorded and models != recorded:
         raise source.error(
             None, f"the models here are {listed(recorded)}, in that order", "Leave `--models` out."
@@ -106,11 +106,13 @@ def _read_results(path: Path, sheet_name: str | None) -> Sheet:
     return sheet
 
 
-def _true_labels(sheet: Sheet) -> list[str]:
+def _true_labels(sheet: Sheet, models: list[str]) -> list[str]:
     """SPSS and Stata store a factor of models as numbers, with the names as their labels."""
     column = _required_column(sheet, _TRUE_MODEL)
     names = sheet.levels.get(column, {})
-    if names.keys() == {"0", "1"}:
+    known = _NULLS | {each.casefold() for each in models}
+    says_which = any(_normalise_label(each).casefold() in known for each in names.values())
+    if names.keys() == {"0", "1"} and not says_which:
         names = {}
     return [_normalise_label(names.get(text, text)) for text in sheet.texts(column)]
 

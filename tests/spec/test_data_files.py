@@ -78,6 +78,11 @@ def test_an_audit_file_names_a_table_and_observed_data_replace_its_sizes(project
         # Nothing in a column that no program declares has any effect.
         "note,subj,x,y,note,n\nNA,bo,0.5,1.25,mean,-999\n# # #,Al,-1.5,0.5,,\n"
         '"1,5",Al,2,-3,"a\nb",\n,bo,0,1,about average,\n',
+        "[id]," + TABLE.replace("\n", "\n7,")[:-2],
+        TABLE.replace("y\n", "y,page\n").replace("-3\n", '-3,"<p>Press\nf, j, k, or 5</p>"\n'),
+        pytest.param(
+            TABLE.replace("y\n", "y,log\n").replace("-3\n", f"-3,{'a' * 200_000}\n"), id="long cell"
+        ),
     ],
 )
 def test_a_table_as_people_save_it(project, text):
@@ -128,12 +133,41 @@ def test_a_label_in_one_row_is_named_if_the_others_have_many(project, rows, is_n
 @pytest.mark.parametrize("text", ["y\n1\n\n2\n", 'y\n1\n""\n'])
 def test_an_empty_line_of_one_column_is_a_missing_value(project, text):
     with pytest.raises(InputError, match="row 2 has no value in the column `y`"):
-        read(project, text, program("vector[N] y;", "y ~ normal(mu, 1);"))
+        read(project, text, NORMAL)
 
 
-def test_a_point_beside_decimal_commas_may_group_thousands(project):
+NORMAL = program("vector[N] y;", "y ~ normal(mu, 1);")
+
+
+@pytest.mark.parametrize(
+    "text", ["x\ty\n0,5\t1.250\n1\t2\n", "y\n1.250\n980\n", "version;y\n2.1;1.250\n2.1;1.871\n"]
+)
+def test_a_point_that_may_group_thousands_is_asked_about(project, text):
     with pytest.raises(InputError, match="decimals or thousands"):
-        read(project, "subj;x;y\n1;0,5;1.250\n2;1;980\n")
+        read(project, text, NORMAL)
+    assert read(project, text, NORMAL, real={"y": "1.250"})[0]["y"][0] == 1.25
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ('keys,y\n"1,2",1.250\n"3,4",2.125\n', [1.25, 2.125]),
+        ('"y"\n0,5\n-1,25\n2\n', [0.5, -1.25, 2]),
+        ('"y"\n"1",7\n"2",3\n"3",5\n"4",5\n', [7, 3, 5, 5]),
+        ("y\n45%\n0\n", [0.45, 0]),
+    ],
+)
+def test_commas_and_percent_signs_with_one_meaning(project, text, values):
+    assert read(project, text, NORMAL)[0]["y"] == values
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("y\n45%\n50\n", "percent sign"), ('note,y\n"late,1.5\n"early,2.5\n', "a quote opens here")],
+)
+def test_marks_that_leave_a_column_unclear(project, text, words):
+    with pytest.raises(InputError, match=words):
+        read(project, text, NORMAL)
 
 
 PAIRS = program(
@@ -225,7 +259,7 @@ def test_sizes_and_codes_follow_from_how_a_program_uses_a_column(project, source
         (FIRST, "g,y\nyes,0\nno,1\n", "--levels g="),
         (FIRST, "g,y\ndrug,0\ndrug,0\n", "--levels g="),
         (THIRD, "g,y\n2,0\n3,1\n4,3\n", "(?s)`J` with `--set`.*--levels g=2,3,4"),
-        (CENTRED, "g,y\n1,0\n7,0\n", "whether `J` counts those that never occur"),
+        (CENTRED, "g,y\n1,0\n7,0\n", "whether `J` counts the groups that no row has"),
         (SHARES, "k\n2\n3\n", "--set K=3"),
         (TREND, "t,y\n4,0\n12,0\n", "`T` with `--set`"),
         (BY_GROUP.replace("mu * u[g]", "(mu * u)[g]"), "g,u,y\n1,5,0\n1,5,0\n", "each of the `J`"),

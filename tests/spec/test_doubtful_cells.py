@@ -34,6 +34,9 @@ def codes_in(values, role=None):
         ([310, 450, 800, 1500], [-99]),
         ([1, 2, 3, 4, 5, 7, 2, 3], [9]),
         ([1, 2, 3, 4, 5], [98, 99]),
+        ([1, 2, 3, 4, 5] * 3, [8, 9]),
+        ([1, 2, 3, 4, 5] * 3, [-2, -1]),
+        (range(11), [-1]),
     ],
 )
 def test_a_customary_code_outside_the_other_values_is_found(values, codes):
@@ -49,10 +52,30 @@ def test_a_customary_code_outside_the_other_values_is_found(values, codes):
         [-1, 1, 1, 1],
         [3, 6, 9] * 3,
         [100, 99],
+        [-8, 0, 8] * 4,
+        [48, 96] * 4,
+        [-2, -1, 1, 2, 2, 2, 1, 1, 1, 2, 2],
     ],
 )
 def test_such_numbers_among_their_like_are_real(values):
     assert not codes_in(values)
+
+
+def test_a_code_need_not_be_rare_among_many_positive_values():
+    assert codes_in([*range(400, 700, 10), *[-1] * 15]) == [-1]
+
+
+def test_a_subject_with_its_share_of_the_rows_is_no_code():
+    assert not codes_in([1, 2, 3, 77] * 5 + [1] * 3, Role(names_groups=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("d.json", '{"N": 3, "y": [1, -999, 2]}'), ("d.R", "y <- c(1, -999, 2)")]
+)
+def test_nines_are_asked_about_in_any_kind_of_file(project, name, text):
+    with pytest.raises(InputError, match="--real y=-999"):
+        read_text(project, text, NORMAL, name)
+    assert read_text(project, text, NORMAL, name, real={"y": -999})[0]["y"] == [1, -999, 2]
 
 
 def test_a_code_that_the_program_looks_for_needs_no_question(project):
@@ -72,8 +95,15 @@ def test_a_code_that_the_program_looks_for_needs_no_question(project):
         f"{ROWS}Mittelwert,0.6\n",
         f"Mean,{MEAN:.3f}\n{ROWS}",
         f"{ROWS}first Total,{Y.sum():.2f}\n{ROWS}",
+        f"{ROWS}Total (95% CI),0.55\n",
+        f"{ROWS}Overall effect,0.55\n",
+        f"{ROWS}Pooled,0.55\n",
+        f"{ROWS}RE Model,0.55\n",
+        f"{ROWS}Min,-1.41\nMax,2.01\n",
+        f"{ROWS}All,0.55\n",
+        f"{ROWS}N,12\n",
     ],
-    ids=range(9),
+    ids=range(16),
 )
 def test_rows_of_summaries_are_asked_about_until_they_are_called_real(project, text):
     with pytest.raises(InputError, match="may be a total") as refusal:
@@ -81,6 +111,10 @@ def test_rows_of_summaries_are_asked_about_until_they_are_called_real(project, t
     values = refusal.value.fix.rpartition("--real y=")[2].split(",")
     data, _ = read_text(project, f"id,y\n{text}", NORMAL, real={"y": values})
     assert data["N"] == len([line for line in text.splitlines() if line.strip(",")])
+
+
+def test_a_subject_called_max_is_no_summary(project):
+    assert read_text(project, f"id,y\n{ROWS}Max,0.3\nMax,1.7\n", NORMAL)[0]["N"] == 14
 
 
 KINDS = {

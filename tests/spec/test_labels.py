@@ -3,6 +3,7 @@
 import pytest
 
 from bfcheck.errors import InputError
+from bfcheck.records.options import Answers
 from tests.spec.reading import program, read_text
 
 GROUPS = "int J; array[N] int<lower=1, upper=J> g; vector[N] y;"
@@ -39,6 +40,10 @@ EXCHANGEABLE = {
     + " generated quantities { real d = u[2] - u[1]; }",
     "bounds that the data set": by_group(
         "y ~ lognormal(u[g], 1);".replace("y ~", "exp(y) - t ~"), "vector[J] u; real<lower=0> t;"
+    ),
+    "centred on their mean": by_group("u ~ std_normal(); y ~ normal(u[g] - mean(u), 1);"),
+    "a density only where all are small": by_group(
+        "y + 0.41 - t[g] ~ lognormal(0, 1);", "vector<lower=0>[J] t;"
     ),
     "a lower bound of 0": program(
         "int J; array[N] int<lower=0> g; vector[N] y;", "y ~ normal(u[g], 1);", "vector[J] u;"
@@ -164,6 +169,98 @@ def test_categories_of_a_response_are_counted_by_the_user(project):
         project, THREE_LABELS, CHOICES, levels={"g": ["none", "low", "mid", "high"]}
     )
     assert (data["K"], data["g"]) == (4, [2, 4, 3, 2])
+
+
+RIVALS = {
+    "a race": by_group(
+        "for (n in 1:N) for (j in 1:J) target += j == g[n] ? normal_lpdf(y[n] | u[j], 1) "
+        ": normal_lccdf(y[n] | u[j], 1);"
+    ),
+    "a choice rule": by_group("target += u[g] - log(sum(exp(u)));"),
+    "strengths that sum to zero": by_group(
+        "real all = 0; for (j in 1:J) all += exp(u[j]); target += u[g] - log(all);",
+        "sum_to_zero_vector[J] u;",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RIVALS)
+@pytest.mark.parametrize(
+    "text", [THREE_LABELS, "g,y\n1,0.3\n2,1.1\n3,-0.4\n"], ids=["text", "codes"]
+)
+def test_a_response_that_is_only_an_index_is_counted_by_the_user(project, name, text):
+    with pytest.raises(InputError, match="--set J=3"):
+        read_text(project, text, RIVALS[name])
+    assert read_text(project, text, RIVALS[name], set={"J": 4})[0]["J"] == 4
+
+
+def test_gaps_are_closed_only_if_the_likelihood_does_not_feel_them(project):
+    text = "g,y\n1,0.3\n2,1.1\n4,-0.4\n"
+    assert read_text(project, text, EXCHANGEABLE["centred"])[0]["g"] == [1, 2, 3]
+    source = by_group("real m = 0; for (j in 1:J) m += u[j] / size(u); y ~ normal(u[g] - m, 1);")
+    with pytest.raises(InputError, match=r"(?s)--levels g=sorted.*--set J=4"):
+        read_text(project, text, source)
+    assert read_text(project, text, source, set={"J": 4})[0]["g"] == [1, 2, 4]
+    assert read_text(project, text, source, levels={"g": "sorted"})[0]["g"] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("ids", "codes"), [((101, 106), [1, 2]), ((20260001, 20260002), [1, 2]), ((1, 4), [1, 4])]
+)
+def test_a_program_may_count_the_groups_itself(project, ids, codes):
+    source = by_group("u ~ std_normal(); y ~ normal(u[g], 1);").replace("int J; ", "")
+    source = source.replace(", upper=J", "").replace(
+        "parameters", "transformed data { int J = max(g); } parameters"
+    )
+    assert read_text(project, "g,y\n{},0\n{},1\n".format(*ids), source)[0]["g"] == codes
+
+
+def factor(*levels, codes="c(1, 2, 3, 3)"):
+    listed = ", ".join(f'"{each}"' for each in levels)
+    return f"N <- 4\ng <- structure({codes}, levels = c({listed}))"
+
+
+ORDINAL = program(
+    "int K; array[N] int<lower=1, upper=K> g;",
+    "g ~ ordered_logistic(rep_vector(0, N), c);",
+    "ordered[K - 1] c;",
+)
+
+
+def test_an_order_that_r_s_usual_locale_gives_is_nobody_s_choice(project):
+    with pytest.raises(InputError, match="--levels"):
+        read_text(project, factor("<5", ">10", "5-10"), ORDINAL, "d.R")
+    assert read_text(project, factor("<5", "5-10", ">10"), ORDINAL, "d.R")[0]["g"] == [1, 2, 3, 3]
+
+
+@pytest.mark.parametrize("level", ["", "Don't know", "weiß nicht"])
+def test_a_level_for_missing_values_is_no_category_if_no_row_has_it(project, level):
+    data, _ = read_text(
+        project, factor(level, "low", "mid", "high", codes="c(2, 3, 4, 4)"), ORDINAL, "d.R"
+    )
+    assert (data["K"], data["g"]) == (3, [1, 2, 3, 3])
+
+
+def test_a_level_for_missing_values_is_asked_about_if_a_row_has_it(project):
+    text = """d <- structure(list(g = structure(1:3, levels = c("low", "high", "Don't know"))),
+        class = "data.frame", row.names = c(NA, -3L))"""
+    with pytest.raises(InputError, match="looks like a code for a missing value"):
+        read_text(project, text, ORDINAL, "d.R")
+    data, _ = read_text(project, text, ORDINAL, "d.R", real={"g": "Don't know"})
+    assert (data["N"], data["K"]) == (3, 3)
+
+
+@pytest.mark.parametrize("name", ["errors", "fail", "miss"])
+def test_in_a_column_that_counts_errors_success_need_not_be_1(project, name):
+    source = program(f"array[N] int {name};", f"{name} ~ bernoulli_logit(mu); mu ~ normal(1, 1);")
+    with pytest.raises(InputError, match=f"--levels {name}="):
+        read_text(project, f"{name}\ncorrect\ncorrect\nincorrect\n", source)
+    assert read_text(project, f"{name}\nno\nyes\n", source)[0][name] == [0, 1]
+
+
+def test_an_option_replaces_the_audit_file_s_answer_under_any_spelling():
+    typed, written = Answers(levels={"G": ["b", "a"]}), Answers(levels={"g": ["a", "b"]})
+    assert typed.over(written) == typed
 
 
 def test_everything_that_is_open_is_asked_in_one_message(project):

@@ -68,13 +68,71 @@ def test_value_labels_or_their_numbers_can_be_put_in_another_order(project, labe
     assert data["group"] == [2, 1] * 4
 
 
+SLOPE = "y ~ normal(mu * to_vector(group), 1);"
+ZERO_OR_ONE = program("array[N] int<lower=0, upper=1> group; vector[N] y;", SLOPE)
+QUANTITY = program("vector[N] group; vector[N] y;", SLOPE)
+
+
+def test_a_factor_s_codes_start_at_0_if_the_program_s_do(project):
+    assert read_file(project, TABLES / "d.rds", ZERO_OR_ONE)[0]["group"] == [0, 1] * 4
+
+
+@pytest.mark.parametrize("name", ["d.sav", "d.dta"])
+def test_of_the_labelled_numbers_1_and_2_either_may_be_the_program_s_1(project, name):
+    with pytest.raises(InputError, match="--levels group="):
+        read_file(project, TABLES / name, ZERO_OR_ONE)
+    assert read_file(project, TABLES / name, ZERO_OR_ONE, levels=ORDER)[0]["group"] == [0, 1] * 4
+
+
 @pytest.mark.parametrize("name", ["d.sav", "d.dta", "d.rds"])
-def test_a_factor_s_codes_start_at_0_if_the_program_s_do_and_are_never_a_quantity(project, name):
-    model = "y ~ normal(mu * to_vector(group), 1);"
-    binary = program("array[N] int<lower=0, upper=1> group; vector[N] y;", model)
-    assert read_file(project, TABLES / name, binary)[0]["group"] == [0, 1] * 4
+def test_a_factor_s_codes_are_never_a_quantity(project, name):
     with pytest.raises(InputError, match="which number each stands for"):
-        read_file(project, TABLES / name, program("array[N] int group; vector[N] y;", model))
+        read_file(project, TABLES / name, QUANTITY)
+
+
+def labelled(project, name, codes, labels):
+    frame, path = pandas.DataFrame({name: codes, "y": 0.5}), project.folder / "d.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels={name: labels})
+    return path
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_numbers_that_the_alphabet_gave_to_labels_are_asked_about(project, first):
+    labels = dict(enumerate(["high", "low", "mid"], first))
+    path = labelled(project, "group", [*labels, first], labels)
+    ordinal = program(
+        "array[N] int group;", "group ~ ordered_logistic(rep_vector(0, N), c);", "ordered[2] c;"
+    )
+    for source in (QUANTITY, ordinal):
+        with pytest.raises(InputError, match="--levels group=high"):
+            read_file(project, path, source)
+    data, _ = read_file(project, path, ordinal, levels={"group": ["low", "mid", "high"]})
+    assert data["group"] == [3, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("labels", "values"),
+    [
+        ({0: "control", 1: "treated"}, [0, 1]),
+        ({1: "low", 2: "mid", 3: "high"}, [1, 2, 3]),
+        ({1: "disagree", 5: "strongly agree"}, [1, 5]),
+    ],
+)
+def test_numbers_that_someone_gave_to_labels_stand(project, labels, values):
+    path = labelled(project, "group", list(labels), labels)
+    assert read_file(project, path, QUANTITY)[0]["group"] == values
+
+
+def test_true_is_1_whatever_its_code(project):
+    path = labelled(project, "group", [1, 2, 1], {1: "True", 2: "False"})
+    assert read_file(project, path, ZERO_OR_ONE)[0]["group"] == [1, 0, 1]
+
+
+@pytest.mark.parametrize("extra", [{9: "lost in the post"}, {-1: "pilot"}, {5: "Keine Angabe"}])
+def test_an_unused_label_for_missing_values_is_no_category(project, extra):
+    labels = {1: "never", 2: "rarely", 3: "often", 4: "always"} | extra
+    data, _ = read_file(project, labelled(project, "rating", [1, 2, 3], labels), RATINGS)
+    assert (data["K"], data["rating"]) == (4, [1, 2, 3])
 
 
 @pytest.mark.parametrize("name", ["ratings.sav", "ratings.rds"])
@@ -136,7 +194,7 @@ def workbook(project, rows, cells=None):
 
 def test_a_workbook_may_have_notes_a_title_margins_hidden_rows_and_numbers_as_text(project):
     rows = [["Study 2"], [], [None, "id", "y"], [None, "a", 1.234], [], [None, "b", "2.5"]]
-    path = workbook(project, rows, {"H4": "checked"})
+    path = workbook(project, rows, {"H4": "checked", "H9": "by both of us"})
     book = openpyxl.load_workbook(path)
     book["data"].row_dimensions[4].hidden = True
     book.save(path)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas
 import pytest
 
 from bfcheck.errors import InputError
@@ -77,6 +78,17 @@ def test_each_kind_of_file_reads_the_same(kind):
     models = ["poisson", "negbin"] if kind == "xlsx" else None  # The others keep the factor.
     study, _ = read_study(DATA / "tables" / f"results.{kind}", models, None, None)
     assert study.design.models == ["poisson", "negbin"]
+    assert study.true_model.tolist() == TRUTH and log_bf(study).tolist() == LOG_BF
+
+
+@pytest.mark.parametrize(
+    ("labels", "models"),
+    [(["alt", "null"], None), (["effect", "baseline"], ["baseline", "effect"])],
+)
+def test_labels_of_0_and_1_say_which_model_is_which(tmp_path, labels, models):
+    frame = pandas.DataFrame({"true_model": 1 - np.array(TRUTH), "log_bf": LOG_BF})
+    frame.to_stata(tmp_path / "t.dta", value_labels={"true_model": dict(enumerate(labels))})
+    study, _ = read_study(tmp_path / "t.dta", models, None, None)
     assert study.true_model.tolist() == TRUTH and log_bf(study).tolist() == LOG_BF
 
 

@@ -70,6 +70,7 @@ class ColumnReader:
         are_numbers = [bool(NUMBER.fullmatch(cell)) for cell in self._cells]
         if all(are_numbers):
             self._refuse_unclear_marks()
+            self._refuse_stray_percent()
             return column._replace(numbers=self._sheet.numbers(self._at, "Write a plain number."))
         if any(are_numbers):
             odd = self._cells[are_numbers.index(2 * sum(are_numbers) < len(are_numbers))]
@@ -159,17 +160,30 @@ class ColumnReader:
             raise self._error(cell, why, fix)
 
     def _refuse_unclear_marks(self) -> None:
-        """`1.234` may be no decimal if other columns have decimal commas, and the reverse."""
         marked = [cell for cell in self._rows if "." in cell or "," in cell]
-        if not marked or not all(map(GROUPED_THOUSANDS.fullmatch, marked)):
-            return
-        if not self._sheet.decimal_marks <= set(marked[0]):
+        if marked and all(map(GROUPED_THOUSANDS.fullmatch, marked)) and self._may_group(marked):
             why = (
                 f"the mark in `{marked[0]}`, in {quoted(self._title)}, could be for decimals or "
                 "thousands"
             )
             fix = "Save the numbers with commas between columns, a decimal point and no grouping."
-            raise self._error(marked[0], why, fix)
+            raise self._error(marked[0], why, fix + self._or_real("it is a decimal", marked[0]))
+
+    def _may_group(self, marked: Sequence[str]) -> bool:
+        """`1.250` may be no decimal beside 980, or in a file with decimal commas."""
+        if any(each in self._vouched for each in marked):
+            return False
+        largest_whole = max((float(each) for each in self._rows if each.isdecimal()), default=0)
+        largest_marked = max(abs(float(re.split("[.,]", each)[0])) + 1 for each in marked)
+        is_usual = self._sheet.decimal_marks <= set(marked[0])
+        return largest_whole > 10 * largest_marked or not is_usual
+
+    def _refuse_stray_percent(self) -> None:
+        shares = [cell for cell in self._rows if cell.endswith("%")]
+        plain = [cell for cell in self._rows if not cell.endswith("%") and cell.strip("0.,")]
+        if shares and plain:
+            why = f"{quoted(self._title)} has both `{shares[0]}` and `{plain[0]}`"
+            raise self._error(plain[0], why, "Give all or none a percent sign.")
 
 
 def _gist(label: str) -> str:

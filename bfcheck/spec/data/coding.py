@@ -1,5 +1,6 @@
 """Turns labels into the codes that Stan takes, and asks where only the user knows them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from bfcheck.arrays import Floats
 from bfcheck.errors import InputError, suggest
-from bfcheck.models.relabelling import Relabelling
+from bfcheck.models.groups.coded import CodedColumns
+from bfcheck.models.groups.relabelling import Relabelling
 from bfcheck.spec.data import labels
 from bfcheck.spec.data.cells import Column
 from bfcheck.spec.data.counting import GroupCount
@@ -24,6 +26,7 @@ _USUAL_ROWS = 4
 _LEAST_ID = 100
 """Numbers from here on name groups, and are no categories of which the first never occur."""
 _LARGEST_INT = 2**31 - 1
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 class Coder:
@@ -42,7 +45,7 @@ class Coder:
     def _understood(self, column: Column) -> Column:
         """`--levels` may name a column's value labels, or the numbers under them."""
         if not self._stated or self._stated[0] == [SORTED]:
-            return labels.with_levels_understood(column, self._role)
+            return labels.with_levels_understood(labels.without_unused_missing(column), self._role)
         named = labels.stated_codes(self._stated[0], set(column.levels.values()))
         used = {column.levels.get(cell, cell) for cell in column.cells}
         names_numbers = set(column.cells) <= named.keys() and not used <= named.keys()
@@ -127,7 +130,8 @@ class Coder:
             # Two points of a series may be exchangeable, and their distance still matter.
             is_pair = self._count.has_positions and len(order) < 3
             self._ask_order(order, seen, may_be_needless=are_labels and not is_pair)
-            self._infer_count(len(order))
+            are_codes = 1 <= seen[0] < _LEAST_ID and seen[-1] <= _LARGEST_INT
+            self._infer_count(len(order), largest=int(seen[-1]) if are_codes else 0)
             return
         is_int = not self._takes_reals and np.abs(seen).max() <= _LARGEST_INT
         self._intake.data |= {x: y.astype(np.int64) if is_int else y for x, y in numbers.items()}
@@ -148,7 +152,7 @@ class Coder:
             return fit and (least < 1 or largest > count.given)
         if least < 1 or least >= _LEAST_ID:
             return True
-        if count.feels_empty_groups or count.counts_categories:
+        if not count.is_open or count.feels_empty_groups or count.counts_categories:
             return False
         return least > 1 or not count.has_positions
 
@@ -161,9 +165,15 @@ class Coder:
         is_chosen = len(levels) > len(self._rows) or not labels.is_default_order([*levels.values()])
         return len(levels) if is_chosen and self._count.counts_categories else None
 
-    def _infer_count(self, count: int, *, is_declared: bool = False) -> None:
-        seen = len(self._rows)
-        self._count.infer(count, seen, self._subject, self._name, is_declared=is_declared)
+    def _infer_count(self, count: int, *, is_declared: bool = False, largest: int = 0) -> None:
+        seen, largest = len(self._rows), largest or count
+        self._count.infer(
+            self._coded(count), seen, self._subject, is_declared=is_declared, largest=largest
+        )
+
+    def _coded(self, groups: int) -> CodedColumns:
+        codes = {name: self._intake.data[name] for name in self._columns}
+        return CodedColumns(codes, self._role.first_code or 0, groups, self._count.name)
 
     def _code_in_order(self, order: Sequence[str]) -> None:
         if (first := self._role.first_code) is None:
@@ -172,7 +182,8 @@ class Coder:
                 "which number each stands for"
             )
             how = "Put numbers in the column, or give every label its number, as in"
-            codes = (f"{label}:{at}" for at, label in enumerate(order[:_SHOWN]))
+            shown = enumerate(order[:_SHOWN])
+            codes = (f"{x}:{x if _PLAIN_NUMBER.fullmatch(x) else at}" for at, x in shown)
             option = listing("--levels", self._name, codes)
             self._intake.questions.append(Question(why, how, option, self._intake.file))
         self._assign({label: at for at, label in enumerate(order, first or 0)})
@@ -208,7 +219,7 @@ class Coder:
         why = f"{self._subject} holds {_some(order)}, and their codes could change the result"
         how = f"List the labels in the order of their codes, from {role.first_code}"
         how += ", with any that no row has." if count.counts_categories else "."
-        if numbers is not None and count.is_open and 0 <= numbers[0] <= numbers[-1] <= _LARGEST_INT:
+        if numbers is not None and count.is_open and 1 <= numbers[0] <= numbers[-1] <= _LARGEST_INT:
             how += f" If the numbers are the codes themselves, give `{count.name}` with `--set`."
         how += " If the sorted order is the right one, add"
         shown = labels.in_order(order) if len(order) <= _SHOWN else [SORTED]
@@ -216,8 +227,7 @@ class Coder:
         codes = max(len(order), int(min(role.last_code or 0, _LEAST_ID)) - role.first_code + 1)
         unless = None
         if may_be_needless and self._intake.usages.declared and (codes > 1 or role.names_groups):
-            coded = {name: self._intake.data[name] for name in self._columns}
-            unless = Relabelling(coded, role.first_code, codes, count.name)
+            unless = Relabelling(self._coded(codes))
         self._intake.questions.append(
             Question(why, how, option, self._intake.file, also_gives=count.name, unless=unless)
         )

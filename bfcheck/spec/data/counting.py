@@ -2,6 +2,8 @@
 
 import math
 
+from bfcheck.models.groups.coded import CodedColumns
+from bfcheck.models.groups.enlarging import Enlarging
 from bfcheck.models.source.language.expressions import unparse
 from bfcheck.spec.data.intake import Intake
 from bfcheck.spec.data.questions import SORTED, Question, listing
@@ -14,6 +16,7 @@ class GroupCount:
         usages, name = intake.usages, role.size
         self._intake, self.name = intake, name
         sizes_data = name in {unparse(dim) for x in usages.declared.values() for dim in x.dims}
+        self._sizes_data = sizes_data
         is_scaled = name in usages.computed_sizes and not role.names_groups
         self.counts_categories = bool(name) and (
             role.is_response or is_scaled or name in usages.category_sizes
@@ -42,25 +45,38 @@ class GroupCount:
             note += f" Of those, {unused:,} {'occurs' if unused == 1 else 'occur'} in no row."
         self._intake.notes.append(note)
 
-    def infer(self, count: int, seen: int, columns: str, column: str, *, is_declared: bool) -> None:
-        """Sets it, and asks if it could matter. `is_declared` says that the file lists them all."""
+    def infer(
+        self, coded: CodedColumns, seen: int, columns: str, *, is_declared: bool, largest: int
+    ) -> None:
+        """Sets it, and asks if it could matter.
+
+        `is_declared` says that the file lists them all. `largest` is the count that the column's
+        own numbers imply, before their gaps are closed.
+        """
+        count, unless = coded.groups, None
         self.state(count, seen, columns)
-        if self.counts_categories:
-            is_unclear = not is_declared
+        if not self.is_open or (is_declared and (self.counts_categories or count == seen)):
+            return
+        has_gaps = largest > seen
+        if not (self.counts_categories or (has_gaps and self.feels_empty_groups)):
+            if self._sizes_data:
+                return
+            unless = Enlarging(coded, only_as_rival=not has_gaps)
+        if has_gaps and not self.counts_categories:
+            why = (
+                f"the numbers of {columns} have gaps, and it matters to the program whether "
+                f"`{self.name}` counts the groups that no row has"
+            )
+            closing_up = listing("--levels", next(iter(coded.codes)), [SORTED])
+            how = f"If it does not, add `{closing_up}`. If it does, say how many there are, as in"
+            count = largest
+        else:
             why = (
                 f"the rows of {columns} reach {count:,} categories, and one more that no row has "
                 "would change the result"
             )
             how = f"Say how many there are. If it is {count}, add"
-        else:
-            is_unclear = count > seen and self.feels_empty_groups
-            why = (
-                f"{columns} has rows for {seen:,} of {count:,} groups, and it matters to the "
-                f"program whether `{self.name}` counts those that never occur"
-            )
-            how = f"If it does not, add `{listing('--levels', column, [SORTED])}`. If it does, add"
-        if self.is_open and is_unclear:
-            option = as_option("--set", f"{self.name}={count}")
-            self._intake.questions.append(
-                Question(why, how, option, self._intake.file, size=self.name)
-            )
+        option = as_option("--set", f"{self.name}={count}")
+        self._intake.questions.append(
+            Question(why, how, option, self._intake.file, size=self.name, unless=unless)
+        )

@@ -6,12 +6,13 @@ import numpy as np
 
 from bfcheck.records.options import Answers
 from bfcheck.spec.data.cells import Column
-from bfcheck.spec.data.missing_codes import likely_codes
+from bfcheck.spec.data.intake import Intake
+from bfcheck.spec.data.missing_codes import far_nines, is_missing_label, likely_codes
 from bfcheck.spec.data.other_rows import commented_rows, summary_rows
 from bfcheck.spec.data.questions import Question, Vouched, listing
 from bfcheck.spec.data.roles import Role
 from bfcheck.spec.sheets.sheet import Sheet
-from bfcheck.text import listed, quoted
+from bfcheck.text import counted, listed, quoted
 
 
 def doubts_about(
@@ -41,18 +42,41 @@ def doubts_about(
             yield _about_rows(sheet, rows, doubt, best, columns[best])
 
 
+def doubts_about_variables(intake: Intake) -> Iterator[Question]:
+    """For a file that was written for Stan, and is no table."""
+    for name in (each for each in intake.usages.declared if each not in intake.answers.set):
+        values, usage = intake.data.get(name), intake.usages.of[name]
+        if not isinstance(values, np.ndarray) or not usage.is_read or usage.group_sizes:
+            continue
+        vouched, found = Vouched(intake.answers, name), far_nines(values)
+        codes = [f"{x:.15g}" for x in found if x not in usage.tested_values]
+        if codes := [each for each in codes if each not in vouched]:
+            count = int(np.isin(values, np.array(codes, float)).sum())
+            yield _about_codes(name, name, codes, counted(count, "place"), intake.file)
+
+
 def _missing_codes(
     sheet: Sheet, name: str, column: Column, role: Role, vouched: Vouched
 ) -> Iterator[Question]:
-    codes = [x for x in likely_codes(column, role) if f"{x:.15g}" not in vouched]
-    if codes and column.numbers is not None:
+    if column.numbers is None:
+        # A factor's order is taken with no question, which would put such a level on the scale.
+        levels = () if role.names_groups else filter(is_missing_label, column.levels)
+        texts = [each for each in levels if each in column.cells and each not in vouched]
+        rows = np.flatnonzero(np.isin(column.cells, texts))
+    else:
+        codes = [x for x in likely_codes(column, role) if f"{x:.15g}" not in vouched]
         rows, texts = np.flatnonzero(np.isin(column.numbers, codes)), [f"{x:.15g}" for x in codes]
-        why = (
-            f"{quoted(column.title)} has {listed(texts)} in {_rows(list(rows))}, which looks like "
-            "a code for a missing value"
+    if texts:
+        yield _about_codes(name, column.title, texts, _rows(list(rows)), sheet.file)._replace(
+            line=sheet.lines[rows[0]]
         )
-        how = "If it is one, remove such rows: bfcheck never drops one. If it is real, add"
-        yield Question(why, how, listing("--real", name, texts), sheet.file, sheet.lines[rows[0]])
+
+
+def _about_codes(name: str, title: str, codes: Sequence[str], where: str, file: str) -> Question:
+    why = f"{quoted(title)} has {listed(codes)} in {where}"
+    why += ", which looks like a code for a missing value"
+    how = "If it is one, remove such rows: bfcheck never drops one. If it is real, add"
+    return Question(why, how, listing("--real", name, codes), file)
 
 
 def _about_rows(sheet: Sheet, rows: list[int], doubt: str, name: str, column: Column) -> Question:

@@ -13,8 +13,12 @@ from bfcheck.spec.data.missing_codes import is_missing_label
 from bfcheck.spec.data.roles import Role
 from bfcheck.spec.sheets.sheet import NUMBER
 
-_ANSWERS = dict.fromkeys(("no", "n", "f", "incorrect", "error", "wrong", "failure", "miss"), 0)
-_ANSWERS |= dict.fromkeys(("yes", "y", "t", "correct", "success", "hit"), 1)
+_ANSWERS = dict.fromkeys(("no", "n", "false", "f"), 0) | dict.fromkeys(("yes", "y", "true", "t"), 1)
+_RESULTS = dict.fromkeys(("incorrect", "error", "wrong", "failure", "miss"), 0)
+_RESULTS |= dict.fromkeys(("correct", "success", "hit"), 1)
+_COUNTS_ERRORS = re.compile(r"(?i)err|fail|miss|wrong|false|in_?corr|in_?acc|lapse|slip|fault|fehl")
+_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+"""In the order in which R's usual locales sort it, ahead of digits and letters."""
 _WITH_CODE = re.compile(r"(.+):\s*([-+]?(?:\d+\.?\d*|\.\d+))")
 
 
@@ -32,18 +36,22 @@ def is_default_order(labels: Sequence[str]) -> bool:
     def letters(label: str) -> str:
         return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", label).casefold())
 
-    return list(labels) in (in_order(labels), sorted(labels), sorted(labels, key=letters))
+    def punctuation_first(label: str) -> list[int]:
+        plain = unicodedata.normalize("NFKD", label).casefold()
+        kept = (each for each in plain if not unicodedata.combining(each))
+        return [_PUNCTUATION.find(x) if x in _PUNCTUATION else 100 + ord(x) for x in kept]
+
+    alphabets = (str, letters, punctuation_first)
+    return list(labels) in (in_order(labels), *(sorted(labels, key=each) for each in alphabets))
 
 
 def codes_by_meaning(name: str, labels: Collection[str]) -> dict[str, float] | None:
     """Codes words such as `yes` and `no` as 1 and 0."""
-    codes: dict[str, float] = {each: _ANSWERS.get(each.casefold(), -1) for each in labels}
-    # In a column `error`, the 1 may well stand for an error.
-    counts_errors = any(
-        len(x) > 2 and x.casefold() in name.casefold() for x in codes if not codes[x]
-    )
+    # In a column `errors`, the 1 may well stand for an error.
+    meanings = _ANSWERS if _COUNTS_ERRORS.search(name) else _ANSWERS | _RESULTS
+    codes: dict[str, float] = {each: meanings.get(each.casefold(), -1) for each in labels}
     is_clear = -1 not in codes.values() and len(set(codes.values())) == len(codes)
-    return codes if is_clear and not counts_errors else None
+    return codes if is_clear else None
 
 
 def stated_codes(
@@ -68,9 +76,20 @@ def stated_codes(
 def as_labels(column: Column) -> Column:
     """Returns a column of SPSS or Stata with the label in place of each number."""
     cells = [column.levels.get(each, each) for each in column.cells]
-    seen = set(cells)
-    labels = (x for x in column.levels.values() if x in seen or not is_missing_label(x))
-    return Column(column.title, cells, None, {each: each for each in labels})
+    return Column(column.title, cells, None, {each: each for each in column.levels.values()})
+
+
+def without_unused_missing(column: Column) -> Column:
+    """A level such as `Don't know` that no row has is no category. Nor is a 9 after 1 to 5."""
+    seen, levels = set(column.cells), column.levels
+    categories = set(levels)
+    if any(cell != label for cell, label in levels.items()):
+        codes = np.array(list(levels), float)
+        runs = np.split(list(levels), np.flatnonzero(np.diff(codes) > 1) + 1)
+        if len(used := [each for each in runs if seen.intersection(each)]) == 1:
+            categories = set(used[0])
+    categories -= {cell for cell, label in levels.items() if is_missing_label(label)}
+    return column._replace(levels={x: levels[x] for x in levels if x in seen or x in categories})
 
 
 def with_levels_understood(column: Column, role: Role) -> Column:
@@ -93,13 +112,16 @@ def with_levels_understood(column: Column, role: Role) -> Column:
         is_index = role.first_code == 1 and list(labels.levels) == in_order(labels.levels)
         are_equal = all(whole_number(label) == cell for cell, label in levels.items())
         return column if is_index or are_equal else labels._replace(levels={})
+    labels = as_labels(column)
     last = np.inf if role.last_code is None else role.last_code
-    if (
-        role.first_code is not None
-        and not role.first_code <= numbers.min() <= numbers.max() <= last
-    ):
-        return as_labels(column)
+    first = -np.inf if role.first_code is None else role.first_code
+    if not first <= numbers.min() <= numbers.max() <= last:
+        # Of 1 and 2, either may stand for the program's 1.
+        return labels if role.first_code == 1 else labels._replace(levels={})
     if role.first_code != 1 and list(levels) == ["1", "2"]:
         # This is how a factor is exported, of which the program may expect 0 and 1.
-        return as_labels(column)._replace(levels={})
-    return column
+        return labels._replace(levels={})
+    # The alphabet numbers an exported factor, from 1 in R and Stata and from 0 in pandas.
+    from_zero = [str(at) for at in range(len(levels) + 1)]
+    is_numbered = list(levels) in (from_zero[:-1], from_zero[1:]) and list(levels) != ["0", "1"]
+    return labels if is_numbered and is_default_order(list(labels.levels)) else column

@@ -1,11 +1,11 @@
-"""Drops the questions about an order of labels that no program is changed by."""
+"""Drops the questions about an order or a number of groups that no program is changed by."""
 
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 
 from bfcheck.arrays import Data
 from bfcheck.errors import FitError, InputError
-from bfcheck.models.relabelling import Relabelling, is_exchangeable
+from bfcheck.models.groups.coded import Change
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.parallel.sandbox import Packed, Sandboxes
@@ -22,7 +22,7 @@ def still_open(
         (at, (model, data, question.unless))
         for at, question in enumerate(questions)
         for model, data in uses
-        if question.unless and question.unless.is_in(data)
+        if question.unless and question.unless.columns.are_in(data)
     ]
     outcomes = _in_another_process([trial for _, trial in trials]) if trials else []
     found = {at: each for at, each in enumerate(questions) if not each.unless}
@@ -37,15 +37,15 @@ def still_open(
     return [found[at] for at in sorted(found)]
 
 
-def _in_another_process(trials: Sequence[tuple[StanModel, Data, Relabelling]]) -> list[object]:
+def _in_another_process(trials: Sequence[tuple[StanModel, Data, Change]]) -> list[object]:
     """A Stan program may print, hang or crash."""
     with closing(Sandboxes()) as sandboxes:
         return sandboxes.run(Packed.of((nullcontext,)), Packed.of(()), _measure, trials)
 
 
-def _measure(session: None, trial: tuple[StanModel, Data, Relabelling]) -> bool:
-    announce("relabelling the groups", _SECONDS)
-    model, data, relabelling = trial
+def _measure(session: None, trial: tuple[StanModel, Data, Change]) -> bool:
+    announce("measuring whether the coding of groups matters", _SECONDS)
+    model, data, change = trial
     model.check()
-    is_read = relabelling.codes.keys() & set(model.data_names)
-    return not is_read or is_exchangeable(model, data, relabelling)
+    is_read = change.columns.codes.keys() & set(model.data_names)
+    return not is_read or change.is_harmless(model, data)

@@ -13,10 +13,13 @@ from bfcheck.spec.sheets.sheet import MISSING, Sheet
 
 _WORDS = (
     r"totals?|sum|means?|average|avg|median|overall|sd|sem|std|st(andard|d)?\.? ?(dev|err)\w*"
-    "|variance|summe|gesamt|mittelwert|moyenne|somme|promedio|totaal|gemiddelde"
+    "|variance|summe|gesamt|mittelwert|moyenne|somme|promedio|totaal|gemiddelde|minimum|maximum"
+    "|pooled|combined|summary|(random|fixed|common)[ -]effects?|(re|fe|ee) model"
 )
-_SUMMARY = re.compile(rf"(?i)\W*(grand |sub-?)?({_WORDS})\W*")
-_WORD = re.compile(rf"(?i)\b({_WORDS}|subtotal|m|n|se|min(imum)?|max(imum)?|count|var)\b")
+_SUMMARY = re.compile(
+    rf"(?i)\W*((grand |sub-?|weighted )?({_WORDS})\b.{{0,30}}|all( \w+)?|n|count|min|max)\W*"
+)
+_WORD = re.compile(rf"(?i)\b({_WORDS}|subtotal|all|n|count|min|max|m|se|var)\b")
 _LONGEST_NAME = 40
 _LAST_ROWS = 8
 _FEWEST_ROWS = 2
@@ -56,7 +59,7 @@ def _at_the_end(sheet: Sheet, columns: Sequence[Floats], used: Sequence[int]) ->
         is_named = any(
             at == 0 or at in used or lacks_cell or is_set_apart
             for at in _new_in(sheet, start, _SUMMARY.fullmatch)
-            if all(_word_in(row[at]) or not row[at] for row in sheet.rows[start:])
+            if _name_summaries([row[at] for row in sheet.rows[start:] if row[at]])
         )
         if is_named or (is_set_apart and lacks_cell):
             return range(start, count)
@@ -68,6 +71,11 @@ def _at_the_end(sheet: Sheet, columns: Sequence[Floats], used: Sequence[int]) ->
         if chances[0] < 1 and math.prod(chances) < threshold:
             return range(start, count)
     return range(0)
+
+
+def _name_summaries(cells: Sequence[str]) -> bool:
+    """A subject called Max has several rows, where a maximum has one."""
+    return all(map(_word_in, cells)) and len(set(cells)) == len(cells)
 
 
 def _new_in(sheet: Sheet, row: int, test: Callable[[str], object]) -> list[int]:

@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from bfcheck.errors import InputError
-from bfcheck.models.relabelling import Relabelling
+from bfcheck.models.groups.coded import Change
 from bfcheck.records.options import Answers
-from bfcheck.text import as_option
+from bfcheck.text import as_option, loose_name
 
 T = TypeVar("T")
 SORTED = "sorted"
@@ -29,12 +29,8 @@ class Question(NamedTuple):
     """The size, such as `K`, if that is what it asks for."""
     also_gives: str = ""
     """The size that follows from its answer."""
-    unless: Relabelling | None = None
+    unless: Change | None = None
     """The question is needless if no program is changed by this."""
-
-
-def loose_name(name: str) -> str:
-    return re.sub(r"[\s._-]+", "_", name.casefold())
 
 
 def answer_for(given: Mapping[str, T], name: str) -> T | None:

@@ -35,13 +35,15 @@ class _Vector(NamedTuple):
 _Value = _Vector | dict[str, Any]
 
 
-def parse_dump(
-    text: str, file: str, declared: Collection[str]
-) -> tuple[Data, dict[str, list[str]]]:
-    """Also returns the levels of each factor, whose values are its labels.
+class Dump(NamedTuple):
+    values: Data
+    """A named list gives its elements, and a factor its labels."""
+    levels: dict[str, list[str]]
+    is_data_frame: bool
+    """Whether it holds nothing else, and no column of that is a matrix or a list."""
 
-    A named list gives its elements.
-    """
+
+def parse_dump(text: str, file: str, declared: Collection[str]) -> Dump:
     parser, data, levels = _Parser(text, file), Data(), {}
     while parser.kind != "end":
         start, (name, value) = parser.start, parser.assignment()
@@ -62,7 +64,9 @@ def parse_dump(
             data[key] = _as_array(each)
             if each.levels:
                 levels[key] = each.levels
-    return data, levels
+    shapes = {np.array(each, object).shape for each in data.values()} if parser.frames else set()
+    is_table = parser.frames == [list(data)] and [len(each) for each in shapes] == [1]
+    return Dump(data, levels, is_table)
 
 
 def _as_array(vector: _Vector) -> Any:
@@ -84,6 +88,8 @@ class _Parser:
     def __init__(self, text: str, file: str) -> None:
         self._text, self._file, self._tokens = text, file, _TOKEN.finditer(text)
         self._count = text.count(",")
+        self.frames: list[list[str]] = []
+        """The columns of each data frame so far."""
         self.kind, self.word, self.start = "", "", 0
         self._advance()
         if self._count > limits.DUMP_VALUES:
@@ -198,6 +204,8 @@ class _Parser:
 
     def _structure(self, value: _Value, attributes: dict[str, _Value]) -> _Value:
         if isinstance(value, dict):
+            if "row.names" in attributes:
+                self.frames.append(list(value))
             return value
         given = {name: list(x.values) for name, x in attributes.items() if isinstance(x, _Vector)}
         shape, levels = (

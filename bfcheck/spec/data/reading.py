@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bfcheck import limits
 from bfcheck.errors import InputError
+from bfcheck.spec.data.doubts import doubts_about_variables
 from bfcheck.spec.data.intake import Intake
 from bfcheck.spec.data.json_file import parse_json
 from bfcheck.spec.data.r_dump import parse_dump
@@ -14,6 +15,7 @@ from bfcheck.spec.data.variables import read_variables
 from bfcheck.spec.files import read_bytes
 from bfcheck.spec.sheets.finding import Search
 from bfcheck.spec.sheets.reading import is_binary, read_sheet
+from bfcheck.spec.sheets.sheet import Sheet, StoredColumn, as_cells
 from bfcheck.text import decoded, listed
 
 _START_BYTES = 100_000
@@ -26,15 +28,27 @@ def read_data(path: Path, intake: Intake) -> None:
     """Fills the intake. A table is read by the programs' declarations."""
     content, suffix = read_bytes(path, limits.DATA_BYTES), path.suffix.lower()
     start = _COMMENTS.sub("", decoded(content[:_START_BYTES])).lstrip()
-    if is_binary(content):
-        _read_table(content, intake)
-    elif suffix == ".json" or start.startswith(("{", "[")):
+    is_table = is_binary(content) or (suffix in _TABLES and not start.startswith("{"))
+    if not is_table and (suffix == ".json" or start.startswith(("{", "["))):
         read_variables(parse_json(decoded(content), intake.file), intake)
-    elif suffix not in _TABLES and _ASSIGNMENT.match(start) and not start.startswith("sep="):
-        values, levels = parse_dump(decoded(content), intake.file, intake.usages.declared)
-        read_variables(values, intake, levels)
+        intake.questions += doubts_about_variables(intake)
+    elif not is_table and _ASSIGNMENT.match(start) and not start.startswith("sep="):
+        _read_dump(decoded(content), intake)
     else:
         _read_table(content, intake)
+
+
+def _read_dump(text: str, intake: Intake) -> None:
+    dump = parse_dump(text, intake.file, intake.usages.declared)
+    if not dump.is_data_frame:
+        read_variables(dump.values, intake, dump.levels)
+        intake.questions += doubts_about_variables(intake)
+        return
+    columns = [
+        StoredColumn(name, as_cells(values), {x: x for x in dump.levels.get(name, ())})
+        for name, values in dump.values.items()
+    ]
+    Table(Sheet.of_columns(intake.file, columns), intake).read()
 
 
 def _read_table(content: bytes, intake: Intake) -> None:

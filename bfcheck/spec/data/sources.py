@@ -13,13 +13,13 @@ from bfcheck.paths import is_fit
 from bfcheck.records.options import Answers
 from bfcheck.spec.data.intake import Intake
 from bfcheck.spec.data.needless import still_open
-from bfcheck.spec.data.questions import Question, asking, loose_name
+from bfcheck.spec.data.questions import Question, asking
 from bfcheck.spec.data.reading import read_data
 from bfcheck.spec.data.table import missing_from_table
 from bfcheck.spec.data.usage import Usages
 from bfcheck.spec.data.variables import read_variables
 from bfcheck.spec.files import as_data
-from bfcheck.text import listed, quoted
+from bfcheck.text import listed, loose_name, quoted
 
 
 class DataSources:

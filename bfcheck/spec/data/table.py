@@ -16,11 +16,11 @@ from bfcheck.spec.data.cells import Column, ColumnReader
 from bfcheck.spec.data.coding import Coder
 from bfcheck.spec.data.doubts import doubts_about
 from bfcheck.spec.data.intake import Intake
-from bfcheck.spec.data.questions import answer_for, loose_name
+from bfcheck.spec.data.questions import answer_for
 from bfcheck.spec.data.roles import Role, coded_together, role_of
 from bfcheck.spec.files import WRITE_JSON
 from bfcheck.spec.sheets.sheet import ABSENT, Sheet
-from bfcheck.text import listed, quoted
+from bfcheck.text import listed, loose_name, quoted
 
 USE_JSON = f"Or give the data as JSON. In R, write a named list with\n{WRITE_JSON}"
 

@@ -52,9 +52,13 @@ class Usages:
         """Those of them that count categories, such as the size of a simplex or of cut points."""
         self.computed_sizes: set[str] = set()
         """The single numbers of the data that enter arithmetic, as `K` does in `1.0 / K`."""
+        self._maximised: list[Usage] = []
         for program in programs:
             self.declared = program.syntax.declared("data") | self.declared
             self._read(Flow(program.syntax))
+        for usage in self._maximised:
+            # The largest index only counts the groups, as in `int J = max(subj);`.
+            usage.is_computed_with |= not usage.group_sizes
         self.ordered_sizes = self.series_sizes | self._sliced_sizes
         """Also those that may do so, since they are read in slices."""
 
@@ -90,6 +94,9 @@ class Usages:
     def _read_operands(self, flow: Flow, node: Node, operands: Sequence[Expression]) -> None:
         label = node.label if isinstance(node, Expression) else ""
         if flow.syntax.definitions(node) or label.startswith((*SIZE_FUNCTIONS, "reduce_sum")):
+            return
+        if label == "max" and len(operands) == 1:
+            self._maximised += self._usages(flow, operands[0])
             return
         if label in ("==", "!="):
             self._read_comparison(flow, *operands)

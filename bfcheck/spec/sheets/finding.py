@@ -60,9 +60,13 @@ def sheet_under(header: Header, rows: Rows, file: str, delimiter: str = "") -> S
     line, names = next(remaining)
     sheet, widest = Sheet(file, names, line, [], [], delimiter), len(names)
     is_wide = len(list(filter(None, names))) > 1
+    last_named = max(at for at, name in enumerate(names) if name)
     for line, cells in remaining:
         if not any(cells):
             sheet.skipped.append((line, cells[:1]))
+        # A remark beside the table may reach below it.
+        elif not any(cells[: last_named + 1]):
+            sheet.skipped.append((line, []))
         # In a single column, a label may be the column's own name.
         elif (is_wide and cells == names) or _is_comment(cells, len(names)):
             sheet.skipped.append((line, cells))

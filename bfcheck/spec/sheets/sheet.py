@@ -164,13 +164,15 @@ class Sheet:
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        """Those of the columns that hold only numbers, or else the file's usual one."""
-        marks = set[str]()
+        """The usual one for the file's delimiter, and those that its columns of numbers show."""
+        marks = {"," if self.delimiter == ";" else "."}
+        if self.delimiter == ",":
+            return marks
         for cells in map(set, zip(*self.rows, strict=False)):
             if all(NUMBER.fullmatch(x) or x.casefold() in MISSING for x in cells):
                 found = filter(None, map(_DECIMAL.fullmatch, cells))
                 marks |= {each[1] for each in found if not GROUPED_THOUSANDS.fullmatch(each[0])}
-        return marks or {"," if self.delimiter == ";" else "."}
+        return marks
 
     def _decimal_mark(self, column: int, cells: list[str]) -> str:
         """Returns the column's decimal mark, a point or a comma, and raises if that is unclear."""

@@ -1,0 +1,1 @@
+"""Measures what the coding of a column of groups means to a program."""
