@@ -102,6 +102,7 @@ class _Loader:
             self.options.answers.over(spec.answers),
             self.notes,
             self._own_code(scripts) if hook_files or spec.estimator.command else None,
+            [each.name for each in self.varied if each.option == "--resample"],
         )
         models, observations = self._with_data(candidates, observed)
         unread = tuple(self.data.unread_columns) if observations else ()

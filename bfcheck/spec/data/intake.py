@@ -1,6 +1,6 @@
 """The reading of one source of data: what goes into it, and what it has found so far."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +23,8 @@ class Intake:
     """The data that earlier sources gave."""
     own_code: str | None = None
     """The text of the user's hooks and scripts, if the audit runs any."""
+    resampled: Collection[str] = ()
+    """The columns whose groups `design` draws, which no program need declare."""
     data: Data = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """What was worked out, such as the coding of a column of text."""

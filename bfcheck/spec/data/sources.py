@@ -1,7 +1,7 @@
 """The data files of one comparison, each read by the declarations of its programs."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -29,10 +29,11 @@ class DataSources:
         answers: Answers,
         notes: list[str],
         own_code: str | None = None,
+        resampled: Collection[str] = (),
     ) -> None:
         """What is worked out in reading a file is added to `notes`."""
         self._programs, self._answers, self._notes = programs, answers, notes
-        self._own_code = own_code
+        self._own_code, self._resampled = own_code, resampled
         self.known: Data = {}
         """The data that earlier sources gave."""
         self.set_values = as_data(answers.set)
@@ -51,7 +52,9 @@ class DataSources:
         if not source:
             return {}
         file = str(source) if isinstance(source, Path) else file
-        intake = Intake(file, self._usages, self._answers, self.known, self._own_code)
+        intake = Intake(
+            file, self._usages, self._answers, self.known, self._own_code, self._resampled
+        )
         if isinstance(source, Path):
             self._read_file(source, intake)
         else:

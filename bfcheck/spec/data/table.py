@@ -265,6 +265,9 @@ class Table:
         for name, at in others.items():
             if name in used or (code and self._has_levels(name)):
                 self._read_for_own_code(name, at)
+            elif intake.own_code is None and name in intake.resampled:
+                groups = self._vector(at, name, Role(names_groups=True)).cells
+                self._data[name] = np.unique(groups, return_inverse=True)[1] + 1
             elif intake.own_code is None:
                 intake.unread_columns.append(name)
             else:
