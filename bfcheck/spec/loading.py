@@ -38,6 +38,7 @@ def load_audit(
     observed: Path | Mapping[str, Any] | None = None,
     estimating: bool = True,
     varied: Sequence[Assignment] = (),
+    resampled: Sequence[Assignment] = (),
     **overrides: Any,
 ) -> Audit:
     """`overrides` replace top-level keys. Without `estimating`, the estimator is not checked.
@@ -45,6 +46,7 @@ def load_audit(
     If the options name programs, there is no audit file, and `path` is the first of them.
     `observed` are the data for `bf` or `lint`, which the fixed data do not take in.
     `varied` are the data that the command line will set, and that the files may therefore lack.
+    `resampled` are the columns whose groups it will draw.
     """
     options = options or Options()
     if options.programs:
@@ -53,7 +55,7 @@ def load_audit(
         document = read_yaml(path)
     validate(document)
     spec = from_options(Spec, document.value, outcome=options.outcome, **overrides)
-    return _Loader(document, spec, path, options, estimating, varied).audit(observed)
+    return _Loader(document, spec, path, options, estimating, varied).audit(observed, resampled)
 
 
 def load_with_observed(
@@ -88,7 +90,9 @@ class _Loader:
         self.read = {path}
         self.notes: list[str] = []
 
-    def audit(self, observed: Path | Mapping[str, Any] | None) -> Audit:
+    def audit(
+        self, observed: Path | Mapping[str, Any] | None, resampled: Sequence[Assignment]
+    ) -> Audit:
         spec, folder = self.spec, self.path.parent
         check_combinations(spec, self.document, estimating=self.estimating)
         candidates = self._candidates()
@@ -102,7 +106,7 @@ class _Loader:
             self.options.answers.over(spec.answers),
             self.notes,
             self._own_code(scripts) if hook_files or spec.estimator.command else None,
-            [each.name for each in self.varied if each.option == "--resample"],
+            [each.name for each in resampled],
         )
         models, observations = self._with_data(candidates, observed)
         unread = tuple(self.data.unread_columns) if observations else ()

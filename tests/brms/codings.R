@@ -52,6 +52,9 @@ save_under(
   frame = brm(y ~ 1, d, stanvars = stanvar(table, scode = "matrix[3, 2] table;")),
   covariate = brm(bf(y ~ a * two, a ~ 1, nl = TRUE), d, prior = prior(normal(0, 1), nlpar = a))
 )
+# What `read_sav` gives.
+d$person <- haven::labelled(as.numeric(factor(d$g)), c(pilot = 1))
+save_under("treatment", "en", labelled = brm(y ~ x + (1 | person), d))
 save_under("treatment", "sv", swedish = brm(y ~ swedish, d))
 save_under("treatment", "cs", czech = brm(y ~ czech, d))
 save_under(

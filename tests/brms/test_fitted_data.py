@@ -21,6 +21,7 @@ HERE = Path(__file__).parent
 COLLATIONS = ("C", "en")
 NAMED, NUMBERED = ("treatment", "SAS", "poly"), ("sum", "helmert")
 TERMS = "slopes special responses ordered codes groups process functions unused frame digits"
+TERMS += " labelled"
 EXACT = [
     *(f"{model}_{x}_{y}" for model in ("two", "three") for x in NAMED for y in COLLATIONS),
     *(f"factors_{x}_{y}" for x in NAMED + NUMBERED for y in COLLATIONS),

@@ -222,6 +222,7 @@ SHARES = program("int K; array[N] int k;", "target += log(p[k]);", "simplex[K] p
         (RATING, "y,K\n1,5\n4,\n", {"K": 5, "y": [1, 4]}),
         (WALK, "t,y\n1,0\n5,0\n", {"T": 5, "t": [1, 5], "y": [0, 0]}),
         (BINARY, "y\nyes\nno\n", {"y": [1, 0]}),
+        (BINARY, "y;N\nWAHR;12\nFALSCH;15\n", {"y": [1, 0]}),
         (BINARY, "y\nyes\nyes\n", {"y": [1, 1]}),
         (BINARY, "y\ncorrect\nincorrect\n", {"y": [1, 0]}),
         (BINARY.replace(" y", " hit").replace("{ y", "{ hit"), "hit\nhit\nmiss\n", {"hit": [1, 0]}),

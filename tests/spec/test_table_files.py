@@ -49,7 +49,18 @@ def test_one_data_set_gives_one_bayes_factor_from_every_kind_of_file(project):
 
 @pytest.mark.parametrize(
     "name",
-    ["d.sav", "d.zsav", "d.dta", "d.rds", "xz.rds", "bzip2.rds", "text.rds", "d.RData", "worn.rds"],
+    [
+        "d.sav",
+        "d.zsav",
+        "d.dta",
+        "d.rds",
+        "xz.rds",
+        "bzip2.rds",
+        "text.rds",
+        "d.RData",
+        "worn.rds",
+        "fits.RData",
+    ],
 )
 def test_a_file_that_keeps_the_order_of_a_factor_needs_no_option(project, name):
     assert read_file(project, TABLES / name, EFFECT)[0] == VALUES
@@ -128,7 +139,9 @@ def test_true_is_1_whatever_its_code(project):
     assert read_file(project, path, ZERO_OR_ONE)[0]["group"] == [1, 0, 1]
 
 
-@pytest.mark.parametrize("extra", [{9: "lost in the post"}, {-1: "pilot"}, {5: "Keine Angabe"}])
+@pytest.mark.parametrize(
+    "extra", [{9: "lost in the post"}, {-1: "pilot"}, {5: "Keine Angabe"}, {5: "Does not apply"}]
+)
 def test_an_unused_label_for_missing_values_is_no_category(project, extra):
     labels = {1: "never", 2: "rarely", 3: "often", 4: "always"} | extra
     data, _ = read_file(project, labelled(project, "rating", [1, 2, 3], labels), RATINGS)
@@ -155,6 +168,25 @@ def test_a_value_that_only_its_label_calls_missing_is_asked_about(project):
     pyreadstat.write_sav(pandas.DataFrame({"y": [1, 2, 4, 3]}), path, variable_value_labels=labels)
     with pytest.raises(InputError, match="--real y=4"):
         read_file(project, path, NORMAL)
+
+
+def test_a_non_answer_is_asked_about_at_the_end_of_a_scale_and_not_within_it(project):
+    within = labelled(project, "rating", [1, 2, 3], {1: "yes", 2: "Don't know", 3: "no"})
+    assert read_file(project, within, RATINGS)[0]["K"] == 3
+    last = labelled(project, "rating", [1, 2, 3], {1: "yes", 2: "no", 3: "Not sure"})
+    with pytest.raises(InputError, match="--real rating=3"):
+        read_file(project, last, RATINGS)
+
+
+def test_cases_that_spss_weights_do_not_count_once(project):
+    frame = pandas.DataFrame({"cell": ["a longer name", "b"], "freq": [30, 10], "y": [0, 1]})
+    pyreadstat.write_sav(frame, path := project.folder / "d.sav")
+    content = path.read_bytes()
+    path.write_bytes(content[:76] + (3).to_bytes(4, "little") + content[80:])
+    with pytest.raises(InputError, match="weights the cases of this file by `freq`"):
+        read_file(project, path, NORMAL)
+    weighted = program("vector[N] y; vector[N] freq;", "target += -freq .* square(y - mu);")
+    assert read_file(project, path, weighted)[0]["freq"] == [30, 10]
 
 
 def test_stata_s_older_format_and_single_precision_give_the_numbers_that_were_typed(project):

@@ -75,6 +75,7 @@ def design(
         audit[0],
         options=options_for(audit, data, outcome, answers),
         varied=varied,
+        resampled=resampled,
         seed=seed,
         engine=engine and str(engine),
     )

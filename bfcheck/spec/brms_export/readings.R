@@ -15,7 +15,18 @@ or_null <- function(steps) tryCatch(steps, error = function(problem) NULL)
 data_of <- function(fit) unclass(brms::standata(fit))
 values_of <- function(data) rapply(data, function(x) c(dim(x), as.numeric(x)), how = "list")
 
+# A column such as one from `read_sav` works only with its package's methods.
+load_methods_for <- function(data) {
+  packages <- c(
+    haven_labelled = "haven", integer64 = "bit64", vctrs_vctr = "vctrs", hms = "hms", units = "units"
+  )
+  for (each in packages[names(packages) %in% unlist(lapply(data, class))]) {
+    requireNamespace(each, quietly = TRUE)
+  }
+}
+
 fitted_reading <- function(fit) {
+  load_methods_for(fit$data)
   orders <- usual_orders(fit)
   fit <- prepared(fit, if (length(orders)) orders[[1]])
   if (any(vapply(fit$data, names_foreign_contrasts, TRUE))) refuse_coding(fit)

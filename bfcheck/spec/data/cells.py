@@ -23,7 +23,9 @@ from bfcheck.text import quoted
 _MISSING = MISSING | {"null", ".", "-", "–", "—", "--", "?", "missing", "#null!", "#ref!", "#name?"}
 _WHOLE = re.compile(r"(?i)[-+]?(\d{1,300}([.,](0{0,2}|0{4,}))?|\d(\.\d+)?e\+\d\d)")
 _ROUNDED = re.compile(r"(?i)\d([.,]\d+)?e\+(1[1-9]|[2-9]\d)")
-_LOGICAL = {"false": 0.0, "true": 1.0}
+_LOGICAL = dict.fromkeys(("false", "falsch", "faux", "falso", "onwaar"), 0.0)
+_LOGICAL |= dict.fromkeys(("true", "wahr", "vrai", "verdadero", "vero", "waar"), 1.0)
+"""Excel writes them in its own language."""
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _MARKUP = re.compile(r"</?(b|i|u|em|strong|span|p|br) ?/?>|&nbsp;|\*\*")
 _COMPLETE = "Fill it in, or remove the row. bfcheck never drops one."

@@ -14,7 +14,7 @@ from bfcheck.spec.data import labels
 from bfcheck.spec.data.cells import Column
 from bfcheck.spec.data.counting import GroupCount
 from bfcheck.spec.data.intake import Intake
-from bfcheck.spec.data.missing_codes import is_missing_label
+from bfcheck.spec.data.missing_codes import doubtful_levels
 from bfcheck.spec.data.questions import SORTED, Question, answer_for, listing
 from bfcheck.spec.data.roles import Role
 from bfcheck.spec.sheets.sheet import NUMBER
@@ -160,7 +160,7 @@ class Coder:
         """Returns the number of categories, if someone has listed them from 1 up."""
         levels = next(iter(self._columns.values())).levels
         is_from_one = self._declared_levels() == [str(at + 1) for at in range(len(levels))]
-        if not levels or not is_from_one or any(map(is_missing_label, levels.values())):
+        if not levels or not is_from_one or doubtful_levels(levels):
             return None
         is_chosen = len(levels) > len(self._rows) or not labels.is_default_order([*levels.values()])
         return len(levels) if is_chosen and self._count.counts_categories else None

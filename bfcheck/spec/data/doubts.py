@@ -7,7 +7,7 @@ import numpy as np
 from bfcheck.records.options import Answers
 from bfcheck.spec.data.cells import Column
 from bfcheck.spec.data.intake import Intake
-from bfcheck.spec.data.missing_codes import far_nines, is_missing_label, likely_codes
+from bfcheck.spec.data.missing_codes import doubtful_levels, far_nines, likely_codes
 from bfcheck.spec.data.other_rows import commented_rows, summary_rows
 from bfcheck.spec.data.questions import Question, Vouched, listing
 from bfcheck.spec.data.roles import Role
@@ -60,7 +60,7 @@ def _missing_codes(
 ) -> Iterator[Question]:
     if column.numbers is None:
         # A factor's order is taken with no question, which would put such a level on the scale.
-        levels = () if role.names_groups else filter(is_missing_label, column.levels)
+        levels = () if role.names_groups else doubtful_levels(column.levels)
         texts = [each for each in levels if each in column.cells and each not in vouched]
         rows = np.flatnonzero(np.isin(column.cells, texts))
     else:

@@ -9,7 +9,7 @@ from decimal import Decimal
 import numpy as np
 
 from bfcheck.spec.data.cells import Column, whole_number
-from bfcheck.spec.data.missing_codes import is_missing_label
+from bfcheck.spec.data.missing_codes import non_answers
 from bfcheck.spec.data.roles import Role
 from bfcheck.spec.sheets.sheet import NUMBER
 
@@ -88,7 +88,7 @@ def without_unused_missing(column: Column) -> Column:
         runs = np.split(list(levels), np.flatnonzero(np.diff(codes) > 1) + 1)
         if len(used := [each for each in runs if seen.intersection(each)]) == 1:
             categories = set(used[0])
-    categories -= {cell for cell, label in levels.items() if is_missing_label(label)}
+    categories -= set(non_answers(levels))
     return column._replace(levels={x: levels[x] for x in levels if x in seen or x in categories})
 
 

@@ -1,6 +1,8 @@
 """Finds numbers such as -999 that are likelier a code for a missing value than an observation."""
 
 import re
+from collections.abc import Mapping
+from itertools import takewhile
 
 import numpy as np
 
@@ -15,8 +17,10 @@ _MISSING_LABEL = re.compile(
     r"|no (answer|response|data|opinion)|not (applicable|answered|asked|available)|prefer not.*"
     r"|(can.?t|cannot) (say|choose)|declined.*|keine (angabe|antwort)|k\. ?a|wei(ß|ss) nicht.*"
     r"|fehlend.*|(sans|non|pas de).réponse|ne sai[st] pas.*|nsp|no (sabe|contesta).*|ns/nc"
-    r"|weet (ik )?niet.*|geen antwoord|non (so|sa|risponde)|)\W*"
+    r"|weet (ik )?niet.*|geen antwoord|non (so|sa|risponde)|(would )?rather not.*|iap|inap\w*"
+    r"|does( not|n.?t) apply|nicht (beantwortet|zutreffend|erhoben)|no entry|invalid|)\W*"
 )
+_UNDECIDED = re.compile(r"(?i)\W*(not sure|unsure|undecided|unsicher)\W*")
 _EXTREMES = 5
 _RARE = 0.2
 _MANY_VALUES = 10
@@ -26,11 +30,7 @@ def likely_codes(column: Column, role: Role) -> list[float]:
     if column.numbers is None:
         return []
     values, rows = np.unique(column.numbers[np.isfinite(column.numbers)], return_counts=True)
-    labelled = [
-        float(cell)
-        for cell, label in column.levels.items()
-        if cell != label and is_missing_label(label) and float(cell) in values
-    ]
+    labelled = [float(cell) for cell in doubtful_levels(column.levels) if float(cell) in values]
     found = set(_far_out(values))
     found.update(_small_negatives(values, rows, role), _above_scale(values, rows, role))
     # A design's conditions and subjects have their share of the rows.
@@ -50,8 +50,21 @@ def _is_nines(value: float) -> bool:
     return bool(_NINES.fullmatch(f"{value:.15g}"))
 
 
-def is_missing_label(label: str) -> bool:
-    return bool(_MISSING_LABEL.fullmatch(label))
+def non_answers(levels: Mapping[str, str]) -> list[str]:
+    """Returns those such as `Don't know` at either end. Within a scale, one is a point of it."""
+    cells = list(levels)
+
+    def is_missing(cell: str) -> bool:
+        return bool(_MISSING_LABEL.fullmatch(levels[cell]))
+
+    return list(dict.fromkeys([*takewhile(is_missing, cells), *takewhile(is_missing, cells[::-1])]))
+
+
+def doubtful_levels(levels: Mapping[str, str]) -> list[str]:
+    """Adds a last `Not sure`, which may or may not be a point of the scale."""
+    found = non_answers(levels)
+    last = [each for each in levels if each not in found][2:][-1:]
+    return found + [each for each in last if _UNDECIDED.fullmatch(levels[each])]
 
 
 def _far_out(values: Floats) -> list[float]:

@@ -114,7 +114,8 @@ class Table:
                 self._read_matrix(name, declaration)
             elif rank == 1 and at is not None:
                 yield name, at
-            elif at is not None:
+            # A column `N` may be the size of each group, and the number of rows is known.
+            elif at is not None and not self._has_vector_of(name):
                 self._intake.give(name, self._scalar(at, name))
 
     def _set_lengths(self, vectors: Mapping[str, int]) -> None:

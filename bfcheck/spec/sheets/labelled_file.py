@@ -1,20 +1,33 @@
 """Reads SPSS's and Stata's files, with their value labels and declared missing values."""
 
 import io
-from collections.abc import Iterable
+import itertools
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from bfcheck import limits
+from bfcheck.errors import InputError
 from bfcheck.spec.sheets.finding import Search
 from bfcheck.spec.sheets.sheet import Sheet, StoredColumn, as_cell, as_cells, refuse_large_table
+from bfcheck.text import quoted
+
+# Places in the header of SPSS's files. pyreadstat does not report the weights.
+_LAYOUT_CODE, _WEIGHT_INDEX = slice(64, 68), slice(76, 80)
 
 
 def read_spss(content: bytes, file: str, search: Search) -> Sheet | None:
     import pyreadstat
 
-    return _read(pyreadstat.read_sav, content, file, search)
+    return _read(pyreadstat.read_sav, content, file, search, _weight_place(content))
+
+
+def _weight_place(content: bytes) -> int:
+    """Returns where in a row SPSS's "Weight Cases" points, in units of 8 bytes from 1, or 0."""
+    is_little_endian = content[_LAYOUT_CODE][:1] != b"\0"
+    return int.from_bytes(content[_WEIGHT_INDEX], "little" if is_little_endian else "big")
 
 
 def read_stata(content: bytes, file: str, search: Search) -> Sheet | None:
@@ -23,7 +36,9 @@ def read_stata(content: bytes, file: str, search: Search) -> Sheet | None:
     return _read(pyreadstat.read_dta, content, file, search)
 
 
-def _read(reader: Any, content: bytes, file: str, search: Search) -> Sheet | None:
+def _read(
+    reader: Any, content: bytes, file: str, search: Search, weight_place: int = 0
+) -> Sheet | None:
     options = {"output_format": "dict", "disable_datetime_conversion": True}
     _, declared = reader(io.BytesIO(content), metadataonly=True, user_missing=True, **options)
     width = declared.number_columns
@@ -42,7 +57,27 @@ def _read(reader: Any, content: bytes, file: str, search: Search) -> Sheet | Non
         )
         for name in declared.column_names
     ]
+    if weight_place:
+        _refuse_unused_weights(_weights(columns, declared, weight_place), file, search)
     return Sheet.of_columns(file, columns)
+
+
+def _weights(columns: Sequence[StoredColumn], declared: Any, place: int) -> StoredColumn | None:
+    """Text takes several units, and very long text more than its width shows."""
+    units = [math.ceil(declared.variable_storage_width[each.title] / 8) for each in columns]
+    return dict(zip(itertools.accumulate(units, initial=1), columns, strict=False)).get(place)
+
+
+def _refuse_unused_weights(weights: StoredColumn | None, file: str, search: Search) -> None:
+    if weights and (search.likeness([weights.title]) or set(weights.cells) == {"1"}):
+        return
+    by = f" by {quoted(weights.title)}" if weights else ""
+    why = f"SPSS weights the cases of this file{by}, and here each row would count once"
+    fix = (
+        "Give each observation a row, or declare the weights in your programs. If they should not "
+        "count, turn off Data > Weight Cases and save the file again."
+    )
+    raise InputError(why, file, fix=fix)
 
 
 def _cells(values: Iterable[Any], *, is_single: bool) -> list[str]:

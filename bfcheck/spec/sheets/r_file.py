@@ -7,7 +7,6 @@ import lzma
 import math
 import warnings
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,10 +34,12 @@ RObject = Any
 
 
 def read_r_file(content: bytes, file: str, search: Search) -> Sheet | None:
+    from bfcheck.spec.sheets.r_objects import parse
+
     content = _unpacked(content, file)
     if not content.startswith(STARTS):
         raise InputError("this is a compressed file, and no R data file", file, fix="Unpack it.")
-    parsed = _parse(content, file)
+    parsed = parse(content, file)
     reader = _Reader(file, parsed.extra.encoding or "utf-8")
     is_workspace = content.startswith(b"RD")
     objects = reader.pairs(parsed.object) if is_workspace else {"": parsed.object}
@@ -63,28 +64,6 @@ def _unpacked(content: bytes, file: str) -> bytes:
     if len(content) > limits.UNPACKED_BYTES:
         raise too_large_unpacked(file)
     return content
-
-
-def _parse(content: bytes, file: str) -> Any:
-    from rdata import parser
-
-    expanded = 0
-
-    def counted(expand: Any, state: RObject) -> Any:
-        """R stores `1:1e9` as three numbers."""
-        nonlocal expanded
-        expanded += int(state.value[0])
-        if expanded > limits.VALUES:
-            why = f"the data are past the limit of {limits.VALUES:,} values"
-            raise InputError(why, file, fix=_SAVE_FRAME)
-        return expand(state)
-
-    compact = dict(parser.DEFAULT_ALTREP_MAP)
-    for name in (b"compact_intseq", b"compact_realseq"):
-        compact[name] = partial(counted, compact[name])
-    compact[b"wrap_list"] = compact[b"wrap_real"]
-    with warnings.catch_warnings(action="ignore"):  # Of the file's extension.
-        return parser.parse_data(content, altrep_constructor_dict=compact)
 
 
 class _Reader:

@@ -18,6 +18,10 @@ saveRDS(d, "text.rds", ascii = TRUE, compress = FALSE)
 notes <- data.frame(topic = "piloting")
 twice <- function(x) 2 * x
 save(notes, twice, d, file = "d.RData")
+fit <- glm(y ~ group, data = d)
+others <- list(as.raw(1:3), .BaseNamespaceEnv, as.environment("package:stats"))
+others$nested <- compiler::cmpfun(eval(bquote(function() .(compiler::cmpfun(function(x) x + 1))(1))))
+save(fit, others, d, file = "fits.RData", compress = "xz")
 jsonlite::write_json(
   list(N = 8, J = 4, subj = rep(c(1, 2, 4, 3), each = 2), group = as.integer(d$group), y = d$y),
   "d.json", auto_unbox = TRUE, digits = NA

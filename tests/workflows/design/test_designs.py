@@ -36,7 +36,9 @@ model { y ~ normal(a[school[class]] + treated[school[class]] + c[class] + i[item
 
 
 def designs(project, option, text, audit="audit.yaml"):
-    found = design_variants(project.load(audit), assignments_of(option, [text], ""))
+    given = assignments_of(option, [text], "")
+    loaded = project.load(audit, resampled=given if option == "--resample" else ())
+    found = design_variants(loaded, given)
     return [[model.stan.conform(model.data) for model in each.audit.models] for each in found]
 
 
