@@ -9,6 +9,7 @@ from bfcheck.models.source.analysis.activity import Evaluation, evaluations
 from bfcheck.models.source.analysis.densities import CENTRES
 from bfcheck.models.source.program import Place, Program
 from bfcheck.models.source.rewrites.embedded_constants import dropping_as_stan
+from bfcheck.models.source.rewrites.supplied import with_supplied_functions
 
 WITH_ANY_DATA = (
     "inv_wishart", "inv_wishart_cholesky", "lkj_cov", "multi_gp", "multi_gp_cholesky",
@@ -41,7 +42,7 @@ def first_constant_mismatch(programs: Sequence[Program]) -> Place | None:
 
 def dropped_otherwise(program: Program) -> dict[object, Place]:
     """Returns where they are, by a key that is the same across programs."""
-    program = dropping_as_stan(program)
+    program = dropping_as_stan(with_supplied_functions(program))
     found = (each.density for each in evaluations(program.syntax) if _differs(each))
     return {each.key: program.place_at(each.node.start) for each in found}
 

@@ -1,10 +1,13 @@
 """The default engine: stanli, which needs no C++ toolchain."""
 
+import os
+import re
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
+from itertools import chain
 from typing import Any
 
 import bridgestan
@@ -17,6 +20,7 @@ from bfcheck.models.base import Chains, SamplerSettings
 from bfcheck.models.engines import messages
 from bfcheck.models.engines.base import by_variable
 from bfcheck.models.engines.batches import constrained, log_densities, with_gradients
+from bfcheck.models.engines.lacking import refuse_what_is_lacking
 from bfcheck.models.engines.nuts import run_nuts
 from bfcheck.models.source.analysis.flow import draws_in_transformed_data
 from bfcheck.models.source.data import conform
@@ -28,11 +32,19 @@ from bfcheck.models.source.rewrites.embedded import (
     with_truncations_written_out,
 )
 from bfcheck.models.source.rewrites.embedded_constants import dropping_as_stan
+from bfcheck.models.source.rewrites.embedded_flow import (
+    looping_by_index,
+    returning_from_loops,
+    with_returns_obeyed,
+)
+from bfcheck.models.source.rewrites.stale_values import with_overlaps_copied, without_stale_values
+from bfcheck.models.source.rewrites.supplied import calls_to_supply, with_supplied_functions
 from bfcheck.models.source.rewrites.unit_vectors import radial_constant_removed
 from bfcheck.models.source.sizes import shape_of
 from bfcheck.stan_json import dump_data
 
 _GENERATED = "generated quantities"
+_ALWAYS_OPTIMISE = "STANLI_NO_O1_FALLBACK"
 _START_ATTEMPTS = 100
 _OTHER_STREAM = 1 << 31
 
@@ -48,6 +60,7 @@ class EmbeddedEngine:
 
     def check(self, program: Program) -> None:
         _intermediate(program)
+        refuse_what_is_lacking(program)
 
     build = check
 
@@ -57,6 +70,11 @@ class EmbeddedEngine:
 
 @lru_cache(maxsize=64)
 def _intermediate(program: Program) -> str:
+    # Of a large program stanli inlines no function, and it runs `_lp` functions right only inlined.
+    if re.search(r"_lp\b", program.text):
+        os.environ[_ALWAYS_OPTIMISE] = "1"
+    else:
+        os.environ.pop(_ALWAYS_OPTIMISE, None)
     if sys.platform == "win32":  # There the compiler is a process, which may fail to start.
         with suppress(RuntimeError):
             return stanli.stan_to_mir(program.text)
@@ -74,8 +92,22 @@ def _compiles(program: Program) -> bool:
 
 def _corrected(program: Program) -> Program:
     """Returns an equivalent program that stanli gives Stan's density. See docs/engines.md."""
+    program = without_stale_values(with_overlaps_copied(program))
+    program = looping_by_index(with_returns_obeyed(_supplied(program)))
     written_out = with_truncations_written_out(dropping_as_stan(program), _compiles)
     return with_repeated_densities_kept(written_out)
+
+
+def _supplied(program: Program) -> Program:
+    supplied = with_supplied_functions(program)
+    try:
+        _intermediate(supplied)
+    except InputError as error:  # The supplied functions take no complex numbers or deep arrays.
+        places = {program.place_at(each.start): each for each in calls_to_supply(program.syntax)}
+        place = next((each for each in places if each == (error.file, error.line)), min(places))
+        why = f"the embedded engine cannot run `{places[place].label}` on arguments of these types"
+        raise InputError(why, *place, messages.USE_CMDSTAN) from None
+    return supplied
 
 
 @lru_cache(maxsize=4)
@@ -93,6 +125,7 @@ def _bridgestan_model(program: Program, data: str, seed: int) -> Any:
 class EmbeddedModel:
     def __init__(self, program: Program, data: Mapping[str, Any], seed: int) -> None:
         _intermediate(program)
+        refuse_what_is_lacking(program)
         conformed = conform(program, data)
         _refuse_unknown_shapes(program, conformed)
         self.notes: list[str] = []
@@ -104,15 +137,19 @@ class EmbeddedModel:
         # Nor can it build every test for emptiness, so either form may be the one that works.
         forms = [self._program, skipping_empty_densities(self._program)]
         has_empty = not all(np.size(value) for value in conformed.values())
-        self._program, other = reversed(forms) if has_empty else forms
-        try:
-            self._density = self._bridgestan(self._program)
-        except InputError as error:
-            self._program = other
+        if has_empty:
+            forms.reverse()
+        self._density = self._first_that_builds(chain(forms, map(returning_from_loops, forms)))
+
+    def _first_that_builds(self, forms: Iterable[Program]) -> Any:
+        errors: dict[Program, InputError] = {}
+        for self._program in forms:
             try:
-                self._density = self._bridgestan(other)
-            except InputError:
-                raise error from None
+                if self._program not in errors:
+                    return self._bridgestan(self._program)
+            except InputError as error:
+                errors[self._program] = error
+        raise next(iter(errors.values()))
 
     def _bridgestan(self, program: Program) -> Any:
         try:
@@ -249,7 +286,7 @@ class EmbeddedModel:
         rng = np.random.default_rng(self._seed)
         given = settings.init
         return np.array(
-            [self._start(given[chain % len(given)], rng) for chain in range(settings.chains)]
+            [self._start(given[at % len(given)], rng) for at in range(settings.chains)]
         )
 
     def _start(self, given: Data, rng: np.random.Generator) -> Floats:

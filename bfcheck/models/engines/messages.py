@@ -19,7 +19,18 @@ _CONSTRUCTS = {
     "StochasticColumn": ("`column_stochastic_matrix`", "column_stochastic_matrix"),
     "StochasticRow": ("`row_stochastic_matrix`", "row_stochastic_matrix"),
 }
-_LIMITS = {"gaussian_dlm_obs takes": ("`gaussian_dlm_obs`", "gaussian_dlm_obs")}
+_VARYING_INTEGER = "an integer that depends on a parameter as a size, a range or a density's argument"
+_LIMITS = {
+    "gaussian_dlm_obs takes": ("`gaussian_dlm_obs`", "gaussian_dlm_obs"),
+    "FnFatalError": ("`fatal_error` under a condition that depends on a parameter", "fatal_error"),
+    "function inlining too deep": ("recursion whose depth depends on a parameter", ""),
+    "boolean operator on parameters": ("`&&` or `||` on parameters, outside a condition", ""),
+    "function eval": ("a recursive function that passes on part of a container", ""),
+    "region produces nothing": ("a branch or loop on a parameter that computes nothing", ""),
+    "int argument must be int data": (_VARYING_INTEGER, ""),
+    "size expression needs unknown int": (_VARYING_INTEGER, ""),
+    "prod needs a nonempty": ("`prod` of this argument", "prod"),
+}
 """Constructs that stanli refuses without calling them unsupported."""
 _IN_BRANCH = "runtime-control region: "
 _MOST_PARAMETERS_NAMED = 5

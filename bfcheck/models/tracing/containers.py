@@ -66,7 +66,8 @@ def elementwise(function: Callable[..., Any], *arguments: Any, on_nodes: Any = N
         return on_nodes(*arguments)
     if any(map(is_symbolic, arguments)):
         function = np.frompyfunc(on_nodes, len(arguments), 1)
-    return as_kind(function(*map(np.asarray, arguments)), type(containers[0]))
+    kind = next((type(each) for each in containers if type(each) in _OWN_AXES), np.ndarray)
+    return as_kind(function(*map(np.asarray, arguments)), kind)
 
 
 def as_one_step(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
@@ -118,8 +119,11 @@ def indexed(container: Any, indices: Sequence[Any]) -> Any:
 
 def _selection(container: Any, indices: Sequence[Any]) -> Any:
     positions: list[Any] = []
-    for index in indices:
-        if not isinstance(index, slice):
+    for axis, index in enumerate(indices):
+        if isinstance(index, slice):
+            if (index.start or 0) < 0 or (index.stop or 0) > container.shape[axis]:
+                raise IndexError("a range is outside the container")
+        else:
             index = np.asarray(index, int) - 1 if isinstance(index, np.ndarray) else int(index) - 1
             if (index if isinstance(index, int) else index.min(initial=0)) < 0:
                 raise IndexError("an index is below 1")

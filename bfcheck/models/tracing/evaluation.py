@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,10 @@ _DENSITY = re.compile(r"(.+)_(lp[dm]f|lc?cdf|cdf)")
 class DependsOnUnknown(Untraceable):
     """A size or a number of repetitions is unknown."""
 
+    @classmethod
+    def because_of(cls, what: str, node: Node) -> "DependsOnUnknown":
+        return cls(f"{what} depends on `{node.latest.name}`, which is simulated")
+
 
 class Evaluator(ABC):
     def __init__(self, syntax: Syntax) -> None:
@@ -50,6 +55,10 @@ class Evaluator(ABC):
     @abstractmethod
     def run_function(self, function: Function, arguments: Sequence[Any]) -> Any: ...
 
+    @abstractmethod
+    def evaluate_if(self, condition: Node, expression: Expression) -> Any:
+        """Evaluates it so that what it adds to the target, or rejects, holds under the condition."""
+
     def evaluate(self, expression: Expression) -> Any:
         if type(expression) not in self._evaluators:
             raise Untraceable("bfcheck cannot follow tuples")
@@ -57,7 +66,7 @@ class Evaluator(ABC):
 
     def whole_number(self, expression: Expression, what: str) -> int:
         if isinstance(value := self.evaluate(expression), Node):
-            raise DependsOnUnknown(f"{what} depends on `{value.latest.name}`, which is simulated")
+            raise DependsOnUnknown.because_of(what, value)
         return int(value)
 
     def indices(self, expressions: Sequence[Expression]) -> list[Any]:
@@ -69,7 +78,8 @@ class Evaluator(ABC):
     def _slice(self, span: tree.Range) -> slice:
         limits = [self.whole_number(each, "this range") for each in span.operands]
         start = limits[0] - 1 if span.label.startswith("a") else 0
-        return slice(start, max(limits[-1], 0) if span.label.endswith("b") else None)
+        stop = limits[-1] if span.label.endswith("b") else None
+        return slice(0, 0) if stop is not None and stop <= start else slice(start, stop)
 
     def _name(self, name: tree.Name) -> Any:
         assert name.variable
@@ -105,18 +115,22 @@ class Evaluator(ABC):
         operator, rest = node.label, node.operands[1:]
         if operator == "?":
             if isinstance(first, Node):
-                return chosen(first, *map(self.evaluate, rest))
+                otherwise = apply(np.logical_not, first)
+                return chosen(first, *map(self.evaluate_if, (first, otherwise), rest))
             return self.evaluate(rest[0] if first else rest[1])
         if operator in ("&&", "||"):
             if not isinstance(first, Node) and bool(first) == (operator == "||"):
                 return int(bool(first))
-            second = apply(np.not_equal, self.evaluate(rest[0]), 0)
+            if isinstance(first, Node):
+                is_needed = first if operator == "&&" else apply(np.logical_not, first)
+                second = self.evaluate_if(is_needed, rest[0])
+            else:
+                second = self.evaluate(rest[0])
+            second = apply(np.not_equal, second, 0)
             return apply(as_number, (both if operator == "&&" else either)(first, second))
         operands = [first, *map(self.evaluate, rest)]
-        if operator == "/" and node.type.base in ("int", "unknown"):
-            is_whole = node.type.base == "int" or all(map(_is_integer, operands))
-            operator = "%/%" if is_whole else "/"
-        return operated(operator, *operands)
+        is_whole = operator in ("/", "./") and all(map(_is_integer, operands, node.operands))
+        return operated("%/%" if is_whole else operator, *operands)
 
     def _call(self, node: tree.Call) -> Any:
         passed = node.operands[0] if node.operands else None
@@ -124,18 +138,24 @@ class Evaluator(ABC):
             arguments = list(map(self.evaluate, node.operands[1:]))
             found = call_solver(node.label, partial(self.call, passed.label), arguments)
             return _supported(node.label, found)
-        return self.call(node.label, *map(self.evaluate, node.operands))
+        arguments = list(map(self.evaluate, node.operands))
+        if node.label in ("divide", "elt_divide") and all(map(_is_integer, arguments, node.operands)):
+            return operated("%/%", *arguments)
+        return self.call(node.label, *arguments, written=node.operands)
 
-    def call(self, name: str, *arguments: Any) -> Any:
+    def call(self, name: str, *arguments: Any, written: Sequence[Expression] = ()) -> Any:
+        """`written` are the arguments' expressions, whose types pick among overloads."""
         name = name.replace("_lupdf", "_lpdf").replace("_lupmf", "_lpmf")
-        if own := self.overload(name, arguments):
+        if own := self.overload(name, arguments, written):
             return self.run_function(own, arguments)
         if density := _DENSITY.fullmatch(name):
             found = call_distribution(density[1], density[2], arguments[0], list(arguments[1:]))
             return _supported(name, found)
         return _supported(name, call_function(name, list(arguments)))
 
-    def overload(self, name: str, arguments: Sequence[Any]) -> Function | None:
+    def overload(
+        self, name: str, arguments: Sequence[Any], written: Sequence[Expression] = ()
+    ) -> Function | None:
         """Returns the user's function that takes these arguments, with the fewest promotions."""
         fitting = [
             each
@@ -145,7 +165,8 @@ class Evaluator(ABC):
         ]
         if len(fitting) < 2:
             return fitting[0] if fitting else None
-        return min(fitting, key=lambda each: sum(map(_mismatch, each.arguments, arguments)))
+        are_integers = list(map(_is_integer, arguments, written or repeat(None)))
+        return min(fitting, key=lambda each: sum(map(_mismatch, each.arguments, are_integers)))
 
 
 def _supported(name: str, result: Any) -> Any:
@@ -160,7 +181,11 @@ def _literal(node: tree.Literal) -> Any:
     return np.float64(node.label.replace("_", "")) if node.type == tree.REAL else node.label
 
 
-def _is_integer(value: Any) -> bool:
+def _is_integer(value: Any, written: Expression | None) -> bool:
+    if written and written.type != tree.UNKNOWN:
+        return written.type.base == "int"
+    if isinstance(value, np.ndarray) and value.size:
+        value = value.flat[0]
     if isinstance(value, Node):
         return value.latest.is_integer and value is value.latest
     return np.asarray(value).dtype.kind in "iu"
@@ -172,6 +197,5 @@ def _has_shape_of(argument: Variable, value: Any) -> bool:
     return KINDS.get(declared.base, np.ndarray) is kind and array_rank(value) == declared.array_rank
 
 
-def _mismatch(argument: Variable, value: Any) -> int:
-    first = value.flat[0] if isinstance(value, np.ndarray) and value.size else value
-    return 100 * (not _is_integer(first)) if argument.type.base == "int" else _is_integer(first)
+def _mismatch(argument: Variable, is_integer: bool) -> int:
+    return 100 * (not is_integer) if argument.type.base == "int" else is_integer

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bfcheck.models.source.analysis.branching import assigned_in
 from bfcheck.models.source.analysis.densities import density_suffix
 from bfcheck.models.source.language import expressions as tree
 from bfcheck.models.source.language.expressions import Variable
@@ -27,7 +28,6 @@ from bfcheck.models.tracing.containers import (
     assigned,
     chosen,
     converted,
-    flat,
     indexed,
     is_symbolic,
     settled,
@@ -38,6 +38,8 @@ from bfcheck.models.tracing.graph import Node, Untraceable, apply, both, either,
 from bfcheck.models.tracing.operators import add_up, operated
 
 _MOST_REPETITIONS = 1_000_000
+_MOST_UNCERTAIN_REPETITIONS = 1000
+_UNSET_INTEGER = -(2**31)
 
 
 class Rejected(Exception):
@@ -67,6 +69,8 @@ class _Frame:
     broken: Any = False
     continued: Any = False
     result: Any = None
+    returns: int = 0
+    """How many `return` statements have run."""
     declared_under: dict[Variable, Any] = field(default_factory=dict)
 
 
@@ -118,7 +122,7 @@ class Interpreter(Evaluator):
             value = next(map(self.evaluate, statement.expressions), None)
             is_first = frame.result is None
             frame.result = value if is_first else chosen(frame.live, value, frame.result)
-            frame.live = False
+            frame.live, frame.returns = False, frame.returns + 1
         elif keyword == "break":
             frame.broken, frame.live = either(frame.broken, frame.live), False
         elif keyword == "continue":
@@ -129,6 +133,14 @@ class Interpreter(Evaluator):
             self._add(-np.inf, statement)
         elif keyword != "print":
             self.evaluate(statement.expressions[0])
+
+    def evaluate_if(self, condition: Node, expression: tree.Expression) -> Any:
+        before = self._frame.live
+        self._frame.live = both(before, condition)
+        try:
+            return self.evaluate(expression)
+        finally:
+            self._frame.live = before
 
     def _add(self, value: Any, statement: Statement) -> None:
         value = add_up(value) if isinstance(value, np.ndarray) else value
@@ -181,7 +193,7 @@ class Interpreter(Evaluator):
         if declaration.value:
             value = _copied(self.evaluate(declaration.value))
         else:
-            value = np.full(shape, 0 if base == "int" else np.nan)[()]
+            value = np.full(shape, _UNSET_INTEGER if base == "int" else np.nan)[()]
         self.values[declaration] = converted(value, base)
         self._frame.declared_under[declaration] = self._frame.live
 
@@ -191,7 +203,7 @@ class Interpreter(Evaluator):
             raise Untraceable("bfcheck cannot follow tuples")
         value, frame = self.evaluate(statement.value), self._frame
         if statement.operator != "=":
-            is_whole = statement.operator == "/=" and statement.left.type.base == "int"
+            is_whole = statement.operator in ("/=", "./=") and statement.left.type.base == "int"
             operator = "%/%" if is_whole else statement.operator[:-1]
             value = operated(operator, self.evaluate(statement.left), value)
         # A variable that exists only under the present condition needs no merging.
@@ -204,7 +216,10 @@ class Interpreter(Evaluator):
                 raise Untraceable("bfcheck cannot follow an assignment to a part of a slice")
             self.values[variable] = assigned(self.evaluate(name), indices, value, condition)
         else:
-            value = chosen(condition, _copied(value), self.values[variable])
+            before = self.values[variable]
+            if np.size(before) and np.shape(value) != np.shape(before):
+                raise ValueError("the sizes differ")
+            value = chosen(condition, _copied(value), before)
             self.values[variable] = converted(value, variable.type.base)
 
     def _branch(self, statement: Statement, number: int) -> None:
@@ -230,41 +245,71 @@ class Interpreter(Evaluator):
         has_jumped = after is not taken or frame.live is not not_taken
         frame.live = either(after, frame.live) if has_jumped else before
 
-    def _loop(self, statement: Statement) -> None:
+    def _loop(self, loop: Statement) -> None:
+        header, guard = loop.expressions[0], loop.body[0].guard
+        if not guard or not (variable := guard.variable):
+            self._repeat(loop, self._while(header))
+        elif isinstance(header, tree.Range):
+            self._repeat(loop, self._giving(variable, self._counted(loop, header)))
+        else:
+            for elements in self._elements(loop, header):
+                if self._frame.live is not False:
+                    self._repeat(loop, self._giving(variable, elements))
+
+    def _repeat(self, loop: Statement, passes: Iterator[None]) -> None:
         frame = self._frame
         before, outer = frame.live, (frame.broken, frame.continued, self._repetition)
-        frame.broken, result = False, frame.result
-        for _ in self._passes(statement):
+        frame.broken, returns = False, frame.returns
+        for _ in passes:
             frame.continued, self._repetition, entered = False, next(self._numbers), frame.live
             broken = frame.broken
-            self.run(statement.body)
-            has_left = frame.broken is not broken or frame.result is not result
+            self.run(loop.body)
+            has_left = frame.broken is not broken or frame.returns != returns
             frame.live = either(frame.live, frame.continued) if has_left else entered
             if frame.live is False:
                 break
-        frame.live = before if frame.result is result else either(frame.live, frame.broken)
+        frame.live = before if frame.returns == returns else either(frame.live, frame.broken)
         frame.broken, frame.continued, self._repetition = outer
 
-    def _passes(self, loop: Statement) -> Iterator[None]:
-        header, guard = loop.expressions[0], loop.body[0].guard if loop.body else None
-        if not guard or not guard.variable:
-            for _ in range(_MOST_REPETITIONS):
-                if not self.whole_number(header, "the length of this loop"):
-                    return
-                yield
-            raise Untraceable(f"this loop runs more than {_MOST_REPETITIONS:,} times")
-        values: Iterable[Any]
-        if isinstance(header, tree.Range):
-            first, last = (self.whole_number(x, "the length of this loop") for x in header.operands)
+    def _giving(self, variable: Variable, values: Iterable[Any]) -> Iterator[None]:
+        for self.values[variable] in values:
+            yield
+
+    def _while(self, condition: tree.Expression) -> Iterator[None]:
+        before, uncertain = self._frame.live, 0
+        for _ in range(_MOST_REPETITIONS):
+            if not self.whole_number(condition, "the length of this loop"):
+                return
+            if (live := self._frame.live) is not before and isinstance(live, Node):
+                uncertain += 1
+                if uncertain > _MOST_UNCERTAIN_REPETITIONS:
+                    raise DependsOnUnknown.because_of("the length of this loop", live)
+            yield
+        raise Untraceable(f"this loop runs more than {_MOST_REPETITIONS:,} times")
+
+    def _counted(self, loop: Statement, header: tree.Range) -> Iterator[int]:
+        first, last = (self.whole_number(x, "the length of this loop") for x in header.operands)
+        at, may_change = first, _may_change(loop, header.operands[1])
+        while at <= last:
             if last - first > _MOST_REPETITIONS:
                 raise Untraceable(f"this loop runs more than {_MOST_REPETITIONS:,} times")
-            values = range(first, last + 1)
-        elif array_rank(container := self.evaluate(header)):
-            values = [indexed(container, [at + 1]) for at in range(len(container))]
-        else:
-            values = flat(container.T if type(container) is Matrix else container)
-        for self.values[guard.variable] in values:
-            yield
+            yield at
+            at += 1
+            if may_change:
+                last = self.whole_number(header.operands[1], "the length of this loop")
+
+    def _elements(self, loop: Statement, header: tree.Expression) -> list[Iterator[Any]]:
+        """Returns the elements of each loop that Stan makes. A matrix has one for each row."""
+        container = self.evaluate(header)
+        is_variable = isinstance(header, tree.Name)
+
+        def along(size: int, *row: int) -> Iterator[Any]:
+            for at in range(1, size + 1):
+                yield _copied(indexed(self.evaluate(header) if is_variable else container, [*row, at]))
+
+        if type(container) is Matrix and not array_rank(container):
+            return [along(container.shape[1], row + 1) for row in range(len(container))]
+        return [along(len(container))]
 
     def run_function(self, function: Function, arguments: Sequence[Any]) -> Any:
         known_terms = len(self.terms)
@@ -302,6 +347,13 @@ def _value_alone(syntax: Syntax, function: Function, *arguments: Any) -> Any:
         if isinstance(problem.__context__, IndexError):  # As for a category that does not exist.
             return np.nan
         raise
+
+
+@lru_cache(maxsize=1024)
+def _may_change(loop: Statement, last: tree.Expression) -> bool:
+    """Whether it matters that Stan evaluates the end of the range again for each pass."""
+    has_effect = any(name.endswith("_lp") for name in tree.labels_in(last))
+    return has_effect or bool(assigned_in(loop) & tree.variables_in(last))
 
 
 def _copied(value: Any) -> Any:

@@ -17,9 +17,10 @@ from bfcheck.models.tracing.containers import (
     as_kind,
     elementwise,
     flat,
+    indexed,
     is_symbolic,
 )
-from bfcheck.models.tracing.graph import apply, log_sum_exp
+from bfcheck.models.tracing.graph import Untraceable, apply, log_sum_exp
 from bfcheck.models.tracing.operators import (
     add_up,
     dot,
@@ -45,6 +46,11 @@ def log_choose(n: Any, k: Any) -> Any:
     return -np.log1p(n) - special.betaln(n - k + 1, k + 1)
 
 
+def _only_if(is_in_domain: Any, value: Any) -> Any:
+    """SciPy extends some functions to arguments that Stan rejects."""
+    return np.where(is_in_domain, value, np.nan)[()]
+
+
 def _log_inv_logit_diff(x: Any, y: Any) -> Any:
     return special.log_expit(x) + special.log_expit(-y) + log1m_exp(y - x)
 
@@ -61,13 +67,13 @@ _ELEMENTWISE: dict[str, Function] = {
     },
     **{name: getattr(special, name) for name in ("erf", "erfc", "logit", "beta", "digamma")},
     "pow": np.float_power,
-    "round": lambda x: np.trunc(x + np.copysign(0.5, x)),
+    "round": lambda x: np.trunc(x) + np.trunc(2 * np.modf(x)[0]),
     "to_int": lambda x: np.nan_to_num(np.trunc(x)).astype(int),
     "inv": lambda x: np.divide(1, x),
     "inv_sqrt": lambda x: np.float_power(x, -0.5),
     "inv_square": lambda x: np.float_power(x, -2),
     "fdim": lambda x, y: np.maximum(x - y, 0),
-    "step": lambda x: np.greater_equal(x, 0) * 1.0,
+    "step": lambda x: 1.0 - np.less(x, 0),
     "is_nan": lambda x: np.isnan(x) * 1,
     "is_inf": lambda x: np.isinf(x) * 1,
     "log1m": lambda x: np.log1p(-x),
@@ -85,22 +91,24 @@ _ELEMENTWISE: dict[str, Function] = {
     "Phi_approx": lambda x: special.expit(0.07056 * x**3 + 1.5976 * x),
     "owens_t": special.owens_t,
     "lgamma": special.gammaln,
-    "tgamma": special.gamma,
-    "lbeta": special.betaln,
+    "tgamma": lambda x: _only_if(x != 0, special.gamma(x)),
+    "lbeta": lambda a, b: _only_if(np.minimum(a, b) >= 0, special.betaln(a, b)),
     "inc_beta": special.betainc,
     "gamma_p": special.gammainc,
     "gamma_q": special.gammaincc,
     "lchoose": log_choose,
     "choose": lambda n, k: np.round(special.comb(n, k)),
-    "lmultiply": special.xlogy,
+    "lmultiply": lambda x, y: _only_if(y >= 0, special.xlogy(x, y)),
     "rising_factorial": special.poch,
-    "log_rising_factorial": lambda x, n: special.gammaln(x + n) - special.gammaln(x),
-    "log_falling_factorial": lambda x, n: special.gammaln(x + 1) - special.gammaln(x - n + 1),
+    "log_rising_factorial": lambda x, n: _only_if(x > 0, special.gammaln(x + n) - special.gammaln(x)),
+    "log_falling_factorial": lambda x, n: _only_if(
+        x > 0, special.gammaln(x + 1) - special.gammaln(x - n + 1)
+    ),
     "bessel_first_kind": special.jv,
     "modified_bessel_first_kind": special.iv,
     "modified_bessel_second_kind": special.kv,
     "log_modified_bessel_first_kind": lambda v, x: np.log(special.ive(v, x)) + x,
-    "lambert_w0": lambda x: special.lambertw(x).real,
+    "lambert_w0": lambda x: _only_if(x >= -1 / math.e, special.lambertw(x).real),
 }  # fmt: skip
 _CONSTANTS = {
     "pi": math.pi, "e": math.e, "sqrt2": math.sqrt(2), "log2": math.log(2), "log10": math.log(10),
@@ -111,6 +119,7 @@ _OPERATORS = {
     "add": "+", "subtract": "-", "minus": "-", "multiply": "*", "divide": "/",
     "elt_multiply": ".*", "elt_divide": "./", "transpose": "'", "mdivide_left": "\\",
     "mdivide_left_spd": "\\", "mdivide_right": "/", "mdivide_right_spd": "/", "logical_eq": "==",
+    "plus": "+", "modulus": "%",
 }  # fmt: skip
 
 
@@ -154,7 +163,7 @@ def _mean(values: Any) -> Any:
 
 def _variance(values: Any) -> Any:
     centred = operated("-", values, _mean(values))
-    return operated("/", _dot_self(centred), values.size - 1)
+    return operated("/", _dot_self(centred), max(values.size - 1, 1))
 
 
 def _dot_self(values: Any) -> Any:
@@ -228,8 +237,31 @@ def _quad_form(matrix: Any, sides: Any) -> Any:
 def _kernel(shape: Function, *arguments: Any) -> Any:
     """A Gaussian process's covariance, from the distances between its points in length scales."""
     *points, size, length = (np.asarray(each, float) for each in arguments)
+    if size <= 0 or length.min() <= 0:
+        return as_kind(np.full((len(points[0]), len(points[-1])), np.nan), Matrix)
     one, other = ((each / length).reshape(len(each), -1) for each in (points[0], points[-1]))
     return as_kind(size**2 * shape(np.linalg.norm(one[:, None] - other, axis=-1)), Matrix)
+
+
+def _periodic_kernel(*arguments: Any) -> Any:
+    *points, size, length, period = arguments
+    return _kernel(lambda r: np.exp(-2 * (np.sin(np.pi * r) / length) ** 2), *points, size, period)
+
+
+def _dot_product_kernel(*arguments: Any) -> Any:
+    *points, size = arguments
+    one, other = (np.asarray(each).reshape(len(each), -1) for each in (points[0], points[-1]))
+    return as_kind(size**2 + one @ other.T, Matrix)
+
+
+def _quantile(values: Any, shares: Any) -> Any:
+    return np.quantile(np.asarray(values), shares)
+
+
+def _dense_matrix(rows: int, width: int, values: Any, columns: Any, starts: Any) -> Any:
+    dense = np.zeros((rows, width))
+    dense[np.repeat(np.arange(rows), np.diff(starts)), columns - 1] = values
+    return as_kind(dense, Matrix)
 
 
 def _csr_times_vector(rows: int, _: int, values: Any, columns: Any, starts: Any, v: Any) -> Any:
@@ -241,6 +273,49 @@ def _matrix_function(function: Function) -> Function:
     return on_numbers(lambda matrix: as_kind(function(np.asarray(matrix)), Matrix))
 
 
+def _dims(value: Any) -> Any:
+    """A vector counts as a matrix with one column, and a row vector as one with one row."""
+    shape = list(np.shape(value))
+    if type(value) in (Vector, RowVector):
+        shape.insert(len(shape) - (type(value) is RowVector), 1)
+    return np.array(shape, int)
+
+
+def _part(value: Any, *starts_and_sizes: Any) -> Any:
+    count = len(starts_and_sizes) // 2
+    pairs = zip(starts_and_sizes[:count], starts_and_sizes[count:], strict=True)
+    return indexed(value, [slice(int(at) - 1, int(at + size) - 1) for at, size in pairs])
+
+
+def _spaced(count: int, low: float, high: float) -> Any:
+    if high < low:
+        raise ArithmeticError("the upper end is below the lower")
+    return np.linspace(high if count == 1 else low, high, count)
+
+
+def _spaced_integers(count: int, low: int, high: int) -> Any:
+    """Takes equal steps that may fall short of `high`, or repeats each number equally often."""
+    if count == 1:
+        return np.array([high])
+    if count > high - low + 1:
+        return low + np.arange(count) // ((count + high - low) // (high - low + 1))
+    return low + np.arange(count) * ((high - low) // (count - 1))
+
+
+def _one_hot(size: int, at: Any) -> Any:
+    if not is_symbolic(at) and not 1 <= at <= size:
+        raise IndexError("there is no such element")
+    return _real([operated("==", each + 1, at) for each in range(size)], Vector)
+
+
+def _sort_indices(values: Any) -> Any:
+    if len(values) > _LONGEST_STABLE_SORT and len(np.unique(values)) < len(values):
+        raise Untraceable("bfcheck cannot tell how Stan's `sort_indices` orders so many ties")
+    return np.argsort(np.asarray(values), kind="stable") + 1
+
+
+_matrix_exp = _matrix_function(linalg.expm)
+_LONGEST_STABLE_SORT = 16
 _KERNELS: dict[str, Function] = {
     "exp_quad": lambda r: np.exp(-r * r / 2),
     "exponential": lambda r: np.exp(-r),
@@ -252,7 +327,7 @@ _SIZES: dict[str, Function] = {
     "num_elements": np.size,
     "rows": lambda x: 1 if type(x) is RowVector else x.shape[0],
     "cols": lambda x: 1 if type(x) is Vector else x.shape[-1],
-    "dims": lambda x: np.array(np.shape(x), int),
+    "dims": _dims,
 }
 FUNCTIONS: dict[str, Function] = {
     **{name: partial(elementwise, each) for name, each in _ELEMENTWISE.items()},
@@ -300,27 +375,31 @@ FUNCTIONS: dict[str, Function] = {
     "ones_row_vector": lambda n: _real(np.ones(n), RowVector),
     "ones_array": np.ones,
     "ones_int_array": lambda n: np.ones(n, int),
-    "one_hot_vector": lambda n, k: _real(operated("==", np.arange(1, n + 1), k), Vector),
+    "one_hot_vector": _one_hot,
     "uniform_simplex": lambda n: _real(np.full(n, 1 / n), Vector),
-    "linspaced_vector": lambda n, a, b: _real(np.linspace(a, b, n), Vector),
-    "linspaced_row_vector": lambda n, a, b: _real(np.linspace(a, b, n), RowVector),
-    "linspaced_array": lambda n, a, b: np.linspace(a, b, n),
-    "linspaced_int_array": lambda n, a, b: np.linspace(a, b, n).astype(int),
+    "linspaced_vector": lambda n, a, b: _real(_spaced(n, a, b), Vector),
+    "linspaced_row_vector": lambda n, a, b: _real(_spaced(n, a, b), RowVector),
+    "linspaced_array": _spaced,
+    "linspaced_int_array": _spaced_integers,
     "identity_matrix": lambda n: _real(np.eye(n), Matrix),
     "append_row": partial(_append, Vector, 0),
     "append_col": partial(_append, RowVector, 1),
     "append_array": lambda x, y: as_kind(np.concatenate([x, y]), type(x)),
-    "head": lambda x, n: x[: int(n)],
-    "tail": lambda x, n: x[len(x) - int(n) :],
-    "segment": lambda x, at, n: x[int(at) - 1 : int(at + n) - 1],
+    "head": lambda x, n: _part(x, 1, n),
+    "tail": lambda x, n: _part(x, len(x) - n + 1, n),
+    "segment": _part,
     "reverse": lambda x: x[::-1],
-    "row": lambda x, at: as_kind(x[at - 1], RowVector),
-    "col": lambda x, at: as_kind(x[:, at - 1], Vector),
-    "block": lambda x, i, j, m, n: x[i - 1 : i - 1 + m, j - 1 : j - 1 + n],
-    "sub_row": lambda x, i, j, n: as_kind(x[i - 1, j - 1 : j - 1 + n], RowVector),
-    "sub_col": lambda x, i, j, n: as_kind(x[i - 1 : i - 1 + n, j - 1], Vector),
+    "row": lambda x, at: indexed(x, [at]),
+    "col": lambda x, at: indexed(x, [slice(None), at]),
+    "block": _part,
+    "sub_row": lambda x, i, j, n: _part(indexed(x, [i]), j, n),
+    "sub_col": lambda x, i, j, n: _part(indexed(x, [slice(None), j]), i, n),
     "diagonal": lambda x: as_kind(np.diagonal(x), Vector),
     "trace": lambda x: add_up(np.diagonal(x)),
+    "trace_dot": lambda x, y: dot(x, y.T),
+    "trace_quad_form": lambda x, y: dot(y, product(x, y)),
+    "trace_gen_quad_form": lambda d, x, y: dot(d.T, _quad_form(x, y)),
+    "symmetrize_from_lower_tri": lambda x: as_kind(np.where(np.tri(len(x)), x, x.T), Matrix),
     "diag_matrix": _diagonal_matrix,
     "add_diag": lambda x, d: operated("+", x, _diagonal_matrix(np.broadcast_to(d, len(x)))),
     "diag_pre_multiply": _scaled_rows,
@@ -338,7 +417,15 @@ FUNCTIONS: dict[str, Function] = {
     "inverse_spd": inverse,
     "chol2inv": _matrix_function(lambda x: np.linalg.inv(x @ x.T)),
     "cholesky_decompose": _matrix_function(np.linalg.cholesky),
-    "matrix_exp": _matrix_function(linalg.expm),
+    "matrix_exp": _matrix_exp,
+    "matrix_exp_multiply": lambda x, y: product(_matrix_exp(x), y),
+    "scale_matrix_exp_multiply": lambda t, x, y: product(_matrix_exp(product(t, x)), y),
+    "singular_values": on_numbers(lambda x: as_kind(linalg.svdvals(x), Vector)),
+    "log_determinant_spd": on_numbers(lambda x: 2 * np.log(np.diag(np.linalg.cholesky(x))).sum()),
+    "csr_to_dense_matrix": on_numbers(_dense_matrix),
+    "gp_dot_prod_cov": on_numbers(_dot_product_kernel),
+    "gp_periodic_cov": on_numbers(_periodic_kernel),
+    "quantile": on_numbers(_quantile),
     "matrix_power": on_numbers(lambda x, n: as_kind(np.linalg.matrix_power(x, n), Matrix)),
     "qr_thin_Q": _matrix_function(lambda x: (qr := np.linalg.qr(x)).Q * np.sign(np.diag(qr.R))),
     "qr_thin_R": _matrix_function(
@@ -349,8 +436,8 @@ FUNCTIONS: dict[str, Function] = {
     "eigenvalues_sym": on_numbers(lambda x: as_kind(np.linalg.eigvalsh(x), Vector)),
     "sort_asc": on_numbers(np.sort),
     "sort_desc": on_numbers(lambda x: np.sort(x)[::-1]),
-    "sort_indices_asc": on_numbers(lambda x: np.argsort(np.asarray(x)) + 1),
-    "sort_indices_desc": on_numbers(lambda x: np.argsort(-np.asarray(x)) + 1),
+    "sort_indices_asc": on_numbers(_sort_indices),
+    "sort_indices_desc": on_numbers(lambda x: _sort_indices(-x)),
     "rank": on_numbers(lambda x, at: int(np.sum(x < x[at - 1]))),
 }
 

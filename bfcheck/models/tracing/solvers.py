@@ -34,6 +34,8 @@ def _solved(
     from scipy.integrate import solve_ivp  # Slow to import, and seldom needed.
 
     first, start, times = problem
+    if (np.diff(np.asarray(times, float)) < 0).any():
+        raise FloatingPointError("the times of a differential equation must not decrease")
     distinct, order = np.unique(np.asarray(times, float), return_inverse=True)
     solution = solve_ivp(
         lambda time, state: np.asarray(slope(time, as_kind(state, kind), *shared), float),

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bfcheck.arrays import Bools, Data
+from bfcheck.models.source.analysis.branching import assigned_in
 from bfcheck.models.source.language import expressions as tree
-from bfcheck.models.source.language.syntax import Assignment, Declaration, Statement, flatten
+from bfcheck.models.source.language.syntax import Declaration, Statement, flatten
 from bfcheck.models.source.program import Program
 from bfcheck.models.tracing.containers import KINDS, as_kind, converted, flat, is_symbolic
 from bfcheck.models.tracing.execution import Interpreter, Term
@@ -119,6 +120,4 @@ def _run_as_far_as_needed(run: Interpreter, block: str) -> None:
 
 
 def _set_by(statements: list[Statement]) -> set[tree.Variable]:
-    targets = (each.left for each in statements if isinstance(each, Assignment))
-    declared = {each for each in statements if isinstance(each, Declaration)}
-    return tree.variables_in(*(tree.split_indices(each)[0] for each in targets)) | declared
+    return assigned_in(*statements) | {each for each in statements if isinstance(each, Declaration)}

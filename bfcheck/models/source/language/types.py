@@ -24,6 +24,7 @@ _RESULTS = {
     INT: "size|num_elements|rows|cols|rank|int_step|is_nan|is_inf",
     REAL: r"\w+_(lu?p[dm]f|lc?cdf|cdf)|mean|sd|variance|dot_(self|product)|norm[12]|log_mix|trace"
     "|(log_)?determinant|(squared_)?distance|reduce_sum(_static)?|target|pi|e|(posi|nega)tive_infinity",
+    Type("int", 1): "dims|sort_indices_(asc|desc)|(zeros|ones|one_hot|linspaced)_int_array",
     Type("vector"): "(to|rep|zeros|ones|one_hot|linspaced)_vector|diagonal|col",
     Type("row_vector"): "(to|rep|zeros|ones|one_hot|linspaced)_row_vector|row",
     Type("matrix"): "(to|rep|diag|identity)_matrix|diag_(pre|post)_multiply|cholesky_decompose",
@@ -34,6 +35,11 @@ _ELEMENTWISE = re.compile(
     "|inv|cbrt|pow|hypot|f(abs|min|max|mod)|[lt]gamma|lbeta|lchoose|a?(sin|cos|tan)h?|erfc?"
     "|Phi_approx|floor|ceil|round|trunc"
 )
+_SAME_TYPE = (
+    "abs", "head", "tail", "segment", "reverse", "softmax", "log_softmax", "sort_asc", "sort_desc",
+    "cumulative_sum", "minus", "plus",
+)  # fmt: skip
+_OPERATORS = {"divide": "/", "elt_divide": "./", "elt_multiply": ".*", "modulus": "%"}
 _PRODUCTS = {
     ("row_vector", "vector"): "real",
     ("vector", "row_vector"): "matrix",
@@ -128,8 +134,14 @@ def _result(name: str, types: list[Type]) -> Type:
         return UNKNOWN
     if name in ("sum", "prod", "min", "max") or (name, types) == ("choose", [INT, INT]):
         return INT if all(each.base == "int" for each in types) else REAL
-    if name in ("abs", "head", "tail", "segment", "reverse", "softmax", "log_softmax"):
+    if name in _SAME_TYPE:
         return types[0]
+    if name in _OPERATORS:
+        return _operated(_OPERATORS[name], types)
+    if name == "append_array":
+        return _promoted(types)
+    if name == "rep_array":
+        return types[0]._replace(array_rank=types[0].array_rank + len(types) - 1)
     if name == "to_array_1d":
         return Type("int" if types[0].base == "int" else "real", 1)
     shape = _broadcast(types) if _ELEMENTWISE.fullmatch(name) else UNKNOWN

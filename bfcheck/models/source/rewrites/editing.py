@@ -34,6 +34,13 @@ def with_data(program: Program, declaration: str) -> Program:
     return program.edited([Edit(start, start, f" data {{ {declaration} }} ")])
 
 
+def with_functions(program: Program, definitions: str) -> Program:
+    """Returns the program with more functions after its own."""
+    if "functions" in program.syntax.blocks:
+        return program.edited([appended(program, "functions", f" {definitions} ")])
+    return program.edited([Edit(0, 0, f"functions {{ {definitions} }} ")])
+
+
 @lru_cache(maxsize=64)
 def without_blocks(program: Program, *block_names: str) -> Program:
     blocks = program.syntax.blocks

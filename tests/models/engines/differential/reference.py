@@ -48,14 +48,18 @@ def computed(forms: Sequence[Form]) -> dict[str, np.ndarray]:
     named |= {f"{name}d": variable(f"{name}d") for name in named if not name.endswith("d")}
     shared = [named[name] for name in sorted(named)]
     data = {each.name: each.value for each in shared if each.block == "data"}
-    program = Program("forms.stan", _program(forms, shared), ())
-    executable = toolchain.compiled(program, f"{toolchain.cmdstan_version()} {_EDITS}", _compile)
+    executable = executable_of(_program(forms, shared))
     values = {}
     for number, form in enumerate(forms):
         used = {each.name for each in form.variables}
         picked = {"form": number, "uses": [int(each.name in used) for each in shared]}
         values[form.key] = _values(executable, dump_data(data | picked), form)
     return values
+
+
+def executable_of(text: str) -> Path:
+    program = Program("forms.stan", text, ())
+    return toolchain.compiled(program, f"{toolchain.cmdstan_version()} {_EDITS}", _compile)
 
 
 def _program(forms: Sequence[Form], shared: Sequence[Variable]) -> str:
@@ -98,7 +102,7 @@ def _at_parameters(text: str, template: str) -> str:
 def _compile(source: Path) -> Path:
     def run(*command):
         done = subprocess.run(command, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+        assert done.returncode == 0, re.findall(".*error.*", done.stderr)[:40] or done.stderr
 
     cmdstan, header = toolchain.cmdstan_folder(), source.with_suffix(".hpp")
     run(cmdstan / "bin" / "stanc", f"--o={header}", source)

@@ -19,8 +19,10 @@ KINDS = {
     "t": ("<lower=0, upper=0.2>", lambda x: 0.2 * expit(x)),
     "l": ("<upper=-1>", lambda x: -1 - np.exp(x)),
     "h": ("<lower=3>", lambda x: 3 + np.exp(x)),
+    "w": ("", lambda x: 5 * x),
+    "g": ("<lower=-0.3, upper=0>", lambda x: -0.3 * expit(x)),
 }
-INTEGERS = {"b": (0, 1), "c": (1, 3), "k": (1, 4), "n": (6, 9)}
+INTEGERS = {"b": (0, 1), "c": (1, 3), "k": (1, 4), "n": (6, 9), "j": (-9, 5)}
 # The engine treats a long loop otherwise than a short one.
 LONG = 48
 SHAPES = {
@@ -33,6 +35,15 @@ SHAPES = {
     "x": (f"matrix{{}}[{LONG}, 3]", (LONG, 3)),
     "s": ("array[2] vector{}[3]", (2, 3)),
     "e": ("vector{}[0]", (0,)),
+    "o": ("vector{}[1]", (1,)),
+    "y": ("vector{}[2]", (2,)),
+    "n": ("matrix{}[2, 3]", (2, 3)),
+    "t": ("matrix{}[3, 2]", (3, 2)),
+    "q": ("array[2] row_vector{}[3]", (2, 3)),
+    "z": ("array[4] matrix{}[2, 3]", (4, 2, 3)),
+    "b": ("array[2, 3] real{}", (2, 3)),
+    "c": ("array[4, 2, 3] real{}", (4, 2, 3)),
+    "u": ("array[4, 2] vector{}[3]", (4, 2, 3)),
 }
 _COVARIANCE = np.array([[2, 0.3, -0.4], [0.3, 1.5, 0.2], [-0.4, 0.2, 0.8]])
 _CORRELATION = np.array([[1, 0.3, -0.4], [0.3, 1, 0.2], [-0.4, 0.2, 1]])
@@ -77,7 +88,7 @@ def variable(name: str) -> Variable:
         if kind in INTEGERS:
             low, high = INTEGERS[kind]
             value = (low + (raw + 0.9) / 1.8 * (high - low + 1)).astype(int)
-            declared = f"array[{dims[0]}] int" if dims else "int"
+            declared = f"array{list(dims)} int" if dims else "int"
         else:
             declared, value = template.format(KINDS[kind][0]), KINDS[kind][1](raw).round(3)
     if is_data:

@@ -1,0 +1,84 @@
+"""Keeps the embedded engine from reading a variable's value of the wrong moment.
+
+The engine works out what it can when it builds a model. After `real z = 1; if (mu > 0) z = 3;` it
+still takes `z` for 1 in a condition or an index, until `z` is assigned outside any such branch.
+"""
+
+from collections import Counter
+from functools import lru_cache
+
+from bfcheck.models.source.analysis.branching import assigned_in, undecided_statements
+from bfcheck.models.source.language.expressions import INT, Name, Operation, Variable, split_indices, unparse, variables_in
+from bfcheck.models.source.language.syntax import Assignment, Declaration, Statement, Syntax, flatten
+from bfcheck.models.source.program import Edit, Program
+
+_AXES = {"int": 0, "real": 0, "vector": 1, "row_vector": 1, "matrix": 2}
+
+
+def stale_variables(syntax: Syntax) -> dict[Statement, list[Variable]]:
+    """Returns what each undecided statement assigns that may have had a value before it."""
+    undecided = undecided_statements(syntax)
+    everywhere = _assignments(*syntax.blocks.values()) if undecided else {}
+    found = {}
+    for statement in undecided:
+        stale = [
+            variable
+            for variable, count in _assignments(statement).items()
+            if variable.start < statement.start and (variable.value or everywhere[variable] > count)
+            if variable.type != INT and variable.type.base in _AXES
+        ]
+        if stale:
+            found[statement] = stale
+    return found
+
+
+def _assignments(*statements: Statement) -> Counter[Variable]:
+    found = (each for each in flatten(statements) if isinstance(each, Assignment))
+    return Counter(variable for each in found for variable in assigned_in(each))
+
+
+@lru_cache(maxsize=64)
+def without_stale_values(program: Program) -> Program:
+    stale = stale_variables(program.syntax)
+    # Where statements end together, the inner one is closed first.
+    ends = (
+        Edit(each.end, each.end, f" {' '.join(map(_assigned_again, stale[each]))} }}")
+        for each in reversed(stale)
+    )
+    return program.edited([*ends, *(Edit(each.start, each.start, "{ ") for each in stale)])
+
+
+def _assigned_again(variable: Variable) -> str:
+    """One element is enough, and takes no longer for a large container."""
+    name, axes = variable.name, variable.type.array_rank + _AXES[variable.type.base]
+    if not axes:
+        return f"{name} = {name};"
+    first = f"{name}[{', '.join(['1'] * axes)}]"
+    return f"if (num_elements({name}) > 0) {first} = {first};"
+
+
+def overlapping_assignments(syntax: Syntax) -> list[Assignment]:
+    """Returns those like `z[2:] = z[:2];`, in which the engine may read what it has just written."""
+    statements = list(flatten(list(syntax.blocks.values())))
+    # The compiler puts `z` in place of `y` after `y = z;`.
+    copying = [
+        each
+        for each in statements
+        if isinstance(each, Declaration | Assignment) and isinstance(each.value, Name)
+    ]
+    copies = assigned_in(*copying) | {each for each in copying if isinstance(each, Declaration)}
+    return [
+        each
+        for each in statements
+        if isinstance(each, Assignment) and each.operator == "="
+        if not all(index.type == INT for index in split_indices(each.left)[1])
+        if not each.left.type.is_scalar and not each.left.type.array_rank
+        if not isinstance(each.value, Operation) or each.value.label in ("'", "?")
+        if variables_in(each.value) & (assigned_in(each) | copies)
+    ]
+
+
+@lru_cache(maxsize=64)
+def with_overlaps_copied(program: Program) -> Program:
+    values = (each.value for each in overlapping_assignments(program.syntax))
+    return program.edited(Edit(each.start, each.end, f"{{{unparse(each)}}}[1]") for each in values)
