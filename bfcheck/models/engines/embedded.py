@@ -22,12 +22,14 @@ from bfcheck.models.engines.base import by_variable
 from bfcheck.models.engines.batches import constrained, log_densities, with_gradients
 from bfcheck.models.engines.lacking import refuse_what_is_lacking
 from bfcheck.models.engines.nuts import run_nuts
+from bfcheck.models.source.analysis.calls import ADDING_TO_TARGET
 from bfcheck.models.source.analysis.flow import draws_in_transformed_data
 from bfcheck.models.source.data import conform
 from bfcheck.models.source.program import Program
 from bfcheck.models.source.rewrites.editing import appended, without_blocks
 from bfcheck.models.source.rewrites.embedded import (
     skipping_empty_densities,
+    with_picked_elements_sliced,
     with_repeated_densities_kept,
     with_truncations_written_out,
 )
@@ -35,6 +37,8 @@ from bfcheck.models.source.rewrites.embedded_constants import dropping_as_stan
 from bfcheck.models.source.rewrites.embedded_flow import (
     looping_by_index,
     returning_from_loops,
+    with_arguments_evaluated_once,
+    with_callees_first,
     with_returns_obeyed,
 )
 from bfcheck.models.source.rewrites.stale_values import with_overlaps_copied, without_stale_values
@@ -71,7 +75,7 @@ class EmbeddedEngine:
 @lru_cache(maxsize=64)
 def _intermediate(program: Program) -> str:
     # Of a large program stanli inlines no function, and it runs `_lp` functions right only inlined.
-    if re.search(r"_lp\b", program.text):
+    if re.search(rf"({'|'.join(ADDING_TO_TARGET)})\b", program.text):
         os.environ[_ALWAYS_OPTIMISE] = "1"
     else:
         os.environ.pop(_ALWAYS_OPTIMISE, None)
@@ -92,14 +96,16 @@ def _compiles(program: Program) -> bool:
 
 def _corrected(program: Program) -> Program:
     """Returns an equivalent program that stanli gives Stan's density. See docs/engines.md."""
-    program = without_stale_values(with_overlaps_copied(program))
-    program = looping_by_index(with_returns_obeyed(_supplied(program)))
+    program = without_stale_values(with_overlaps_copied(with_callees_first(program)))
+    program = with_arguments_evaluated_once(_supplied(program))
+    program = with_picked_elements_sliced(looping_by_index(with_returns_obeyed(program)))
     written_out = with_truncations_written_out(dropping_as_stan(program), _compiles)
     return with_repeated_densities_kept(written_out)
 
 
 def _supplied(program: Program) -> Program:
-    supplied = with_supplied_functions(program)
+    if (supplied := with_supplied_functions(program)) == program:
+        return program
     try:
         _intermediate(supplied)
     except InputError as error:  # The supplied functions take no complex numbers or deep arrays.
@@ -285,9 +291,7 @@ class EmbeddedModel:
             return np.ascontiguousarray(settings.init)
         rng = np.random.default_rng(self._seed)
         given = settings.init
-        return np.array(
-            [self._start(given[at % len(given)], rng) for at in range(settings.chains)]
-        )
+        return np.array([self._start(given[at % len(given)], rng) for at in range(settings.chains)])
 
     def _start(self, given: Data, rng: np.random.Generator) -> Floats:
         why = "the density is zero there"
@@ -327,15 +331,14 @@ class EmbeddedModel:
 
     @cached_property
     def _writer(self) -> tuple[Any, InputError | None]:
-        """The model that gives the variables, and an error if an `_rng` makes stanli drop them."""
+        """The model that gives the variables, and an error if stanli drops the generated ones."""
         model = self._density
         has_more = model.param_num(include_tp=True, include_gq=True) > model.param_num()
         if has_more or not self._program.syntax.declared(_GENERATED):
             return model, None
         _, warning = self._native(self._program)
-        if "unsupported" not in warning:
+        if not (problem := messages.why_not_generated(self._program, warning)):
             return model, None
-        problem = messages.unsupported(self._program, warning)
         self.notes.append(f"{problem.headline}, so the generated quantities are left out.")
         return self._without_generated, problem
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from bfcheck.errors import InputError
 from bfcheck.models.engines.messages import USE_CMDSTAN
-from bfcheck.models.source.analysis.calls import is_inlined, nodes_run
+from bfcheck.models.source.analysis.calls import ADDING_TO_TARGET, is_inlined, nodes_run
 from bfcheck.models.source.language.expressions import Call, Node, Operation, variables_in, walk
 from bfcheck.models.source.language.syntax import Statement, flatten
 from bfcheck.models.source.program import Program
@@ -39,15 +39,23 @@ def refuse_what_is_lacking(program: Program) -> None:
         if isinstance(call, Call) and call.label in _LACKING and not syntax.definitions(call):
             why = f"the embedded engine cannot run `{call.label}`"
             raise InputError(why, *program.place_at(call.start), USE_CMDSTAN)
-    # In a branch or a loop, the engine may lose what such a function adds to the target.
     for call in nodes_run(syntax, fitted):
-        if isinstance(call, Call) and call.label.endswith("_lp") and not is_inlined(syntax, call.label):
-            raise InputError(
-                f"the embedded engine cannot run `{call.label}`, since it is an `_lp` function "
-                "that calls itself or is overloaded",
-                *program.place_at(call.start),
-                f"Use a loop, or give each overload a name of its own. {USE_CMDSTAN}",
-            )
+        if isinstance(call, Call) and call.label.endswith(ADDING_TO_TARGET):
+            _refuse_lost_terms(program, call)
+
+
+def _refuse_lost_terms(program: Program, call: Call) -> None:
+    """Refuses a call if the engine may lose what it adds to the target."""
+    syntax, why = program.syntax, f"the embedded engine cannot run `{call.label}`"
+    if not syntax.definitions(call):
+        if all(each.origin.endswith("data") for each in variables_in(call)):
+            raise InputError(f"{why} of data alone", *program.place_at(call.start), USE_CMDSTAN)
+    elif not is_inlined(syntax, call.label):
+        raise InputError(
+            f"{why}, since it adds to the target and calls itself or is overloaded",
+            *program.place_at(call.start),
+            f"Use a loop, or give each overload a name of its own. {USE_CMDSTAN}",
+        )
 
 
 def _always_built(statements: Sequence[Statement]) -> Iterator[Node]:

@@ -19,7 +19,9 @@ _CONSTRUCTS = {
     "StochasticColumn": ("`column_stochastic_matrix`", "column_stochastic_matrix"),
     "StochasticRow": ("`row_stochastic_matrix`", "row_stochastic_matrix"),
 }
-_VARYING_INTEGER = "an integer that depends on a parameter as a size, a range or a density's argument"
+_VARYING_INTEGER = (
+    "an integer that depends on a parameter as a size, a range or a density's argument"
+)
 _LIMITS = {
     "gaussian_dlm_obs takes": ("`gaussian_dlm_obs`", "gaussian_dlm_obs"),
     "FnFatalError": ("`fatal_error` under a condition that depends on a parameter", "fatal_error"),
@@ -29,6 +31,9 @@ _LIMITS = {
     "region produces nothing": ("a branch or loop on a parameter that computes nothing", ""),
     "int argument must be int data": (_VARYING_INTEGER, ""),
     "size expression needs unknown int": (_VARYING_INTEGER, ""),
+    "is not known at compile time": (_VARYING_INTEGER, ""),
+    "region: integer ": (_VARYING_INTEGER, ""),
+    "conditional arms of": ("`?:` on a parameter between arrays, or between different sizes", ""),
     "prod needs a nonempty": ("`prod` of this argument", "prod"),
 }
 """Constructs that stanli refuses without calling them unsupported."""
@@ -51,6 +56,7 @@ def runtime_error(program: Program, message: str) -> InputError:
     """Returns the error for a failure to build the model on its data."""
     if (
         "unsupported" in message
+        or "mir: malformed" in message
         or _IN_BRANCH in message
         or any(each in message for each in _LIMITS)
     ):
@@ -66,6 +72,14 @@ def runtime_error(program: Program, message: str) -> InputError:
         if isinstance(statement, Declaration) and statement.name == first:
             return InputError(message, *program.place_at(statement.start), fix)
     return InputError(message, program.file, _only_line_with(program, first), fix)
+
+
+def why_not_generated(program: Program, warning: str) -> InputError | None:
+    """Returns the error in stanli's warning, if that says that it has no generated quantities."""
+    if "unsupported" in warning:
+        return unsupported(program, warning)
+    failure = re.search(r"failed at every probe point \((.*)\), so ", warning)
+    return failure and runtime_error(program, failure[1].rstrip(".!"))
 
 
 def no_start(
@@ -93,7 +107,7 @@ def no_start(
 def unsupported(program: Program, message: str) -> InputError:
     detail = message.partition("unsupported ")[2].partition(" | ")[0]
     construct, word = f"this ({detail})", ""
-    if function := re.search(r"unsupported function (\w+)", message):
+    if function := re.search(r"(?:unsupported function|mir: malformed) (\w+)", message):
         construct, word = f"`{function[1]}`", function[1]
     if found := re.search(rf"{_IN_BRANCH}(?:function (\w+)|.*?(\w*)$)", message):
         word = found[1] or found[2]

@@ -73,3 +73,12 @@ class Program:
                 pieces += [self.text[done:start], text, "\n" * self.text.count("\n", start, end)]
                 done = end
         return replace(self, text="".join(pieces) + self.text[done:])
+
+    def rearranged(self, spans: Iterable[tuple[int, int]]) -> "Program":
+        """Returns these parts of the text in this order. Each line keeps its origin."""
+        pieces, places = [], list[Place]()
+        for start, end in spans:
+            pieces.append(piece := self.text[start:end])
+            first = self.text.count("\n", 0, start) + 1
+            places += (self.place_of_line(first + at) for at in range(piece.count("\n") + 1))
+        return replace(self, text="\n".join(pieces), places=tuple(places))

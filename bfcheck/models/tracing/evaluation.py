@@ -139,7 +139,9 @@ class Evaluator(ABC):
             found = call_solver(node.label, partial(self.call, passed.label), arguments)
             return _supported(node.label, found)
         arguments = list(map(self.evaluate, node.operands))
-        if node.label in ("divide", "elt_divide") and all(map(_is_integer, arguments, node.operands)):
+        if node.label in ("divide", "elt_divide") and all(
+            map(_is_integer, arguments, node.operands)
+        ):
             return operated("%/%", *arguments)
         return self.call(node.label, *arguments, written=node.operands)
 

@@ -305,7 +305,9 @@ class Interpreter(Evaluator):
 
         def along(size: int, *row: int) -> Iterator[Any]:
             for at in range(1, size + 1):
-                yield _copied(indexed(self.evaluate(header) if is_variable else container, [*row, at]))
+                yield _copied(
+                    indexed(self.evaluate(header) if is_variable else container, [*row, at])
+                )
 
         if type(container) is Matrix and not array_rank(container):
             return [along(container.shape[1], row + 1) for row in range(len(container))]

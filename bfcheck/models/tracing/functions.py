@@ -139,6 +139,12 @@ def _reduced(function: Function, *values: Any) -> Any:
     return apply(function, *(each for value in values for each in flat(value)))
 
 
+def _extreme(function: Function, *values: Any) -> Any:
+    if not np.size(values[0]) and values[0].dtype.kind == "i":
+        raise ArithmeticError("an empty array of integers has no least or greatest")
+    return _reduced(function, *values)
+
+
 def _log_sum_exp(*values: Any) -> Any:
     if len(values) == 2:
         return elementwise(log_sum_exp, *values)
@@ -148,6 +154,8 @@ def _log_sum_exp(*values: Any) -> Any:
 def _log_mix(share: Any, *densities: Any) -> Any:
     shares = flat(share) if len(densities) == 1 else [share, operated("-", 1, share)]
     rows = np.array(densities[0] if len(densities) == 1 else densities, object)
+    if any(each > 1 for each in shares if not is_symbolic(each)):
+        raise ArithmeticError("a share is above 1")
     logs = np.array([apply(np.log, each) for each in shares], object)
     mixtures = (operated("+", logs, row) for row in rows.reshape(-1, len(shares)))
     return add_up(np.array([_reduced(log_sum_exp, each) for each in mixtures], object))
@@ -338,8 +346,8 @@ FUNCTIONS: dict[str, Function] = {
     "fma": lambda x, y, z: operated("+", operated(".*", x, y), z),
     "sum": add_up,
     "prod": partial(_reduced, _product_of),
-    "min": partial(_reduced, _least),
-    "max": partial(_reduced, _greatest),
+    "min": partial(_extreme, _least),
+    "max": partial(_extreme, _greatest),
     "mean": _mean,
     "variance": _variance,
     "sd": lambda x: apply(np.sqrt, _variance(x)),

@@ -5,10 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from bfcheck.models.source.language.expressions import Node, walk
 from bfcheck.models.source.language.syntax import Function, Statement, Syntax, flatten
 
+ADDING_TO_TARGET = ("_lp", "_jacobian")
+"""How the names of the functions end that may add to the target."""
+
 
 def definitions(syntax: Syntax) -> list[Function]:
     """Returns the user's functions, without the declarations that have no body."""
-    return [each for own in syntax.functions.values() for each in own if each.body[0].keyword != ";"]
+    return [
+        each for own in syntax.functions.values() for each in own if each.body[0].keyword != ";"
+    ]
 
 
 def nodes_run(

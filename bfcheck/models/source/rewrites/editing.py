@@ -35,9 +35,10 @@ def with_data(program: Program, declaration: str) -> Program:
 
 
 def with_functions(program: Program, definitions: str) -> Program:
-    """Returns the program with more functions after its own."""
-    if "functions" in program.syntax.blocks:
-        return program.edited([appended(program, "functions", f" {definitions} ")])
+    """Puts them before the program's own, since Stan's optimiser inlines only earlier ones."""
+    if block := program.syntax.blocks.get("functions"):
+        start = program.text.index("{", block.start) + 1
+        return program.edited([Edit(start, start, f" {definitions} ")])
     return program.edited([Edit(0, 0, f"functions {{ {definitions} }} ")])
 
 

@@ -8,16 +8,20 @@ from bfcheck.models.source.language.expressions import (
     UNKNOWN,
     Call,
     Expression,
+    Index,
     Name,
     Node,
+    Range,
     labels_in,
     unparse,
     walk,
 )
-from bfcheck.models.source.language.syntax import Statement, Syntax, Tilde, flatten
+from bfcheck.models.source.language.syntax import Assignment, Statement, Syntax, Tilde, flatten
 from bfcheck.models.source.program import Edit, Program
 from bfcheck.models.source.rewrites.editing import unused_name
 from bfcheck.models.source.rewrites.truncation import refuse_repeated_effects, written_out
+
+_SHAPED = ("vector", "row_vector", "matrix")
 
 
 def doubtful_truncations(syntax: Syntax) -> list[Tilde]:
@@ -97,6 +101,21 @@ def with_repeated_densities_kept(program: Program) -> Program:
         Edit(each.start, each.end, f"{{ if (pi() > 0) {unparse(each)} }}")
         for each in repeated_densities(program.syntax)
     )
+
+
+@lru_cache(maxsize=64)
+def with_picked_elements_sliced(program: Program) -> Program:
+    """Writes `mu[group]` as `mu[group, :]`, which the engine can run on an array of vectors."""
+    nodes = list(program.syntax.nodes())
+    assigned = {each.left for each in nodes if isinstance(each, Assignment)}
+    edits = []
+    for node in nodes:
+        if isinstance(node, Index) and len(node.operands) == 2 and node not in assigned:
+            container, index = node.operands
+            is_nested = container.type.array_rank and container.type.base in _SHAPED
+            if is_nested and index.type.array_rank and not isinstance(index, Range):
+                edits.append(Edit(index.end, index.end, ", :"))
+    return program.edited(edits)
 
 
 @lru_cache(maxsize=64)

@@ -8,9 +8,17 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from bfcheck.models.source.analysis.branching import assigned_in
-from bfcheck.models.source.analysis.calls import definitions, is_inlined, reached_from
+from bfcheck.models.source.analysis.calls import (
+    ADDING_TO_TARGET,
+    definitions,
+    is_inlined,
+    reached_from,
+)
 from bfcheck.models.source.language.expressions import (
+    Call,
+    Expression,
     Name,
+    Variable,
     labels_in,
     unparse,
     variables_in,
@@ -18,7 +26,7 @@ from bfcheck.models.source.language.expressions import (
 )
 from bfcheck.models.source.language.syntax import Function, Statement, Syntax, flatten
 from bfcheck.models.source.program import Edit, Program
-from bfcheck.models.source.rewrites.editing import unused_name
+from bfcheck.models.source.rewrites.editing import unused_name, with_functions
 
 
 def _returns(statements: Sequence[Statement]) -> list[Statement]:
@@ -107,6 +115,64 @@ def returning_from_loops(program: Program) -> Program:
     )
 
 
+@lru_cache(maxsize=64)
+def with_callees_first(program: Program) -> Program:
+    """Lets the compiler copy each `_lp` function, or a branch may lose what it adds to the target.
+
+    It copies a function only into later ones, and never if it was declared without a body.
+    """
+    program = program.edited(
+        Edit(each.result.start, each.body[0].end, "")
+        for name, overloads in program.syntax.functions.items()
+        for each in overloads
+        if name.endswith(ADDING_TO_TARGET) and each not in definitions(program.syntax)
+    )
+    syntax = program.syntax
+    own = [each for each in definitions(syntax) if each.result.name.endswith(ADDING_TO_TARGET)]
+    reached = {each: reached_from(syntax, each.body) for each in own}
+    if not any(reached[each].intersection(own[at + 1 :]) for at, each in enumerate(own)):
+        return program
+    spans, done = [], 0
+    for slot, moved in zip(own, sorted(own, key=lambda each: len(reached[each])), strict=True):
+        spans += [(done, slot.result.start), (moved.result.start, moved.body[0].end)]
+        done = slot.body[0].end
+    return program.rearranged([*spans, (done, len(program.text))])
+
+
+def changing_arguments(syntax: Syntax) -> list[tuple[Variable, Expression]]:
+    """Returns the values like `1 + normal_rng(0, 1)` that go to a function which is copied.
+
+    The compiler puts the whole expression wherever the function reads its argument.
+    """
+    return [
+        (argument, value)
+        for call in (syntax.nodes() if syntax.functions else ())
+        if isinstance(call, Call)
+        for function in syntax.definitions(call)[:1]
+        if len(function.arguments) == len(call.operands)
+        for argument, value in zip(function.arguments, call.operands, strict=True)
+        if any(
+            each == "target" or each.endswith(("_rng", "_jacobian")) for each in labels_in(value)
+        )
+        if is_inlined(syntax, function.result.name)
+    ]
+
+
+@lru_cache(maxsize=64)
+def with_arguments_evaluated_once(program: Program) -> Program:
+    """Passes each through a function that only returns it. The compiler stores a result."""
+    if not (changing := changing_arguments(program.syntax)):
+        return program
+    stem = unused_name(program, "held")
+    edits, functions = [], {}
+    for argument, value in changing:
+        name, declared = f"{stem}{argument.start}", unparse(argument)
+        result = declared.removeprefix("data ").removesuffix(argument.name)
+        functions[name] = f"{result} {name}({declared}) {{ return {argument.name}; }}"
+        edits += [Edit(value.start, value.start, f"{name}("), Edit(value.end, value.end, ")")]
+    return with_functions(program.edited(edits), " ".join(functions.values()))
+
+
 def loops_over_containers(syntax: Syntax) -> list[Statement]:
     """Returns the loops over an array of containers, whose length the engine may get wrong."""
     found = []
@@ -131,7 +197,11 @@ def looping_by_index(program: Program) -> Program:
         program = program.edited(
             [
                 Edit(variable.start, over.end, f"{index} in 1:size({unparse(over)})"),
-                *(Edit(each.start, each.end, element) for each in uses if each.variable is variable),
+                *(
+                    Edit(each.start, each.end, element)
+                    for each in uses
+                    if each.variable is variable
+                ),
             ]
         )
     return program

@@ -5,11 +5,27 @@ still takes `z` for 1 in a condition or an index, until `z` is assigned outside 
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 
 from bfcheck.models.source.analysis.branching import assigned_in, undecided_statements
-from bfcheck.models.source.language.expressions import INT, Name, Operation, Variable, split_indices, unparse, variables_in
-from bfcheck.models.source.language.syntax import Assignment, Declaration, Statement, Syntax, flatten
+from bfcheck.models.source.analysis.calls import definitions
+from bfcheck.models.source.language.expressions import (
+    INT,
+    Name,
+    Operation,
+    Variable,
+    split_indices,
+    unparse,
+    variables_in,
+)
+from bfcheck.models.source.language.syntax import (
+    Assignment,
+    Declaration,
+    Statement,
+    Syntax,
+    flatten,
+)
 from bfcheck.models.source.program import Edit, Program
 
 _AXES = {"int": 0, "real": 0, "vector": 1, "row_vector": 1, "matrix": 2}
@@ -19,8 +35,9 @@ def stale_variables(syntax: Syntax) -> dict[Statement, list[Variable]]:
     """Returns what each undecided statement assigns that may have had a value before it."""
     undecided = undecided_statements(syntax)
     everywhere = _assignments(*syntax.blocks.values()) if undecided else {}
+    last = {each for own in definitions(syntax) for each in _at_the_end(own.body[0])}
     found = {}
-    for statement in undecided:
+    for statement in (each for each in undecided if each not in last):
         stale = [
             variable
             for variable, count in _assignments(statement).items()
@@ -30,6 +47,14 @@ def stale_variables(syntax: Syntax) -> dict[Statement, list[Variable]]:
         if stale:
             found[statement] = stale
     return found
+
+
+def _at_the_end(statement: Statement) -> Iterator[Statement]:
+    """Yields it, and the statements in it after which nothing more of it runs."""
+    yield statement
+    if statement.keyword not in ("for", "while"):
+        for each in statement.body if statement.keyword == "if" else statement.body[-1:]:
+            yield from _at_the_end(each)
 
 
 def _assignments(*statements: Statement) -> Counter[Variable]:

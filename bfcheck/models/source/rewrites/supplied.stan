@@ -128,8 +128,8 @@ functions {
     return crossprod(mdivide_left_tri_low(x, identity_matrix(rows(x))));
   }
   matrix supplied_matrix_power(matrix x, int n) {
-    matrix[rows(x), cols(x)] y = identity_matrix(rows(x));
-    if (n < 0) reject("matrix_power: the power is ", n, ", but must not be negative");
+    // Stan rejects a negative power, and so a negative size.
+    matrix[rows(x), cols(x)] y = identity_matrix(n < 0 ? n : rows(x));
     for (i in 1:n) y *= x;
     return y;
   }

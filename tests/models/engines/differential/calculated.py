@@ -40,7 +40,8 @@ def computed(calculations: Sequence[Calculation]) -> dict[str, float]:
 
 
 def _program(calculations: Sequence[Calculation], names: Sequence[str]) -> str:
-    functions, weighings, model = {}, dict.fromkeys(weighing("real")), []
+    functions, weighings = {}, dict.fromkeys(weighing("real"))
+    transformed, model = [], []
     for number, each in enumerate(calculations):
         own = f"own{functions.setdefault(each.functions, len(functions))}"
         # In C++, a result with one element may be a vector and a row vector at once.
@@ -48,7 +49,8 @@ def _program(calculations: Sequence[Calculation], names: Sequence[str]) -> str:
         weighings |= {text.replace("weighed", weighed): None for text in each.definitions}
         statements = each.statements.replace("own", own).replace("weighed", weighed)
         statements = _OF_INTEGERS.sub(r"\1(to_array_1d(to_vector(\2)))", statements)
-        model.append(f"if (picked == {number}) {{ {statements} }}")
+        block = transformed if each.uses_jacobian else model
+        block.append(f"if (picked == {number}) {{ {statements} }}")
     return "\n".join(
         [
             "functions {",
@@ -58,7 +60,10 @@ def _program(calculations: Sequence[Calculation], names: Sequence[str]) -> str:
             *(text.replace("own", f"own{at}") for text, at in functions.items()),
             "} data {",
             *map(declaration, names),
-            "} parameters { real picked; } model { real total = 0;",
+            "} parameters { real picked; } transformed parameters { real constrained = 0;",
+            "{ real total = 0;",
+            *transformed,
+            "constrained = total; } } model { real total = constrained;",
             *model,
             "target += total; }",
         ]

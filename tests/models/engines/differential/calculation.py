@@ -39,6 +39,7 @@ PLACES = {
     "model": "model {{ {run} target += total; }}",
     "transformed data": "transformed data {{ {run} }} parameters {{ real gate; }} "
     "model {{ target += total; }}",
+    "transformed parameters": "transformed parameters {{ {run} }} model {{ target += total; }}",
     "function": "model {{ target += placed{lp}({names}); }}",
     "branch": "model {{ real total = 0; if (gate > -5) {{ {statements} }} target += total; }}",
     "while": "model {{ real total = 0; real left = gate; "
@@ -82,11 +83,17 @@ class Calculation:
         return bool(re.search(r"\btarget\b|_lp\(", self.statements))
 
     @property
+    def uses_jacobian(self) -> bool:
+        """Then it can stand only in `transformed parameters`."""
+        return "_jacobian(" in self.statements
+
+    @property
     def definitions(self) -> list[str]:
         return list(dict.fromkeys(each for kind in self.weighed for each in weighing(kind)))
 
     def text(self, place: str, parameters: Collection[str]) -> str:
         """Returns a program that has these variables as parameters, and the others as data."""
+        place = "transformed parameters" if self.uses_jacobian else place
         run, lp = f"real total = 0; {{ {self.statements} }}", "_lp" if self.uses_target else ""
         functions = [*self.definitions, self.functions]
         if place == "function":

@@ -43,6 +43,8 @@ def program_of(text: str) -> Program:
 
 
 def applies(calculation: Calculation, setting: str) -> bool:
+    if calculation.uses_jacobian and SETTINGS[setting][0] != "model":
+        return False
     if setting.startswith("first"):
         return len(calculation.reals) > 1
     if setting == "long loop" and np.isinf(stored()[calculation.key]):  # It is multiplied by 0.
@@ -110,7 +112,8 @@ def batches(calculations: Sequence[Calculation]) -> Iterator[list[Calculation]]:
     plain = []
     for each in calculations:
         is_plain = each.statements.count(";") == 1 and each.statements.startswith("total +=")
-        if is_plain and not each.functions and 1e-3 < abs(stored()[each.key]) < 1e5:
+        is_alone = each.functions or each.uses_jacobian or each.uses_target
+        if is_plain and not is_alone and 1e-3 < abs(stored()[each.key]) < 1e5:
             plain.append(each)
         else:
             yield [each]

@@ -327,10 +327,10 @@ _STRUCTURES = {
 
 def transforms() -> Iterator[Calculation]:
     for stem, (kind, *limits) in _BOUNDS.items():
-        for name in (f"{stem}_constrain", f"{stem}_unconstrain"):
+        for name in (f"{stem}_constrain", f"{stem}_jacobian", f"{stem}_unconstrain"):
             for shape in ("", *_CONTAINERS):
                 for shapes in dict.fromkeys(product(("", shape), repeat=len(limits))):
                     yield _call(name, _type(shape), kind + shape, *map(add, limits, shapes))
-    for stems, signatures in _STRUCTURES.items():
-        for suffix, own in zip(("constrain", "unconstrain"), signatures, strict=True):
+    for stems, (forward, back) in _STRUCTURES.items():
+        for suffix, own in {"constrain": forward, "jacobian": forward, "unconstrain": back}.items():
             yield from _listed({f"{stem}_{suffix}": own for stem in stems.split()})

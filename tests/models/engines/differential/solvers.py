@@ -16,7 +16,9 @@ _RESIDUAL = (
     "vector own(real t, vector y, vector slope, real rate) "
     "{ return [slope[1] + rate * y[1], y[2] - 2 * y[1]]'; }"
 )
-_SYSTEM = "vector own(vector y, vector p, real x) { return [y[1] ^ 3 + y[1] - p[3], y[2] * x - y[1]]'; }"
+_SYSTEM = (
+    "vector own(vector y, vector p, real x) { return [y[1] ^ 3 + y[1] - p[3], y[2] * x - y[1]]'; }"
+)
 _OLD_SYSTEM = (
     "vector own(vector y, vector p, data array[] real x, data array[] int k) "
     "{ return [y[1] ^ 3 + y[1] - p[3], y[2] * x[2] - k[3] * y[1]]'; }"
