@@ -6,10 +6,29 @@ from typing import Any
 
 from bfcheck.errors import InputError
 from bfcheck.models.engines.dropped_otherwise import first_constant_mismatch
+from bfcheck.models.source.analysis.branching import assigned_in
+from bfcheck.models.source.analysis.calls import ADDING_TO_TARGET
 from bfcheck.models.source.analysis.flow import draws_in_transformed_data
 from bfcheck.models.source.analysis.terms import Terms
+from bfcheck.models.source.language.expressions import (
+    INT,
+    Call,
+    Node,
+    Operation,
+    Type,
+    variables_in,
+)
+from bfcheck.models.source.language.syntax import Statement
+from bfcheck.models.source.program import Program
 from bfcheck.models.source.rewrites.embedded import doubtful_truncations, repeated_densities
 from bfcheck.models.source.rewrites.embedded_constants import dropping_as_stan
+from bfcheck.models.source.rewrites.embedded_flow import (
+    changing_arguments,
+    doubtful_returns,
+    loops_over_containers,
+)
+from bfcheck.models.source.rewrites.stale_values import overlapping_assignments, stale_variables
+from bfcheck.models.source.rewrites.supplied import calls_to_supply
 from bfcheck.models.source.rewrites.unit_vectors import places_of_unit_vectors
 from bfcheck.records.options import Answers
 from bfcheck.spec.audit import Audit, Candidate
@@ -17,6 +36,7 @@ from bfcheck.store.keys import content_key, release_key
 from bfcheck.store.versions import engine_identity
 
 _FUNCTION_OR_CDF = re.compile(r"\bfunctions\s*\{\s*[^\s}]|_cdf\b")
+_TRACED_OTHERWISE = re.compile(r"(elt_)?divide|dims|variance|sd|(linspaced|sort_indices)_\w+")
 _NOT_IN_SIMULATIONS = {
     "name", "simulations", "max_simulations", "gate", "lint", "files", "inclusion",
     *Answers.model_fields,
@@ -88,7 +108,10 @@ def _ranks_a_prior(audit: Audit) -> bool:
 def _corrections_of_engines(audit: Audit) -> dict[str, bool]:
     models = [model.stan.source for model in audit.models if model.stan]
     is_full = audit.spec.constants == "full"
-    applies = {"unit vectors": is_full and any(map(places_of_unit_vectors, models))}
+    applies = {
+        "unit vectors": is_full and any(map(places_of_unit_vectors, models)),
+        "tracing": audit.derives_simulator and any(map(_was_traced_otherwise, models)),
+    }
     if audit.engine != "embedded":
         return applies
     drops_otherwise = any(dropping_as_stan(each) != each for each in models)
@@ -101,7 +124,43 @@ def _corrections_of_engines(audit: Audit) -> dict[str, bool]:
             draws_in_transformed_data(each.source) and each.declared("generated quantities")
             for each in audit.all_programs
         ),
+        "functions and control flow": any(_ran_otherwise(x.source) for x in audit.all_programs),
     }
+
+
+def _ran_otherwise(program: Program) -> bool:
+    """Whether the embedded engine of release 0.1.8 may have given other numbers than Stan."""
+    syntax = program.syntax
+    kernels = (each for each in calls_to_supply(syntax) if each.label.startswith("gp_"))
+    return any(
+        (
+            *kernels,
+            doubtful_returns(syntax),
+            changing_arguments(syntax),
+            loops_over_containers(syntax),
+            stale_variables(syntax),
+            overlapping_assignments(syntax),
+            any(name.endswith(ADDING_TO_TARGET) for name in syntax.functions),
+        )
+    )
+
+
+def _was_traced_otherwise(program: Program) -> bool:
+    """Whether the tracer of release 0.1.8 may have given other numbers than Stan."""
+    syntax = program.syntax
+
+    def is_doubtful(node: Node) -> bool:
+        if isinstance(node, Statement):
+            header = node.expressions[0] if node.keyword == "for" else None
+            is_changed = header and assigned_in(node) & variables_in(header)
+            return bool(is_changed) or (header is not None and header.type == Type("matrix"))
+        is_division = isinstance(node, Operation) and node.label in ("/", "./")
+        if is_division and all(each.type.base in ("int", "unknown") for each in node.children):
+            return node.label == "./" or any(each.type != INT for each in node.children)
+        return isinstance(node, Call) and bool(_TRACED_OTHERWISE.fullmatch(node.label))
+
+    has_functions = any(map(syntax.definitions, syntax.nodes()))
+    return has_functions or "./=" in program.text or any(map(is_doubtful, syntax.nodes()))
 
 
 def _engine(audit: Audit) -> str | None:

@@ -10,6 +10,7 @@ from bfcheck import load_result
 from bfcheck.store import identity
 from bfcheck.store.runs import open_run
 from tests.helpers import DATA
+from tests.models.engines.differential.outcomes import program_of
 
 
 @pytest.fixture
@@ -64,6 +65,7 @@ CHANGES = {
     "truncation": [("y ~ normal(mu, 1)", "y ~ normal(mu, 1) T[-9, ]")],
     "repeated densities": [("y ~", LOOP)],
     "dropped constants": [("data {", SUM), ("y ~", "target += reduce_sum(f_lupdf, {mu}, 1); y ~")],
+    "functions and control flow": [("y ~", "real z = 1; if (mu > 0) z = 3; y ~")],
     "random transformed data": [
         ("parameters {", RANDOM),
         ("mu, 1);\n}", "mu, 1); } generated quantities { real w = normal_rng(z, 1); }"),
@@ -79,6 +81,32 @@ def test_a_correction_of_the_embedded_engine_spares_audits_on_cmdstan(released, 
     assert correction in identity.corrections(audit)
     on_cmdstan = replace(audit, spec=audit.spec.model_copy(update={"engine": "cmdstan"}))
     assert correction not in identity.corrections(on_cmdstan)
+
+
+@pytest.mark.parametrize("model", ["void-return/h1.stan", "gp-ard/h1.stan"])
+def test_a_program_that_the_engine_ran_wrongly_is_simulated_again(released, model):
+    audit = released.load("half_normal.yaml")
+    stan = audit.models[1].stan.rewritten(program_of((DATA / "inputs" / model).read_text()))
+    changed = replace(audit, models=[audit.models[0], replace(audit.models[1], stan=stan)])
+    assert "functions and control flow" in identity.corrections(changed)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "target += divide(N, 2) * mu;",
+        "target += N ./ 2 * mu;",
+        "target += linspaced_vector(1, 0, 2) * mu;",
+        "for (z in rep_matrix(y, 2)) target += z;",
+        "int n = 2; for (i in 1:n) n = 1;",
+    ],
+)
+def test_a_program_that_was_traced_wrongly_is_simulated_again(released, statement):
+    released.edit("h1.stan", "y ~", f"{statement} y ~")
+    audit = released.load("half_normal.yaml")
+    assert "tracing" not in identity.corrections(audit)
+    derived = replace(audit, spec=audit.spec.model_copy(update={"simulator": None}))
+    assert "tracing" in identity.corrections(derived)
 
 
 def test_programs_that_were_right_are_not_simulated_again(released):

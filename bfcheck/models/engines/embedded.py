@@ -41,7 +41,11 @@ from bfcheck.models.source.rewrites.embedded_flow import (
     with_callees_first,
     with_returns_obeyed,
 )
-from bfcheck.models.source.rewrites.stale_values import with_overlaps_copied, without_stale_values
+from bfcheck.models.source.rewrites.stale_values import (
+    generates_from_stale_values,
+    with_overlaps_copied,
+    without_stale_values,
+)
 from bfcheck.models.source.rewrites.supplied import calls_to_supply, with_supplied_functions
 from bfcheck.models.source.rewrites.unit_vectors import radial_constant_removed
 from bfcheck.models.source.sizes import shape_of
@@ -49,6 +53,8 @@ from bfcheck.stan_json import dump_data
 
 _GENERATED = "generated quantities"
 _ALWAYS_OPTIMISE = "STANLI_NO_O1_FALLBACK"
+_INTERPRET_GENERATED = "STANLI_WA_FORCE_INTERP"
+_ADDS_TO_TARGET = re.compile(rf"({'|'.join(ADDING_TO_TARGET)})\b")
 _START_ATTEMPTS = 100
 _OTHER_STREAM = 1 << 31
 
@@ -72,13 +78,18 @@ class EmbeddedEngine:
         return EmbeddedModel(program, data, seed)
 
 
+def _switch(variable: str, is_on: bool) -> None:
+    """stanli reads these settings only from the environment."""
+    if is_on:
+        os.environ[variable] = "1"
+    else:
+        os.environ.pop(variable, None)
+
+
 @lru_cache(maxsize=64)
 def _intermediate(program: Program) -> str:
     # Of a large program stanli inlines no function, and it runs `_lp` functions right only inlined.
-    if re.search(rf"({'|'.join(ADDING_TO_TARGET)})\b", program.text):
-        os.environ[_ALWAYS_OPTIMISE] = "1"
-    else:
-        os.environ.pop(_ALWAYS_OPTIMISE, None)
+    _switch(_ALWAYS_OPTIMISE, bool(_ADDS_TO_TARGET.search(program.text)))
     if sys.platform == "win32":  # There the compiler is a process, which may fail to start.
         with suppress(RuntimeError):
             return stanli.stan_to_mir(program.text)
@@ -119,6 +130,7 @@ def _supplied(program: Program) -> Program:
 @lru_cache(maxsize=4)
 def _bridgestan_model(program: Program, data: str, seed: int) -> Any:
     """Builds the model. It is cached, since the true model is evaluated again after the fits."""
+    _switch(_INTERPRET_GENERATED, generates_from_stale_values(program))
     # On Windows, BridgeStan would download its sources to find libraries that stanli does not use.
     was_set, bridgestan.compile.WINDOWS_PATH_SET = bridgestan.compile.WINDOWS_PATH_SET, True
     try:
@@ -165,6 +177,7 @@ class EmbeddedModel:
 
     def _native(self, program: Program) -> tuple[Any, str]:
         """Returns the model that NUTS runs on, and stanli's warnings about it."""
+        _switch(_INTERPRET_GENERATED, generates_from_stale_values(program))
         with warnings.catch_warnings(record=True, action="always") as caught:
             model = stanli.Model(mir=_intermediate(program), data=self._data, seed=self._seed)
         return model, " ".join(str(each.message) for each in caught)

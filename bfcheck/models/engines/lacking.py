@@ -23,8 +23,8 @@ MISSING = (
 OF_TUPLES_OR_COMPLEX_NUMBERS = (
     "arg", "complex_schur_decompose", "complex_schur_decompose_t", "complex_schur_decompose_u",
     "conj", "csr_extract", "eigendecompose", "eigendecompose_sym", "eigenvalues", "eigenvectors",
-    "fft", "fft2", "generate_laplace_options", "get_imag", "get_real", "inv_fft", "inv_fft2", "norm",
-    "polar", "proj", "qr", "qr_thin", "svd", "to_complex",
+    "fft", "fft2", "generate_laplace_options", "get_imag", "get_real", "inv_fft", "inv_fft2",
+    "norm", "polar", "proj", "qr", "qr_thin", "svd", "to_complex",
 )  # fmt: skip
 _LACKING = {*MISSING, *OF_TUPLES_OR_COMPLEX_NUMBERS}
 _FITTED = ("transformed data", "transformed parameters", "model")

@@ -57,7 +57,7 @@ class Evaluator(ABC):
 
     @abstractmethod
     def evaluate_if(self, condition: Node, expression: Expression) -> Any:
-        """Evaluates it so that what it adds to the target, or rejects, holds under the condition."""
+        """What the expression adds to the target, or rejects, holds only under the condition."""
 
     def evaluate(self, expression: Expression) -> Any:
         if type(expression) not in self._evaluators:

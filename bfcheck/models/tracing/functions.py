@@ -100,7 +100,9 @@ _ELEMENTWISE: dict[str, Function] = {
     "choose": lambda n, k: np.round(special.comb(n, k)),
     "lmultiply": lambda x, y: _only_if(y >= 0, special.xlogy(x, y)),
     "rising_factorial": special.poch,
-    "log_rising_factorial": lambda x, n: _only_if(x > 0, special.gammaln(x + n) - special.gammaln(x)),
+    "log_rising_factorial": lambda x, n: _only_if(
+        x > 0, special.gammaln(x + n) - special.gammaln(x)
+    ),
     "log_falling_factorial": lambda x, n: _only_if(
         x > 0, special.gammaln(x + 1) - special.gammaln(x - n + 1)
     ),

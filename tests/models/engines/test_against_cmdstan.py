@@ -18,13 +18,13 @@ from bfcheck.models.engines.dropped_otherwise import (
 from bfcheck.models.engines.embedded import _bridgestan_model
 from bfcheck.models.engines.toolchain import cmdstan_folder
 from bfcheck.models.source.analysis.densities import is_built_in
-from bfcheck.models.source.program import Place, Program
 from bfcheck.models.source.rewrites.constants import with_all_constants
 from bfcheck.stan_json import dump_data
-from tests.helpers import ROOT
 from tests.models.engines.differential import distributions, known, reference
 from tests.models.engines.differential.catalogue import FORMS, GROUPS
 from tests.models.engines.differential.form import Form, slope
+from tests.models.engines.differential.manual import rows_under
+from tests.models.engines.differential.outcomes import program_of
 from tests.models.engines.differential.variables import variables_in
 
 FAMILIES = {*distributions.UNIVARIATE, *distributions.OTHERS}
@@ -37,11 +37,6 @@ SLOW = {
     if (at % 3 and not re.search(r"\b(normal[(_]|wiener|discrete_range)", text))
     or re.search(r"beta_neg_binomial(_l?c?cdf|.* T\[)", text)
 }
-
-
-def program_of(form):
-    places = tuple(Place("form.stan", at + 1) for at in range(form.text.count("\n") + 1))
-    return Program("form.stan", form.text, places)
 
 
 def agree(found, expected):
@@ -76,7 +71,7 @@ def compared(form):
 
     The third value is whether bfcheck expects other constants than Stan's.
     """
-    program, (written, full) = program_of(form), STORED[form.key]
+    program, (written, full) = program_of(form.text), STORED[form.key]
     as_written, is_flagged = outcome(form, program, written), bool(dropped_otherwise(program))
     try:
         restored = with_all_constants(program)
@@ -143,7 +138,7 @@ def has_parameter(text):
 @pytest.mark.parametrize("title", known.CORRECTED)
 def test_each_correction_is_still_needed(title):
     form = FORMS[known.CORRECTED[title]]
-    uncorrected = _bridgestan_model(program_of(form), dump_data(form.data), 1)
+    uncorrected = _bridgestan_model(program_of(form.text), dump_data(form.data), 1)
     try:
         found = uncorrected.log_density(form.points[0])
     except RuntimeError:
@@ -154,22 +149,17 @@ def test_each_correction_is_still_needed(title):
 def test_in_the_far_tail_of_the_normal_the_embedded_engine_is_right():
     form = Form("target += normal_lccdf(r1 | 0, 1);")
     tail = np.array([4.0, 7, 9, 20])
-    found = get_engine("embedded").bind(program_of(form), {}, 1).log_density(tail[:, np.newaxis])
+    found = (
+        get_engine("embedded").bind(program_of(form.text), {}, 1).log_density(tail[:, np.newaxis])
+    )
     assert found == pytest.approx(stats.norm.logsf(tail))
 
 
 def test_the_manual_lists_every_known_difference():
-    sections = (ROOT / "docs" / "engines.md").read_text().split("\n### ")[1:]
-    rows = {
-        section.partition("\n")[0]: dict(
-            re.findall(r"^\| (.+?) \| (.+) \|$", section.partition("\n## ")[0], re.M)[1:]
-        )
-        for section in sections
-    }
-    assert rows["Corrected"].keys() == known.CORRECTED.keys()
-    assert rows["Refused"].keys() == known.REFUSED.keys()
-    assert rows["Harmless"].keys() == known.HARMLESS.keys()
-    constants = rows["Other constants"]
+    assert rows_under("Corrected").keys() == {*known.CORRECTED, *known.RUN_OTHERWISE}
+    assert rows_under("Refused").keys() == {*known.REFUSED, *known.REFUSALS}
+    assert rows_under("Harmless").keys() == {*known.HARMLESS, *known.OTHER_NUMBERS}
+    constants = rows_under("Other constants")
     for title, families in (("Some data", WITH_ANY_DATA), ("Only data", WITH_ONLY_DATA)):
         assert set(re.findall(r"`(\w+)`", constants.pop(title))) == set(families)
     assert constants.keys() == known.OTHER_CONSTANTS.keys()

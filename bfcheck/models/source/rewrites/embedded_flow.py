@@ -191,7 +191,8 @@ def looping_by_index(program: Program) -> Program:
     while loops := loops_over_containers(program.syntax):
         loop, index = loops[0], unused_name(program, "position")
         (over,), guard = loop.expressions, loop.body[0].guard
-        assert guard and (variable := guard.variable)
+        assert guard and guard.variable
+        variable = guard.variable
         uses = (each for each in walk(*flatten(loop.body)) if isinstance(each, Name))
         element = f"({unparse(over)})[{index}]"
         program = program.edited(

@@ -15,6 +15,7 @@ from bfcheck.models.source.language.expressions import (
     Name,
     Operation,
     Variable,
+    labels_in,
     split_indices,
     unparse,
     variables_in,
@@ -73,6 +74,22 @@ def without_stale_values(program: Program) -> Program:
     return program.edited([*ends, *(Edit(each.start, each.start, "{ ") for each in stale)])
 
 
+@lru_cache(maxsize=64)
+def generates_from_stale_values(program: Program) -> bool:
+    """Whether assigning again is no help, so that the engine must interpret the last block.
+
+    It keeps the stale value of a variable that is written out with the draws. And it never finishes
+    building `real z = 0; while (z < 3) z += uniform_rng(0, 1);`.
+    """
+    for statement, variables in stale_variables(program.syntax).items():
+        if any(each.origin == "generated quantities" for each in variables):
+            return True
+        called = labels_in(*flatten([statement]))
+        if statement.keyword == "while" and any(each.endswith("_rng") for each in called):
+            return True
+    return False
+
+
 def _assigned_again(variable: Variable) -> str:
     """One element is enough, and takes no longer for a large container."""
     name, axes = variable.name, variable.type.array_rank + _AXES[variable.type.base]
@@ -83,7 +100,7 @@ def _assigned_again(variable: Variable) -> str:
 
 
 def overlapping_assignments(syntax: Syntax) -> list[Assignment]:
-    """Returns those like `z[2:] = z[:2];`, in which the engine may read what it has just written."""
+    """Returns those like `z[2:] = z[:2];`, in which the engine may read what it just wrote."""
     statements = list(flatten(list(syntax.blocks.values())))
     # The compiler puts `z` in place of `y` after `y = z;`.
     copying = [

@@ -19,11 +19,24 @@ _FOUND = {
 GROUPS = {name: list({str(form): form for form in own}.values()) for name, own in _FOUND.items()}
 FORMS = {str(form): form for forms in GROUPS.values() for form in forms}
 
-_CALCULATED = (
-    signatures.unary, signatures.binary, signatures.mixed, signatures.algebra,
-    signatures.containers, signatures.scalars, signatures.transforms, operations.operators,
-    operations.indices, operations.assignments, control_flow.jumps,
-    control_flow.loops_and_branches, control_flow.returns, control_flow.own_functions,
-    solvers.solvers,
-)  # fmt: skip
-CALCULATIONS = {group.__name__: list(dict.fromkeys(group())) for group in _CALCULATED}
+_CALCULATED = {
+    "Calls": (
+        signatures.unary, signatures.binary, signatures.mixed, signatures.algebra,
+        signatures.containers, signatures.scalars, signatures.transforms, solvers.solvers,
+    ),
+    "Operators, indices and assignments": (
+        operations.operators, operations.indices, operations.assignments,
+    ),
+    "Control flow": (
+        control_flow.jumps, control_flow.loops_and_branches, control_flow.returns,
+        control_flow.own_functions,
+    ),
+}  # fmt: skip
+CALCULATIONS = {
+    group.__name__: list(dict.fromkeys(group())) for group in chain(*_CALCULATED.values())
+}
+KINDS = {
+    kind: list(dict.fromkeys(each for group in groups for each in CALCULATIONS[group.__name__]))
+    for kind, groups in _CALCULATED.items()
+}
+"""The calculations under the titles that they have in docs/engines.md."""

@@ -53,7 +53,8 @@ _LOOPS = (
     "for (i in 1:3) { real z; if (i == 1) z = w1; total += is_nan(z) * i; }",
     "for (i in 1:3) { vector[i] z = w1v[:i]; total = 2 * total + sum(z); }",
     "for (i in 1:3) { vector[2] z = rep_vector(0, 2); z[1 + i % 2] += w1; total += i * z[1]; }",
-    "real z = w1; real y = w2; for (i in 1:3) { real x = z; z = y; y = x + z; } total += z - 2 * y;",
+    "real z = w1; real y = w2; for (i in 1:3) { real x = z; z = y; y = x + z; } "
+    "total += z - 2 * y;",
     "real z = p1; while (z < 20) z *= 2; total += z;",
     "real z = p1; int n = 0; while (z < 20) { z *= 2; n += 1; } total += n / 2 + z;",
     "real z = h1; while (z < 0) z *= 2; total += z;",
@@ -77,6 +78,10 @@ _LOOPS = (
     "int n = 1; if (p1 > 0) n = 3; total += sum(rep_vector(w2, n)) + sum(w2v[:n]);",
     "vector[3] z = w1vd; if (p1 > 0) z[2] = 1; total += z[2] + sum(z);",
     "real z = 1; if (p1 > 0) z = 3; if (z > 2) total += w2;",
+    "total += 1.5; if (total > 1) total += w1;",
+    "if (p1 > 0) total += 1.5; if (total > 1) total += w2;",
+    "if (p1 > 0) { total += 1.5; total += total > 1 ? w2 : 3; }",
+    "for (i in 1:3) { total += 1.5; if (l1v[i] > 0) break; } if (total > 2) total += w2;",
     "real z = 0; for (i in 1:3) if (p1v[i] > 0) z += 1; total += z > 2 ? w2 : 1;",
     "real z = 1; for (i in 1:3) { if (l1v[i] > 0) break; z = 3; } if (z > 2) total += w2;",
     "real z = 0; int k = p1 > 0; if (k) z = 3; if (z > 1) total += w2;",
@@ -188,20 +193,32 @@ _FUNCTIONS = {
     'real own(real x) { if (x > 0) return 2 * x; reject("negative"); }': (
         "total += own(p1);", "total += own(l1);",
     ),
-    'real own(real x) { if (x > 0) return 2 * x; else reject("negative"); }': ("total += own(p1);",),
+    'real own(real x) { if (x > 0) return 2 * x; else reject("negative"); }': (
+        "total += own(p1);",
+    ),
     'real own(vector x) { for (i in 1:3) if (i > 1) return x[i]; reject("none"); }': (
         "total += own(w1v);",
     ),
     "real own(real x) { real y = x; while (1) { y *= 2; if (y > 20) return y; } }": (
         "total += own(p1);",
     ),
-    "vector own(vector x) { vector[3] y = x; while (y[1] < 50) { y *= 2; if (y[1] > 20) return y; } "
-    "return x; }": ("total += own(p1v)[2];",),
+    "vector own(vector x) { vector[3] y = x; while (y[1] < 50) "
+    "{ y *= 2; if (y[1] > 20) return y; } return x; }": ("total += own(p1v)[2];",),
     "real own_lp(real x) { target += x; return 1; } real own_lp(vector x) { return 2; }": (
         "total += own_lp(w1);",
     ),
     "real own_lp(int n, real x) { target += x; return n == 0 ? 1 : own_lp(n - 1, x); }": (
         "total += own_lp(2, w1);",
+    ),
+    # A function is called before it is defined.
+    "real own_lp(real x) { if (x > 0) return own_later_lp(x); return 0; } "
+    "real own_later_lp(real x) { target += x; return 2; }": ("total += own_lp(p1);",),
+    "real own_lp(real x); real own_lp(real x) { target += x; return 2; }": (
+        "if (p1 > 0) total += own_lp(w2);",
+    ),
+    "real own(real x) { return 1 + own_later(x); } "
+    'real own_later(real x) { if (x > 0) return 2 * x; reject("negative"); }': (
+        "total += own(p1);",
     ),
     "real trace(vector x) { return x[2]; }": ("total += trace(w1v) + 3 * trace(w2m);",),
     "real own(real x) { return x / 2; }": (

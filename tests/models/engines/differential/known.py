@@ -52,3 +52,75 @@ OTHER_CONSTANTS = {
     ),
 }
 """An example of each way, besides the listed families, in which other constants are dropped."""
+
+# The rest are of the calculations.
+
+RUN_OTHERWISE = {
+    "`return` in a `void` function": ("own_lp(w1); total += 1;", "{ return; ", "parameters"),
+    "`return` in a `while` loop": ("own(p1v)[2]", "while", "parameters"),
+    "A function's only `return`": ("total += own(p1);", "2 * x; reject", "parameters"),
+    "`return` from a `for` loop": ("own(w9v", "j == 2 && w9v[i]", "parameters"),
+    "A `void` function in `transformed data`": ("own(p1); total", "void", "transformed data"),
+    "An `_lp` function that is defined late": ("own_lp(p1)", "own_later_lp", "parameters"),
+    "An `_lp` function that is declared first": ("if (p1 > 0)", "own_lp(real x);", "parameters"),
+    "An argument with an effect": ("own_lp(target())", "", "parameters"),
+    "A variable that a branch or loop changes": ("if (p1 > 0) z = 3; if (z > 2)", "", "parameters"),
+    "A generated quantity that a branch changes": (
+        "if (total > 1) total += w1",
+        "",
+        "random branch",
+    ),
+    "An assignment that overlaps its value": ("z[2] = 1; z[2:] = z[:2]", "", "branch"),
+    "A loop over an array of containers": ("for (z in w1s)", "", "transformed data"),
+    "An array of indices into an array of vectors": ("w1s[{2, 1, 2}]", "", "parameters"),
+    "Several length scales": ("gp_exp_quad_cov(r1s, p2, p3a)", "", "parameters"),
+}
+"""For each, a part of the statements and of the functions, and a setting that stanli gets wrong."""
+
+REFUSALS = {
+    "`_lp` functions that are recursive or overloaded": (
+        "calls itself or is overloaded",
+        "own_lp(3, w1)",
+        "parameters",
+    ),
+    "A `_jacobian` function of data alone": ("_jacobian` of data alone", "_jacobian(", "data"),
+    "Logical operators as values": ("`&&` or ", "(p1 > 0 && l2 > 0) +", "parameters"),
+    "`?:` between arrays": (r"`\?:` on a parameter", "p1 > 0 ? w2a : w3a", "parameters"),
+    "A size that depends on a parameter": (
+        "an integer that depends on a parameter",
+        "rep_vector(w2, n)",
+        "parameters",
+    ),
+    "Recursion that depends on a parameter": ("recursion whose depth", "own(h1)", "parameters"),
+    "A branch that computes nothing": ("that computes nothing", "3:1) total += w1", "branch"),
+    "Some uses of four functions": (
+        r"`(csr_extract_[uv]|csr_matrix_times_vector|prod)`( of this argument)?$",
+        "prod(w1e)",
+        "parameters",
+    ),
+    "Some functions under a condition on a parameter": (
+        r"`(csr_\w+|gp_\w+|plus|prod|fatal_error)` under a condition",
+        "plus(w1)",
+        "branch",
+    ),
+    "Some statements under a condition on a parameter": (
+        r"this \(.*\) under a condition",
+        "z[2] = w2r",
+        "branch",
+    ),
+    "Generated quantities that fail on trial": (
+        "(sorted vector|must be positive).* are left out",
+        "ode_rk45(",
+        "generated",
+    ),
+}
+"""For each, a pattern that finds its message, a part of the statements of one, and its setting."""
+
+OTHER_NUMBERS = {
+    "`scale_matrix_exp_multiply` with a negative scale": r"scale_matrix_exp_multiply\(r1,",
+    "A range that starts after the end": r"w1v\[4:\]|own\(x\[2:\]\)",
+    "Some mistakes that stop CmdStan": (
+        r"; z = (w2y|w2t|\{w2, w3\});|cov\(r1s, p2, -p3\)|z\[3 \+ \(p1 > 0\)\] = 1"
+    ),
+}
+"""A pattern that finds the calculations for which each gives another number, and harms none."""

@@ -18,20 +18,26 @@ from tests.models.engines.differential.variables import spread
 
 # Each place, with the real variables that are parameters there.
 SETTINGS = {
-    "data": ("model", slice(0)),
     "parameters": ("model", slice(None)),
+    "data": ("model", slice(0)),
     "first a parameter": ("model", slice(0, None, 2)),
     "first data": ("model", slice(1, None, 2)),
     "transformed data": ("transformed data", slice(0)),
+    "transformed parameters": ("transformed parameters", slice(None)),
     "function": ("function", slice(None)),
     "branch": ("branch", slice(None)),
-    "branch of data": ("branch", slice(0)),
     "while": ("while", slice(None)),
     "long loop": ("long loop", slice(None)),
     "generated": ("generated quantities", slice(None)),
     "random branch": ("random branch", slice(None)),
 }
-_WITHOUT_TARGET = ("transformed data", "long loop", "generated", "random branch")
+_WITHOUT_TARGET = (
+    "transformed data",
+    "transformed parameters",
+    "long loop",
+    "generated",
+    "random branch",
+)
 _GATE = {"gate": np.array(0.1)}
 _BATCH = 16
 stored = cache(calculated.stored)
@@ -69,7 +75,7 @@ def by_engine(calculation: Calculation, setting: str) -> float | InputError:
     if setting not in ("generated", "random branch"):
         return model.log_density(point)[0]
     totals = model.variables(point).get("total")
-    return InputError("it leaves out the generated quantities") if totals is None else totals[0]
+    return InputError(model.notes[0]) if totals is None else totals[0]
 
 
 def has_right_slope(calculation: Calculation) -> bool:

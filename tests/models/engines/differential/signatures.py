@@ -145,7 +145,7 @@ _ALGEBRA = {
     "chol2inv": "Lcov > m",
     "eigenvalues_sym": "Cov > v",
     "singular_values": "wn > v; wt > v",
-    "matrix_power": "rm 0 > m; rm 1 > m; rm 2 > m; rm n > m",
+    "matrix_power": "rm 0 > m; rm 1 > m; rm 2 > m; rm n > m; rm -1 > m",
     "matrix_exp_multiply": "rm wt > m",
     "scale_matrix_exp_multiply": "p rm wt > m; r rm wt > m",
     "mdivide_left mdivide_left_tri_low": "wm wv > v; wm wt > m",

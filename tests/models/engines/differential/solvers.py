@@ -51,15 +51,22 @@ _CALLS = {
     ),
     (_OLD_SLOPE, "array[,] real"): (
         *(f"integrate_ode{each}(own, {_OLD})" for each in ("", "_rk45", "_bdf", "_adams")),
-        *(f"integrate_ode_{each}(own, {_OLD}, 1e-9, 1e-9, 10000)" for each in ("rk45", "bdf", "adams")),
+        *(
+            f"integrate_ode_{each}(own, {_OLD}, 1e-9, 1e-9, 10000)"
+            for each in ("rk45", "bdf", "adams")
+        ),
     ),
     (_RESIDUAL, "array[] vector"): (
         "dae(own, [p1, 2 * p1]', [-p2 * p1, -2 * p2 * p1]', 0, {0.5, 1.0}, p2)",
-        "dae_tol(own, [p1, 2 * p1]', [-p2 * p1, -2 * p2 * p1]', 0, {0.5, 1.0}, 1e-9, 1e-9, 9999, p2)",
+        "dae_tol(own, [p1, 2 * p1]', [-p2 * p1, -2 * p2 * p1]', 0, {0.5, 1.0}, "
+        "1e-9, 1e-9, 9999, p2)",
     ),
     (_SYSTEM, "vector"): (
         *(f"solve_{each}(own, [1, 1]', w1v, p2)" for each in ("newton", "powell")),
-        *(f"solve_{each}_tol(own, [1, 1]', 1e-9, 1e-7, 999, w1v, p2)" for each in ("newton", "powell")),
+        *(
+            f"solve_{each}_tol(own, [1, 1]', 1e-9, 1e-7, 999, w1v, p2)"
+            for each in ("newton", "powell")
+        ),
     ),
     (_OLD_SYSTEM, "vector"): tuple(
         f"algebra_solver{each}(own, [1, 1]', w1v, p2ad, c1ad{controls})"
