@@ -144,7 +144,7 @@ class EmbeddedModel:
     def __init__(self, program: Program, data: Mapping[str, Any], seed: int) -> None:
         _intermediate(program)
         refuse_what_is_lacking(program)
-        conformed = conform(program, data)
+        self._conformed = conformed = conform(program, data)
         _refuse_unknown_shapes(program, conformed)
         self.notes: list[str] = []
         self._program = _corrected(program)
@@ -347,11 +347,15 @@ class EmbeddedModel:
         """The model that gives the variables, and an error if stanli drops the generated ones."""
         model = self._density
         has_more = model.param_num(include_tp=True, include_gq=True) > model.param_num()
-        if has_more or not self._program.syntax.declared(_GENERATED):
+        generated = self._program.syntax.declared(_GENERATED).values()
+        if has_more or all(0 in shape_of(each, self._conformed) for each in generated):
             return model, None
         _, warning = self._native(self._program)
-        if not (problem := messages.why_not_generated(self._program, warning)):
+        if not re.search("unsupported|unavailable", warning) and not generates_from_stale_values(
+            self._program
+        ):
             return model, None
+        problem = messages.why_not_generated(self._program, warning)
         self.notes.append(f"{problem.headline}, so the generated quantities are left out.")
         return self._without_generated, problem
 

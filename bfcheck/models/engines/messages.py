@@ -74,12 +74,17 @@ def runtime_error(program: Program, message: str) -> InputError:
     return InputError(message, program.file, _only_line_with(program, first), fix)
 
 
-def why_not_generated(program: Program, warning: str) -> InputError | None:
-    """Returns the error in stanli's warning, if that says that it has no generated quantities."""
+def why_not_generated(program: Program, warning: str) -> InputError:
+    """Returns why stanli has no generated quantities. Told to interpret them, it does not warn."""
     if "unsupported" in warning:
         return unsupported(program, warning)
-    failure = re.search(r"failed at every probe point \((.*)\), so ", warning)
-    return failure and runtime_error(program, failure[1].rstrip(".!"))
+    failure = re.search(r"failed at every probe point \((.*?)[.!]?\), so ", warning)
+    why = "the generated quantities fail wherever the embedded engine tries them"
+    return InputError(
+        f"{why} ({failure[1]})" if failure else why,
+        *program.place_of_block("generated quantities"),
+        f"Look for a `reject`, an index out of range or an invalid argument. {USE_CMDSTAN}",
+    )
 
 
 def no_start(
@@ -109,7 +114,7 @@ def unsupported(program: Program, message: str) -> InputError:
     construct, word = f"this ({detail})", ""
     if function := re.search(r"(?:unsupported function|mir: malformed) (\w+)", message):
         construct, word = f"`{function[1]}`", function[1]
-    if found := re.search(rf"{_IN_BRANCH}(?:function (\w+)|.*?(\w*)$)", message):
+    if found := re.search(rf"{_IN_BRANCH}(?:function (?!can )(\w+)|.*?(\w*)$)", message):
         word = found[1] or found[2]
         what = f"`{word}`" if found[1] else f"this ({found[0].removeprefix(_IN_BRANCH)})"
         construct = f"{what} under a condition that depends on a parameter"

@@ -283,6 +283,12 @@ def _matrix_function(function: Function) -> Function:
     return on_numbers(lambda matrix: as_kind(function(np.asarray(matrix)), Matrix))
 
 
+def _matrix_power(matrix: Any, power: int) -> Any:
+    if power < 0:
+        raise ArithmeticError("the power is negative")
+    return as_kind(np.linalg.matrix_power(matrix, power), Matrix)
+
+
 def _dims(value: Any) -> Any:
     """A vector counts as a matrix with one column, and a row vector as one with one row."""
     shape = list(np.shape(value))
@@ -436,7 +442,7 @@ FUNCTIONS: dict[str, Function] = {
     "gp_dot_prod_cov": on_numbers(_dot_product_kernel),
     "gp_periodic_cov": on_numbers(_periodic_kernel),
     "quantile": on_numbers(_quantile),
-    "matrix_power": on_numbers(lambda x, n: as_kind(np.linalg.matrix_power(x, n), Matrix)),
+    "matrix_power": on_numbers(_matrix_power),
     "qr_thin_Q": _matrix_function(lambda x: (qr := np.linalg.qr(x)).Q * np.sign(np.diag(qr.R))),
     "qr_thin_R": _matrix_function(
         lambda x: (r := np.linalg.qr(x).R) * np.sign(np.diag(r))[:, None]

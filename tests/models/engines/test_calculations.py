@@ -35,7 +35,7 @@ PLACES = {
     "while": "A `while` loop",
     "long loop": "A long `for` loop",
     "generated": "`generated quantities`",
-    "random branch": "Under a random condition",
+    "random branch": "Under a random condition, of data",
 }
 
 

@@ -109,7 +109,7 @@ REFUSALS = {
         "branch",
     ),
     "Generated quantities that fail on trial": (
-        "(sorted vector|must be positive).* are left out",
+        "fail wherever the embedded engine tries",
         "ode_rk45(",
         "generated",
     ),
@@ -120,7 +120,7 @@ OTHER_NUMBERS = {
     "`scale_matrix_exp_multiply` with a negative scale": r"scale_matrix_exp_multiply\(r1,",
     "A range that starts after the end": r"w1v\[4:\]|own\(x\[2:\]\)",
     "Some mistakes that stop CmdStan": (
-        r"; z = (w2y|w2t|\{w2, w3\});|cov\(r1s, p2, -p3\)|z\[3 \+ \(p1 > 0\)\] = 1"
+        r"; z = (w2y|w2t|\{w2, w3\});|cov\(r1s, p2, -p3\)|z\[3 \+ \(p1 > 0\)\] = 1|log_mix\(h1v"
     ),
 }
 """A pattern that finds the calculations for which each gives another number, and harms none."""

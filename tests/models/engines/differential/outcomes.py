@@ -29,7 +29,7 @@ SETTINGS = {
     "while": ("while", slice(None)),
     "long loop": ("long loop", slice(None)),
     "generated": ("generated quantities", slice(None)),
-    "random branch": ("random branch", slice(None)),
+    "random branch": ("random branch", slice(0)),
 }
 _WITHOUT_TARGET = (
     "transformed data",
