@@ -79,7 +79,7 @@ def why_not_generated(program: Program, warning: str) -> InputError:
     if "unsupported" in warning:
         return unsupported(program, warning)
     failure = re.search(r"failed at every probe point \((.*?)[.!]?\), so ", warning)
-    why = "the generated quantities fail wherever the embedded engine tries them"
+    why = "this block fails wherever the embedded engine tries it"
     return InputError(
         f"{why} ({failure[1]})" if failure else why,
         *program.place_of_block("generated quantities"),

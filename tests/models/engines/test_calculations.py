@@ -206,13 +206,27 @@ def test_a_random_loop_may_start_from_a_constant():
     assert counts.mean() == pytest.approx(np.e, abs=0.2)
 
 
-def test_an_lp_function_keeps_its_term_in_a_large_program():
-    large = "if (x > 9) { " * 30 + "target += x; " * 700 + "} " * 30
+@pytest.mark.parametrize(
+    ("declaration", "rest"),
+    [
+        ("real inner_lp(real x);", ""),
+        ("", "if (x > 9) { " * 30 + "target += x; " * 700 + "} " * 30),
+    ],
+    ids=["declared first", "large program"],
+)
+def test_an_lp_function_keeps_its_term(declaration, rest):
     program = program_of(
-        "functions { real own_lp(real x) { target += x; return 0; } } parameters { real x; } "
-        f"model {{ if (x > 0) target += own_lp(x); {large} }}"
+        f"functions {{ {declaration} real inner_lp(real x) {{ target += x; return 0; }} "
+        "real outer_lp(real x) { if (x > 0) return inner_lp(x); return 0; } } "
+        f"parameters {{ real x; }} model {{ target += outer_lp(x); {rest} }}"
     )
     assert get_engine("embedded").bind(program, {}, 1).log_density(np.array([[0.3]])) == [0.3]
+
+
+def test_generated_quantities_are_not_dropped_in_silence():
+    block = 'real y = 0; if (uniform_rng(0, 1) < 2) { y = 1; reject("no"); }'
+    with pytest.raises(InputError, match="fails wherever"):
+        drawn("", block)
 
 
 @pytest.mark.cmdstan

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from bfcheck.models.source.analysis.calls import nodes_run
 from bfcheck.models.source.language.expressions import Call, Name, Type
 from bfcheck.models.source.language.parser import parse
 from bfcheck.models.source.language.syntax import Syntax
@@ -15,6 +16,7 @@ from bfcheck.models.source.program import Edit, Program
 from bfcheck.models.source.rewrites.editing import renamed, unused_name, with_functions
 
 _PREFIX = "supplied_"
+_INTERPRETED = ("transformed data", "generated quantities")
 _LISTS = ("vector", "row_vector", "array[] real")
 _MEANINGS = {
     "KERNEL": ("exp_quad", "exponential", "matern32", "matern52"),
@@ -68,8 +70,9 @@ def _is_lacking(syntax: Syntax, call: Call) -> bool:
     if name.removeprefix("gp_").removesuffix("_cov") in _MEANINGS["KERNEL"]:
         return len(operands) == 4 or not all(each.type.is_scalar for each in operands[2:])
     if name == "log_mix" and len(operands) == 3:
-        block = syntax.blocks.get("transformed data")
-        return block is not None and block.start < call.start < block.end
+        return call in nodes_run(
+            syntax, [x for block in _INTERPRETED for x in syntax.statements(block)]
+        )
     if name == "prod":
         return any(each.type.base == "matrix" or each.type.array_rank for each in operands)
     return any(len(each.arguments) == len(operands) for each in _library()[name])

@@ -62,7 +62,6 @@ RUN_OTHERWISE = {
     "`return` from a `for` loop": ("own(w9v", "j == 2 && w9v[i]", "parameters"),
     "A `void` function in `transformed data`": ("own(p1); total", "void", "transformed data"),
     "An `_lp` function that is defined late": ("own_lp(p1)", "own_later_lp", "parameters"),
-    "An `_lp` function that is declared first": ("if (p1 > 0)", "own_lp(real x);", "parameters"),
     "An argument with an effect": ("own_lp(target())", "", "parameters"),
     "A variable that a branch or loop changes": ("if (p1 > 0) z = 3; if (z > 2)", "", "parameters"),
     "A generated quantity that a branch changes": (
@@ -84,7 +83,7 @@ REFUSALS = {
         "parameters",
     ),
     "A `_jacobian` function of data alone": ("_jacobian` of data alone", "_jacobian(", "data"),
-    "Logical operators as values": ("`&&` or ", "(p1 > 0 && l2 > 0) +", "parameters"),
+    "Logical operators as values": ("`&&` or ", "k1d > 9 && w1v", "parameters"),
     "`?:` between arrays": (r"`\?:` on a parameter", "p1 > 0 ? w2a : w3a", "parameters"),
     "A size that depends on a parameter": (
         "an integer that depends on a parameter",
@@ -109,7 +108,7 @@ REFUSALS = {
         "branch",
     ),
     "Generated quantities that fail on trial": (
-        "fail wherever the embedded engine tries",
+        "fails wherever the embedded engine tries",
         "ode_rk45(",
         "generated",
     ),
