@@ -154,9 +154,10 @@ def _was_traced_otherwise(program: Program) -> bool:
             header = node.expressions[0] if node.keyword == "for" else None
             is_changed = header and assigned_in(node) & variables_in(header)
             return bool(is_changed) or (header is not None and header.type == Type("matrix"))
-        is_division = isinstance(node, Operation) and node.label in ("/", "./")
-        if is_division and all(each.type.base in ("int", "unknown") for each in node.children):
-            return node.label == "./" or any(each.type != INT for each in node.children)
+        if isinstance(node, Operation) and node.label in ("/", "./"):
+            types = {each.type for each in node.operands}
+            may_be_whole = all(each.base in ("int", "unknown") for each in types)
+            return may_be_whole and (node.label == "./" or types != {INT})
         return isinstance(node, Call) and bool(_TRACED_OTHERWISE.fullmatch(node.label))
 
     has_functions = any(map(syntax.definitions, syntax.nodes()))

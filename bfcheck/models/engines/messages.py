@@ -32,7 +32,6 @@ _LIMITS = {
     "int argument must be int data": (_VARYING_INTEGER, ""),
     "size expression needs unknown int": (_VARYING_INTEGER, ""),
     "is not known at compile time": (_VARYING_INTEGER, ""),
-    "region: integer ": (_VARYING_INTEGER, ""),
     "conditional arms of": ("`?:` on a parameter between arrays, or between different sizes", ""),
     "prod needs a nonempty": ("`prod` of this argument", "prod"),
 }

@@ -13,6 +13,7 @@ from bfcheck.models.tracing.graph import value_of
 from bfcheck.models.tracing.multivariate import MULTIVARIATE
 from bfcheck.models.tracing.tracer import Tracer
 from bfcheck.spec.files import as_data
+from tests.models.engines.differential.catalogue import KINDS
 from tests.simulate.derived.comparing import LEVEL, model_of
 
 DECLARED = """real p; real a; int n; vector[3] v; row_vector[3] r; matrix[3, 3] S; matrix[3, 2] X;
@@ -127,8 +128,9 @@ def assert_as_in_stan(expressions, engine="embedded"):
     assert not wrong
 
 
-def test_every_function_and_distribution_is_listed_here():
-    assert FUNCTIONS.keys() - set(re.findall(r"\w+", " ".join(EXPRESSIONS))) == set()
+def test_every_function_and_distribution_is_compared():
+    compared = [*EXPRESSIONS, *(each.statements for each in KINDS["Calls"])]
+    assert FUNCTIONS.keys() - set(re.findall(r"\w+", " ".join(compared))) == set()
     assert DISTRIBUTIONS.keys() - FAMILIES.keys() == {"std_normal"}
     assert all(any(each.startswith(f"{name}_lp") for each in JOINT) for name in MULTIVARIATE)
 
