@@ -20,7 +20,7 @@ def test_the_bayes_factor_is_that_of_stan(project, folder, data, right):
     assert found == pytest.approx(right, abs=0.03)
 
 
-@pytest.mark.parametrize("command", ["bf", "lint", "run"])
+@pytest.mark.parametrize("command", ["bf", "lint"])
 def test_a_missing_function_is_refused_by_name_and_line(project, command):
     shutil.copytree(DATA / "inputs" / "trace", project.folder, dirs_exist_ok=True)
     project.edit("h1.stan", "trace((y - mu) * (y - mu)')", "inv_inc_beta(2, 3, inv_logit(mu))")

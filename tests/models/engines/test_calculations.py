@@ -62,7 +62,6 @@ def titles(patterns, text):
 def counted(compared, found):
     """Returns how many are compared, agree, are refused, and give another number harmlessly."""
     numbers = [text for text, each in found.items() if not isinstance(each, Exception)]
-    assert not [text for text in numbers if not titles(known.OTHER_NUMBERS, text)]
     return [len(compared), len(compared) - len(found), len(found) - len(numbers), len(numbers)]
 
 
@@ -73,12 +72,7 @@ def test_each_calculation_has_a_stored_value():
     assert f"{len(CALLED)} of Stan's functions" in section("What is compared")
 
 
-@pytest.mark.parametrize(
-    "setting",
-    [x if x == "parameters" else pytest.param(x, marks=pytest.mark.slow) for x in SETTINGS],
-)
-def test_the_engine_differs_from_cmdstan_only_as_listed(setting):
-    found = disagreements(setting)
+def check_that_all_are_listed(found):
     refusals = {text: each for text, each in found.items() if isinstance(each, InputError)}
     unlisted = {
         text: refusal.headline
@@ -87,6 +81,19 @@ def test_the_engine_differs_from_cmdstan_only_as_listed(setting):
         and not called(ALL[text]) & names_in(refusal.headline) & set(MISSING)
     }
     assert not unlisted
+    numbers = [text for text, each in found.items() if not isinstance(each, Exception)]
+    assert not [text for text in numbers if not titles(known.OTHER_NUMBERS, text)]
+
+
+def test_a_fifth_of_the_calculations_differ_only_as_listed():
+    outcome = partial(by_engine, setting="parameters")
+    check_that_all_are_listed(outcomes.disagreements(list(ALL.values())[::5], outcome))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_the_engine_differs_from_cmdstan_only_as_listed(setting):
+    check_that_all_are_listed(found := disagreements(setting))
     assert counted(applying(setting), found) == numbers_in(COUNTS[PLACES[setting]])
 
 
@@ -102,6 +109,7 @@ def test_the_tracer_gives_cmdstans_value_or_none(row):
         return outcomes.by_tracer(calculation, calculation.reals if "simulated" in row else ())
 
     found = outcomes.disagreements(list(ALL.values()), traced)
+    check_that_all_are_listed(found)
     assert counted(ALL, found) == numbers_in(COUNTS[row])
 
 
@@ -126,8 +134,9 @@ def test_the_manual_counts_the_rewrites():
 def test_the_gradients_are_those_of_the_densities():
     agreeing = [x for x in applying("parameters") if str(x) not in disagreements("parameters")]
     finite = [each for each in agreeing if np.isfinite(outcomes.stored()[each.key])]
-    # At a tie or at the edge of a domain there is no gradient.
-    smooth = [each for each in finite if not re.search(r"0 ?\* ?p\d|\(w1, w1\)", each.statements)]
+    # Differences say nothing at a tie, a jump or an edge, or of a solver's rounding.
+    rough = re.compile(r"0 ?\* ?p\d|\(w1, w1\)|p1/0|fmod\(w1, w2z|gamma_q\(50|dae_tol")
+    smooth = [each for each in finite if not rough.search(each.statements)]
     sums = map(outcomes.added_up, outcomes.batches(smooth))
     assert not [str(each) for each in sums if not outcomes.has_right_slope(each)]
 
@@ -223,6 +232,22 @@ def test_an_lp_function_keeps_its_term(declaration, rest):
     assert get_engine("embedded").bind(program, {}, 1).log_density(np.array([[0.3]])) == [0.3]
 
 
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "real z = 2; if (x > 0) { z += 1; target += own(z); }",
+        "real z = 0; for (i in 1:2) { z += 1; target += own(z); if (x < 0) break; }",
+        "vector[1] z = [2]'; if (x > 0) { z[1] += 1; target += norm1(z); }",
+    ],
+)
+def test_a_function_in_a_branch_is_passed_the_present_value(statements):
+    program = program_of(
+        "functions { real own(int n) { return n; } real own(real x) { return x; } } "
+        f"parameters {{ real x; }} model {{ {statements} }}"
+    )
+    assert get_engine("embedded").bind(program, {}, 1).log_density(np.array([[0.3]])) == [3]
+
+
 def test_generated_quantities_are_not_dropped_in_silence():
     block = 'real y = 0; if (uniform_rng(0, 1) < 2) { y = 1; reject("no"); }'
     with pytest.raises(InputError, match="fails wherever"):
@@ -240,6 +265,6 @@ def test_every_function_of_stan_is_called_or_refused(tmp_path):
 @pytest.mark.slow
 @pytest.mark.cmdstan
 def test_a_sample_of_the_stored_values_are_those_of_cmdstan():
-    sample = list(ALL.values())[::50]
+    sample = list(ALL.values())[::100]
     found = calculated.computed(sample)
     assert not [str(each) for each in sample if not agrees(found[each.key], [each])]

@@ -12,6 +12,7 @@ from bfcheck.models.source.analysis.branching import assigned_in, undecided_stat
 from bfcheck.models.source.analysis.calls import definitions
 from bfcheck.models.source.language.expressions import (
     INT,
+    Call,
     Name,
     Operation,
     Variable,
@@ -19,6 +20,7 @@ from bfcheck.models.source.language.expressions import (
     split_indices,
     unparse,
     variables_in,
+    walk,
 )
 from bfcheck.models.source.language.syntax import (
     Assignment,
@@ -28,6 +30,8 @@ from bfcheck.models.source.language.syntax import (
     flatten,
 )
 from bfcheck.models.source.program import Edit, Program
+from bfcheck.models.source.rewrites.editing import unused_name
+from bfcheck.models.source.rewrites.supplied import supplied_names
 
 _AXES = {"int": 0, "real": 0, "vector": 1, "row_vector": 1, "matrix": 2}
 
@@ -71,7 +75,27 @@ def without_stale_values(program: Program) -> Program:
         Edit(each.end, each.end, f" {' '.join(map(_assigned_again, stale[each]))} }}")
         for each in reversed(stale)
     )
-    return program.edited([*ends, *(Edit(each.start, each.start, "{ ") for each in stale)])
+    starts = (Edit(x.start, x.start, f"{{ {_forgetting(program, x, stale[x])}") for x in stale)
+    return program.edited([*ends, *starts])
+
+
+def _forgetting(program: Program, statement: Statement, stale: list[Variable]) -> str:
+    """Returns what hides the earlier values, if the statement passes a new one to a function.
+
+    The engine may work out such a call from the values before the statement. It knows none that
+    a `while` loop has assigned.
+    """
+    syntax, inner = program.syntax, list(flatten([statement]))
+    changed = assigned_in(statement).union(x for x in inner if isinstance(x, Declaration))
+    passing = [
+        each for each in walk(*inner) if isinstance(each, Call) and variables_in(each) & changed
+    ]
+    if statement.keyword == "while" or not any(
+        syntax.definitions(each) or each.label in supplied_names() for each in passing
+    ):
+        return ""
+    again, go = " ".join(map(_assigned_again, stale)), unused_name(program, "forgetting")
+    return f"{{ int {go} = 1; while ({go}) {{ {go} = 0; {again} }} }} {again} "
 
 
 @lru_cache(maxsize=64)
