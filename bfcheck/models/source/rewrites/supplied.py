@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 from bfcheck.models.source.analysis.calls import nodes_run
-from bfcheck.models.source.language.expressions import Call, Name, Type
+from bfcheck.models.source.language.expressions import Call, Name
 from bfcheck.models.source.language.parser import parse
 from bfcheck.models.source.language.syntax import Syntax
-from bfcheck.models.source.language.tokens import scan
 from bfcheck.models.source.program import Edit, Program
 from bfcheck.models.source.rewrites.editing import renamed, unused_name, with_functions
 
@@ -27,23 +25,22 @@ _MEANINGS = {
 }
 
 
-class _Definition(NamedTuple):
-    arguments: tuple[Type, ...]
-    text: str
+@cache
+def _library() -> dict[str, list[str]]:
+    """Returns the definitions by the name of the function that they stand in for."""
+    written = re.sub("//.*", "", Path(__file__).with_suffix(".stan").read_text(encoding="utf-8"))
+    library: dict[str, list[str]] = {}
+    for template in re.findall(r"^  \w(?:.*\}$|(?s:.*?)^  \})", written, re.MULTILINE):
+        for text in _expanded(" ".join(template.split())):
+            name = text.partition(_PREFIX)[2].partition("(")[0]
+            library.setdefault(name, []).append(text)
+    return library
 
 
 @cache
-def _library() -> dict[str, list[_Definition]]:
-    """Returns the definitions by the name of the function that they stand in for."""
-    written = Path(__file__).with_suffix(".stan").read_text(encoding="utf-8")
-    written = "".join(each.text for each in scan(written) if each.kind != "comment")
-    library: dict[str, list[_Definition]] = {}
-    for template in re.findall(r"^  \w(?:.*\}$|(?s:.*?)^  \})", written, re.MULTILINE):
-        for text in _expanded(" ".join(template.split())):
-            ((name, (function,)),) = parse(f"functions {{ {text} }}").functions.items()
-            definition = _Definition(tuple(each.type for each in function.arguments), text)
-            library.setdefault(name.removeprefix(_PREFIX), []).append(definition)
-    return library
+def _argument_counts(name: str) -> set[int]:
+    (overloads,) = parse(f"functions {{ {' '.join(_library()[name])} }}").functions.values()
+    return {len(each.arguments) for each in overloads}
 
 
 def _expanded(template: str) -> Iterator[str]:
@@ -75,7 +72,7 @@ def _is_lacking(syntax: Syntax, call: Call) -> bool:
         )
     if name == "prod":
         return any(each.type.base == "matrix" or each.type.array_rank for each in operands)
-    return any(len(each.arguments) == len(operands) for each in _library()[name])
+    return len(operands) in _argument_counts(name)
 
 
 @lru_cache(maxsize=64)
@@ -96,11 +93,11 @@ def with_supplied_functions(program: Program) -> Program:
             for each in uses
             if each.label == name and syntax.definitions(each)
         }
-    definitions = " ".join(each.text for name in sorted(names) for each in _library()[name])
+    definitions = " ".join(each for name in sorted(names) for each in _library()[name])
     return with_functions(program.edited(edits), definitions.replace(_PREFIX, prefix))
 
 
 def _with_those_they_call(names: set[str]) -> set[str]:
-    texts = " ".join(each.text for name in names for each in _library()[name])
+    texts = " ".join(each for name in names for each in _library()[name])
     called = set(re.findall(rf"\b{_PREFIX}(\w+)", texts))
     return names if called == names else _with_those_they_call(called)
