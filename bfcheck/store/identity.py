@@ -37,6 +37,7 @@ from bfcheck.store.versions import engine_identity
 
 _FUNCTION_OR_CDF = re.compile(r"\bfunctions\s*\{\s*[^\s}]|_cdf\b")
 _TRACED_OTHERWISE = re.compile(r"(elt_)?divide|dims|variance|sd|(linspaced|sort_indices)_\w+")
+_TRACING, _CONTROL_FLOW = "tracing", "functions and control flow"
 _NOT_IN_SIMULATIONS = {
     "name", "simulations", "max_simulations", "gate", "lint", "files", "inclusion",
     *Answers.model_fields,
@@ -99,6 +100,12 @@ def corrections(audit: Audit) -> list[str]:
     return [correction for correction, is_affected in applies.items() if is_affected]
 
 
+def may_have_been_misread(audit: Audit, release: str | None, *, is_simulated: bool) -> bool:
+    """Whether that release may have run these programs otherwise than Stan."""
+    found = corrections(audit) if release == "0.1.8" else []
+    return _CONTROL_FLOW in found or (is_simulated and _TRACING in found)
+
+
 def _ranks_a_prior(audit: Audit) -> bool:
     """Whether a transformed parameter holds a prior's density. `lprior` is never ranked."""
     programs = (Terms(model.source) for model in audit.stan_models)
@@ -110,7 +117,7 @@ def _corrections_of_engines(audit: Audit) -> dict[str, bool]:
     is_full = audit.spec.constants == "full"
     applies = {
         "unit vectors": is_full and any(map(places_of_unit_vectors, models)),
-        "tracing": audit.derives_simulator and any(map(_was_traced_otherwise, models)),
+        _TRACING: audit.derives_simulator and any(map(_was_traced_otherwise, models)),
     }
     if audit.engine != "embedded":
         return applies
@@ -124,7 +131,7 @@ def _corrections_of_engines(audit: Audit) -> dict[str, bool]:
             draws_in_transformed_data(each.source) and each.declared("generated quantities")
             for each in audit.all_programs
         ),
-        "functions and control flow": any(_ran_otherwise(x.source) for x in audit.all_programs),
+        _CONTROL_FLOW: any(_ran_otherwise(x.source) for x in audit.all_programs),
     }
 
 

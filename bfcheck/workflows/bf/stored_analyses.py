@@ -13,6 +13,7 @@ from bfcheck.store.analyses import (
     read_analysis,
     simulator_of,
 )
+from bfcheck.store.identity import may_have_been_misread
 from bfcheck.text import listed
 
 
@@ -29,6 +30,13 @@ def stored_analyses(
             notes.append(f"{error.headline}, so the report leaves it out.")
             continue
         if not analysis:
+            continue
+        release = analysis.result.setting.provenance.versions.get("bfcheck")
+        if may_have_been_misread(audit, release, is_simulated=analysis.design is not None):
+            notes.append(
+                f"{path} is from a bfcheck that may have run these programs otherwise than Stan, "
+                "so the report leaves it out. Run that analysis again."
+            )
             continue
         differences = _differences(analysis, audit, hashes)
         # A design is planned before the data are in, but a curve holds for its own data alone.
