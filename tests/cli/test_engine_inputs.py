@@ -1,5 +1,6 @@
 """Programs that stanli alone gets wrong or cannot run, through the commands."""
 
+import math
 import shutil
 
 import pytest
@@ -18,6 +19,20 @@ def test_the_bayes_factor_is_that_of_stan(project, folder, data, right):
     shutil.copytree(DATA / "inputs" / folder, project.folder, dirs_exist_ok=True)
     found = project.result("bf", *MODELS, "--data", data)["log_bf"]["h1"]["estimate"]
     assert found == pytest.approx(right, abs=0.03)
+
+
+def test_a_loop_over_integer_outcomes_may_have_no_pass(project):
+    """As for an animal that was caught only once."""
+    project.write(
+        "m.stan",
+        """data { array[2, 4] int H; array[2] int first; array[2] int last; }
+        parameters { real<lower=0, upper=1> p; }
+        model { for (i in 1:2) for (j in (first[i] + 1):last[i]) H[i, j] ~ bernoulli(p); }""",
+    )
+    data = {"H": [[1, 0, 1, 0], [0, 0, 0, 1]], "first": [1, 4], "last": [3, 4]}
+    project.spec(models={"H0": "m.stan", "H1": "m.stan"}, data=data)
+    found = project.result("bf", "audit.yaml")["log_evidence"]["H0"]["estimate"]
+    assert found == pytest.approx(math.log(1 / 6), abs=0.01)
 
 
 @pytest.mark.parametrize("command", ["bf", "lint"])

@@ -112,6 +112,23 @@ def test_two_groups_may_be_exchanged_only_if_the_effect_s_sign_may(
         assert read_text(project, TWO_LABELS, source)[0]["g"] == [2, 1, 1, 2]
 
 
+@pytest.mark.parametrize(("bound", "matters"), [("<lower=0>", True), ("", False)])
+def test_an_order_is_measured_where_the_data_lie(project, bound, matters):
+    """Near 0, this likelihood is that of its contaminants alone."""
+    source = program(
+        TWO,
+        "m ~ normal(600, 100); d ~ normal(0, 50); for (n in 1:N) target += log_mix(0.05, "
+        "-log(3000), normal_lpdf(y[n] | m + d * (g[n] - 1.5), 50));",
+        f"real m; real{bound} d;",
+    )
+    text = "g,y\nlow,580\nhigh,655\nlow,602\nhigh,640\n"
+    if matters:
+        with pytest.raises(InputError, match="--levels g=high,low"):
+            read_text(project, text, source)
+    else:
+        assert read_text(project, text, source)[0]["g"] == [2, 1, 2, 1]
+
+
 def test_a_design_without_its_outcome_is_measured_too(project):
     source = program(
         GROUPS.replace("vector[N]", "vector<lower=0, upper=1>[N]"),
@@ -171,12 +188,15 @@ def test_categories_of_a_response_are_counted_by_the_user(project):
     assert (data["K"], data["g"]) == (4, [2, 4, 3, 2])
 
 
-RIVALS = {
+COUNT_MATTERS = {
     "a race": by_group(
         "for (n in 1:N) for (j in 1:J) target += j == g[n] ? normal_lpdf(y[n] | u[j], 1) "
         ": normal_lccdf(y[n] | u[j], 1);"
     ),
     "a choice rule": by_group("target += u[g] - log(sum(exp(u)));"),
+    "a prior that shrinks with their number": by_group(
+        "u ~ normal(0, 2.0 / J); y ~ normal(u[g], 1);"
+    ),
     "strengths that sum to zero": by_group(
         "real all = 0; for (j in 1:J) all += exp(u[j]); target += u[g] - log(all);",
         "sum_to_zero_vector[J] u;",
@@ -184,14 +204,14 @@ RIVALS = {
 }
 
 
-@pytest.mark.parametrize("name", RIVALS)
+@pytest.mark.parametrize("name", COUNT_MATTERS)
 @pytest.mark.parametrize(
     "text", [THREE_LABELS, "g,y\n1,0.3\n2,1.1\n3,-0.4\n"], ids=["text", "codes"]
 )
-def test_a_response_that_is_only_an_index_is_counted_by_the_user(project, name, text):
+def test_groups_whose_number_matters_are_counted_by_the_user(project, name, text):
     with pytest.raises(InputError, match="--set J=3"):
-        read_text(project, text, RIVALS[name])
-    assert read_text(project, text, RIVALS[name], set={"J": 4})[0]["J"] == 4
+        read_text(project, text, COUNT_MATTERS[name])
+    assert read_text(project, text, COUNT_MATTERS[name], set={"J": 4})[0]["J"] == 4
 
 
 def test_gaps_are_closed_only_if_the_likelihood_does_not_feel_them(project):

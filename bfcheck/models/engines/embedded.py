@@ -29,6 +29,7 @@ from bfcheck.models.source.program import Program
 from bfcheck.models.source.rewrites.editing import appended, without_blocks
 from bfcheck.models.source.rewrites.embedded import (
     skipping_empty_densities,
+    skipping_empty_loops,
     with_picked_elements_sliced,
     with_repeated_densities_kept,
     with_truncations_written_out,
@@ -157,7 +158,8 @@ class EmbeddedModel:
         has_empty = not all(np.size(value) for value in conformed.values())
         if has_empty:
             forms.reverse()
-        self._density = self._first_that_builds(chain(forms, map(returning_from_loops, forms)))
+        others = (map(each, forms) for each in (skipping_empty_loops, returning_from_loops))
+        self._density = self._first_that_builds(chain(forms, *others))
 
     def _first_that_builds(self, forms: Iterable[Program]) -> Any:
         errors: dict[Program, InputError] = {}

@@ -16,8 +16,7 @@ from bfcheck.models.source.language.expressions import unparse
 from bfcheck.models.source.sizes import shape_of
 from bfcheck.models.stan import StanModel
 
-_POINTS = 6
-_ROUNDING = 1e-9
+_ROUNDING, _NEGLIGIBLE = 1e-12, 1e-7
 
 
 class Enlarging(NamedTuple):
@@ -30,31 +29,32 @@ class Enlarging(NamedTuple):
         if size not in model.data_names:
             return True
         try:
-            model, larger, found = probe(model, data | {size: data[size] + 1}, _POINTS, rng)
+            model, larger, found = probe(model, data | {size: data[size] + 1}, rng)
             smaller = larger | {size: data[size]}
             points = [_all_alike(model, values, smaller) for values, _ in found]
             if not self.only_as_rival:
                 points += (values for values, _ in found)
-            with_group = self._log_likelihoods(model, larger, points)
-            without = self._log_likelihoods(model, smaller, points)
+            with_group = self._log_densities(model, larger, points)
+            without = self._log_densities(model, smaller, points)
         except InputError:
             # The program fixes the number itself, or has a fault that its fit will name.
             return True
-        is_measured = np.isfinite(with_group) & np.isfinite(without)
-        return np.allclose(with_group[is_measured], without[is_measured], _ROUNDING, _ROUNDING)
+        densities = np.column_stack([with_group, without])
+        densities = densities[np.isfinite(densities).all(axis=1)]
+        gains = densities @ [-1, 1, 1, -1]
+        return bool(
+            np.all(np.abs(gains) <= _NEGLIGIBLE + _ROUNDING * np.abs(densities).sum(axis=1))
+        )
 
-    def _log_likelihoods(self, model: StanModel, data: Data, points: list[Data]) -> Floats:
-        """Each parameter is cut to the size that these data give it."""
+    def _log_densities(self, model: StanModel, data: Data, points: list[Data]) -> Floats:
+        """With each row once and twice. Each parameter is cut to the size that the data give it."""
         declared = model.source.syntax.declared("parameters")
         parts = {name: tuple(map(slice, shape_of(each, data))) for name, each in declared.items()}
         once, twice = model.bind(data, 1), model.bind(self._doubled(model, data), 1)
         found = []
         for point in points:
             values = {name: np.asarray(each)[parts[name]] for name, each in point.items()}
-            found.append(
-                twice.log_density_at(values, jacobian=True)
-                - once.log_density_at(values, jacobian=True)
-            )
+            found.append([each.log_density_at(values, jacobian=True) for each in (once, twice)])
         return np.array(found)
 
     def _doubled(self, model: StanModel, data: Data) -> Data:

@@ -1,13 +1,13 @@
-"""A program's density at random points, to compare with that of other data."""
+"""A program's density at random points and near its mode, to compare with that of other data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data
+from bfcheck.arrays import Data, Floats
 from bfcheck.errors import FitError, InputError
 from bfcheck.models.base import BoundModel
 from bfcheck.models.source.data import with_placeholders
@@ -16,7 +16,11 @@ from bfcheck.models.stan import StanModel
 
 _BOXES = ((0, 1.5), (0, 0.5), (0, 3), (-3, 0.5), (3, 0.5), (-8, 0.5))
 """The centres and radii of the random points. A density may be zero in most of the space."""
-_ATTEMPTS_EACH = 12
+_ROUNDS = 12
+_SCATTERED = 4
+_STEPS = (10, 30, 60)
+_NEARBY = (0.02, 0.5)
+_NO_DENSITY = 1e100
 
 
 class Probe(NamedTuple):
@@ -27,7 +31,7 @@ class Probe(NamedTuple):
     """Values of the parameters, each with its log density."""
 
 
-def probe(model: StanModel, data: Data, points: int, rng: np.random.Generator) -> Probe:
+def probe(model: StanModel, data: Data, rng: np.random.Generator) -> Probe:
     """Raises `FitError` if it finds no density."""
     model = model.rewritten(without_blocks(model.source, "generated quantities"))
     complete = _with_outcomes(model, data, rng)
@@ -37,9 +41,18 @@ def probe(model: StanModel, data: Data, points: int, rng: np.random.Generator) -
         if complete.keys() == data.keys():
             raise
         raise FitError(error.headline) from None
-    if not (found := list(islice(_points(model, bound, _ATTEMPTS_EACH * points, rng), points))):
+    scattered = islice(_with_density(bound, _scattered(bound, rng)), _SCATTERED)
+    if not (found := list(scattered)):
         raise FitError(f"{model.file} gave these data no density at any point that was tried")
-    return Probe(model, complete, found)
+    found += _with_density(bound, _towards_mode(bound, found[0], rng))
+    variables, points = bound.variables(np.array(found)), []
+    for at in range(len(found)):
+        values = {name: variables[name][at] for name in model.parameters if name in variables}
+        if np.isfinite(density := bound.log_density_at(values, jacobian=True)):
+            points.append((values, density))
+    if not points:
+        raise FitError(f"{model.file} gave no density at its parameters' own values")
+    return Probe(model, complete, points)
 
 
 def _with_outcomes(model: StanModel, data: Data, rng: np.random.Generator) -> Data:
@@ -62,15 +75,26 @@ def _bound(model: StanModel, data: Data) -> tuple[StanModel, BoundModel]:
     return model, model.bind(data, 1)
 
 
-def _points(
-    model: StanModel, bound: BoundModel, attempts: int, rng: np.random.Generator
-) -> Iterator[tuple[Data, float]]:
-    """Yields values of the parameters at which there is a density, with that density."""
-    for attempt in range(attempts):
-        centre, radius = _BOXES[attempt % len(_BOXES)]
-        point = centre + rng.uniform(-radius, radius, (1, len(bound.coordinates())))
-        if np.isfinite(bound.log_density(point)[0]):
-            variables = bound.variables(point)
-            values = {name: variables[name][0] for name in model.parameters if name in variables}
-            if np.isfinite(density := bound.log_density_at(values, jacobian=True)):
-                yield values, density
+def _scattered(bound: BoundModel, rng: np.random.Generator) -> Iterator[Floats]:
+    for centre, radius in _BOXES * _ROUNDS:
+        yield centre + rng.uniform(-radius, radius, len(bound.coordinates()))
+
+
+def _towards_mode(bound: BoundModel, start: Floats, rng: np.random.Generator) -> Iterator[Floats]:
+    """Far from the data, a likelihood with lapses or contaminants is flat, and shows nothing."""
+    from scipy.optimize import minimize
+
+    def negated(point: Floats) -> tuple[float, Floats]:
+        (value,), (slope,) = bound.with_gradient(point[np.newaxis])
+        is_usable = np.isfinite(value) and np.isfinite(slope).all()
+        return (-value, -slope) if is_usable else (_NO_DENSITY, np.zeros_like(point))
+
+    point = start
+    # A hierarchy's mode may lie in a funnel's tip, so the way there counts too.
+    for steps in _STEPS if start.size else ():
+        point = minimize(negated, point, jac=True, method="L-BFGS-B", options={"maxiter": steps}).x
+        yield from (point + rng.uniform(-radius, radius, point.size) for radius in _NEARBY)
+
+
+def _with_density(bound: BoundModel, points: Iterable[Floats]) -> Iterator[Floats]:
+    return (each for each in points if np.isfinite(bound.log_density(each[np.newaxis])[0]))

@@ -18,7 +18,6 @@ from bfcheck.models.groups.probe import probe
 from bfcheck.models.source.language.expressions import unparse
 from bfcheck.models.stan import StanModel
 
-_POINTS = 6
 _MOST_MAPS = 500
 
 
@@ -35,7 +34,7 @@ class Relabelling(NamedTuple):
     def is_harmless(self, model: StanModel, data: Data) -> bool:
         rng, (codes, first, groups, size) = np.random.default_rng(1), self.columns
         count = int(data.get(size, groups))
-        model, data, points = probe(model, data, _POINTS, rng)
+        model, data, points = probe(model, data, rng)
         for order in _orders(count, rng):
             moved = {name: order[data[name] - first] + first for name in codes.keys() & data.keys()}
             try:

@@ -22,6 +22,7 @@ class GroupCount:
             role.is_response or is_scaled or name in usages.category_sizes
         )
         """Whether a category that no row has may well exist, and would change the result."""
+        self._is_computed_with = name in usages.computed_sizes
         self.feels_empty_groups = name in usages.joint_sizes | usages.computed_sizes
         self.has_positions = name in usages.ordered_sizes or sizes_data
         """Whether the programs seem to give each position a meaning, as a time series does."""
@@ -57,12 +58,12 @@ class GroupCount:
         self.state(count, seen, columns)
         if not self.is_open or (is_declared and (self.counts_categories or count == seen)):
             return
-        has_gaps = largest > seen
-        if not (self.counts_categories or (has_gaps and self.feels_empty_groups)):
+        has_gaps, matters = largest > seen, self.counts_categories or self._is_computed_with
+        if not (matters or (has_gaps and self.feels_empty_groups)):
             if self._sizes_data:
                 return
             unless = Enlarging(coded, only_as_rival=not has_gaps)
-        if has_gaps and not self.counts_categories:
+        if has_gaps and not matters:
             why = (
                 f"the numbers of {columns} have gaps, and it matters to the program whether "
                 f"`{self.name}` counts the groups that no row has"

@@ -141,3 +141,16 @@ def skipping_empty_densities(program: Program) -> Program:
                 before, after = f"{{ if ({size} > 0) ", " }"
             edits += [Edit(node.start, node.start, before), Edit(node.end, node.end, after)]
     return program.edited(edits)
+
+
+@lru_cache(maxsize=64)
+def skipping_empty_loops(program: Program) -> Program:
+    """Enters a loop only if it has a pass. The engine may turn one into the density of a slice."""
+    edits = []
+    for loop in flatten(list(program.syntax.blocks.values())):
+        if loop.keyword == "for" and isinstance(passes := loop.expressions[0], Range):
+            first, last = map(unparse, passes.operands)
+            if not any(each.endswith(("_rng", "_lp")) for each in labels_in(passes)):
+                before = f"{{ if (({first}) <= ({last})) "
+                edits += [Edit(loop.start, loop.start, before), Edit(loop.end, loop.end, " }")]
+    return program.edited(edits)
