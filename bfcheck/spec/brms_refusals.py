@@ -24,7 +24,7 @@ EXPORT_BY_HAND = (
 )
 _MAKE_AGAIN = (
     "Make the model again from your own call of `brm`, which then needs no sampling: "
-    "`saveRDS(brm(..., empty = TRUE), {file})`."
+    "`saveRDS(brm(..., empty = TRUE), {new_file})`."
 )
 _OWN_NAMES = "If its formula uses a function or a variable of yours, put the values in its place."
 _REFUSALS = {
@@ -44,7 +44,7 @@ _REFUSALS = {
     "rstanarm": (
         "this is a fit of rstanarm, and bfcheck reads only those of brms",
         "Write the same model in brms, which need not sample it: `saveRDS({call}, prior = ..., "
-        "empty = TRUE), {file})`. Give every prior, since the defaults differ. rstanarm's "
+        "empty = TRUE), {new_file})`. Give every prior, since the defaults differ. rstanarm's "
         "`prior_summary(fit)` shows the ones that it used, after any rescaling.",
     ),
     "multiple": (
@@ -79,7 +79,8 @@ def refusal(content: dict[str, Any], path: Path, rscript: str) -> InputError:
     words = content | {
         "rscript": rscript,
         "detail": content.get("detail", "")[:KEPT_OUTPUT],
-        "file": r_string(path.as_posix()),
+        # Saving an unsampled model under the fit's own name would lose its draws.
+        "new_file": r_string(path.with_stem(f"{path.stem}_empty").as_posix()),
         "columns": _named(columns),
         "mend": _mend(columns, path),
     }

@@ -166,6 +166,12 @@ def test_rstanarm_is_refused_with_the_same_model_in_brms(refusals):
     assert "rstanarm" in found.why and call in found.fix
 
 
+@pytest.mark.parametrize("name", [*TOO_OLD, "rstanarm"])
+def test_an_unsampled_model_is_not_to_be_saved_over_the_fit(folder, refusals, name):
+    (target,) = re.findall(r'empty = TRUE\), "([^"]+)"\)', refusals[name].fix)
+    assert target == (folder / f"{name}_empty.rds").as_posix()
+
+
 def test_an_unused_level_shifts_no_name(folder):
     (fit,) = read_fits([folder / "unused_treatment_en.rds"])
     assert fit.info.labels["b[1]"] == "b_unusedhigh" and fit.info.labels["b[4]"] == "b_x"
