@@ -19,14 +19,14 @@ from scipy.special import logsumexp
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.measuring import ROOT, print_table
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.estimators.classifier import Classifier
 from bfcheck.estimators.learned.features import compute_features
+from bfcheck.inputs.loading import load_audit
 from bfcheck.parallel.pool import Pool
-from bfcheck.spec.loading import load_audit
+from bfcheck.simulate.workers import Workers
 from bfcheck.stats.witness import witness_test
 from bfcheck.store.runs import open_run, stored_simulations
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit import resuming
 from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.simulation import simulation_context

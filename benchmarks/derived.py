@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import BFCHECK, ROOT, measure, print_table
+from bfcheck.inputs.loading import load_audit
+from bfcheck.inputs.programs import options_for
 from bfcheck.parallel.pool import Pool
-from bfcheck.session import Session
-from bfcheck.spec.loading import load_audit
-from bfcheck.spec.programs import options_for
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.deriving.setup import with_derived_simulator
 from tests.linting.programs import BOTH, MU, SIGMA, stan
 from tests.workflows.test_derived_audits import NORMALISERS

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import print_table
 from benchmarks.studies import Programs, Sample, Scenario
-from bfcheck.spec.schema import Gate
+from bfcheck.inputs.schema import Gate
 from bfcheck.verdict.looks import plan_looks, take_looks
 from bfcheck.verdict.outcome import bias_intervals
 

@@ -20,17 +20,17 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.known_evidence import CASES, HARD, ONE_MODE, Case
 from benchmarks.measuring import ROOT, cold, print_table, rscript
-from bfcheck.errors import FitError
+from bfcheck.base.errors import FitError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.density import DensityEstimator
 from bfcheck.estimators.fitting import fit_model
 from bfcheck.estimators.settings import AUDIT_SAMPLER
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.loading import load_audit
 from bfcheck.records.evidence import RHAT_LIMIT
 from bfcheck.simulate.seeds import fit_seed
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.loading import load_audit
-from bfcheck.stan_json import dump_data
+from bfcheck.stan.engines.json_data import dump_data
 
 SEEDS, SMC_SEEDS = 20, 3
 PLAIN = {"estimator": {"modes": "off", "cross_check": False}, "sampler": {"init": 2}}

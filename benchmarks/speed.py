@@ -19,7 +19,7 @@ import numpy as np
 import yaml
 
 from benchmarks.measuring import BFCHECK, ROOT, cold, measure, print_table, rscript
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 
 FIRST_RELEASE = "6f30b98"
 TURTLES = ROOT / "audits" / "turtles.yaml"

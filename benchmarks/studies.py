@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Ints
+from bfcheck.base.arrays import Floats, Ints
 from bfcheck.evidence.exact_draw import mean_terms
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Bridged, ExactDraws, Normalisation, Study

@@ -6,8 +6,8 @@ The names here are the whole public API. Every submodule is private.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bfcheck.errors import FitError, InputError
-from bfcheck.version import __version__
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.base.version import __version__
 
 if TYPE_CHECKING:
     from bfcheck.api import (

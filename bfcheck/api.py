@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import LintResult
@@ -44,11 +44,11 @@ def run_audit(
     `audit` is an audit file, or a list of Stan programs or brms fits with the reference first.
     Bad input raises `InputError`. A failed audit raises nothing: see the result's `verdict`.
     """
+    from bfcheck.inputs.answers import answers_passed
+    from bfcheck.inputs.loading import load_audit
+    from bfcheck.inputs.programs import options_for
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.answers import answers_passed
-    from bfcheck.spec.loading import load_audit
-    from bfcheck.spec.programs import options_for
     from bfcheck.workflows.audit import resuming
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
@@ -86,10 +86,10 @@ def bayes_factor(
     file or a dictionary. Do not trust a result that has `warnings`. Bad input raises `InputError`,
     and `FitError` says that there is no estimate.
     """
+    from bfcheck.inputs.answers import answers_passed
+    from bfcheck.inputs.loading import load_with_observed
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.answers import answers_passed
-    from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
@@ -127,10 +127,10 @@ def lint(
     It takes the files and `data` that `bayes_factor` takes. Bad input raises `InputError`. A fault
     raises nothing: see the result's `verdict` and `findings`.
     """
+    from bfcheck.inputs.answers import answers_passed
+    from bfcheck.inputs.loading import load_with_observed
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.answers import answers_passed
-    from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.lint import lint_audit
 
     paths, names = _paths(audit, more), [outcome] if isinstance(outcome, str) else outcome
@@ -193,9 +193,9 @@ def bridge_sample_fit(
     or lacks a constant, and its `notes` say what could not be checked.
     """
     from bfcheck.estimators.from_draws import bridge_stored, draws_of_fit
+    from bfcheck.inputs.answers import answers_passed
+    from bfcheck.inputs.model_files import read_one_model
     from bfcheck.parallel.pool import Pool
-    from bfcheck.spec.answers import answers_passed
-    from bfcheck.spec.model_files import read_one_model
     from bfcheck.workflows.fit_checks import with_lint_remarks
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)

@@ -51,8 +51,8 @@ def cluster(tmp_path_factory):
 
 
 def _has_cmdstan():
-    from bfcheck.errors import InputError
-    from bfcheck.models.engines.toolchain import cmdstan_folder
+    from bfcheck.base.errors import InputError
+    from bfcheck.stan.engines.toolchain import cmdstan_folder
 
     try:
         return bool(cmdstan_folder())

@@ -11,10 +11,10 @@ import yaml
 from typer.testing import CliRunner
 
 from bfcheck.cli.app import app
-from bfcheck.models.source.loading import load_program
+from bfcheck.inputs.files import as_data
+from bfcheck.inputs.loading import load_audit
 from bfcheck.parallel import pool
-from bfcheck.spec.files import as_data
-from bfcheck.spec.loading import load_audit
+from bfcheck.stan.rewrites.loading import load_program
 from bfcheck.workflows.audit import resuming
 from bfcheck.workflows.bf.bayes_factors import bayes_factors
 from bfcheck.workflows.lint import lint_audit

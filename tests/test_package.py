@@ -64,7 +64,7 @@ def test_reports_load_neither_dask_nor_scipy_nor_stan():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "bfcheck.checks" in loaded
+    assert "bfcheck.verdict.checks" in loaded
     assert not {"distributed", "scipy", "stanli", "cmdstanpy", "matplotlib", "sklearn"} & set(
         loaded
     )

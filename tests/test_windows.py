@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.store.folders import exclusive
 from tests import projects
 from tests.helpers import AUDITS, ROOT, TURTLES_BIAS, Project, strict_json

@@ -9,12 +9,12 @@ from typing import Annotated, ParamSpec
 
 import typer
 
+from bfcheck.base.disk import shortage
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.base.version import __version__
 from bfcheck.cli import interrupts
 from bfcheck.cli.exits import Exit, print_error
 from bfcheck.cli.repeats import StrictCommand
-from bfcheck.disk import shortage
-from bfcheck.errors import FitError, InputError
-from bfcheck.version import __version__
 
 Arguments = ParamSpec("Arguments")
 _BUG = "This is a bug in bfcheck, and says nothing about your models. Please report it."

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bfcheck import limits
+from bfcheck.base import limits
+from bfcheck.base.disk import shortage
+from bfcheck.base.errors import InputError
+from bfcheck.base.paths import is_program
+from bfcheck.base.text import decoded
 from bfcheck.cli.exits import print_error
-from bfcheck.disk import shortage
-from bfcheck.errors import InputError
-from bfcheck.paths import is_program
 from bfcheck.records.base import Record
 from bfcheck.report.document import Refusal
-from bfcheck.text import decoded
 
 _AUDIT_KEY = re.compile(r"(?m)^\W*(models?|simulator|simulations|estimator)\W?\s*:")
 

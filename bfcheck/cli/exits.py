@@ -5,7 +5,7 @@ import sys
 import textwrap
 from enum import IntEnum
 
-from bfcheck.text import printable
+from bfcheck.base.text import printable
 
 
 class Exit(IntEnum):

@@ -4,11 +4,11 @@ import re
 import sys
 from pathlib import Path
 
-from bfcheck.disk import writing
-from bfcheck.errors import InputError
+from bfcheck.base.disk import writing
+from bfcheck.base.errors import InputError
+from bfcheck.base.text import printable
 from bfcheck.report.document import Report
 from bfcheck.store.folders import folder_name
-from bfcheck.text import printable
 
 IMAGE_KINDS = ("pdf", "svg", "png")
 _NO_PLOTS = "has no figure, since there are too few results to plot"

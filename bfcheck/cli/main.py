@@ -5,9 +5,9 @@ import gc
 import os
 import sys
 
+from bfcheck.base.disk import cannot_write
 from bfcheck.cli import interrupts, streams
 from bfcheck.cli.exits import Exit, print_error
-from bfcheck.disk import cannot_write
 
 
 def main() -> None:

@@ -6,16 +6,16 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from bfcheck.base.disk import write_file
+from bfcheck.base.errors import InputError
+from bfcheck.base.paths import relative
+from bfcheck.base.text import listed, printable
 from bfcheck.cli.exits import Exit, print_error
 from bfcheck.cli.figures import IMAGE_KINDS, save_combined, save_figures
-from bfcheck.disk import write_file
-from bfcheck.errors import InputError
-from bfcheck.paths import relative
 from bfcheck.records.base import Record
 from bfcheck.report.document import Report
 from bfcheck.report.formats import FORMATS, Content, suitable_formats
 from bfcheck.report.github import workflow_commands
-from bfcheck.text import listed, printable
 
 _BY_EXTENSION = {suffix: name for name, each in FORMATS.items() for suffix in each.extensions}
 _WIDEST = 120

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import TextIO
 
-from bfcheck.disk import is_full
+from bfcheck.base.disk import is_full
 
 
 class Stream(io.TextIOWrapper):

@@ -1,9 +1,9 @@
-"""The ways to estimate each model's evidence. `spec/methods.py` registers them by name."""
+"""The ways to estimate each model's evidence. `inputs/methods.py` registers them by name."""
 
 import pkgutil
 from typing import TYPE_CHECKING
 
-from bfcheck.spec.methods import METHODS
+from bfcheck.inputs.methods import METHODS
 
 if TYPE_CHECKING:
     from bfcheck.estimators.base import Estimator

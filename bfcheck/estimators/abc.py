@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bfcheck.arrays import Floats, Ints
+from bfcheck.base.arrays import Floats, Ints
 from bfcheck.estimators.classifier import Learner
 from bfcheck.estimators.learned.abc import RejectionTable
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
 
 
 class Abc(Learner):

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bfcheck.arrays import Data, Variables
+from bfcheck.base.arrays import Data, Variables
 from bfcheck.estimators.exact_draw import Start
 from bfcheck.parallel.progress import Progress
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
-from bfcheck.session import Session
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 
 
 @dataclass(frozen=True)

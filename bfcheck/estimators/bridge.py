@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.errors import FitError
+from bfcheck.base.errors import FitError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitSettings
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.bridge import bridge
-from bfcheck.models.base import Model, SamplerSettings
-from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.models.base import Model
+from bfcheck.stan.engines.sampling import SamplerSettings
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.cross_check import EFFORTS, Opinion, compare, second_opinion
@@ -18,10 +18,11 @@ from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.importance import weigh
 from bfcheck.evidence.proposal import fit_proposal
-from bfcheck.models.base import Model, SamplerSettings
-from bfcheck.models.engines import get_engine
+from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.models.base import Model
 from bfcheck.records.evidence import CrossCheck, Modes
-from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.stan.engines import get_engine
+from bfcheck.stan.engines.sampling import SamplerSettings
 
 _WEIGHED = 8000
 _SHORT_STEPS, _FEW_DIVERGENCES = 0.97, 0.0005

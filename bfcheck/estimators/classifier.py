@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from bfcheck import cache
-from bfcheck.arrays import Bools, Data, Floats, Ints
-from bfcheck.errors import InputError
+from bfcheck.base import cache
+from bfcheck.base.arrays import Bools, Data, Floats, Ints
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.base import Estimate, Estimator, Request
 from bfcheck.estimators.inputs import Inputs
 from bfcheck.estimators.training import (
@@ -22,10 +22,10 @@ from bfcheck.estimators.training import (
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
-from bfcheck.session import Session
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 from bfcheck.store.identity import simulator_key
 from bfcheck.store.keys import release_key
-from bfcheck.workers import Workers
 
 RELIABLE_LOG_BF = 5.0
 

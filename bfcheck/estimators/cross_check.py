@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.smc import Start, Tempering, pool_runs

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Ints
+from bfcheck.base.arrays import Floats, Ints
 from bfcheck.estimators.classifier import Classifier, Learner
 from bfcheck.estimators.learned import network
 from bfcheck.estimators.learned.ensemble import Ensemble
 from bfcheck.estimators.training import TrainingJob
+from bfcheck.inputs.schema import Training
 from bfcheck.records.simulation import Design
-from bfcheck.session import Session
 from bfcheck.simulate.seeds import stream
-from bfcheck.spec.schema import Training
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 
 
 class DeepBF(Learner):

@@ -6,21 +6,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from bfcheck.errors import FitError
+from bfcheck.base.errors import FitError
+from bfcheck.base.text import counted
 from bfcheck.estimators.base import Estimate, Estimator, Request
 from bfcheck.estimators.fitting import Fit, FitSettings, cached_fit, fit_model
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.settings import audit_settings, observed_settings
-from bfcheck.models.base import Model, SamplerSettings
-from bfcheck.models.source.data import GIVE_OBSERVED
+from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.models.base import Model
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.evidence import Evidence
-from bfcheck.session import Session
 from bfcheck.simulate.seeds import fit_seed
-from bfcheck.spec.audit import Audit, Candidate
-from bfcheck.text import counted
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.engines.sampling import SamplerSettings
+from bfcheck.stan.language.data import GIVE_OBSERVED
 
 _OBSERVED_SECONDS = 86_400
 

@@ -7,10 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bfcheck import limits
+from bfcheck.base import limits
 from bfcheck.estimators.fitting import ModelEstimator
 from bfcheck.estimators.posterior import Posterior
-from bfcheck.models.base import Model, SamplerSettings
+from bfcheck.models.base import Model
+from bfcheck.stan.engines.sampling import SamplerSettings
 
 
 class ContinuingEstimator(ModelEstimator, Protocol):

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Variables
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Floats, Variables
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.exact_draw import compare_with_exact_draws, is_uncovered, log_missed_mass
 from bfcheck.evidence.mixture_proposal import fit_mixture
 from bfcheck.evidence.proposal import fit_proposal
 from bfcheck.evidence.ratio import DensityRatio
-from bfcheck.models.base import Chains, SamplerSettings, Tuning
 from bfcheck.records.evidence import Evidence, ExactDraw
+from bfcheck.stan.engines.sampling import Chains, SamplerSettings, Tuning
 
 _EFFECTIVE_DRAWS = 35
 _SHORTEST, _LONGEST = 120, 1000

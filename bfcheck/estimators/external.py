@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.disk import temporary_folder
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.disk import temporary_folder
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.base import Estimate, Estimator, Request
+from bfcheck.inputs.commands import find_program
+from bfcheck.inputs.files import as_data
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.evidence import Evidence
-from bfcheck.session import Session
 from bfcheck.simulate.seeds import hook_stream
-from bfcheck.spec.commands import find_program
-from bfcheck.spec.files import as_data
-from bfcheck.stan_json import dump_data
+from bfcheck.simulate.session import Session
+from bfcheck.stan.engines.json_data import dump_data
 
 _PLACEHOLDER = "{data}"
 _KEPT_OUTPUT = 1000

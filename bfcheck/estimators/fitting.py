@@ -8,13 +8,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bfcheck import cache
-from bfcheck.arrays import Variables
+from bfcheck.base import cache
+from bfcheck.base.arrays import Variables
 from bfcheck.estimators.exact_draw import Start, tested_from
 from bfcheck.estimators.posterior import Posterior
-from bfcheck.models.base import Model, SamplerSettings
+from bfcheck.models.base import Model
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import JOINT_DENSITY
+from bfcheck.stan.engines.sampling import SamplerSettings
 from bfcheck.store.keys import release_key
 from bfcheck.store.versions import engine_identity
 

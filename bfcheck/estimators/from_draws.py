@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data, Floats
+from bfcheck.base.errors import InputError
 from bfcheck.evidence.bridge import bridge, diagnose
 from bfcheck.evidence.ratio import LogDensity
 from bfcheck.evidence.stationarity import p_value_of_draws
-from bfcheck.models.base import BoundModel
-from bfcheck.models.engines.base import by_variable
-from bfcheck.models.engines.dropped_otherwise import dropped_otherwise
-from bfcheck.models.source.rewrites.constants import places_that_drop_constants
+from bfcheck.inputs.draws import FEWEST_DRAWS, StoredDraws
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
-from bfcheck.spec.draws import FEWEST_DRAWS, StoredDraws
+from bfcheck.stan.engines.base import by_variable
+from bfcheck.stan.engines.dropped_otherwise import dropped_otherwise
+from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.rewrites.constants import places_that_drop_constants
 
 _GIVE_OWN_INPUTS = "Give the fit's own program and data."
 _EXACT_DRAWS = "`save_diagnostics=True, sig_figs=18`, whose diagnostic files hold exact draws"
@@ -84,7 +84,7 @@ def draws_of_fit(fit: Any) -> StoredDraws:
     """`fit` is one of cmdstanpy's."""
     points = None
     if getattr(fit, "diagnostic_files", None):
-        from bfcheck.models.engines.cmdstan_methods import unconstrained_draws
+        from bfcheck.stan.engines.cmdstan_methods import unconstrained_draws
 
         points = unconstrained_draws(fit)[1]
     columns = [re.sub(r"[\[,]", ".", name).replace("]", "") for name in fit.column_names]

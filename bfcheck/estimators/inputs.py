@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data, Floats
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.features import compute_features
 from bfcheck.estimators.learned.layout import Layout
 from bfcheck.estimators.learned.shapes import check_shape, refuse_other_shape
+from bfcheck.inputs.files import as_data
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.base import Record
-from bfcheck.session import Session
-from bfcheck.spec.files import as_data
+from bfcheck.simulate.session import Session
 
 
 class Inputs(Record):

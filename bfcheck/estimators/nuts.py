@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck import limits
-from bfcheck.arrays import Floats
-from bfcheck.errors import FitError
+from bfcheck.base import limits
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
 from bfcheck.estimators.density import DensityEstimator
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.warm_up import warm_up
 from bfcheck.evidence.bridge import diagnose
-from bfcheck.models.base import BoundModel, Chains, Model, SamplerSettings, Tuning
-from bfcheck.models.engines import get_engine
+from bfcheck.inputs.audit import Candidate
+from bfcheck.models.base import Model
 from bfcheck.records.evidence import Evidence
-from bfcheck.spec.audit import Candidate
+from bfcheck.stan.engines import get_engine
+from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings, Tuning
 
 _FIRST_TUNED_CHAIN = 1000
 _HOPELESS_RHAT = 1.1

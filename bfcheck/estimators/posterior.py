@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bfcheck.evidence.ratio import DensityRatio
-from bfcheck.models.base import BoundModel, Chains
 from bfcheck.records.evidence import Evidence
+from bfcheck.stan.engines.sampling import BoundModel, Chains
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import FitError, InputError
-from bfcheck.models.base import BoundModel, Chains, Model, SamplerSettings
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.models.base import Model
+from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings
 
 _SAMPLER = SamplerSettings(chains=3, warmup=100, draws=80, max_treedepth=7)
 _DISTANCES = (10, -10, 30, -30, 100, -100)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bfcheck.estimators.base import Estimate, Estimator, Request
-from bfcheck.probabilities import log_inclusion_bf
 from bfcheck.records.simulation import Design
-from bfcheck.session import Session
+from bfcheck.simulate.session import Session
+from bfcheck.stats.probabilities import log_inclusion_bf
 
 ROUGH_MCSE, FINEST_MCSE = 0.15, 0.04
 _ERRORS = 3.5

@@ -6,9 +6,9 @@ from typing import Any
 
 from bfcheck.estimators.escalation import ContinuingEstimator, Escalation
 from bfcheck.estimators.fitting import FitSettings
-from bfcheck.models.base import SamplerSettings
-from bfcheck.models.engines import get_engine
-from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.stan.engines import get_engine
+from bfcheck.stan.engines.sampling import SamplerSettings
 
 AUDIT_SAMPLER = SamplerSettings(chains=2, warmup=200, draws=500)
 _QUICK_SAMPLER = replace(AUDIT_SAMPLER, quick_draws=300)

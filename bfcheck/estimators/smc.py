@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.errors import FitError
+from bfcheck.base.errors import FitError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.density import DensityEstimator, Task
 from bfcheck.estimators.fitting import Fit, FitSettings
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.smc import Run, Start, Tempering, pool_runs
-from bfcheck.models.base import Chains, Model, SamplerSettings
-from bfcheck.models.engines import get_engine
+from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.models.base import Model
 from bfcheck.records.evidence import MCSE_LIMIT, Evidence, Particles
 from bfcheck.records.simulation import Design
-from bfcheck.spec.audit import Audit, Candidate
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.engines import get_engine
+from bfcheck.stan.engines.sampling import Chains, SamplerSettings
 
 AUDIT_RUNS = Particles(runs=4, particles=100)
 AUDIT_MCSE = 0.1

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
 from bfcheck.estimators.prior_draws import PriorDraws, draw_from_prior
 from bfcheck.evidence.proposal import Proposal
 from bfcheck.evidence.smc import Start
-from bfcheck.models.base import BoundModel, Model, SamplerSettings
+from bfcheck.models.base import Model
+from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings
 
 _RADII = (0.1, 0.5, 2, 2, 2, 5, 5, 10, 30, 100)
 _MOST_SCANNED = 12

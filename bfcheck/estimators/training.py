@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats, Ints
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Data, Floats, Ints
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.inputs import Inputs
 from bfcheck.estimators.learned.layout import Layout
 from bfcheck.estimators.learned.network import default_simulations
 from bfcheck.estimators.learned.planning import plan_features
 from bfcheck.estimators.learned.rows import row_count, take_rows
-from bfcheck.session import Session
+from bfcheck.inputs.schema import Training
 from bfcheck.simulate.seeds import hook_stream, stream
-from bfcheck.spec.schema import Training
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 from bfcheck.store.keys import content_key
 from bfcheck.store.watch import Watch
-from bfcheck.workers import Workers
 
 _PILOT = 200
 _BLOCK = 2000

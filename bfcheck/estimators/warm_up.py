@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Floats
-from bfcheck.models.base import BoundModel, SamplerSettings, Tuning
+from bfcheck.base.arrays import Floats
+from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings, Tuning
 
 
 class _Stage(NamedTuple):

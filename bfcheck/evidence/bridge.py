@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
 from bfcheck.evidence.mixture_proposal import fit_mixture
 from bfcheck.evidence.proposal import fit_proposal, fit_to_gradients
 from bfcheck.evidence.ratio import DensityRatio, LogDensity

@@ -8,8 +8,8 @@ is the computed evidence over the correct one. That holds for any s, however poo
 import numpy as np
 from scipy.special import expit
 
-from bfcheck.arrays import Bools, Floats
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Bools, Floats
+from bfcheck.base.errors import FitError
 from bfcheck.evidence.importance import weigh
 from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.proposal import fit_proposal

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.proposal import Proposal
 from bfcheck.evidence.ratio import LogDensity

@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.evidence.proposal import Proposal
 
 _MOST_COMPONENTS = 32

@@ -12,8 +12,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Ints
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats, Ints
+from bfcheck.base.errors import FitError
 from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.proposal import Proposal, fit_to_piece
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
 from bfcheck.evidence.smc import WithGradient
 
 _STEPS = 40

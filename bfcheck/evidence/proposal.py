@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
 
 _SHRINKAGES = np.array([0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
 _RIDGE = 0.3

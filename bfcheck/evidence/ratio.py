@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.proposal import Proposal
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Floats
+from bfcheck.base.arrays import Bools, Floats
 from bfcheck.evidence.proposal import Proposal, fit_to_piece
 
 

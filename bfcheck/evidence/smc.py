@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from bfcheck.arrays import Floats, Ints
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats, Ints
+from bfcheck.base.errors import FitError
 from bfcheck.evidence.proposal import fit_proposal
 
 WithGradient = Callable[[Floats], tuple[Floats, Floats]]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import expm
 from scipy.special import stdtr
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.evidence.proposal import fit_proposal
 from bfcheck.evidence.ratio import LogDensity
 from bfcheck.stats.mcmc import effective_size

@@ -1,12 +1,12 @@
 """What lint says of one model's log evidence, where no constant can cancel."""
 
+from bfcheck.base.text import listed
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import is_normalised, outcome_names
 from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.rules.prior_mass import advice_on_mass
-from bfcheck.models.coordinates import parameter_of
-from bfcheck.text import listed
+from bfcheck.stan.language.coordinates import parameter_of
 
 _LEVEL = 0.001
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
+from bfcheck.base.text import counted, listed
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import are_close
-from bfcheck.models.brms.default_priors import OutcomePrior, outcome_priors
-from bfcheck.models.brms.info import BrmsInfo, r_string
-from bfcheck.models.source.language.expressions import unparse
-from bfcheck.models.source.sizes import shape_of
 from bfcheck.records.lint import Finding
-from bfcheck.text import counted, listed
+from bfcheck.stan.brms.default_priors import OutcomePrior, outcome_priors
+from bfcheck.stan.brms.info import BrmsInfo, r_string
+from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.language.sizes import shape_of
 
 _INTERVAL = 2
 """brms's code in `cens` for a response between two limits."""

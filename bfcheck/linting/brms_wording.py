@@ -2,8 +2,8 @@
 
 import re
 
-from bfcheck.models.brms.info import BrmsInfo, r_string
-from bfcheck.text import listed
+from bfcheck.base.text import listed
+from bfcheck.stan.brms.info import BrmsInfo, r_string
 
 _CODE = re.compile(r"`([^`]+)`")
 

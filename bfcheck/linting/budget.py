@@ -7,20 +7,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from bfcheck.arrays import Data
-from bfcheck.errors import FatalInputError, InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FatalInputError, InputError
+from bfcheck.base.text import listed
 from bfcheck.linting.linted_model import LikelihoodMeasurement, PriorMeasurement
 from bfcheck.linting.measurements import likelihood, prior_mass
 from bfcheck.linting.measurements.drawn_mass import add_mass
-from bfcheck.models.source.analysis.terms import Hints
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce, working_time
 from bfcheck.parallel.pool import Failed
 from bfcheck.parallel.sandbox import WorkerDied
-from bfcheck.session import Session
 from bfcheck.simulate.seeds import fit_seed
-from bfcheck.text import listed
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.factors.terms import Hints
 
 SECONDS = 25.0
 """The time for each model, unless its `sampler.timeout` is longer."""

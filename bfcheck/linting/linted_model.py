@@ -5,19 +5,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from bfcheck.arrays import Data, Floats
+from bfcheck.base.arrays import Data, Floats
 from bfcheck.linting.brms_wording import in_brms_terms
-from bfcheck.models.brms.code import coefficient_key
-from bfcheck.models.brms.info import BrmsInfo
-from bfcheck.models.coordinates import element_of
-from bfcheck.models.source.analysis.densities import is_built_in
-from bfcheck.models.source.analysis.likelihood import Likelihood
-from bfcheck.models.source.analysis.terms import Terms
-from bfcheck.models.source.analysis.variates import Role
-from bfcheck.models.source.language.expressions import unparse
-from bfcheck.models.source.program import Place, Program
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Finding, Severity
+from bfcheck.stan.brms.code import coefficient_key
+from bfcheck.stan.brms.info import BrmsInfo
+from bfcheck.stan.factors.densities import is_built_in
+from bfcheck.stan.factors.likelihood import Likelihood
+from bfcheck.stan.factors.terms import Terms
+from bfcheck.stan.factors.variates import Role
+from bfcheck.stan.language.coordinates import element_of
+from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.language.program import Place, Program
 
 NEGLIGIBLE = 0.02
 """A constant smaller than this moves a Bayes factor by under 2%, and is no error."""

@@ -6,7 +6,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from bfcheck.arrays import Data
+from bfcheck.base.arrays import Data
 from bfcheck.linting.budget import Budget
 from bfcheck.linting.linted_model import (
     LintedModel,
@@ -17,12 +17,12 @@ from bfcheck.linting.linted_model import (
 from bfcheck.linting.measurements import densities
 from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison
-from bfcheck.models.brms.info import BrmsInfo
-from bfcheck.models.source.analysis.terms import Terms, hints_from
 from bfcheck.models.stan import StanModel
 from bfcheck.records.lint import LintResult
 from bfcheck.simulate.base import Draw
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.brms.info import BrmsInfo
+from bfcheck.stan.factors.terms import Terms, hints_from
 
 _NOT_ASKED = PriorMeasurement(was_separated=False, obstacle="the audit file has `lint: false`.")
 

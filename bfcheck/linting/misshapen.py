@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from bfcheck.models.source.analysis.flow import parts_read
-from bfcheck.models.source.analysis.terms import Term, Terms
-from bfcheck.models.source.analysis.variates import RESHAPES
-from bfcheck.models.source.language import expressions as tree
-from bfcheck.models.source.language.expressions import Expression, structure, unparse
-from bfcheck.models.source.program import Place
+from bfcheck.stan.factors.terms import Term, Terms
+from bfcheck.stan.factors.variates import RESHAPES
+from bfcheck.stan.language import expressions as tree
+from bfcheck.stan.language.expressions import Expression, structure, unparse
+from bfcheck.stan.language.flow import parts_read
+from bfcheck.stan.language.program import Place
 
 _LINEAR = ("+", "-", "*", ".*", "/", "./", "sum", "mean", "cumulative_sum")
 

@@ -8,19 +8,19 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from bfcheck.base.text import listed
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.misshapen import shape_faults
-from bfcheck.models.brms.code import is_normalised
 from bfcheck.models.priors.bounds import is_centred, normaliser_of, uses_container
-from bfcheck.models.source.analysis.densities import POSITIVE, Density
-from bfcheck.models.source.analysis.support import unbounded_scales
-from bfcheck.models.source.analysis.terms import Term
-from bfcheck.models.source.language.expressions import Expression, unparse, variables_in
-from bfcheck.models.source.language.syntax import Declaration, Tilde
-from bfcheck.models.source.program import Place
-from bfcheck.models.source.rewrites.editing import with_lower_bounds
-from bfcheck.models.source.sizes import evaluate
-from bfcheck.text import listed
+from bfcheck.stan.brms.code import is_normalised
+from bfcheck.stan.factors.densities import POSITIVE, Density
+from bfcheck.stan.factors.support import unbounded_scales
+from bfcheck.stan.factors.terms import Term
+from bfcheck.stan.language.expressions import Expression, unparse, variables_in
+from bfcheck.stan.language.program import Place
+from bfcheck.stan.language.sizes import evaluate
+from bfcheck.stan.language.syntax import Declaration, Tilde
+from bfcheck.stan.rewrites.editing import with_lower_bounds
 
 _UNIFORM_PRIORS = {
     "simplex": "dirichlet_lpdf({name} | rep_vector(1, {size}))",

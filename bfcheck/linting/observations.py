@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
+from bfcheck.base.text import counted, listed
 from bfcheck.linting.linted_model import NEGLIGIBLE, LikelihoodMeasurement, LintedModel
-from bfcheck.text import counted, listed
 
 _ROUNDING = 1e-5
 """Values that differ by less than this share are the same, written to other files."""

@@ -7,25 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import InputError
-from bfcheck.models.base import BoundModel
-from bfcheck.models.brms.info import BrmsInfo
-from bfcheck.models.coordinates import parameter_of
-from bfcheck.models.engines import get_engine
-from bfcheck.models.source.analysis.flow import Flow
-from bfcheck.models.source.analysis.tails import Tails, probe_tails
-from bfcheck.models.source.analysis.terms import Terms
-from bfcheck.models.source.data import GIVE_DATA, conform, with_placeholders
-from bfcheck.models.source.prior import prior_of
-from bfcheck.models.source.program import Program
-from bfcheck.models.source.rewrites.anchoring import anchored
-from bfcheck.models.source.rewrites.centring import non_centred
-from bfcheck.models.source.rewrites.constants import with_all_constants
-from bfcheck.models.source.rewrites.pruning import pruned
-from bfcheck.models.source.size_limits import refuse_large_variables, refuse_many_parameters
-from bfcheck.models.source.sizes import shape_of, unwrapped
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import InputError
 from bfcheck.parallel.heartbeat import interlude
+from bfcheck.stan.brms.info import BrmsInfo
+from bfcheck.stan.engines import get_engine
+from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.factors.tails import Tails, probe_tails
+from bfcheck.stan.factors.terms import Terms
+from bfcheck.stan.language.coordinates import parameter_of
+from bfcheck.stan.language.data import GIVE_DATA, conform, with_placeholders
+from bfcheck.stan.language.flow import Flow
+from bfcheck.stan.language.program import Program
+from bfcheck.stan.language.size_limits import refuse_large_variables, refuse_many_parameters
+from bfcheck.stan.language.sizes import shape_of, unwrapped
+from bfcheck.stan.rewrites.anchoring import anchored
+from bfcheck.stan.rewrites.centring import non_centred
+from bfcheck.stan.rewrites.constants import with_all_constants
+from bfcheck.stan.rewrites.prior import prior_of
+from bfcheck.stan.rewrites.pruning import pruned
 
 _COMPILING_SECONDS = 3600
 

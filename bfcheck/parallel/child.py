@@ -12,8 +12,8 @@ import traceback
 from contextlib import ExitStack
 from typing import Any
 
-from bfcheck.disk import is_full
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.disk import is_full
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.parallel import heartbeat
 from bfcheck.parallel.processes import kill_family, lead_family, wait_for_end_of
 

@@ -12,9 +12,9 @@ from dask.system import CPU_COUNT
 from distributed import CancelledError, Client, KilledWorker, LocalCluster
 from distributed.comm.inproc import global_manager
 
-from bfcheck.clock import awake_time
-from bfcheck.disk import is_full, temporary_folder
-from bfcheck.errors import InputError
+from bfcheck.base.disk import is_full, temporary_folder
+from bfcheck.base.errors import InputError
+from bfcheck.parallel.clock import awake_time
 from bfcheck.parallel.packages import EXACT_PACKAGES, installed
 from bfcheck.parallel.progress import Progress
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from bfcheck.clock import awake_time
+from bfcheck.parallel.clock import awake_time
 
 SLACK = 0.25
 """Seconds within which the same step is not announced again. Time limits allow for it."""

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib import metadata
 
-from bfcheck.version import __version__
+from bfcheck.base.version import __version__
 
 EXACT_PACKAGES = ("bfcheck", "numpy", "stanli")
 """These decide the random numbers, so a worker with another version is refused."""

@@ -12,7 +12,7 @@ from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.parallel.packages import exact_versions
 from bfcheck.parallel.progress import Progress
 from bfcheck.parallel.sandbox import Packed, Sandboxes

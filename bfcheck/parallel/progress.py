@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from bfcheck.text import printable
+from bfcheck.base.text import printable
 
 Advance = Callable[..., None]
 """A function that is told how many more items are done, and optionally a short remark."""

@@ -19,13 +19,13 @@ from typing import Any
 
 import psutil
 
-from bfcheck.clock import awake_time
-from bfcheck.disk import new_temporary_folder
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.disk import new_temporary_folder
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.base.paths import CACHE_VARIABLE
 from bfcheck.parallel import memory
+from bfcheck.parallel.clock import awake_time
 from bfcheck.parallel.heartbeat import SLACK, Step
 from bfcheck.parallel.processes import APART, describe_end, family, kill_family
-from bfcheck.places import CACHE_VARIABLE
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "STAN")
 _CHILD = (sys.executable, "-P", "-m", "bfcheck.parallel.child")

@@ -5,8 +5,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
+from bfcheck.base.text import loose_name
 from bfcheck.records.base import Record
-from bfcheck.text import loose_name
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Floats, Ints
-from bfcheck.probabilities import log_posterior_probabilities
+from bfcheck.base.arrays import Bools, Floats, Ints
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design, Simulation
+from bfcheck.stats.probabilities import log_posterior_probabilities
 
 FIT_COLUMNS = ("mcse", "rhat", "ess", "divergences", "draws", "flagged")
 

@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bfcheck.base.text import printable
 from bfcheck.report.plot import Band, Estimates, Histogram, Line, Plot, Style, panel_letter
-from bfcheck.text import printable
 
 _BAND_COLOUR = "#dde3ea"
 _SETTINGS: Any = {

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from bfcheck.paths import relative
+from bfcheck.base.paths import relative
+from bfcheck.base.text import printable
 from bfcheck.report.document import Annotation, Report
-from bfcheck.text import printable
 
 
 def workflow_commands(report: Report) -> list[str]:

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bfcheck.arrays import Data, Variables
+from bfcheck.base.arrays import Data, Variables
+from bfcheck.inputs.files import as_data
+from bfcheck.inputs.hooks import Hook
 from bfcheck.models.stan import StanModel
-from bfcheck.spec.files import as_data
-from bfcheck.spec.hooks import Hook
 
 _PLAIN = (int, float, complex, str, list, tuple, dict, np.ndarray, type(None))
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FitError
 from bfcheck.evidence.bridge import diagnose
-from bfcheck.models.base import BoundModel, Chains, SamplerSettings
 from bfcheck.models.derived.derivation import ParameterSource
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.simulate.base import integer_names, one_by_one, stan_seed
+from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings
 
 _PILOT = SamplerSettings(chains=4, warmup=300, draws=1000, adapt_delta=0.9)
 _AUTOCORRELATION_TIMES = 4

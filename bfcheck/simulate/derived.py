@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import FitError, InputError
-from bfcheck.models.base import BoundModel
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.files import as_data
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import refusal
 from bfcheck.models.derived.other_rows import OtherRows
 from bfcheck.models.derived.prior import ExactPrior
 from bfcheck.models.derived.reading import Outcomes
-from bfcheck.models.drawing.drawn import Impossible
 from bfcheck.models.priors.fixing import with_values
-from bfcheck.models.tracing.graph import Untraceable
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.chains import by_number, chain_draws
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.files import as_data
+from bfcheck.stan.drawing.drawn import Impossible
+from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.tracing.graph import Untraceable
 
 NO_DATA_SET = "a draw from the prior of {} gives no data set"
 _FARTHEST = 1000

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.errors import suggest
+from bfcheck.base.errors import suggest
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.files import as_data
+from bfcheck.inputs.hooks import Hook
 from bfcheck.simulate.base import Draw, named_values
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.files import as_data
-from bfcheck.spec.hooks import Hook
 
 _KEYS = ("data", "parameters", "log_density")
 _FORM = 'Return {"data": {...}}, with "parameters" and "log_density" beside it if you have them.'

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import InputError
-from bfcheck.models.source.language.expressions import Call, unparse, variables_in, walk
-from bfcheck.models.source.language.syntax import Declaration, flatten
-from bfcheck.models.source.program import Program
-from bfcheck.spec.audit import is_same
-from bfcheck.spec.files import as_data
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import InputError
+from bfcheck.inputs.audit import is_same
+from bfcheck.inputs.files import as_data
+from bfcheck.stan.language.expressions import Call, unparse, variables_in, walk
+from bfcheck.stan.language.program import Program
+from bfcheck.stan.language.syntax import Declaration, flatten
 
 _SUMMARIES: dict[str, Callable[..., Any]] = {"mean": np.mean, "sd": np.std, "variance": np.var}
 

@@ -11,15 +11,15 @@ from contextlib import suppress
 
 import numpy as np
 
-from bfcheck.clock import awake_time
-from bfcheck.errors import FatalInputError, FitError, InputError
+from bfcheck.base.errors import FatalInputError, FitError, InputError
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.files import as_data
+from bfcheck.inputs.hooks import Hook
+from bfcheck.parallel.clock import awake_time
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.simulation import Acceptance
 from bfcheck.simulate.base import Draw, Simulator
 from bfcheck.simulate.derived import DerivedSimulator
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.files import as_data
-from bfcheck.spec.hooks import Hook
 
 MOST_ATTEMPTS = 100_000
 EXTRA_KEPT = 10

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import FatalInputError, FitError, InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FatalInputError, FitError, InputError
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.files import as_data
+from bfcheck.inputs.hooks import Hook
 from bfcheck.models.derived.derivation import ParameterSource
 from bfcheck.models.priors.fixing import given_values, with_values
 from bfcheck.models.stan import StanModel
@@ -14,9 +17,6 @@ from bfcheck.parallel.heartbeat import announce
 from bfcheck.simulate.base import Draw, named_values
 from bfcheck.simulate.chains import by_seed, chain_draws, with_stride
 from bfcheck.simulate.joining import join
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.files import as_data
-from bfcheck.spec.hooks import Hook
 
 
 class ObserveSimulator:

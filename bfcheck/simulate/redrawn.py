@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.files import as_data
 from bfcheck.simulate.base import Draw, Simulator
 from bfcheck.simulate.derived import DerivedSimulator
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.files import as_data
 
 
 class RedrawnSimulator:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bfcheck.errors import InputError, suggest
-from bfcheck.models.source.analysis.flow import draws_in_transformed_data
+from bfcheck.base.errors import InputError, suggest
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.simulate.base import Draw, integer_names, one_by_one, stan_seed
-from bfcheck.spec.audit import Audit
+from bfcheck.stan.language.flow import draws_in_transformed_data
 
 _GENERATED = "generated quantities"
 _LARGEST_BATCH = 1024

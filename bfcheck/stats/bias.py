@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, ndtr, ndtri
 
-from bfcheck.arrays import Bools, Floats
+from bfcheck.base.arrays import Bools, Floats
 from bfcheck.stats.logistic import fit_logistic
 
 _LARGEST_BIAS = 1e6

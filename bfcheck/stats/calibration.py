@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from bfcheck.arrays import Bools, Floats
+from bfcheck.base.arrays import Bools, Floats
 
 RESAMPLES = 10_000
 _MOST_RESAMPLES = 200_000

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from bfcheck.arrays import Bools, Floats
+from bfcheck.base.arrays import Bools, Floats
 
 _MOST_STEPS = 30
 """Enough for a finite estimate. With more, rounding can make a diverging one seem to converge."""

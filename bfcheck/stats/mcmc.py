@@ -10,7 +10,7 @@ import numpy as np
 from scipy import fft
 from scipy.special import ndtri
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 
 _VALUES_AT_ONCE = 500_000
 

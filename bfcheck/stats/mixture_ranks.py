@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Variables
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats, Variables
+from bfcheck.base.errors import FitError
 from bfcheck.stats.ranks import uniform_ranks
 
 _DRAWS_OF_A_CONSTANT = 100

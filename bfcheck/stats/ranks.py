@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 
 
 def uniform_ranks(truth: Floats, draws: Floats, rng: np.random.Generator) -> Floats:

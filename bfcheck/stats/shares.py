@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaincinv, logit
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 
 _EDGE = 0.01
 """A few hundred simulations cannot tell a share nearer to 0 or 1 than this."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 
 
 def pareto_index(values: Floats) -> float | None:

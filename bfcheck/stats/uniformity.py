@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import bdtr, bdtrc, gammaln
 
-from bfcheck.arrays import Floats, Ints
+from bfcheck.base.arrays import Floats, Ints
 
 BINS = 100
 _EDGES = np.arange(1, BINS) / BINS

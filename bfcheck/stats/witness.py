@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, log_expit, ndtr
 
-from bfcheck.arrays import Bools, Floats
+from bfcheck.base.arrays import Bools, Floats
 from bfcheck.stats.tails import saddlepoint_tail
 
 _LARGEST_DIFFERENCE = 5.0

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.disk import writing
-from bfcheck.hashes import sha256
-from bfcheck.places import RUNS
+from bfcheck.base.arrays import Data
+from bfcheck.base.disk import sha256, writing
+from bfcheck.base.paths import RUNS
+from bfcheck.inputs.audit import Audit
 from bfcheck.records.base import Record
 from bfcheck.records.design import DesignResult
 from bfcheck.records.sensitivity import SensitivityResult
-from bfcheck.spec.audit import Audit
 from bfcheck.store.identity import models_key
 from bfcheck.store.keys import content_key
 from bfcheck.store.sealed import read_record, write_record

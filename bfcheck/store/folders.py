@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from bfcheck.disk import writing
-from bfcheck.errors import InputError
-from bfcheck.paths import tidy
-from bfcheck.places import RUNS
+from bfcheck.base.disk import writing
+from bfcheck.base.errors import InputError
+from bfcheck.base.paths import RUNS, tidy
 from bfcheck.store.manifest import FILE, Manifest, read_manifest
 
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")

@@ -4,34 +4,27 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from bfcheck.errors import InputError
-from bfcheck.models.engines.dropped_otherwise import first_constant_mismatch
-from bfcheck.models.source.analysis.branching import assigned_in
-from bfcheck.models.source.analysis.calls import ADDING_TO_TARGET
-from bfcheck.models.source.analysis.flow import draws_in_transformed_data
-from bfcheck.models.source.analysis.terms import Terms
-from bfcheck.models.source.language.expressions import (
-    INT,
-    Call,
-    Node,
-    Operation,
-    Type,
-    variables_in,
-)
-from bfcheck.models.source.language.syntax import Statement
-from bfcheck.models.source.program import Program
-from bfcheck.models.source.rewrites.embedded import doubtful_truncations, repeated_densities
-from bfcheck.models.source.rewrites.embedded_constants import dropping_as_stan
-from bfcheck.models.source.rewrites.embedded_flow import (
+from bfcheck.base.errors import InputError
+from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.records.options import Answers
+from bfcheck.stan.engines.dropped_otherwise import first_constant_mismatch
+from bfcheck.stan.factors.branching import assigned_in
+from bfcheck.stan.factors.terms import Terms
+from bfcheck.stan.language.calls import ADDING_TO_TARGET
+from bfcheck.stan.language.expressions import INT, Call, Node, Operation, Type, variables_in
+from bfcheck.stan.language.flow import draws_in_transformed_data
+from bfcheck.stan.language.program import Program
+from bfcheck.stan.language.syntax import Statement
+from bfcheck.stan.rewrites.embedded import doubtful_truncations, repeated_densities
+from bfcheck.stan.rewrites.embedded_constants import dropping_as_stan
+from bfcheck.stan.rewrites.embedded_flow import (
     changing_arguments,
     doubtful_returns,
     loops_over_containers,
 )
-from bfcheck.models.source.rewrites.stale_values import overlapping_assignments, stale_variables
-from bfcheck.models.source.rewrites.supplied import calls_to_supply
-from bfcheck.models.source.rewrites.unit_vectors import places_of_unit_vectors
-from bfcheck.records.options import Answers
-from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.stan.rewrites.stale_values import overlapping_assignments, stale_variables
+from bfcheck.stan.rewrites.supplied import calls_to_supply
+from bfcheck.stan.rewrites.unit_vectors import places_of_unit_vectors
 from bfcheck.store.keys import content_key, release_key
 from bfcheck.store.versions import engine_identity
 

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bfcheck.disk import writing
+from bfcheck.base.disk import writing
 from bfcheck.records.simulation import Simulation
 
 

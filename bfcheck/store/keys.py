@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from bfcheck.hashes import sha256
-from bfcheck.version import __version__
+from bfcheck.base.disk import sha256
+from bfcheck.base.version import __version__
 
 _SAME_SIMULATIONS_SINCE = "0.1.0"
 """Raise this to the current version when a change alters the simulations of every audit."""

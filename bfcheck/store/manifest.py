@@ -4,12 +4,12 @@ from pathlib import Path
 
 from pydantic import Field
 
+from bfcheck.base.version import __version__
 from bfcheck.records.base import Record
 from bfcheck.records.options import Options
 from bfcheck.records.result import AuditResult, Provenance
 from bfcheck.records.simulation import Design
 from bfcheck.store.sealed import read_record, write_record
-from bfcheck.version import __version__
 
 FILE = "run.json"
 

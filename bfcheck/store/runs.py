@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bfcheck.errors import InputError, suggest
-from bfcheck.hashes import file_hashes
-from bfcheck.places import RUNS
+from bfcheck.base.disk import file_hashes
+from bfcheck.base.errors import InputError, suggest
+from bfcheck.base.paths import RUNS
+from bfcheck.base.text import listed
+from bfcheck.inputs.programs import options_for
 from bfcheck.records.result import AuditResult, Counts
 from bfcheck.records.simulation import Simulation
-from bfcheck.spec.programs import options_for
 from bfcheck.store.folders import audit_path, readable_runs, run_folders
 from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import FILE, Manifest, read_manifest
-from bfcheck.text import listed
 
 _MAKE_ONE = "`bfcheck run AUDIT` makes one. For a run stored with `--out`, give that folder."
 

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.records.base import Record
 
 FORMAT = 1

@@ -5,8 +5,8 @@ import platform
 from functools import cache
 from pathlib import Path
 
+from bfcheck.base.version import __version__
 from bfcheck.parallel.packages import installed
-from bfcheck.version import __version__
 
 
 @cache

@@ -7,10 +7,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from bfcheck.clock import awake_time
-from bfcheck.paths import relative
-from bfcheck.places import cache_folder
-from bfcheck.spec.audit import Audit
+from bfcheck.base.paths import cache_folder, relative
+from bfcheck.inputs.audit import Audit
+from bfcheck.parallel.clock import awake_time
 
 Signature = tuple[int, int, int]
 """A file's size and the times at which it was last written and last changed in any way."""

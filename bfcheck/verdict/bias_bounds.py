@@ -7,11 +7,16 @@ difference of two such errors, plus that of the constants which the programs lac
 import numpy as np
 from scipy.special import ndtri
 
-from bfcheck.checks.evidence import evidence_error, mean_gap
-from bfcheck.checks.evidence_errors import exact_sample, gaps, mean_shortfall, mixes_badly_elsewhere
 from bfcheck.records.result import BiasBound
 from bfcheck.records.study import Study
 from bfcheck.stats.evidence_errors import Limits, limits_of_sum
+from bfcheck.verdict.checks.evidence import evidence_error, mean_gap
+from bfcheck.verdict.checks.evidence_errors import (
+    exact_sample,
+    gaps,
+    mean_shortfall,
+    mixes_badly_elsewhere,
+)
 
 
 def bound_by_exact_draws(

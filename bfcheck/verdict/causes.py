@@ -4,12 +4,12 @@ Each family of checks gives its own. This module orders them, and adds those tha
 one family: fits with warnings, and ignored data.
 """
 
-from bfcheck.checks import FAMILIES
-from bfcheck.checks.family import Cause, FailedAudit
+from bfcheck.base.text import counted, listed
+from bfcheck.inputs.schema import Gate
 from bfcheck.records.evidence import ESS_LIMIT, MCSE_LIMIT, RHAT_LIMIT
 from bfcheck.records.study import Study
-from bfcheck.spec.schema import Gate
-from bfcheck.text import counted, listed
+from bfcheck.verdict.checks import FAMILIES
+from bfcheck.verdict.checks.family import Cause, FailedAudit
 from bfcheck.verdict.shares import STUDY_FAMILIES, all_checks
 
 

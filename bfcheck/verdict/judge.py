@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bfcheck.arrays import Ints
-from bfcheck.checks.family import FailedAudit
-from bfcheck.checks.plots import make_plots
+from bfcheck.base.arrays import Ints
+from bfcheck.inputs.methods import METHODS
+from bfcheck.inputs.schema import Gate
 from bfcheck.records.lint import LintResult
 from bfcheck.records.result import (
     AuditResult,
@@ -18,9 +18,9 @@ from bfcheck.records.result import (
     Provenance,
 )
 from bfcheck.records.study import Study
-from bfcheck.spec.methods import METHODS
-from bfcheck.spec.schema import Gate
 from bfcheck.verdict.causes import likely_causes
+from bfcheck.verdict.checks.family import FailedAudit
+from bfcheck.verdict.checks.plots import make_plots
 from bfcheck.verdict.outcome import Outcome, bias_intervals, decide
 from bfcheck.verdict.shares import all_checks
 

@@ -7,10 +7,10 @@ depends on which worker finished first.
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+from bfcheck.inputs.schema import Gate
 from bfcheck.records.lint import LintResult
 from bfcheck.records.result import Check
 from bfcheck.records.study import Study
-from bfcheck.spec.schema import Gate
 from bfcheck.verdict.outcome import Outcome, decide
 from bfcheck.verdict.shares import all_checks
 

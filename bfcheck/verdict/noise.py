@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.checks.evidence import describe_widest, largest_noise_of_gaps
-from bfcheck.checks.evidence_errors import Gaps, exact_sample, gaps, silent_shortfalls
 from bfcheck.records.study import Bridged, Study
 from bfcheck.stats.evidence_errors import (
     Limits,
@@ -16,6 +14,8 @@ from bfcheck.stats.evidence_errors import (
     losses,
     noise_of_loss,
 )
+from bfcheck.verdict.checks.evidence import describe_widest, largest_noise_of_gaps
+from bfcheck.verdict.checks.evidence_errors import Gaps, exact_sample, gaps, silent_shortfalls
 
 _ERROR_MARGIN, _MARGIN_AFTER_A_WARNING = 1.5, 3
 """A reported Monte Carlo error is itself right only within such a factor."""

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, expit
 
-from bfcheck import limits
-from bfcheck.checks import FAMILIES
-from bfcheck.checks.dap import against_reference, describe_bias, estimate_biases
+from bfcheck.base import limits
+from bfcheck.base.text import counted, listed
+from bfcheck.inputs.schema import Gate
 from bfcheck.records.result import BiasBound, Check, Interval, Verdict
 from bfcheck.records.study import Study
-from bfcheck.spec.schema import Gate
-from bfcheck.text import counted, listed
 from bfcheck.verdict.bias_bounds import bound_by_exact_draws
+from bfcheck.verdict.checks import FAMILIES
+from bfcheck.verdict.checks.dap import against_reference, describe_bias, estimate_biases
 from bfcheck.verdict.noise import noise_of
 from bfcheck.verdict.shares import all_checks
 

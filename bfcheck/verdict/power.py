@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Floats
-from bfcheck.probabilities import log_inclusion_bf
+from bfcheck.base.arrays import Bools, Floats
+from bfcheck.base.text import assigned
 from bfcheck.records.design import LEVEL, POWER, DesignPoint, NeededSize, Outcomes, series_along
 from bfcheck.records.result import Interval
 from bfcheck.records.study import Study
 from bfcheck.records.wording import chance_text, no_effect_text, size_text
+from bfcheck.stats.probabilities import log_inclusion_bf
 from bfcheck.stats.shares import share_limits, size_reaching
-from bfcheck.text import assigned
 
 _MOST_FLAGGED = 0.2
 """The largest share of simulations whose fits may have warnings."""

@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from bfcheck.base.text import counted
 from bfcheck.records.sensitivity import Point, SensitivityCurve
 from bfcheck.records.wording import bayes_factor_text
-from bfcheck.text import counted
 
 _SHOWN = 5
 

@@ -7,13 +7,13 @@ one another.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from bfcheck.checks import FAMILIES
-from bfcheck.checks.density import DENSITY_SHARE
-from bfcheck.checks.family import Inputs
+from bfcheck.inputs.schema import Gate
 from bfcheck.records.lint import LintResult
 from bfcheck.records.result import Check
 from bfcheck.records.study import Study
-from bfcheck.spec.schema import Gate
+from bfcheck.verdict.checks import FAMILIES
+from bfcheck.verdict.checks.density import DENSITY_SHARE
+from bfcheck.verdict.checks.family import Inputs
 
 STUDY_FAMILIES = [family for family in FAMILIES.values() if family.name != "density"]
 """The families that test the simulations."""

@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 from scipy.special import chdtrc
 
-from bfcheck.checks.dap import implied_priors
-from bfcheck.errors import InputError
-from bfcheck.hashes import file_hash
+from bfcheck.base.disk import file_hash
+from bfcheck.base.errors import InputError
+from bfcheck.inputs.results.columns import Direction
+from bfcheck.inputs.results.reading import read_study
+from bfcheck.inputs.schema import Gate
 from bfcheck.records.result import AuditResult, Provenance
 from bfcheck.records.study import Study
-from bfcheck.spec.schema import Gate
 from bfcheck.store.versions import versions
-from bfcheck.tables.reading import read_study
-from bfcheck.tables.result_columns import Direction
+from bfcheck.verdict.checks.dap import implied_priors
 from bfcheck.verdict.judge import judge
 
 _IMPOSSIBLE, _SUSPICIOUS = 1e-6, 0.01

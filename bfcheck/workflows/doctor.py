@@ -3,19 +3,19 @@
 import math
 from pathlib import Path
 
-from bfcheck.disk import temporary_folder
-from bfcheck.errors import InputError
+from bfcheck.base.disk import temporary_folder
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.settings import OBSERVED_SAMPLER
-from bfcheck.models.engines import get_engine
+from bfcheck.inputs.loading import load_audit
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.parallel.packages import installed
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.installation import Component, Installation
-from bfcheck.session import Session
-from bfcheck.spec.loading import load_audit
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.engines import get_engine
 from bfcheck.store.versions import versions
-from bfcheck.workers import Workers
 
 _PROGRAM = """
 parameters { real<lower=0, upper=1> rate; }
@@ -59,7 +59,7 @@ def _check_engine(session: Session, engine: str) -> Component:
 
 
 def _check_bridgestan(_: Session) -> Component:
-    from bfcheck.models.engines.toolchain import bridgestan_sources
+    from bfcheck.stan.engines.toolchain import bridgestan_sources
 
     name = "BridgeStan's sources"
     if folder := bridgestan_sources():

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bfcheck.estimators.from_draws import bridge_stored
+from bfcheck.inputs.draws import read_draws
+from bfcheck.inputs.model_files import read_one_model
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import EvidenceResult
 from bfcheck.records.options import Answers
-from bfcheck.spec.draws import read_draws
-from bfcheck.spec.model_files import read_one_model
 from bfcheck.workflows.fit_checks import with_lint_remarks
 
 _ONLY_THESE_DRAWS = (

@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from bfcheck.disk import write_file, writing
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.disk import write_file, writing
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.results.reading import EXPORTED_TABLE
 from bfcheck.models.derived.listing import listing
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.export import Export
 from bfcheck.records.simulation import Acceptance, Design
-from bfcheck.session import Session
-from bfcheck.spec.audit import Audit
-from bfcheck.stan_json import dump_data
+from bfcheck.report.simulation_table import design_columns, result_columns, write_rows
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.engines.json_data import dump_data
 from bfcheck.store.folders import folder_name
-from bfcheck.tables.reading import EXPORTED_TABLE
-from bfcheck.tables.writing import design_columns, result_columns, write_rows
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.simulation import count_acceptance, mixture_of, true_model_of
 

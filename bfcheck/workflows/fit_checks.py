@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from bfcheck.arrays import Data
+from bfcheck.base.arrays import Data
+from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.inputs.schema import Sampler, Spec
 from bfcheck.linting.alone import remarks_on
 from bfcheck.linting.measuring import measure_with_all_constants
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import Evidence
-from bfcheck.spec.audit import Audit, Candidate
-from bfcheck.spec.schema import Sampler, Spec
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
 
 
 def with_lint_remarks(

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bfcheck.arrays import Data
-from bfcheck.checks.density import lint_level
-from bfcheck.errors import FatalInputError, InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FatalInputError, InputError
+from bfcheck.base.paths import is_program
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.observed import checked_observations
 from bfcheck.linting.measuring import lint_on_data, lint_on_simulations
-from bfcheck.models.source.data import GIVE_DATA, GIVE_OBSERVED
 from bfcheck.parallel.pool import Pool
-from bfcheck.paths import is_program
 from bfcheck.records.lint import Finding, LintResult
 from bfcheck.simulate.base import Draw
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.observed import checked_observations
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.language.data import GIVE_DATA, GIVE_OBSERVED
+from bfcheck.verdict.checks.density import lint_level
 from bfcheck.workflows.audit.dry_run import dry_runs
 from bfcheck.workflows.audit.preparation import prepare
 

@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from bfcheck.errors import InputError, suggest
+from bfcheck.base.errors import InputError, suggest
+from bfcheck.base.text import listed
+from bfcheck.inputs.assignments import Assignment, split_model
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.priors.stated import Part, Priors
-from bfcheck.spec.assignments import Assignment, split_model
-from bfcheck.spec.audit import Audit
-from bfcheck.text import listed
 
 
 def parameters_named(

@@ -8,9 +8,9 @@ from bfcheck.estimators.settings import (
     sampler_settings,
 )
 from bfcheck.estimators.smc import AUDIT_MCSE, AUDIT_RUNS
-from bfcheck.models.base import SamplerSettings
+from bfcheck.inputs.audit import Audit, Candidate
 from bfcheck.records.result import Provenance
-from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.stan.engines.sampling import SamplerSettings
 from bfcheck.store.versions import versions
 
 

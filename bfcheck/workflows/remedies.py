@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from bfcheck.errors import FitError
+from bfcheck.base.errors import FitError
 from bfcheck.records.evidence import MCSE_LIMIT, Diagnostics, Evidence
 
 _SEARCH = "Set `estimator: {modes: search}`, which adds up the modes if there are several."

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.disk import write_file
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.disk import write_file
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.base.paths import relative
+from bfcheck.base.text import listed
+from bfcheck.inputs.loading import load_audit
 from bfcheck.parallel.pool import Pool
-from bfcheck.paths import relative
 from bfcheck.records.replay import Replay
-from bfcheck.session import Session
-from bfcheck.spec.loading import load_audit
-from bfcheck.stan_json import dump_data
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.engines.json_data import dump_data
 from bfcheck.store.folders import audit_path, folder_name
 from bfcheck.store.runs import changed_files, open_run
-from bfcheck.text import listed
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.simulation import (
     analyse,

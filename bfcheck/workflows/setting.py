@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from bfcheck.arrays import Data
+from bfcheck.base.arrays import Data
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.priors.stated import Priors
-from bfcheck.models.source.analysis.terms import hints_from
-from bfcheck.models.source.language.expressions import unparse, variables_in
-from bfcheck.models.source.language.syntax import Declaration
 from bfcheck.records.result import Provenance
 from bfcheck.records.setting import ModelDescription, Setting
-from bfcheck.spec.audit import Audit
+from bfcheck.stan.factors.terms import hints_from
+from bfcheck.stan.language.expressions import unparse, variables_in
+from bfcheck.stan.language.syntax import Declaration
 
 
 def priors_in(audit: Audit, observed: Data) -> list[Priors]:

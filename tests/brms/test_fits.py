@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from bfcheck.spec.brms_fits import read_fits
-from bfcheck.spec.loading import load_with_observed
+from bfcheck.inputs.brms_fits import read_fits
+from bfcheck.inputs.loading import load_with_observed
 from bfcheck.workflows.sensitivity.choosing import unshared_priors
 from bfcheck.workflows.setting import priors_in
 from tests.helpers import AUDITS, ROOT, strict_json

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from bfcheck import limits
-from bfcheck.errors import InputError
-from bfcheck.spec import brms_fits
-from bfcheck.spec.brms_fits import read_fits
+from bfcheck.base import limits
+from bfcheck.base.errors import InputError
+from bfcheck.inputs import brms_fits
+from bfcheck.inputs.brms_fits import read_fits
 
 pytestmark = [pytest.mark.brms, pytest.mark.slow]
 HERE = Path(__file__).parent

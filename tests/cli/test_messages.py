@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from bfcheck.base.errors import InputError
 from bfcheck.cli.exits import print_error
-from bfcheck.errors import InputError
 from bfcheck.parallel import progress
 from bfcheck.records.evidence import Diagnostics, Evidence
 from bfcheck.report.documents.bayes_factor import evidence_table

@@ -10,8 +10,8 @@ from bfcheck.estimators.exact_draw import Start
 from bfcheck.estimators.fitting import FitSettings, fit_model
 from bfcheck.estimators.settings import audit_sampler
 from bfcheck.estimators.warm_up import warm_up
-from bfcheck.models.base import SamplerSettings
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.engines.sampling import SamplerSettings
 from tests import projects
 
 QUICK = SamplerSettings(chains=2, warmup=200, draws=500, quick_draws=300)

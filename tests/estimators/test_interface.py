@@ -34,7 +34,7 @@ def test_a_registered_estimator_gives_bayes_factors_and_its_own_warnings(project
     shutil.copytree(ROOT / "bfcheck", project.folder / "copy" / "bfcheck")
     project.write("copy/bfcheck/estimators/prior_mean.py", ESTIMATOR)
     line = '"prior_mean": Method("prior_mean:PriorMean", "densities"),'
-    project.edit("copy/bfcheck/spec/methods.py", "METHODS = {", "METHODS = {" + line)
+    project.edit("copy/bfcheck/inputs/methods.py", "METHODS = {", "METHODS = {" + line)
     keys = {"sampler": {"chains": 1, "draws": 5000}, "data": {"N": 1, "y": [2]}, "lint": False}
     projects.normal(project, estimator="prior_mean", **keys)
     done = project.cli(

@@ -8,8 +8,8 @@ from scipy import stats
 
 from benchmarks import known_evidence as known
 from benchmarks.known_evidence import CASES, Case
-from bfcheck.errors import FitError
-from bfcheck.stan_json import dump_data
+from bfcheck.base.errors import FitError
+from bfcheck.stan.engines.json_data import dump_data
 from tests.helpers import strict_json
 from tests.linting.programs import stan
 from tests.verdict.gallery import LIKELIHOOD, NULL, Broken

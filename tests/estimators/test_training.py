@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from bfcheck import cache
-from bfcheck.errors import InputError
+from bfcheck.base import cache
+from bfcheck.base.errors import InputError
 from tests import projects
 from tests.helpers import AUDITS, failed_checks
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from bfcheck.errors import FitError
+from bfcheck.base.errors import FitError
 from bfcheck.evidence.smc import Start, Tempering, pool_runs
 
 

@@ -33,4 +33,4 @@ def test_reading_the_titles_loads_neither_scipy_nor_a_session():
     code = "import sys; from bfcheck.linting.rules import RULES; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "bfcheck.linting.rules.prior_mass" in loaded
-    assert not {"scipy", "stanli", "bfcheck.session"} & set(loaded)
+    assert not {"scipy", "stanli", "bfcheck.simulate.session"} & set(loaded)

@@ -1,9 +1,9 @@
 import numpy as np
 
-from bfcheck.checks.ranks import rank_samples
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
 from bfcheck.stats.mixture_ranks import rank_all
+from bfcheck.verdict.checks.ranks import rank_samples
 
 
 def test_constants_are_left_out_unless_another_model_varies_them():

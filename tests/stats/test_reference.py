@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from bfcheck.spec.schema import Gate
+from bfcheck.inputs.schema import Gate
 from bfcheck.stats.uniformity import ecdf_counts, gamma_limit, gamma_statistic
 from bfcheck.workflows.check import check_table
 from tests.helpers import DATA

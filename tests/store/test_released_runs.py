@@ -10,7 +10,7 @@ from bfcheck import load_result
 from bfcheck.store import identity
 from bfcheck.store.runs import open_run
 from tests.helpers import DATA
-from tests.models.engines.differential.outcomes import program_of
+from tests.stan.engines.differential.outcomes import program_of
 
 
 @pytest.fixture

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from bfcheck import cache, load_result
-from bfcheck.errors import InputError
-from bfcheck.models.engines import toolchain
+from bfcheck import load_result
+from bfcheck.base import cache
+from bfcheck.base.errors import InputError
 from bfcheck.parallel.pool import Pool
+from bfcheck.stan.engines import toolchain
 from bfcheck.store.folders import exclusive
 from bfcheck.workflows.audit import resuming
 from tests import projects

@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.error_rates import WITH_PROGRAMS, audit
 from benchmarks.studies import Programs, Sample, Scenario
-from bfcheck.checks.evidence import EvidenceErrors
-from bfcheck.checks.family import FailedAudit
-from bfcheck.spec.schema import Gate
+from bfcheck.inputs.schema import Gate
+from bfcheck.verdict.checks.evidence import EvidenceErrors
+from bfcheck.verdict.checks.family import FailedAudit
 from bfcheck.verdict.outcome import decide
 from bfcheck.verdict.shares import all_checks
 

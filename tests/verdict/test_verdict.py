@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from bfcheck.checks.density import DENSITY_SHARE
+from bfcheck.inputs.schema import Gate
 from bfcheck.records.result import Provenance
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
-from bfcheck.spec.schema import Gate
+from bfcheck.verdict.checks.density import DENSITY_SHARE
 from bfcheck.verdict.judge import judge
 from bfcheck.verdict.looks import plan_looks, take_looks
 from bfcheck.verdict.shares import all_checks

@@ -30,7 +30,7 @@ def exact():
 
 
 def run_cmdstan(project, *method, output="file"):
-    from bfcheck.models.engines.toolchain import executable
+    from bfcheck.stan.engines.toolchain import executable
 
     program = executable(project.program(PROGRAM))
     project.write("data.json", json.dumps(DATA))

@@ -39,7 +39,7 @@ def test_faults_are_warnings_and_what_was_not_checked_is_a_note(project, text, w
 def test_a_fit_whose_prior_lacks_a_constant(project):
     import cmdstanpy
 
-    from bfcheck.models.engines.toolchain import executable
+    from bfcheck.stan.engines.toolchain import executable
 
     model = cmdstanpy.CmdStanModel(exe_file=executable(project.program(CUT)))
     fit = model.sample(DATA, chains=2, seed=1, show_progress=False)

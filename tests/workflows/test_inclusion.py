@@ -5,7 +5,7 @@ import pytest
 from scipy.integrate import trapezoid
 from scipy.stats import norm
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from tests import projects
 from tests.helpers import AUDITS, failed_checks
 

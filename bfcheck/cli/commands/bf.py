@@ -45,10 +45,10 @@ def bf(
     Its HTML and Markdown reports include the stored audit, sensitivity and design analysis.
     Exits 3 when the estimate cannot be trusted.
     """
+    from bfcheck.inputs.answers import answers_typed
+    from bfcheck.inputs.loading import load_with_observed
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.answers import answers_typed
-    from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
     output = Output(formats, outputs, [*audit, data], "tests", plots=plots)

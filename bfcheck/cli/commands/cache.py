@@ -17,8 +17,8 @@ def cache(
     outputs: options.Outputs = None,
 ) -> Exit:
     """Show or clear the cache that all audits share."""
-    from bfcheck import cache as stored
-    from bfcheck.places import cache_folder
+    from bfcheck.base import cache as stored
+    from bfcheck.base.paths import cache_folder
     from bfcheck.records.installation import CacheContents
 
     output = Output(formats, outputs)

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from bfcheck.base.errors import InputError
 from bfcheck.cli import options
 from bfcheck.cli.audits import results_of
 from bfcheck.cli.exits import Exit
 from bfcheck.cli.output import Output
-from bfcheck.errors import InputError
 
 
 def check(
@@ -51,8 +51,8 @@ def check(
     plots: options.Plots = True,
 ) -> Exit:
     """Audit a table of Bayes factors computed elsewhere."""
-    from bfcheck.spec.schema import Gate
-    from bfcheck.spec.validation import from_options
+    from bfcheck.inputs.schema import Gate
+    from bfcheck.inputs.validation import from_options
     from bfcheck.workflows.check import check_table
 
     output = Output(formats, outputs, [table, design], "tests", plots=plots)

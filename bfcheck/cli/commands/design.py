@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bfcheck import limits
+from bfcheck.base import limits
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
 from bfcheck.cli.output import Output
@@ -57,12 +57,12 @@ def design(
 
     An interrupted analysis resumes. Exits 3 when the result cannot be trusted.
     """
+    from bfcheck.inputs.answers import answers_typed
+    from bfcheck.inputs.assignments import assignments_of
+    from bfcheck.inputs.loading import load_audit
+    from bfcheck.inputs.programs import options_for
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.answers import answers_typed
-    from bfcheck.spec.assignments import assignments_of
-    from bfcheck.spec.loading import load_audit
-    from bfcheck.spec.programs import options_for
     from bfcheck.workflows.audit.resuming import default_folder
     from bfcheck.workflows.design.analysis import design_analysis
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from bfcheck.base.errors import InputError
+from bfcheck.base.paths import is_program
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
 from bfcheck.cli.output import Output
-from bfcheck.errors import InputError
-from bfcheck.paths import is_program
 
 
 class Method(StrEnum):
@@ -42,9 +42,9 @@ def evidence(
 
     Exits 3 when the estimate cannot be trusted.
     """
+    from bfcheck.inputs.answers import answers_typed
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.answers import answers_typed
     from bfcheck.workflows.evidence import evidence_of_files
 
     if not is_program(program) or any(map(is_program, chains)):

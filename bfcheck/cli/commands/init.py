@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from bfcheck.base.errors import InputError
+from bfcheck.base.paths import is_fit, is_program
+from bfcheck.base.text import printable
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
-from bfcheck.errors import InputError
-from bfcheck.paths import is_fit, is_program
 from bfcheck.records.options import Options
-from bfcheck.text import printable
 
 
 def init(
@@ -45,10 +45,10 @@ def init(
     ] = None,
 ) -> Exit:
     """Write a working example, or the audit file of your programs."""
-    from bfcheck.spec.answers import answers_typed
-    from bfcheck.spec.programs import options_for
-    from bfcheck.spec.without_file import data_beside
-    from bfcheck.starter import scaffold
+    from bfcheck.inputs.answers import answers_typed
+    from bfcheck.inputs.programs import options_for
+    from bfcheck.inputs.without_file import data_beside
+    from bfcheck.workflows.starter import scaffold
 
     programs = [path for path in paths or [] if is_program(path)]
     folders = [path for path in paths or [] if path not in programs] or [Path()]
@@ -89,11 +89,11 @@ def init(
 
 def _obstacle(first: Path, given: Options, *, derives: bool) -> str:
     """Reads the files, and returns a line on why no simulator can be derived, if none can."""
+    from bfcheck.inputs.loading import load_audit
     from bfcheck.models.derived.likelihood import Underivable
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.loading import load_audit
-    from bfcheck.workers import Workers
+    from bfcheck.simulate.workers import Workers
     from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
     from bfcheck.workflows.deriving.setup import naming_brms_features
 

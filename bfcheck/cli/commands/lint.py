@@ -32,10 +32,10 @@ def lint(
     outputs: options.Outputs = None,
 ) -> Exit:
     """Find wrong constants and priors in seconds, with no study."""
+    from bfcheck.inputs.answers import answers_typed
+    from bfcheck.inputs.loading import load_with_observed
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.answers import answers_typed
-    from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.lint import lint_audit
 
     answers = answers_typed(levels, values, real, sheet)

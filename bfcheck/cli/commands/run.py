@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Option
 
+from bfcheck.base.errors import InputError
 from bfcheck.cli import options
 from bfcheck.cli.audits import audits_among, results_of
 from bfcheck.cli.exits import Exit
 from bfcheck.cli.output import Output
-from bfcheck.errors import InputError
 
 
 def run(
@@ -48,13 +48,13 @@ def run(
 
     An interrupted run resumes, and a larger --simulations adds to a stored one.
     """
+    from bfcheck.base.paths import RUNS
+    from bfcheck.inputs.answers import answers_typed
+    from bfcheck.inputs.loading import load_audit
+    from bfcheck.inputs.programs import options_for
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.places import RUNS
     from bfcheck.records.result import AuditResult
-    from bfcheck.spec.answers import answers_typed
-    from bfcheck.spec.loading import load_audit
-    from bfcheck.spec.programs import options_for
     from bfcheck.workflows.audit import resuming
 
     files = list(inputs := audits_among(audits))

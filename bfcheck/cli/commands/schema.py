@@ -7,7 +7,7 @@ from bfcheck.cli.exits import Exit
 
 def schema() -> Exit:
     """Print the JSON Schema of audit files, for editors."""
-    from bfcheck.spec.schema import json_schema
+    from bfcheck.inputs.schema import json_schema
 
     print(json.dumps(json_schema(), indent=2))
     return Exit.PASS

@@ -47,11 +47,11 @@ def sensitivity(
 
     Exits 3 when a point cannot be trusted.
     """
+    from bfcheck.inputs.answers import answers_typed
+    from bfcheck.inputs.assignments import assignments_of, numbers_of
+    from bfcheck.inputs.loading import load_with_observed
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.answers import answers_typed
-    from bfcheck.spec.assignments import assignments_of, numbers_of
-    from bfcheck.spec.loading import load_with_observed
     from bfcheck.workflows.audit.resuming import default_folder
     from bfcheck.workflows.sensitivity.analysis import sensitivity_analysis
 

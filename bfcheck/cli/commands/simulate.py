@@ -32,11 +32,11 @@ def simulate(
 
     A derived simulator is written out too, for you to read.
     """
+    from bfcheck.inputs.answers import answers_typed
+    from bfcheck.inputs.loading import load_audit
+    from bfcheck.inputs.programs import options_for
     from bfcheck.parallel.pool import Pool
     from bfcheck.parallel.progress import Progress
-    from bfcheck.spec.answers import answers_typed
-    from bfcheck.spec.loading import load_audit
-    from bfcheck.spec.programs import options_for
     from bfcheck.store.folders import folder_name
     from bfcheck.workflows.export import export
 

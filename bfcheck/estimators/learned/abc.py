@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Floats, Ints
+from bfcheck.base.arrays import Bools, Floats, Ints
 from bfcheck.estimators.learned.scaling import count_by_model, finite_matrix, robust_units
 
 # Jeffreys' half count keeps the estimate finite when a model has no accepted simulation.

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Floats
+from bfcheck.base.arrays import Bools, Floats
 from bfcheck.estimators.learned.scaling import Whitening
 
 Layers = tuple[tuple[Floats, Floats], ...]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.estimators.learned.families import Families, effects, marginals, relations, series
 from bfcheck.estimators.learned.layout import DataSet, Layout, Table, Variable, as_columns, numbers
 from bfcheck.estimators.learned.shapes import refuse_other_shape

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from bfcheck.arrays import Floats, Ints
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Floats, Ints
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.scaling import robust_units
 from bfcheck.stats.logistic import fit_logistic
 

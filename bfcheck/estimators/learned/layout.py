@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import InputError
-from bfcheck.hashes import sha256
+from bfcheck.base.arrays import Floats
+from bfcheck.base.disk import sha256
+from bfcheck.base.errors import InputError
 from bfcheck.records.base import Record
 
 DataSet = Mapping[str, Any]

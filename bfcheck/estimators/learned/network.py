@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Ints
+from bfcheck.base.arrays import Floats, Ints
 from bfcheck.estimators.learned.ensemble import Ensemble, Layers, logits
 from bfcheck.estimators.learned.scaling import (
     Whitening,

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.families.relations import MOST_PAIRED_COLUMNS
 from bfcheck.estimators.learned.layout import (
     Constant,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats, Ints
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data, Floats, Ints
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.layout import DataSet, Layout, Table, as_columns, numbers
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Floats, Ints
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Bools, Floats, Ints
+from bfcheck.base.errors import InputError
 
 _MOST_FITTED_ROWS = 50_000
 # Features stay nearly linear within this many SDs, and are logarithmic beyond.

@@ -1,6 +1,6 @@
 """Refuse data whose shape or design differs from the one that a network was trained on."""
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.layout import DataSet, Layout, Table, digest, numbers, refuse_nan
 
 _RETRAIN = "A network holds only for the design it was trained on: simulate with these data fixed."

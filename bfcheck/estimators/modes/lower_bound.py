@@ -5,8 +5,8 @@ from scipy.special import softmax
 from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.summing import KEPT_DRAWS, describe_modes
 from bfcheck.estimators.posterior import Posterior
-from bfcheck.models.base import Chains
 from bfcheck.records.evidence import Evidence
+from bfcheck.stan.engines.sampling import Chains
 
 
 def lower_bound(search: Search) -> Posterior:

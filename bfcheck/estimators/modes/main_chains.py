@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
 from bfcheck.estimators.modes.atlas import Draws
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.partition import divide

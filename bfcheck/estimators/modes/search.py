@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Variables
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats, Variables
+from bfcheck.base.errors import FitError
 from bfcheck.estimators.modes.atlas import Atlas, Draws, Family
 from bfcheck.estimators.modes.main_chains import by_cell, stuck_chains
 from bfcheck.estimators.modes.symmetries import images, symmetries
@@ -23,7 +23,7 @@ from bfcheck.evidence.importance import Weighted, weigh
 from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.peaks import climb, draws_around_peak
 from bfcheck.evidence.region import Region, centre_of
-from bfcheck.models.base import Chains, SamplerSettings
+from bfcheck.stan.engines.sampling import Chains, SamplerSettings
 
 _SCOUT = {"warmup": 60, "draws": 40, "max_treedepth": 6}
 _PILOT = {"warmup": 150, "draws": 200}

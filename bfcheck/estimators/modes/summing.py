@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from bfcheck import limits
-from bfcheck.arrays import Floats, Ints, Variables
-from bfcheck.errors import FitError
+from bfcheck.base import limits
+from bfcheck.base.arrays import Floats, Ints, Variables
+from bfcheck.base.errors import FitError
 from bfcheck.estimators.modes.search import Search
 from bfcheck.estimators.modes.symmetries import likeness
 from bfcheck.estimators.posterior import Posterior
@@ -22,8 +22,8 @@ from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.partition import Partition, divide, join, paths
 from bfcheck.evidence.proposal import fit_proposal
 from bfcheck.evidence.ratio import DensityRatio
-from bfcheck.models.base import Chains
 from bfcheck.records.evidence import Diagnostics, Evidence, Modes
+from bfcheck.stan.engines.sampling import Chains
 
 _MODE_CROSSINGS = 0.02
 """Cells are one mode if chains leave the smaller for the other about once in a hundred draws."""

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Variables
-from bfcheck.models.base import BoundModel
+from bfcheck.base.arrays import Floats, Variables
 from bfcheck.records.evidence import Likeness
+from bfcheck.stan.engines.sampling import BoundModel
 
 _MOST_LABELS = 8
 _MOST_TRIED = 2000

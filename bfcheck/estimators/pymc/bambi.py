@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from pytensor.graph import ancestors
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 
 AUTOMATIC_PRIORS = (
     "Bambi sets the priors that you do not give from the data, the outcome included. A Bayes "

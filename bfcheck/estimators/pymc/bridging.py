@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pymc
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.from_draws import estimate, is_same_density, unlike_density
 from bfcheck.estimators.pymc import bambi
 from bfcheck.estimators.pymc.density import PymcDensity
 from bfcheck.estimators.pymc.masses import check_masses
+from bfcheck.inputs.draws import FEWEST_DRAWS
 from bfcheck.records.evidence import Evidence
-from bfcheck.spec.draws import FEWEST_DRAWS
 
 _GIVE_OWN_MODEL = (
     "Give the model that was sampled, with the same data. For Bambi, give the `bambi.Model`."

@@ -10,7 +10,7 @@ import pymc
 import pytensor
 import pytensor.tensor as pt
 
-from bfcheck.arrays import Bools, Floats
+from bfcheck.base.arrays import Bools, Floats
 
 
 class PymcDensity:

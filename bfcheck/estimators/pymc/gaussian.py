@@ -7,7 +7,7 @@ import numpy as np
 import pymc
 import pytensor
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 
 _MOST_CURVATURES = 25_000_000
 

@@ -13,14 +13,14 @@ from pymc.distributions.transforms import _default_transform
 from pytensor.graph import ancestors, graph_replace
 from pytensor.tensor.random.op import RandomVariable
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
+from bfcheck.base.text import listed
 from bfcheck.estimators.from_draws import unlike_density
 from bfcheck.estimators.pymc.density import PymcDensity
 from bfcheck.estimators.pymc.gaussian import gaussian_log_mass
 from bfcheck.evidence.bridge import bridge
 from bfcheck.records.evidence import Evidence
-from bfcheck.text import listed
 
 _DRAWS, _FEWEST = 4000, 400
 _NEGLIGIBLE = 0.02

@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FitError
+from bfcheck.inputs.audit import Audit
 from bfcheck.linting.linted_model import Probe
 from bfcheck.linting.measurements.points import finite_point
-from bfcheck.models.engines.dropped_otherwise import first_constant_mismatch
-from bfcheck.models.source.rewrites.constants import has_other_constants
 from bfcheck.parallel.heartbeat import announce
-from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.seeds import hook_stream
-from bfcheck.spec.audit import Audit
+from bfcheck.simulate.session import Session
+from bfcheck.stan.engines.dropped_otherwise import first_constant_mismatch
+from bfcheck.stan.rewrites.constants import has_other_constants
 
 _PROBES = 24
 _PROBES_OF_CONSTANTS = 3

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import InputError
 from bfcheck.linting.linted_model import NEGLIGIBLE, LikelihoodMeasurement, MissingMass
 from bfcheck.linting.measurements.likelihood import first_rows
 from bfcheck.linting.observations import is_normalised
 from bfcheck.models.derived.likelihood import DerivedLikelihood, derive_likelihood
-from bfcheck.models.source.analysis.likelihood import Likelihood
-from bfcheck.models.source.analysis.terms import Hints, Terms
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.factors.likelihood import Likelihood
+from bfcheck.stan.factors.terms import Hints, Terms
 
 _MOST_ROWS = 500
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import null_space
 
-from bfcheck.arrays import Floats
-from bfcheck.models.base import BoundModel
+from bfcheck.base.arrays import Floats
+from bfcheck.stan.engines.sampling import BoundModel
 
 _MOST_COORDINATES = 2500
 _FAR = 1e5

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats
+from bfcheck.base.arrays import Data, Floats
 from bfcheck.linting.measurements.points import Bind, finite_point
-from bfcheck.models.base import BoundModel
-from bfcheck.models.coordinates import parameter_of
-from bfcheck.models.source.analysis.tails import probe_tails
-from bfcheck.models.source.analysis.terms import AmbiguousTerm, Terms
-from bfcheck.models.source.language.expressions import unparse
-from bfcheck.models.source.language.syntax import Declaration
-from bfcheck.models.source.prior import GIVE_PRIOR_ONLY, switched_off
-from bfcheck.models.source.program import Edit, Program
-from bfcheck.models.source.rewrites.outcomes import declaration_of
+from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.factors.tails import probe_tails
+from bfcheck.stan.factors.terms import AmbiguousTerm, Terms
+from bfcheck.stan.language.coordinates import parameter_of
+from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.language.program import Edit, Program
+from bfcheck.stan.language.syntax import Declaration
+from bfcheck.stan.rewrites.outcomes import declaration_of
+from bfcheck.stan.rewrites.prior import GIVE_PRIOR_ONLY, switched_off
 
 
 class Isolated(NamedTuple):

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Data, Floats
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Bools, Data, Floats
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.linting.linted_model import NEGLIGIBLE, LikelihoodMeasurement, Tally
 from bfcheck.linting.measurements.likelihood_mass import Mass, likelihood_mass
 from bfcheck.linting.measurements.observations import Uses, measure_uses
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Setting
 from bfcheck.linting.measurements.points import Bind, binder, finite_points
-from bfcheck.models.base import SamplerSettings
-from bfcheck.models.source.analysis.likelihood import Likelihood
-from bfcheck.models.source.analysis.terms import Hints, Terms
-from bfcheck.models.source.data import with_overrides
-from bfcheck.models.source.language.expressions import Name
-from bfcheck.models.source.rewrites import skeleton as stand_ins
-from bfcheck.models.source.rewrites.skeleton import skeleton
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.engines.sampling import SamplerSettings
+from bfcheck.stan.factors.likelihood import Likelihood
+from bfcheck.stan.factors.terms import Hints, Terms
+from bfcheck.stan.language.data import with_overrides
+from bfcheck.stan.language.expressions import Name
+from bfcheck.stan.rewrites import skeleton as stand_ins
+from bfcheck.stan.rewrites.skeleton import skeleton
 
 _POINTS = 3
 _PILOT = SamplerSettings(chains=1, warmup=100, draws=10 * _POINTS, max_treedepth=6, init=0.5)

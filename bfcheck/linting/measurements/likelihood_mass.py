@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from bfcheck.arrays import Bools, Floats, Ints
+from bfcheck.base.arrays import Bools, Floats, Ints
 from bfcheck.linting.linted_model import NEGLIGIBLE
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Setting
-from bfcheck.models.source.language import expressions as tree
-from bfcheck.models.source.sizes import evaluate
+from bfcheck.stan.language import expressions as tree
+from bfcheck.stan.language.sizes import evaluate
 
 _STEP = 1 / 8
 _NODES = np.arange(-16, 16 + _STEP, _STEP)

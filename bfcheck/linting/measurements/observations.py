@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Floats, Ints
+from bfcheck.base.arrays import Bools, Floats, Ints
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Setting
-from bfcheck.models.source.rewrites import skeleton as stand_ins
-from bfcheck.models.source.rewrites.skeleton import MARK, skeleton
+from bfcheck.stan.rewrites import skeleton as stand_ins
+from bfcheck.stan.rewrites.skeleton import MARK, skeleton
 
 _PRECISION = 1e-9
 _LARGEST_STEP = 1000

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats, Ints
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data, Floats, Ints
+from bfcheck.base.errors import InputError
 from bfcheck.linting.measurements.points import Bind
-from bfcheck.models.base import BoundModel
-from bfcheck.models.source.analysis.likelihood import Likelihood
-from bfcheck.models.source.program import Program
-from bfcheck.models.source.rewrites.editing import without_blocks
-from bfcheck.models.source.rewrites.outcomes import with_free_outcomes, with_unbounded_data
+from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.factors.likelihood import Likelihood
+from bfcheck.stan.language.program import Program
+from bfcheck.stan.rewrites.editing import without_blocks
+from bfcheck.stan.rewrites.outcomes import with_free_outcomes, with_unbounded_data
 
 _VALUES_AT_ONCE = 2_000_000
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats
-from bfcheck.models.base import BoundModel
-from bfcheck.models.source.program import Program
+from bfcheck.base.arrays import Data, Floats
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.language.program import Program
 
 Bind = Callable[[Program, Data], BoundModel]
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import FitError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FitError
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitSettings, cached_fit
@@ -14,19 +14,20 @@ from bfcheck.linting.linted_model import PriorMeasurement
 from bfcheck.linting.measurements.flat_combinations import flat_combinations
 from bfcheck.linting.measurements.isolating import isolated, without_outcome_bounds
 from bfcheck.linting.measurements.points import Bind, finite_point, random_points
-from bfcheck.models.base import BoundModel, Model, SamplerSettings
+from bfcheck.models.base import Model
 from bfcheck.models.derived.points import bind_quickly
-from bfcheck.models.source.analysis.support import unbounded_scales
-from bfcheck.models.source.analysis.tails import probe_tails
-from bfcheck.models.source.analysis.terms import Hints, Terms
-from bfcheck.models.source.program import Program
-from bfcheck.models.source.rewrites.anchoring import anchored
-from bfcheck.models.source.rewrites.centring import non_centred
-from bfcheck.models.source.rewrites.editing import with_lower_bounds
-from bfcheck.models.source.rewrites.leaves import leaves_of
-from bfcheck.models.source.rewrites.pruning import pruned
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
+from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings
+from bfcheck.stan.factors.support import unbounded_scales
+from bfcheck.stan.factors.tails import probe_tails
+from bfcheck.stan.factors.terms import Hints, Terms
+from bfcheck.stan.language.program import Program
+from bfcheck.stan.rewrites.anchoring import anchored
+from bfcheck.stan.rewrites.centring import non_centred
+from bfcheck.stan.rewrites.editing import with_lower_bounds
+from bfcheck.stan.rewrites.leaves import leaves_of
+from bfcheck.stan.rewrites.pruning import pruned
 
 _SETTINGS = SamplerSettings(chains=4, warmup=300, draws=1500, adapt_delta=0.85)
 _TARGET_MCSE = 0.005

@@ -4,21 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bfcheck.base.text import listed
 from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.linting.rule import Comparison, Rule
-from bfcheck.models.engines.dropped_otherwise import dropped_otherwise
-from bfcheck.models.engines.dropped_otherwise import (
-    first_constant_mismatch as first_constant_mismatch,
-)
-from bfcheck.models.source.program import Place
-from bfcheck.models.source.rewrites.constants import (
+from bfcheck.records.lint import Finding
+from bfcheck.stan.engines.dropped_otherwise import dropped_otherwise, first_constant_mismatch
+from bfcheck.stan.language.program import Place
+from bfcheck.stan.rewrites.constants import (
     dropping_statements,
     has_other_constants,
     places_that_drop_constants,
 )
-from bfcheck.models.source.rewrites.unit_vectors import places_of_unit_vectors
-from bfcheck.records.lint import Finding
-from bfcheck.text import listed
+from bfcheck.stan.rewrites.unit_vectors import places_of_unit_vectors
 
 _USE_BF = "`constants: full` and take the Bayes factor from `bfcheck bf`."
 

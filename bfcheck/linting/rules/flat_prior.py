@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from bfcheck.base.text import listed
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rule import Comparison, Rule
-from bfcheck.models.coordinates import element_of, parameter_of
 from bfcheck.records.lint import Finding, Severity
-from bfcheck.text import listed
+from bfcheck.stan.language.coordinates import element_of, parameter_of
 
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from bfcheck.base.text import listed
 from bfcheck.linting.brms_findings import priors_from_outcome
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rule import Comparison, Rule
-from bfcheck.models.source.analysis.flow import parts_read
-from bfcheck.models.source.analysis.terms import Term, Terms
-from bfcheck.models.source.language.expressions import Index, Name, labels_in, variables_in
 from bfcheck.records.lint import Finding, Severity
-from bfcheck.text import listed
+from bfcheck.stan.factors.terms import Term, Terms
+from bfcheck.stan.language.expressions import Index, Name, labels_in, variables_in
+from bfcheck.stan.language.flow import parts_read
 
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.linting.observations import Match, integration_error, is_normalised, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
-from bfcheck.models.source.analysis.densities import POSITIVE
 from bfcheck.records.lint import Finding
+from bfcheck.stan.factors.densities import POSITIVE
 
 _BOUNDED = (*POSITIVE, "beta", "beta_proportion", "pareto", "pareto_type_2", "uniform", "wiener")
 

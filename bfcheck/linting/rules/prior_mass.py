@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.linting.normalisers import advice_for, missing_normalisers, own_shape_faults
 from bfcheck.linting.rule import Comparison, Rule
-from bfcheck.models.source.program import Place
 from bfcheck.records.lint import Finding
+from bfcheck.stan.language.program import Place
 
 _ERROR_MARGIN = 1.5
 """The reported Monte Carlo error is itself right only within this factor."""

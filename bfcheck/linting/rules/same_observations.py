@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.linting.brms_findings import dropped_rows, other_responses, same_response
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import are_close, elements, outcome_names

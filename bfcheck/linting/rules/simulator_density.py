@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding, Measured

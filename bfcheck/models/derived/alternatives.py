@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.arrays import Data
+from bfcheck.base.arrays import Data
 from bfcheck.models.derived.reading import Limit, Reading
-from bfcheck.models.drawing.drawn import OMITTED_FACTORS, Settings
-from bfcheck.models.source.analysis.likelihood import Likelihood
-from bfcheck.models.source.analysis.terms import Hints, Term, Terms
-from bfcheck.models.source.language import expressions as tree
-from bfcheck.models.source.program import Program
-from bfcheck.models.source.sizes import evaluate
+from bfcheck.stan.drawing.drawn import OMITTED_FACTORS, Settings
+from bfcheck.stan.factors.likelihood import Likelihood
+from bfcheck.stan.factors.terms import Hints, Term, Terms
+from bfcheck.stan.language import expressions as tree
+from bfcheck.stan.language.program import Program
+from bfcheck.stan.language.sizes import evaluate
 
 _MOST_CHOICES = 10
 _MOST_LIMITS = 5

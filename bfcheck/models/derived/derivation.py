@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Data, Ints
+from bfcheck.base.arrays import Bools, Data, Ints
 from bfcheck.models.derived.likelihood import DerivedLikelihood
-from bfcheck.models.source.rewrites.first_rows import in_rows
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.rewrites.first_rows import in_rows
 
 
 @dataclass(frozen=True)

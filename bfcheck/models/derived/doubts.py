@@ -7,17 +7,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bfcheck.arrays import Data
+from bfcheck.base.arrays import Data
+from bfcheck.base.text import listed
 from bfcheck.models.derived.alternatives import guessed_terms, other_data
 from bfcheck.models.derived.mass import Mass
 from bfcheck.models.derived.reading import Obstacle, Reading
-from bfcheck.models.drawing.blocks import Block, Variates
-from bfcheck.models.drawing.inverses import can_undo
-from bfcheck.models.source.analysis.likelihood import Likelihood
-from bfcheck.models.tracing.distributions import DISTRIBUTIONS, Distribution, Tail
-from bfcheck.models.tracing.graph import Node, Unknown, guarded, new_nodes, nodes_among
-from bfcheck.models.tracing.multivariate import Joint
-from bfcheck.text import listed
+from bfcheck.stan.drawing.blocks import Block, Variates
+from bfcheck.stan.drawing.inverses import can_undo
+from bfcheck.stan.factors.likelihood import Likelihood
+from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, Distribution, Tail
+from bfcheck.stan.tracing.graph import Node, Unknown, guarded, new_nodes, nodes_among
+from bfcheck.stan.tracing.multivariate import Joint
 
 _POISSON = (DISTRIBUTIONS["poisson"], DISTRIBUTIONS["poisson_log"])
 _NEVER_BY_CHANCE = ("ordered", "positive_ordered", "unit_vector", "sum_to_zero_vector")

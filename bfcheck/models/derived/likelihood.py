@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck import limits
-from bfcheck.arrays import Bools, Data
-from bfcheck.errors import FatalInputError
+from bfcheck.base import limits
+from bfcheck.base.arrays import Bools, Data
+from bfcheck.base.errors import FatalInputError
 from bfcheck.models.derived import alternatives
 from bfcheck.models.derived.doubts import doubts_about, unmeant_draws
 from bfcheck.models.derived.mass import TOLERANCE, Mass, confirmed, measure
 from bfcheck.models.derived.points import posterior_points, prior_points
 from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
-from bfcheck.models.drawing.sampler import Sample
-from bfcheck.models.source.analysis.likelihood import Likelihood
-from bfcheck.models.source.analysis.terms import Hints
-from bfcheck.models.source.program import Place
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.drawing.sampler import Sample
+from bfcheck.stan.factors.likelihood import Likelihood
+from bfcheck.stan.factors.terms import Hints
+from bfcheck.stan.language.program import Place
 
 WRITE_OBSERVE = (
     "Draw the outcome yourself in an `observe` hook. `bfcheck init --observe`, with the same "

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
+from bfcheck.base.text import counted, listed
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import DerivedLikelihood
-from bfcheck.models.source.program import Place
-from bfcheck.text import counted, listed
+from bfcheck.stan.language.program import Place
 
 
 def listing(derivation: Derivation, model: int) -> str:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data, Floats
+from bfcheck.base.errors import InputError
 from bfcheck.models.derived.points import bind_quickly
 from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
-from bfcheck.models.drawing.drawn import INVALID, Impossible
-from bfcheck.models.drawing.sampler import UNSETTLED, Sample
-from bfcheck.models.source.rewrites.outcomes import with_unbounded_data
 from bfcheck.models.stan import StanModel
-from bfcheck.models.tracing.graph import Untraceable
+from bfcheck.stan.drawing.drawn import INVALID, Impossible
+from bfcheck.stan.drawing.sampler import UNSETTLED, Sample
+from bfcheck.stan.rewrites.outcomes import with_unbounded_data
+from bfcheck.stan.tracing.graph import Untraceable
 
 TOLERANCE = 0.002
 _POINTS, _FEWEST = 6, 3

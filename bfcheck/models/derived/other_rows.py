@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from bfcheck.arrays import Data, Ints
-from bfcheck.models.drawing.drawn import INVALID, Impossible, Settings
-from bfcheck.models.drawing.sampler import draw
-from bfcheck.models.source.language.expressions import unparse
-from bfcheck.models.source.program import Program
-from bfcheck.models.source.rewrites.first_rows import in_rows
-from bfcheck.models.source.sizes import shape_of
-from bfcheck.models.tracing.execution import Rejected
-from bfcheck.models.tracing.tracer import Tracer
+from bfcheck.base.arrays import Data, Ints
+from bfcheck.stan.drawing.drawn import INVALID, Impossible, Settings
+from bfcheck.stan.drawing.sampler import draw
+from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.language.program import Program
+from bfcheck.stan.language.sizes import shape_of
+from bfcheck.stan.rewrites.first_rows import in_rows
+from bfcheck.stan.tracing.execution import Rejected
+from bfcheck.stan.tracing.tracer import Tracer
 
 
 class OtherRows:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.arrays import Data, Variables
-from bfcheck.errors import FitError, InputError
-from bfcheck.models.base import BoundModel, SamplerSettings
-from bfcheck.models.source.program import Program
-from bfcheck.models.source.rewrites.editing import without_blocks
+from bfcheck.base.arrays import Data, Variables
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings
+from bfcheck.stan.language.program import Program
+from bfcheck.stan.rewrites.editing import without_blocks
 
 _COUNT, _APART = 10, 8
 _CHAIN = SamplerSettings(chains=1, warmup=150, draws=_COUNT * _APART, max_treedepth=8)

@@ -8,22 +8,22 @@ from functools import cached_property
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.models.base import BoundModel
+from bfcheck.base.arrays import Data
 from bfcheck.models.derived.points import bind_quickly
 from bfcheck.models.derived.reading import log_density
-from bfcheck.models.drawing.blocks import Block, Variates, blocks_of
-from bfcheck.models.drawing.drawn import OVERFLOW, Impossible, Settings
-from bfcheck.models.drawing.sampler import Sample, draw
-from bfcheck.models.source.analysis.flow import Flow
-from bfcheck.models.source.analysis.support import restricting_variables
 from bfcheck.models.stan import StanModel
-from bfcheck.models.tracing.densities import call_distribution
-from bfcheck.models.tracing.distributions import DISTRIBUTIONS
-from bfcheck.models.tracing.execution import Rejected, Term
-from bfcheck.models.tracing.graph import Node, Untraceable, guarded, nodes_among, summands
-from bfcheck.models.tracing.multivariate import Joint
-from bfcheck.models.tracing.tracer import Tracer
+from bfcheck.stan.drawing.blocks import Block, Variates, blocks_of
+from bfcheck.stan.drawing.drawn import OVERFLOW, Impossible, Settings
+from bfcheck.stan.drawing.sampler import Sample, draw
+from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.factors.support import restricting_variables
+from bfcheck.stan.language.flow import Flow
+from bfcheck.stan.tracing.densities import call_distribution
+from bfcheck.stan.tracing.distributions import DISTRIBUTIONS
+from bfcheck.stan.tracing.execution import Rejected, Term
+from bfcheck.stan.tracing.graph import Node, Untraceable, guarded, nodes_among, summands
+from bfcheck.stan.tracing.multivariate import Joint
+from bfcheck.stan.tracing.tracer import Tracer
 
 _LITERAL = Settings(is_literal=True)
 _TRIALS, _CONFIRMED, _ATTEMPTS = 20, 4, 200

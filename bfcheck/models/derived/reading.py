@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Bools, Data
-from bfcheck.models.drawing.drawn import INVALID, Impossible, Settings
-from bfcheck.models.drawing.sampler import Sample, draw
-from bfcheck.models.source.analysis.flow import Flow
-from bfcheck.models.source.analysis.terms import Hints, Term, Terms
-from bfcheck.models.source.analysis.variates import Role
-from bfcheck.models.source.program import Place, Program
-from bfcheck.models.source.rewrites.outcomes import without_bounds
-from bfcheck.models.source.rewrites.pruning import pruned
-from bfcheck.models.tracing.execution import Rejected
-from bfcheck.models.tracing.graph import Node, value_of
-from bfcheck.models.tracing.tracer import Trace, Tracer
+from bfcheck.base.arrays import Bools, Data
+from bfcheck.stan.drawing.drawn import INVALID, Impossible, Settings
+from bfcheck.stan.drawing.sampler import Sample, draw
+from bfcheck.stan.factors.terms import Hints, Term, Terms
+from bfcheck.stan.factors.variates import Role
+from bfcheck.stan.language.flow import Flow
+from bfcheck.stan.language.program import Place, Program
+from bfcheck.stan.rewrites.outcomes import without_bounds
+from bfcheck.stan.rewrites.pruning import pruned
+from bfcheck.stan.tracing.execution import Rejected
+from bfcheck.stan.tracing.graph import Node, value_of
+from bfcheck.stan.tracing.tracer import Trace, Tracer
 
 
 class Obstacle(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from bfcheck.arrays import Data, Ints
+from bfcheck.base.arrays import Data, Ints
 from bfcheck.models.stan import StanModel
 
 

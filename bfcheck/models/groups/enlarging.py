@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data, Floats
+from bfcheck.base.errors import InputError
 from bfcheck.models.groups.coded import CodedColumns
 from bfcheck.models.groups.probe import probe
-from bfcheck.models.source.language.expressions import unparse
-from bfcheck.models.source.sizes import shape_of
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.language.sizes import shape_of
 
 _ROUNDING, _NEGLIGIBLE = 1e-12, 1e-7
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats
-from bfcheck.errors import FitError, InputError
-from bfcheck.models.base import BoundModel
-from bfcheck.models.source.data import with_placeholders
-from bfcheck.models.source.rewrites.editing import without_blocks
+from bfcheck.base.arrays import Data, Floats
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.language.data import with_placeholders
+from bfcheck.stan.rewrites.editing import without_blocks
 
 _BOXES = ((0, 1.5), (0, 0.5), (0, 3), (-3, 0.5), (3, 0.5), (-8, 0.5))
 """The centres and radii of the random points. A density may be zero in most of the space."""

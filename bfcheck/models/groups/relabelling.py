@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data, Ints
-from bfcheck.errors import InputError
-from bfcheck.models.base import BoundModel
+from bfcheck.base.arrays import Data, Ints
+from bfcheck.base.errors import InputError
 from bfcheck.models.groups.coded import CodedColumns
 from bfcheck.models.groups.probe import probe
-from bfcheck.models.source.language.expressions import unparse
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.language.expressions import unparse
 
 _MOST_MAPS = 500
 

@@ -1,10 +1,10 @@
 """What a parameter's declared bounds cut off its prior."""
 
-from bfcheck.arrays import Data
-from bfcheck.models.source.analysis.densities import POSITIVE, Density
-from bfcheck.models.source.language.expressions import Expression, unparse, walk
-from bfcheck.models.source.language.syntax import Declaration
-from bfcheck.models.source.sizes import evaluate
+from bfcheck.base.arrays import Data
+from bfcheck.stan.factors.densities import POSITIVE, Density
+from bfcheck.stan.language.expressions import Expression, unparse, walk
+from bfcheck.stan.language.sizes import evaluate
+from bfcheck.stan.language.syntax import Declaration
 
 
 def uses_container(*expressions: Expression) -> bool:

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.models.coordinates import element_of, parameter_of
-from bfcheck.models.source.language.expressions import Name, unparse
-from bfcheck.models.source.language.syntax import Declaration
-from bfcheck.models.source.program import Edit
-from bfcheck.models.source.rewrites.editing import appended
-from bfcheck.models.source.sizes import shape_of
+from bfcheck.base.arrays import Data
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.language.coordinates import element_of, parameter_of
+from bfcheck.stan.language.expressions import Name, unparse
+from bfcheck.stan.language.program import Edit
+from bfcheck.stan.language.sizes import shape_of
+from bfcheck.stan.language.syntax import Declaration
+from bfcheck.stan.rewrites.editing import appended
 
 
 def given_values(prior: StanModel, data: Data, values: Mapping[str, float]) -> StanModel:

@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 from bfcheck.models.priors.bounds import cutting_sides, normaliser_of
 from bfcheck.models.priors.stated import Part, Priors, Stated
-from bfcheck.models.source.analysis.densities import CENTRES, Density
-from bfcheck.models.source.analysis.support import restricted_parameters, unbounded_scales
-from bfcheck.models.source.analysis.terms import SCALE_FACTOR
-from bfcheck.models.source.language.expressions import Expression, structure, unparse
-from bfcheck.models.source.language.syntax import Tilde
-from bfcheck.models.source.program import Edit
-from bfcheck.models.source.rewrites.editing import with_data
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.factors.densities import CENTRES, Density
+from bfcheck.stan.factors.support import restricted_parameters, unbounded_scales
+from bfcheck.stan.factors.terms import SCALE_FACTOR
+from bfcheck.stan.language.expressions import Expression, structure, unparse
+from bfcheck.stan.language.program import Edit
+from bfcheck.stan.language.syntax import Tilde
+from bfcheck.stan.rewrites.editing import with_data
 
 _POWERS: dict[str, dict[int, int]] = {
     **{family: {centre + 1: 1} for family, centre in CENTRES.items()},

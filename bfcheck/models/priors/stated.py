@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.hashes import sha256
-from bfcheck.models.brms.code import coefficient_key
+from bfcheck.base.arrays import Data
+from bfcheck.base.disk import sha256
+from bfcheck.base.text import listed
 from bfcheck.models.priors.bounds import cutting_sides
-from bfcheck.models.source.analysis.densities import Density, densities_in
-from bfcheck.models.source.analysis.flow import parts_read
-from bfcheck.models.source.analysis.terms import Hints, Terms
-from bfcheck.models.source.language import expressions as tree
-from bfcheck.models.source.language.expressions import Expression, Name, Node, unparse
-from bfcheck.models.source.language.syntax import Statement, Tilde
-from bfcheck.models.source.sizes import evaluate, shape_of
 from bfcheck.models.stan import StanModel
-from bfcheck.text import listed
+from bfcheck.stan.brms.code import coefficient_key
+from bfcheck.stan.factors.densities import Density, densities_in
+from bfcheck.stan.factors.terms import Hints, Terms
+from bfcheck.stan.language import expressions as tree
+from bfcheck.stan.language.expressions import Expression, Name, Node, unparse
+from bfcheck.stan.language.flow import parts_read
+from bfcheck.stan.language.sizes import evaluate, shape_of
+from bfcheck.stan.language.syntax import Statement, Tilde
 
 _BRMS_VECTOR = re.compile(r"(b|bs|bsp|sd)(_\w+)?")
 """The vectors of a brms program in which each element is a term of the formula."""

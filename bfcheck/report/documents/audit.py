@@ -1,12 +1,12 @@
 """The document of an audit, which `run`, `report` and `check` give."""
 
+from bfcheck.base.text import counted, listed
 from bfcheck.records.result import AuditResult, Check
 from bfcheck.report.document import Annotation, Document, Section, TestCase
 from bfcheck.report.documents import audit_plots
 from bfcheck.report.documents.audit_tables import audit_tables
 from bfcheck.report.documents.lint import annotations_of
 from bfcheck.report.methods.audit import audit_methods
-from bfcheck.text import counted, listed
 
 
 def audit_document(result: AuditResult) -> Document:

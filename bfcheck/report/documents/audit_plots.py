@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from bfcheck.checks.ranks import VARIABLE_TITLES
 from bfcheck.records.result import AuditResult, Curve, Plots, RankPanel
 from bfcheck.report.document import Figure, Section
 from bfcheck.report.plot import (
@@ -18,6 +17,7 @@ from bfcheck.report.plot import (
     Rule,
     Style,
 )
+from bfcheck.verdict.checks.ranks import VARIABLE_TITLES
 
 _MOST_KEY_RANK_PLOTS = 3
 

@@ -4,13 +4,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from bfcheck.checks import FAMILIES
-from bfcheck.checks.family import Family
-from bfcheck.checks.ranks import VARIABLE_TITLES
+from bfcheck.base.text import listed
 from bfcheck.records.result import AuditResult, Check, Simulated
 from bfcheck.report.document import Table
 from bfcheck.report.numbers import interval, number, p_value
-from bfcheck.text import listed
+from bfcheck.verdict.checks import FAMILIES
+from bfcheck.verdict.checks.family import Family
+from bfcheck.verdict.checks.ranks import VARIABLE_TITLES
 
 _COLUMNS_AT_ONCE = 4
 

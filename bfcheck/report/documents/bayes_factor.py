@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from bfcheck.base.text import listed
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.evidence import PARETO_K_LIMIT, Evidence
 from bfcheck.records.wording import bayes_factor_text
@@ -14,7 +15,6 @@ from bfcheck.report.documents.trust import UNTRUSTED, with_remarks
 from bfcheck.report.methods.analyses import bayes_factor_methods
 from bfcheck.report.numbers import number, p_value, with_error
 from bfcheck.report.plot import BLUE, GREY, GUIDE, RED, Histogram, Line, Mark, Plot, Rule, Style
-from bfcheck.text import listed
 
 _PLOTTED_THRESHOLD = 3
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bfcheck.base.text import assigned
 from bfcheck.records.design import LEVEL, POWER, Comparison, DesignPoint, DesignResult, series_along
 from bfcheck.records.result import Interval
 from bfcheck.records.wording import chance_text, size_text
@@ -21,7 +22,6 @@ from bfcheck.report.plot import (
     Style,
     series_style,
 )
-from bfcheck.text import assigned
 
 _KINDS = {
     "correct": Style(BLUE, label="correct"),

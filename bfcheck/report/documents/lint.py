@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from bfcheck.base.text import counted
 from bfcheck.records.lint import LintResult
 from bfcheck.report.document import Annotation, Document, Section, Table, TestCase
 from bfcheck.report.numbers import with_error
-from bfcheck.text import counted
 
 
 def lint_document(result: LintResult) -> Document:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bfcheck.base.text import listed
 from bfcheck.records.lint import Measured
 from bfcheck.records.sensitivity import SensitivityCurve, SensitivityResult
 from bfcheck.records.wording import bayes_factor_text
@@ -11,7 +12,6 @@ from bfcheck.report.documents.trust import with_remarks
 from bfcheck.report.methods.analyses import sensitivity_methods
 from bfcheck.report.numbers import with_error
 from bfcheck.report.plot import RED, Mark, Plot, Style, series_style
-from bfcheck.text import listed
 
 _UNTRUSTED = "The marked points cannot be trusted."
 

@@ -1,5 +1,6 @@
 """The short documents: of `replay`, `doctor`, `simulate` and `cache`, and of a refused audit."""
 
+from bfcheck.base.text import counted, listed
 from bfcheck.records.export import Export
 from bfcheck.records.installation import CacheContents, Installation
 from bfcheck.records.replay import Replay
@@ -7,7 +8,6 @@ from bfcheck.report.document import Annotation, Document, Refusal, Section, Tabl
 from bfcheck.report.documents.bayes_factor import evidence_table, safeguards_table
 from bfcheck.report.documents.trust import advice
 from bfcheck.report.numbers import number
-from bfcheck.text import counted, listed
 
 _MOST_TRUE_VALUES = 20
 
@@ -67,7 +67,7 @@ def export_document(export: Export) -> Document:
 
 
 def cache_document(cache: CacheContents) -> Document:
-    from bfcheck.cache import LARGEST_BYTES
+    from bfcheck.base.cache import LARGEST_BYTES
 
     rows = [[kind, f"{size / 1e6:,.1f}"] for kind, size in cache.bytes.items()]
     caption = f"All but the programs are each kept under {LARGEST_BYTES / 1e9:g} GB."

@@ -1,5 +1,6 @@
 """Adds the stored audit and analyses to the document of `bf`, to make one supplement."""
 
+from bfcheck.base.text import counted, listed
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.design import DesignResult
 from bfcheck.records.sensitivity import SensitivityResult
@@ -9,7 +10,6 @@ from bfcheck.report.documents.audit_plots import summary_figure
 from bfcheck.report.documents.design import design_document
 from bfcheck.report.documents.sensitivity import sensitivity_document
 from bfcheck.report.methods.analyses import true_value_sentences
-from bfcheck.text import counted, listed
 
 _PROVENANCE = ("files", "versions", "seed", "constants")
 

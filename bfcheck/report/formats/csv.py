@@ -2,10 +2,10 @@
 
 from collections.abc import Sized
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.report.document import Report
+from bfcheck.report.simulation_table import render_csv
 from bfcheck.store.runs import open_run, stored_simulations
-from bfcheck.tables.writing import render_csv
 
 
 def require_one_run(runs: Sized) -> None:

@@ -5,9 +5,9 @@ import base64
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from bfcheck.base.text import printable
 from bfcheck.report.document import Report, pieces
 from bfcheck.report.figures import combined_image, figure_title, image
-from bfcheck.text import printable
 
 
 def _prose(text: str) -> Markup:

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from bfcheck.base.text import printable
 from bfcheck.report.document import Refusal, Report
-from bfcheck.text import printable
 
 # Any other verdict is an error: it does not exit 0, so it must not show as green or skipped.
 _PROBLEMS = {"": None, "pass": None, "fail": "failure"}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from bfcheck.base.text import printable
 from bfcheck.report.document import Document, Report, Table, pieces
-from bfcheck.text import printable
 
 _SPECIAL = re.compile(r"[\\*\[\]<>|&#!~$@`]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}

@@ -10,9 +10,9 @@ from rich.table import Column
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from bfcheck.base.text import printable
 from bfcheck.report import terminal_plots
 from bfcheck.report.document import Document, Report, Table
-from bfcheck.text import printable
 
 _STYLES = {
     **dict.fromkeys(("pass", "ok"), "green"),

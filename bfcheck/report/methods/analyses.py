@@ -5,6 +5,7 @@ One that is part of a supplement leaves out the models, which the supplement has
 
 from collections.abc import Iterable, Iterator
 
+from bfcheck.base.text import assigned, counted, listed
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.design import LEVEL, POWER, DesignResult
 from bfcheck.records.sensitivity import SensitivityResult
@@ -16,7 +17,6 @@ from bfcheck.report.methods.common import (
     outcome_of_checks,
     software,
 )
-from bfcheck.text import assigned, counted, listed
 
 _UNCHECKED = ("not checked", "was not run", "too noisy", "could not be")
 

@@ -1,10 +1,10 @@
 """The methods paragraph of an audit."""
 
-from bfcheck.checks import FAMILIES
+from bfcheck.base.text import counted, listed
 from bfcheck.records.result import AuditResult
 from bfcheck.report.methods.common import computation
 from bfcheck.report.numbers import interval
-from bfcheck.text import counted, listed
+from bfcheck.verdict.checks import FAMILIES
 
 
 def audit_methods(result: AuditResult) -> str:

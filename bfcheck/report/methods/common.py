@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from bfcheck.base.text import listed
+from bfcheck.inputs.methods import METHODS
 from bfcheck.records.result import Provenance
 from bfcheck.records.setting import ModelDescription, Setting
-from bfcheck.spec.methods import METHODS
-from bfcheck.text import listed
 
 ALL = 1000
 """A methods paragraph abridges no list."""

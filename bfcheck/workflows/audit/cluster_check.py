@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.parallel.pool import Failed
 from bfcheck.parallel.sandbox import WorkerDied
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.audit.dry_run import DryRun, repeat_dry_run
 from bfcheck.workflows.audit.verifying import is_same_data, is_same_evidence
 

@@ -6,15 +6,15 @@ from contextlib import suppress
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.exact_draw import Start
 from bfcheck.linting.measurements.densities import dropped_constant, drops_constants
 from bfcheck.records.simulation import JOINT_DENSITY
-from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.derived import DerivedSimulator
 from bfcheck.simulate.seeds import hook_stream
+from bfcheck.simulate.session import Session
 
 
 def chain_starts(

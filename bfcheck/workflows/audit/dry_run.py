@@ -4,25 +4,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck.arrays import Variables
-from bfcheck.errors import FatalInputError, FitError, InputError, suggest
+from bfcheck.base.arrays import Variables
+from bfcheck.base.errors import FatalInputError, FitError, InputError, suggest
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.fitting import Fit, FitSettings, fit_model
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.settings import AUDIT_SAMPLER, sampler_settings
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.hooks import Hook
+from bfcheck.inputs.reads import recording_reads
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.parallel.pool import Failed
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.simulation import JOINT_DENSITY
-from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.observe import ObserveSimulator
 from bfcheck.simulate.seeds import hook_stream
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.hooks import Hook
-from bfcheck.spec.reads import recording_reads
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.audit.ranking import derived_quantities, rank_true_values, without_density
 
 _ATTEMPTS = 6

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from bfcheck.arrays import Data
-from bfcheck.paths import relative
+from bfcheck.base.arrays import Data
+from bfcheck.base.paths import relative
+from bfcheck.inputs.audit import Audit
 from bfcheck.records.simulation import Design
-from bfcheck.spec.audit import Audit
 from bfcheck.store import identity
 from bfcheck.store.manifest import Manifest
 from bfcheck.workflows.provenance import provenance

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.checks.evidence_errors import shortfalls
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Request
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.result import AuditResult
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
-from bfcheck.session import Session
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.verdict.checks.evidence_errors import shortfalls
 from bfcheck.workflows.audit.simulation import mixture_of
 from bfcheck.workflows.remedies import FEWER_MODES
 

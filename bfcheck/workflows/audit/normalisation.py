@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck.models.source.analysis.flow import draws_in_transformed_data
+from bfcheck.inputs.audit import Audit
 from bfcheck.records.lint import LintResult
 from bfcheck.records.study import Normalisation, Study
-from bfcheck.spec.audit import Audit
+from bfcheck.stan.language.flow import draws_in_transformed_data
 from bfcheck.workflows.deriving.description import fixed_outcomes
 
 

@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck import limits
-from bfcheck.errors import FitError, InputError
+from bfcheck.base import limits
+from bfcheck.base.disk import sha256
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Request
-from bfcheck.hashes import sha256
-from bfcheck.models.engines.dropped_otherwise import first_constant_mismatch
-from bfcheck.models.engines.messages import USE_CMDSTAN
-from bfcheck.probabilities import log_posterior_probabilities
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.companions import is_script
+from bfcheck.inputs.files import read_bytes
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.companions import is_script
-from bfcheck.spec.files import read_bytes
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.engines.dropped_otherwise import first_constant_mismatch
+from bfcheck.stan.engines.messages import USE_CMDSTAN
+from bfcheck.stats.probabilities import log_posterior_probabilities
 from bfcheck.workflows.audit.dry_run import DryRun, dry_runs
 from bfcheck.workflows.deriving.description import notes_on
 from bfcheck.workflows.deriving.setup import with_derived_simulator

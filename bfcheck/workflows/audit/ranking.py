@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats, Variables
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Data, Floats, Variables
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.inputs.files import as_data
+from bfcheck.inputs.hooks import Hook
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.simulation import JOINT_DENSITY
-from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.seeds import fit_seed, stream
-from bfcheck.spec.audit import Audit, Candidate
-from bfcheck.spec.files import as_data
-from bfcheck.spec.hooks import Hook
+from bfcheck.simulate.session import Session
 from bfcheck.stats.mixture_ranks import rank_all
 
 

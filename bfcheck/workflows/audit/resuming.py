@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bfcheck.disk import writing
-from bfcheck.hashes import file_hashes
+from bfcheck.base.disk import file_hashes, writing
+from bfcheck.base.paths import RUNS
+from bfcheck.inputs.audit import Audit
 from bfcheck.parallel.pool import Pool
-from bfcheck.places import RUNS
 from bfcheck.records.result import AuditResult
-from bfcheck.spec.audit import Audit
 from bfcheck.store.folders import exclusive, folder_name
 from bfcheck.store.identity import request_key, simulations_key
 from bfcheck.store.journal import Journal
@@ -31,7 +30,7 @@ def run_audit(
             return unchanged_result(folder, finished, pool)
         # A simulation may have failed through a fault that this release has mended.
         retry_failed = retry_failed or bool(stored and not stored.is_of_this_release)
-        pool.local.warm("bfcheck.session")
+        pool.local.warm("bfcheck.simulate.session")
         # Imported only now, so that the workers start while this process loads SciPy.
         from bfcheck.workflows.audit.stages import run_stages
 

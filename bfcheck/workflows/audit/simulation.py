@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Estimate, Estimator, Request
 from bfcheck.estimators.bridge import SecondEstimate
 from bfcheck.estimators.refining import Refining
 from bfcheck.parallel.progress import Progress
 from bfcheck.parallel.sandbox import WorkerDied
-from bfcheck.probabilities import log_posterior_probabilities
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Acceptance, Design, Simulation
-from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.mixture import Mixture
 from bfcheck.simulate.seeds import hook_stream
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stats.probabilities import log_posterior_probabilities
 from bfcheck.workflows.audit.direct_checks import chain_starts, dropped_constants
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.audit.ranking import rank_true_values, scalar_true_values

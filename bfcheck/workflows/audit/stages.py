@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from bfcheck import cache
-from bfcheck.disk import writing
+from bfcheck.base import cache
+from bfcheck.base.disk import writing
+from bfcheck.base.text import counted
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study, gather
-from bfcheck.spec.audit import Audit
+from bfcheck.simulate.workers import Workers
 from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import Manifest, write_manifest
-from bfcheck.text import counted
 from bfcheck.verdict.judge import judge
 from bfcheck.verdict.looks import Look, plan_looks, take_looks
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit.cluster_check import compare_with_cluster
 from bfcheck.workflows.audit.manifests import new_manifest
 from bfcheck.workflows.audit.missed_modes import with_missed_modes

@@ -7,16 +7,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from bfcheck import cache
-from bfcheck.disk import writing
-from bfcheck.errors import InputError
-from bfcheck.hashes import file_hash, sha256
+from bfcheck.base import cache
+from bfcheck.base.disk import file_hash, sha256, writing
+from bfcheck.base.errors import InputError
+from bfcheck.base.text import counted, listed
+from bfcheck.inputs.companions import is_script
 from bfcheck.parallel.progress import Advance
 from bfcheck.records.simulation import Simulation
-from bfcheck.spec.companions import is_script
 from bfcheck.store.journal import Journal
 from bfcheck.store.watch import Watch
-from bfcheck.text import counted, listed
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.audit.simulation import (
     SimulationContext,

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from bfcheck.checks.density import lint_level
-from bfcheck.disk import writing
-from bfcheck.errors import InputError
+from bfcheck.base.disk import writing
+from bfcheck.base.errors import InputError
 from bfcheck.linting.measuring import lint_on_data
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import gather
+from bfcheck.simulate.workers import Workers
 from bfcheck.store.manifest import write_manifest
+from bfcheck.verdict.checks.density import lint_level
 from bfcheck.verdict.judge import judge
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit.manifests import new_manifest
 from bfcheck.workflows.audit.preparation import declared_design
 from bfcheck.workflows.deriving.vague_priors import TooVague

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
-from bfcheck.checks.evidence import describe_missed
-from bfcheck.checks.evidence_errors import exact_sample, gaps, mixes_badly_elsewhere, shortfalls
+from bfcheck.base.text import listed
 from bfcheck.records.result import AuditResult
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.records.study import Study
-from bfcheck.text import listed
+from bfcheck.verdict.checks.evidence import describe_missed
+from bfcheck.verdict.checks.evidence_errors import (
+    exact_sample,
+    gaps,
+    mixes_badly_elsewhere,
+    shortfalls,
+)
 from bfcheck.workflows.audit.normalisation import Constants
 from bfcheck.workflows.audit.preparation import Preparation
 

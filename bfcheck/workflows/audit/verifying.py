@@ -11,8 +11,8 @@ from itertools import islice
 
 import numpy as np
 
-from bfcheck.arrays import Floats
-from bfcheck.clock import awake_time
+from bfcheck.base.arrays import Floats
+from bfcheck.parallel.clock import awake_time
 from bfcheck.records.simulation import Simulation
 from bfcheck.store.journal import Journal
 

@@ -4,19 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.checks.distribution import describe_distribution
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.base.text import listed
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Estimate, Request
+from bfcheck.inputs.audit import Audit, is_same
+from bfcheck.inputs.methods import METHODS
+from bfcheck.inputs.observed import checked_observations, data_sources
 from bfcheck.parallel.pool import Pool
-from bfcheck.probabilities import log_posterior_probabilities
 from bfcheck.records.bayes_factor import BayesFactorResult
-from bfcheck.spec.audit import Audit, is_same
-from bfcheck.spec.methods import METHODS
-from bfcheck.spec.observed import checked_observations, data_sources
-from bfcheck.text import listed
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
+from bfcheck.stats.probabilities import log_posterior_probabilities
+from bfcheck.verdict.checks.distribution import describe_distribution
 from bfcheck.workflows.audit.preparation import Preparation, declared_design, prepare
 from bfcheck.workflows.bf.comparing import inclusion_bayes_factors, log_bayes_factors, remarks_on
 from bfcheck.workflows.bf.model_checks import dropped_constants, lint_comparison, renormalised

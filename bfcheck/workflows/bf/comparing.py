@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.estimators.base import Estimate
-from bfcheck.probabilities import log_inclusion_bf, log_posterior_probabilities
+from bfcheck.inputs.audit import Audit
 from bfcheck.records.lint import Finding, Measured
 from bfcheck.records.simulation import Design
-from bfcheck.spec.audit import Audit
+from bfcheck.stats.probabilities import log_inclusion_bf, log_posterior_probabilities
 from bfcheck.workflows.bf.safeguards import safeguard_notes
 
 _NOT_LINTED = "The priors and constants were not checked, since the audit file has `lint: false`."

@@ -3,21 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from bfcheck.arrays import Data
-from bfcheck.checks.density import lint_level
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.base import Estimate
+from bfcheck.inputs.audit import Audit
 from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.linting.measurements.densities import dropped_constant
 from bfcheck.linting.measuring import measure_with_all_constants
 from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison
-from bfcheck.linting.rules.dropped_constants import first_constant_mismatch
 from bfcheck.linting.rules.same_observations import USE_THE_SAME
-from bfcheck.models.source.data import GIVE_OBSERVED
 from bfcheck.records.lint import Finding, Measured
-from bfcheck.spec.audit import Audit
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.engines.dropped_otherwise import first_constant_mismatch
+from bfcheck.stan.language.data import GIVE_OBSERVED
+from bfcheck.verdict.checks.density import lint_level
 
 
 def dropped_constants(workers: Workers, observed: Data, estimate: Estimate) -> dict[str, float]:

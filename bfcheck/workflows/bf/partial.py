@@ -5,14 +5,14 @@ import math
 
 import numpy as np
 
-from bfcheck.arrays import Data, Floats
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data, Floats
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.deepbf import DeepBF
 from bfcheck.estimators.learned.rows import row_count, take_rows
 from bfcheck.estimators.training import TrainingJob, pilot_layout
+from bfcheck.inputs.schema import Training
 from bfcheck.records.bayes_factor import PartialBayesFactors
 from bfcheck.simulate.seeds import stream
-from bfcheck.spec.schema import Training
 from bfcheck.workflows.audit.preparation import Preparation
 
 _MOST_SUBSETS = 2000

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.arrays import Data, Variables
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data, Variables
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.learned import goodness_of_fit as fit_test
 from bfcheck.estimators.learned.planning import plan_features
@@ -14,15 +14,15 @@ from bfcheck.estimators.learned.rows import observation_matrix
 from bfcheck.estimators.learned.shapes import refuse_other_shape
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.training import simulate_data
+from bfcheck.inputs.files import as_data
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.records.bayes_factor import GoodnessOfFit
 from bfcheck.records.simulation import JOINT_DENSITY
-from bfcheck.session import Session
 from bfcheck.simulate.base import named_values, one_by_one
 from bfcheck.simulate.derived import DerivedSimulator
 from bfcheck.simulate.seeds import hook_stream
-from bfcheck.spec.files import as_data
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
 
 _FORWARD_SIMULATIONS = 20_000

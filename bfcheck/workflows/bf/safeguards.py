@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from bfcheck.base.text import listed
 from bfcheck.records.evidence import Evidence, Modes
-from bfcheck.text import listed
 
 
 def safeguard_notes(evidence: Mapping[str, Evidence]) -> Iterator[str]:

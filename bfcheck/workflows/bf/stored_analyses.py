@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from bfcheck.arrays import Data
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import InputError
+from bfcheck.base.text import listed
+from bfcheck.inputs.audit import Audit
 from bfcheck.records.bayes_factor import StoredAnalysis
-from bfcheck.spec.audit import Audit
 from bfcheck.store.analyses import (
     Analysis,
     analysis_files,
@@ -14,7 +15,6 @@ from bfcheck.store.analyses import (
     simulator_of,
 )
 from bfcheck.store.identity import may_have_been_misread
-from bfcheck.text import listed
 
 
 def stored_analyses(

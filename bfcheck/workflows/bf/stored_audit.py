@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import InputError
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import InputError
+from bfcheck.inputs.audit import Audit, is_same
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.bayes_factor import StoredVerdict
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study, gather
-from bfcheck.spec.audit import Audit, is_same
+from bfcheck.simulate.workers import Workers
 from bfcheck.store.folders import audit_path, readable_runs
 from bfcheck.store.identity import corrections, models_key, simulations_key
 from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import Manifest, read_manifest
 from bfcheck.store.runs import changed_files, open_run, stored_simulations
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.simulation import run_simulations, simulation_context
 from bfcheck.workflows.audit.verifying import compare, telling_order

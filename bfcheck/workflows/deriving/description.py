@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from bfcheck.base.text import listed
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.listing import assumptions
 from bfcheck.records.result import AuditResult, Simulated
-from bfcheck.spec.audit import Audit
-from bfcheck.text import listed
 
 _SCOPE = (
     "The simulator was derived from the programs, so this audit tests the computation and the "

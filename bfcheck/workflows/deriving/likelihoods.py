@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from bfcheck.arrays import Data
-from bfcheck.errors import InputError, suggest
-from bfcheck.models.brms.default_priors import below_any_minimum
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import InputError, suggest
+from bfcheck.inputs.audit import Audit, is_same
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import (
     DerivedLikelihood,
@@ -13,15 +13,15 @@ from bfcheck.models.derived.likelihood import (
     refusal,
 )
 from bfcheck.models.derived.reading import Obstacle
-from bfcheck.models.source.analysis.flow import Flow
-from bfcheck.models.source.analysis.terms import hints_from
-from bfcheck.models.source.data import GIVE_OBSERVED
-from bfcheck.models.source.rewrites.outcomes import without_bounds
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
-from bfcheck.session import Session
-from bfcheck.spec.audit import Audit, is_same
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.brms.default_priors import below_any_minimum
+from bfcheck.stan.factors.terms import hints_from
+from bfcheck.stan.language.data import GIVE_OBSERVED
+from bfcheck.stan.language.flow import Flow
+from bfcheck.stan.rewrites.outcomes import without_bounds
 
 
 def derive_likelihoods(workers: Workers) -> Derivation:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.bridge import Bridge
+from bfcheck.inputs.schema import Estimator
 from bfcheck.models.derived.derivation import Derivation, ParameterSource
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.models.derived.prior import has_exact_draws
 from bfcheck.models.priors.fixing import given_values
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.evidence import Evidence
-from bfcheck.session import Session
 from bfcheck.simulate.chains import with_stride
-from bfcheck.spec.schema import Estimator
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 
 _FIRST_MCSE = 0.01
 _WRITE_SIMULATOR = (

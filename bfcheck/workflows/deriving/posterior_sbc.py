@@ -9,8 +9,8 @@ from itertools import islice
 
 import numpy as np
 
-from bfcheck.arrays import Ints
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Ints
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.models.derived.derivation import Derivation, ParameterSource
 from bfcheck.models.derived.likelihood import (
     DerivedLikelihood,
@@ -20,15 +20,15 @@ from bfcheck.models.derived.likelihood import (
 from bfcheck.models.derived.other_rows import OtherRows
 from bfcheck.models.derived.points import bind_quickly
 from bfcheck.models.derived.reading import Outcomes
-from bfcheck.models.drawing.drawn import Impossible
-from bfcheck.models.source.rewrites.first_rows import first_rows, row_counts_of
-from bfcheck.models.tracing.graph import Untraceable
 from bfcheck.parallel.pool import Failed
-from bfcheck.probabilities import log_posterior_probabilities
 from bfcheck.records.evidence import Evidence
-from bfcheck.session import Session
 from bfcheck.simulate.chains import by_seed, chain_draws
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.drawing.drawn import Impossible
+from bfcheck.stan.rewrites.first_rows import first_rows, row_counts_of
+from bfcheck.stan.tracing.graph import Untraceable
+from bfcheck.stats.probabilities import log_posterior_probabilities
 from bfcheck.workflows.deriving.parameters import evidence_of, sampled
 
 _SIZES = (3, 5, 8, 12, 20, 32, 50, 80)

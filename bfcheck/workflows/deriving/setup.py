@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from bfcheck.errors import FitError
-from bfcheck.models.brms.code import special_features
+from bfcheck.base.errors import FitError
+from bfcheck.base.text import listed
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.derived.likelihood import WRITE_OBSERVE, Underivable
 from bfcheck.records.evidence import Evidence
-from bfcheck.spec.audit import Audit
-from bfcheck.text import listed
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.brms.code import special_features
 from bfcheck.workflows.deriving.description import fixed_outcomes
 from bfcheck.workflows.deriving.likelihoods import derive_likelihoods, with_room_for_simulations
 from bfcheck.workflows.deriving.parameters import evidence_of, priors_of

@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Data
-from bfcheck.errors import FatalInputError, FitError
-from bfcheck.models.brms.info import BrmsInfo
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FatalInputError, FitError
+from bfcheck.base.text import listed
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import Underivable
-from bfcheck.models.drawing.drawn import INVALID
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study
-from bfcheck.session import Session
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.derived import NO_DATA_SET, DerivedSimulator
 from bfcheck.simulate.seeds import stream
-from bfcheck.spec.audit import Audit
-from bfcheck.text import listed
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.brms.info import BrmsInfo
+from bfcheck.stan.drawing.drawn import INVALID
 from bfcheck.verdict.shares import all_checks
-from bfcheck.workers import Workers
 
 _FEWEST, _MOST = 12, 100
 _LONG = 2000

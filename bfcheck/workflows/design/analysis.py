@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bfcheck import cache
-from bfcheck.errors import InputError
+from bfcheck.base import cache
+from bfcheck.base.errors import InputError
+from bfcheck.base.text import assigned, unique
 from bfcheck.estimators.classifier import RELIABLE_LOG_BF
 from bfcheck.estimators.refining import FINEST_MCSE
+from bfcheck.inputs.assignments import Assignment
+from bfcheck.inputs.audit import Audit
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.design import DesignResult
 from bfcheck.records.study import Study
-from bfcheck.spec.assignments import Assignment
-from bfcheck.spec.audit import Audit
+from bfcheck.simulate.workers import Workers
 from bfcheck.store.analyses import Analysis, data_hashes, simulator_of, store_analysis
 from bfcheck.store.folders import exclusive
-from bfcheck.text import assigned, unique
 from bfcheck.verdict.power import (
     conclusion_of,
     design_point,
@@ -25,7 +26,6 @@ from bfcheck.verdict.power import (
     needed_sizes,
     without_effect,
 )
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.bf.comparing import Remarks, remarks_of_lint
 from bfcheck.workflows.bf.model_checks import lint_comparison

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from bfcheck.arrays import Data
+from bfcheck.base.arrays import Data
+from bfcheck.base.text import assigned, listed
+from bfcheck.inputs.assignments import Assignment
+from bfcheck.inputs.audit import Audit
 from bfcheck.records.study import Study
-from bfcheck.spec.assignments import Assignment
-from bfcheck.spec.audit import Audit
-from bfcheck.text import assigned, listed
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.design.variants import DesignVariant, counts_a_series, counts_groups
 

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Ints
-from bfcheck.errors import InputError
-from bfcheck.models.source.analysis.flow import Flow
-from bfcheck.models.source.language import expressions as tree
-from bfcheck.models.source.language.expressions import unparse
-from bfcheck.models.source.language.syntax import Declaration
-from bfcheck.spec.audit import Audit, Candidate
-from bfcheck.spec.data.usage import Usages
+from bfcheck.base.arrays import Floats, Ints
+from bfcheck.base.errors import InputError
+from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.stan.factors.usage import Usages
+from bfcheck.stan.language import expressions as tree
+from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.language.flow import Flow
+from bfcheck.stan.language.syntax import Declaration
 
 _MOST_LEVELS = 200
 _SLICES = ("head", "tail", "segment", "block")

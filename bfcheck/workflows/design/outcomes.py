@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from bfcheck.arrays import Data
+from bfcheck.base.arrays import Data
+from bfcheck.base.text import listed
+from bfcheck.inputs.assignments import Assignment
 from bfcheck.models.priors.stated import Priors
-from bfcheck.models.source.analysis.densities import Density
-from bfcheck.models.source.sizes import evaluate, shape_of
-from bfcheck.spec.assignments import Assignment
-from bfcheck.text import listed
+from bfcheck.stan.factors.densities import Density
+from bfcheck.stan.language.sizes import evaluate, shape_of
 
 
 def _likelihood(priors: Priors) -> list[Density]:

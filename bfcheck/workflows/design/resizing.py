@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck import limits
-from bfcheck.arrays import Data, Floats, Ints
-from bfcheck.errors import InputError
-from bfcheck.models.source.language.expressions import unparse
-from bfcheck.spec.audit import Audit
-from bfcheck.text import listed
+from bfcheck.base import limits
+from bfcheck.base.arrays import Data, Floats, Ints
+from bfcheck.base.errors import InputError
+from bfcheck.base.text import listed
+from bfcheck.inputs.audit import Audit
+from bfcheck.stan.language.expressions import unparse
 from bfcheck.workflows.design.layout import Layout, is_nested
 
 _MOST_BALANCED = 3000

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bfcheck.disk import writing
-from bfcheck.errors import InputError
+from bfcheck.base.disk import writing
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.refining import ROUGH_MCSE
-from bfcheck.models.source.analysis.addends import addends
-from bfcheck.models.source.analysis.flow import Flow
+from bfcheck.inputs.audit import Audit, is_same
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.study import Study, gather
-from bfcheck.spec.audit import Audit, is_same
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.factors.addends import addends
+from bfcheck.stan.language.flow import Flow
 from bfcheck.store.identity import simulations_key
 from bfcheck.store.journal import Journal
 from bfcheck.store.keys import content_key
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit.cluster_check import compare_with_cluster
 from bfcheck.workflows.audit.dry_run import dry_runs
 from bfcheck.workflows.audit.preparation import Preparation, prepare

@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.arrays import Floats
-from bfcheck.errors import FitError, InputError
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.fitting import FitSettings, cached_fit
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.settings import AUDIT_SAMPLER, sampler_settings
-from bfcheck.models.coordinates import element_of, parameter_of
+from bfcheck.inputs.assignments import Assignment
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.priors.fixing import given_values, position_of
 from bfcheck.models.priors.stated import Part, Priors
-from bfcheck.models.source.sizes import evaluate
 from bfcheck.parallel.heartbeat import announce
-from bfcheck.session import Session
 from bfcheck.simulate.seeds import fit_seed
-from bfcheck.spec.assignments import Assignment
-from bfcheck.spec.audit import Audit
-from bfcheck.workers import Workers
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.language.coordinates import element_of, parameter_of
+from bfcheck.stan.language.sizes import evaluate
 from bfcheck.workflows.naming import parameters_named
 from bfcheck.workflows.setting import priors_in
 

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck import limits
-from bfcheck.arrays import Ints
-from bfcheck.errors import InputError, suggest
+from bfcheck.base import limits
+from bfcheck.base.arrays import Ints
+from bfcheck.base.errors import InputError, suggest
+from bfcheck.base.text import listed
+from bfcheck.inputs.assignments import Assignment, Number, split_model
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.priors.stated import Priors
-from bfcheck.models.source.language.expressions import unparse
-from bfcheck.spec.assignments import Assignment, Number, split_model
-from bfcheck.spec.audit import Audit
-from bfcheck.text import listed
+from bfcheck.stan.language.expressions import unparse
 from bfcheck.workflows.design.layout import Layout
 from bfcheck.workflows.design.outcomes import fitting_outcomes, totalled_by, with_total
 from bfcheck.workflows.design.resizing import Resizer

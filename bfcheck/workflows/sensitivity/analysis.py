@@ -5,21 +5,21 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from bfcheck import cache, limits
-from bfcheck.arrays import Data
-from bfcheck.disk import require_writable
-from bfcheck.errors import InputError
-from bfcheck.models.source.data import GIVE_OBSERVED
+from bfcheck.base import cache, limits
+from bfcheck.base.arrays import Data
+from bfcheck.base.disk import require_writable
+from bfcheck.base.errors import InputError
+from bfcheck.base.text import unique
+from bfcheck.inputs.assignments import Assignment, Number
+from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.observed import checked_observations
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.sensitivity import Point, SensitivityCurve, SensitivityResult
 from bfcheck.records.wording import no_effect_text
-from bfcheck.spec.assignments import Assignment, Number
-from bfcheck.spec.audit import Audit
-from bfcheck.spec.observed import checked_observations
+from bfcheck.simulate.workers import Workers
+from bfcheck.stan.language.data import GIVE_OBSERVED
 from bfcheck.store.analyses import Analysis, data_hashes, simulator_of, store_analysis
-from bfcheck.text import unique
 from bfcheck.verdict.robustness import conclude
-from bfcheck.workers import Workers
 from bfcheck.workflows.audit.preparation import declared_design
 from bfcheck.workflows.bf.bayes_factors import check_mcse
 from bfcheck.workflows.bf.comparing import inclusion_bayes_factors, log_bayes_factors, remarks_on

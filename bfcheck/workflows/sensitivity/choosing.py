@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
+from bfcheck.base.text import listed
+from bfcheck.inputs.assignments import split_model
+from bfcheck.inputs.audit import Audit
 from bfcheck.models.priors.rescaling import scales_in, why_unscalable
 from bfcheck.models.priors.stated import Part, Priors
-from bfcheck.models.source.language import expressions as tree
-from bfcheck.spec.assignments import split_model
-from bfcheck.spec.audit import Audit
-from bfcheck.text import listed
+from bfcheck.stan.language import expressions as tree
 from bfcheck.workflows.naming import parameters_named
 
 _USE_DATA = "To vary it, have the program read its arguments from data, and use `--vary`."

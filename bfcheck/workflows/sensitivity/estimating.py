@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from bfcheck.errors import FitError
+from bfcheck.base.errors import FitError
 from bfcheck.estimators import get_estimator
 from bfcheck.estimators.base import Estimate, Request
 from bfcheck.estimators.density import DensityEstimator
 from bfcheck.estimators.fitting import Fit
+from bfcheck.inputs.audit import Audit
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rules.prior_mass import mass_error
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Finding
-from bfcheck.spec.audit import Audit
-from bfcheck.workers import Workers
+from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.bf.bayes_factors import estimate_observed
 from bfcheck.workflows.bf.model_checks import findings_on, measured_on
 from bfcheck.workflows.sensitivity.variants import Variant

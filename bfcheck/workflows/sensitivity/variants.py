@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from bfcheck.inputs.assignments import Assignment, Number, split_model
+from bfcheck.inputs.audit import Audit, Candidate
 from bfcheck.models.priors.rescaling import Mass, rescaled
 from bfcheck.models.priors.stated import Priors
-from bfcheck.models.source.analysis.terms import SCALE_FACTOR
-from bfcheck.spec.assignments import Assignment, Number, split_model
-from bfcheck.spec.audit import Audit, Candidate
+from bfcheck.stan.factors.terms import SCALE_FACTOR
 from bfcheck.workflows.naming import data_named
 from bfcheck.workflows.sensitivity.choosing import Chosen
 from bfcheck.workflows.setting import priors_in

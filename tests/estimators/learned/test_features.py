@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.families import effects, marginals
 from bfcheck.estimators.learned.features import compute_features, feature_families
 from bfcheck.estimators.learned.layout import Layout

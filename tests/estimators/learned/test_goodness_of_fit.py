@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.goodness_of_fit import (
     DEFAULT_REPLICATES,
     goodness_of_fit,

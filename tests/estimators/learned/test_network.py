@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned import network
 from tests.estimators.learned import problems
 from tests.estimators.learned.problems import auc, rmse_within_five, train

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from bfcheck.inputs.files import as_data
 from bfcheck.models.priors.rescaling import rescaled, why_unscalable
 from bfcheck.models.priors.stated import Priors
-from bfcheck.models.source.analysis.terms import SCALE_FACTOR, Hints
 from bfcheck.models.stan import StanModel
-from bfcheck.spec.files import as_data
+from bfcheck.stan.factors.terms import SCALE_FACTOR, Hints
 from tests.simulate.derived.field import PROGRAMS
 
 DATA = as_data({"y": 0.3, "s": 0.5, "scales": [0.5, 1, 2], "S": [[1, 0.5], [0.5, 2]]})

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 from scipy import stats
 
-from bfcheck.models.source.analysis.terms import hints_from
-from bfcheck.models.source.program import Place, Program
+from bfcheck.inputs.files import as_data
 from bfcheck.models.stan import StanModel
-from bfcheck.spec.files import as_data
+from bfcheck.stan.factors.terms import hints_from
+from bfcheck.stan.language.program import Place, Program
 
 LEVEL = 1e-4
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from bfcheck.inputs.files import as_data
 from bfcheck.models.derived.likelihood import derive_likelihood
 from bfcheck.models.derived.reading import Outcomes
-from bfcheck.spec.files import as_data
 from tests.simulate.derived.cases import CASES
 from tests.simulate.derived.comparing import LEVEL, hints_of, model_of, namespace, p_value
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from bfcheck.errors import InputError
-from bfcheck.session import Session
-from bfcheck.workers import Workers
+from bfcheck.base.errors import InputError
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.deriving.setup import with_derived_simulator
 from tests.simulate.derived.comparing import LEVEL, namespace, p_value
 from tests.simulate.derived.field import PROGRAMS

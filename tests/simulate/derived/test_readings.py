@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bfcheck.models.base import SamplerSettings
+from bfcheck.inputs.files import as_data
 from bfcheck.models.derived.likelihood import Underivable, derive_likelihood
 from bfcheck.models.derived.prior import ExactPrior, has_exact_draws
 from bfcheck.models.derived.reading import Outcomes, Reading
-from bfcheck.models.tracing.graph import new_nodes
-from bfcheck.spec.files import as_data
+from bfcheck.stan.engines.sampling import SamplerSettings
+from bfcheck.stan.tracing.graph import new_nodes
 from tests.linting.programs import BOTH, DATA, MU, NORMAL, SIGMA, stan
 from tests.simulate.derived.comparing import LEVEL, hints_of, model_of
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from tests import projects
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.simulate.joining import join
 from tests import projects
 from tests.helpers import failed_checks
@@ -165,7 +165,7 @@ def test_simulators_written_in_stan(project, block):
 
 
 def test_observe_draws_independently_from_the_programs_own_prior(project):
-    from bfcheck.session import Session
+    from bfcheck.simulate.session import Session
 
     projects.normal(project, projects.OBSERVE, simulator={"observe": "hooks.py:observe"})
     project.edit("h1.stan", "real mu;", "real mu; real<lower=0> tau;")

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from bfcheck import load_result
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
+from bfcheck.base.paths import cache_folder
 from bfcheck.parallel.pool import Pool
-from bfcheck.places import cache_folder
 from tests import projects
 from tests.helpers import Project
 from tests.processes import running_cluster, stored_count, wait_until, with_own_disk

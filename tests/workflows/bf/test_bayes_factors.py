@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from tests import projects
 
 Y = [0.4, 1.1, -0.2, 0.9]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.linting import budget
 from tests import projects
 from tests.linting.programs import DATA, MU, SIMULATOR, lint, normal, stan

@@ -6,13 +6,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.refining import FINEST_MCSE, Refining
-from bfcheck.session import Session
-from bfcheck.spec.assignments import assignments_of
-from bfcheck.workers import Workers
+from bfcheck.inputs.assignments import assignments_of
+from bfcheck.simulate.session import Session
+from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.audit.preparation import declared_design
 from bfcheck.workflows.design.simulating import for_design, prepare_design
 from bfcheck.workflows.design.true_values import true_values

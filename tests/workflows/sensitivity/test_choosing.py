@@ -2,7 +2,7 @@
 
 import pytest
 
-from bfcheck.errors import InputError
+from bfcheck.base.errors import InputError
 from bfcheck.workflows.sensitivity.choosing import named_priors, unshared_priors
 from bfcheck.workflows.setting import priors_in
 from tests import projects

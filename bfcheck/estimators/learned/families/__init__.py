@@ -5,7 +5,7 @@ Values have shape (data sets, columns, rows), and every feature's first axis is 
 
 from collections.abc import Iterator
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 
 Families = Iterator[tuple[str, list[Floats]]]
 """Yields the name of a family together with its features. A name may come more than once."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfcheck.arrays import Floats, Ints
+from bfcheck.base.arrays import Floats, Ints
 from bfcheck.estimators.learned.families import Families
 from bfcheck.estimators.learned.families.marginals import (
     binned,

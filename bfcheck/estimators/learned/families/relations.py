@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bfcheck.arrays import Floats
+from bfcheck.base.arrays import Floats
 from bfcheck.estimators.learned.families import Families
 from bfcheck.estimators.learned.families.marginals import (
     binned,

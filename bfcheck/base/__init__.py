@@ -1,0 +1,1 @@
+"""What every layer needs: errors, limits, text, files and the cache."""

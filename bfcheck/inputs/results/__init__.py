@@ -1,0 +1,1 @@
+"""Reads a table of simulations that other software made."""

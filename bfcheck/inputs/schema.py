@@ -1,0 +1,335 @@
+"""The keys of an audit file. The JSON Schema for editors is made from these classes."""
+
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    model_validator,
+)
+
+from bfcheck.base import limits
+from bfcheck.base.paths import is_fit
+from bfcheck.inputs.commands import split_words
+from bfcheck.inputs.methods import METHODS, Method
+from bfcheck.records.options import Answers, Levels, RealValues, SetValues
+
+LOG_2 = 0.6931471805599453
+ROUNDING = 0.011
+"""How far probabilities may sum from 1, so that 0.33 three times is taken as thirds."""
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number, not true or false")
+    with suppress(ValueError, TypeError, ZeroDivisionError):
+        if "/" in value:
+            return float(Fraction(value.replace(" ", "")))
+    return value
+
+
+def _hook(reference: str) -> str:
+    file, _, function = (part.strip() for part in reference.rpartition(":"))
+    if not file.endswith(".py") or not function.isidentifier():
+        raise ValueError("should name a Python function as `file.py:function`")
+    return f"{file}:{function}"
+
+
+def _words(command: Any) -> Any:
+    return split_words(command) if isinstance(command, str) else command
+
+
+def _off(value: Any) -> Any:
+    """Other programs that read and write YAML turn `off` into `false`."""
+    return "off" if value is False else value
+
+
+def _derived(simulator: Any) -> Any:
+    return None if isinstance(simulator, str) and simulator.strip() == "derived" else simulator
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Hook = Annotated[str, AfterValidator(_hook)]
+FilePath = Annotated[str, AfterValidator(str.strip)]
+DataSource = dict[str, Any] | FilePath
+Positive = Annotated[float, Field(gt=0), BeforeValidator(_number)]
+Probability = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_number)]
+Count = Annotated[int, Field(ge=1, le=limits.SIMULATIONS), BeforeValidator(_number)]
+EngineName = Literal["embedded", "cmdstan"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+    shorthand: ClassVar[str | None] = None
+    """The key that a lone string stands for."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, value: Any) -> Any:
+        if isinstance(value, str) and cls.shorthand:
+            return {cls.shorthand: value}
+        if isinstance(value, dict):
+            # A known key left empty means its default.
+            known = cls.model_fields
+            return {
+                key: each for key, each in value.items() if each is not None or key not in known
+            }
+        return {} if value is None else value
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        schema = handler(core)
+        if cls.shorthand:
+            mapping = handler.resolve_ref_schema(schema)
+            if "properties" in mapping:
+                long_form = dict(mapping)
+                mapping.clear()
+                mapping["anyOf"] = [long_form["properties"][cls.shorthand], long_form]
+        return schema
+
+
+class Sampler(Section):
+    """Settings of NUTS. Those left out are chosen by bfcheck."""
+
+    chains: Annotated[int, Field(ge=1, le=limits.CHAINS), BeforeValidator(_number)] | None = None
+    warmup: Annotated[int, Field(ge=0, le=limits.ITERATIONS), BeforeValidator(_number)] | None = (
+        None
+    )
+    draws: Annotated[int, Field(ge=8, le=limits.ITERATIONS), BeforeValidator(_number)] | None = None
+    """Per chain. Where it is given, every fit takes exactly this many."""
+    adapt_delta: Probability | None = None
+    max_treedepth: Annotated[int, Field(ge=1, le=20), BeforeValidator(_number)] | None = None
+    metric: Literal["diag_e", "dense_e", "unit_e"] | None = None
+    init: Annotated[float, Field(ge=0)] | DataSource | list[DataSource] | None = None
+    """A radius for random starts, starting values, or a list of them with one for each chain."""
+    timeout: Positive | None = None
+    """Seconds that one fit, or one call of a hook, may take."""
+
+
+class Model(Section):
+    shorthand = "stan"
+
+    stan: FilePath | None = None
+    """The Stan program."""
+    brms: FilePath | None = None
+    """A saved brmsfit object, in place of `stan`. It carries its data."""
+    brms_info: FilePath | None = None
+    """With `stan`: the file in which `bfcheck init` kept a brms fit's names for things."""
+    prior: Probability | None = None
+    """The model's prior probability. Models without one share what is left."""
+    data: DataSource | None = None
+    """Fixed data for this model alone."""
+    sampler: Sampler = Sampler()
+    prior_only: dict[str, Any] | None = None
+    """The data that switches the likelihood off, such as {N: 0}."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.stan and self.brms:
+            raise ValueError("has both `stan` and `brms`, and takes one of them")
+        if self.brms_info and (self.fit or not self.stan):
+            raise ValueError("has `brms_info`, which needs a Stan file beside it")
+        return self
+
+    @property
+    def fit(self) -> str | None:
+        """The saved brms fit, which a lone path may name too."""
+        return self.brms or (self.stan if self.stan and is_fit(Path(self.stan)) else None)
+
+    @property
+    def in_keys(self) -> dict[str, Any]:
+        """What stored keys cover. They have no brms keys unless those are set."""
+        return {key: x for key, x in vars(self).items() if x or not key.startswith("brms")}
+
+
+class Simulator(Section):
+    shorthand = "function"
+
+    function: Hook | None = None
+    """file.py:function, called as simulate(model, data, rng)."""
+    stan: dict[str, FilePath] | None = None
+    """A generated-quantities program for each model."""
+    data: list[str] | None = None
+    """With `stan`: the generated quantities that are data. The rest are parameters."""
+    observe: Hook | None = None
+    """file.py:function, called as observe(model, data, parameters, rng)."""
+    condition_on: DataSource | None = None
+    """With `observe`: a first data set, for posterior SBC."""
+    first_probability: dict[str, Probability] | None = None
+    """With `condition_on`: each model's known posterior probability given the first data set."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(kind is not None for kind in (self.function, self.stan, self.observe)) != 1:
+            raise ValueError("needs exactly one of `file.py:function`, `stan` and `observe`")
+        needs = {"data": "stan", "condition_on": "observe", "first_probability": "condition_on"}
+        for key, partner in needs.items():
+            if getattr(self, key) is not None and getattr(self, partner) is None:
+                raise ValueError(f"has `{key}`, which needs `{partner}` beside it")
+        return self
+
+
+class Training(Section):
+    """How a classifier is trained."""
+
+    simulations: (
+        Annotated[int, Field(ge=1000, le=limits.TRAINING_SIMULATIONS), BeforeValidator(_number)]
+        | None
+    ) = None
+    """Forward simulations to train on, over all models."""
+    inputs: Literal["exchangeable", "raw"] = "exchangeable"
+    """`raw` keeps the order of the observations. A `summaries` hook replaces either."""
+
+
+class Estimator(Training):
+    shorthand = "method"
+
+    method: Literal[*METHODS] = "bridge"  # type: ignore[valid-type]
+    mcse: Positive | None = None
+    """For bridge, warp3 and smc: draw more until each log evidence has this Monte Carlo error."""
+    modes: Annotated[Literal["search", "off"] | None, BeforeValidator(_off)] = None
+    """For bridge and warp3: `search` finds the posterior's modes and adds up their evidence. It is
+    the default in `bf`, and `off` is the default in an audit."""
+    cross_check: bool | None = None
+    """For bridge and warp3: whether `bf` compares each evidence with smc's (by default, yes)."""
+    function: Hook | None = None
+    """file.py:function, called as evidence(data, rng)."""
+    command: Annotated[
+        Annotated[list[str], Field(min_length=1)] | None,
+        BeforeValidator(_words, json_schema_input_type=str | list[str] | None),
+    ] = None
+    """A program and its arguments. It gets a Stan JSON file and prints log evidences as JSON."""
+    timeout: Positive | None = None
+    """For command: seconds that one data set may take."""
+
+    @model_validator(mode="after")
+    def _settings_fit_method(self) -> Self:
+        if foreign := sorted(self.model_fields_set - {"method", *self.entry.keys}):
+            raise ValueError(f"has `{foreign[0]}`, which the method `{self.method}` does not use")
+        if self.method in ("function", "command") and getattr(self, self.method) is None:
+            raise ValueError(f"needs `{self.method}:` beside `method: {self.method}`")
+        return self
+
+    @property
+    def in_keys(self) -> dict[str, Any]:
+        """What stored keys cover. A setting that leaves an audit as it was must leave them too."""
+        unused = {"cross_check"} | ({"modes"} if self.modes != "search" else set())
+        return {key: each for key, each in vars(self).items() if key not in unused}
+
+    @property
+    def entry(self) -> Method:
+        return METHODS[self.method]
+
+    @property
+    def needs(self) -> str:
+        return self.entry.needs
+
+
+class Gate(Section):
+    """What a pass means."""
+
+    alpha: Annotated[float, Field(ge=1e-12, le=0.5), BeforeValidator(_number)] = 0.01
+    """The false-alarm rate of the whole audit."""
+    tolerance: Positive = LOG_2
+    """The largest bias of a log Bayes factor that a pass may leave open."""
+    max_failed: Annotated[float, Field(ge=0, le=1), BeforeValidator(_number)] = 0.05
+    """The largest share of simulations that may fail."""
+
+
+def _models_from_names(models: Any) -> Any:
+    if not isinstance(models, list):
+        return models
+    if not all(isinstance(name, str) for name in models):
+        raise ValueError("should be `name: program.stan` lines without dashes, or a list of names")
+    if len(set(models)) < len(models):
+        raise ValueError("names a model twice")
+    return dict.fromkeys(models)
+
+
+class Spec(Section):
+    """A bfcheck audit. Every path is relative to this file."""
+
+    model_config = ConfigDict(title="bfcheck audit")
+
+    name: str | None = None
+    """The audit's name. The default is the file's stem."""
+    models: Annotated[
+        dict[str, Model],
+        Field(min_length=2, max_length=limits.MODELS),
+        BeforeValidator(_models_from_names, json_schema_input_type=dict[str, Model] | list[str]),
+    ]
+    """Two or more. The first is the reference, the denominator of each Bayes factor."""
+    inclusion: dict[
+        str,
+        Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])],
+    ] = {}
+    """For each feature, such as an effect, the models that have it. Each gets a Bayes factor."""
+    data: DataSource | None = None
+    """Fixed data: a mapping, or the path of a table, a Stan JSON file or an R dump."""
+    levels: Levels = {}
+    """For a column: its labels in the order of their codes, or each label with its code."""
+    set: SetValues = {}
+    """Values of the data that the table does not hold, such as {K: 5}."""
+    real: RealValues = {}
+    """For a column: values that are real, though they look like a missing value or a total."""
+    sheet: str | None = None
+    """The sheet of a workbook, or the data frame of an RData file."""
+    simulator: Annotated[
+        Simulator | None,
+        BeforeValidator(_derived, json_schema_input_type=Simulator | Literal["derived"] | None),
+    ] = None
+    """Without one, or with `derived`, it is derived from the Stan programs."""
+    outcome: Annotated[
+        Annotated[list[str], Field(min_length=1)] | None,
+        BeforeValidator(_as_list, json_schema_input_type=str | list[str] | None),
+    ] = None
+    """The data that a derived simulator draws. The default is all that the likelihood describes."""
+    accept: Hook | None = None
+    """file.py:function, called as accept(data). True keeps the data set."""
+    quantities: Hook | None = None
+    """file.py:function, called as quantities(model, data, draws). Each result is rank-tested."""
+    summaries: Hook | None = None
+    """file.py:function, called as summaries(data). Features for deepbf, abc and the witness."""
+    files: Annotated[
+        list[FilePath], BeforeValidator(_as_list, json_schema_input_type=str | list[str])
+    ] = []
+    """Further files, folders or patterns that your code reads. A change to one is a new audit."""
+    simulations: Count | Literal["auto"] = 200
+    """`auto` runs until the verdict is pass or fail."""
+    max_simulations: Count = 3200
+    """The cap for `simulations: auto`."""
+    seed: Annotated[int, Field(ge=0), BeforeValidator(_number)] = 1
+    engine: EngineName = "embedded"
+    sampler: Sampler = Sampler()
+    estimator: Estimator = Estimator()
+    constants: Literal["dropped", "full"] = "dropped"
+    """Whether the audited density keeps the constants that `~` drops."""
+    witness: bool | Training = False
+    """Test the Bayes factors against a classifier trained on simulations alone."""
+    lint: bool = True
+    """Run the checks of `bfcheck lint` first."""
+    gate: Gate = Gate()
+
+    @property
+    def answers(self) -> Answers:
+        return Answers(levels=self.levels, set=self.set, real=self.real, sheet=self.sheet)
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Spec.model_json_schema()

@@ -1,1 +1,0 @@
-"""All reading and rewriting of Stan source. Nothing here runs a program."""

@@ -1,1 +1,0 @@
-"""What can be told about a program from its source alone."""

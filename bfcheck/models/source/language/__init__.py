@@ -1,1 +1,0 @@
-"""The Stan language: its tokens, trees and types, and the parser that builds them."""

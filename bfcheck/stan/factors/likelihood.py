@@ -1,0 +1,158 @@
+"""How a program's likelihood is put together, as far as its source shows."""
+
+from functools import cached_property
+
+from bfcheck.stan.factors.densities import Density, densities_in, density_suffix, is_built_in
+from bfcheck.stan.factors.terms import Term, Terms
+from bfcheck.stan.factors.variates import SUMMARIES
+from bfcheck.stan.language import expressions as tree
+from bfcheck.stan.language.expressions import Expression, Name, Node, walk
+from bfcheck.stan.language.syntax import Tilde
+
+
+class Likelihood:
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+        self.flow = flow = terms.flow
+        self.own_terms = [term for term in terms.all if term.role != "prior"]
+        calls = [each for each in densities_in(*flow.statements) if not each.is_cumulative]
+        merged = (each.variate for each in calls if terms.variates.merges(each.variate))
+        observed = {name for each in merged for name in terms.variates.observed_in(each)}
+        if terms.generated is not None:
+            observed &= terms.generated
+        self.outcomes = [name for name in flow.data if name in terms.outcomes | observed]
+        in_priors = set(walk(*(term.node for term in terms.having("prior"))))
+        self.densities = [
+            each
+            for each in calls
+            if is_built_in(each.family) and not flow.syntax.definitions(each.node)
+            if each.node not in in_priors and self.reads_outcome(each.variate)
+        ]
+        """Stan's own densities of the outcomes, each of which integrates to 1."""
+
+    def reads_outcome(self, *nodes: Node) -> bool:
+        return bool(self.flow.inputs(*nodes, values_only=True).intersection(self.outcomes))
+
+    @cached_property
+    def steps(self) -> list[Expression]:
+        """The operations that turn the outcomes into the densities' variates."""
+        found = (
+            self.terms.variates.steps_from(set(self.outcomes), each.variate)
+            for each in self.densities
+        )
+        return [step for steps in found for step in steps]
+
+    @cached_property
+    def is_rescaled(self) -> bool:
+        """Whether some variate is more than an outcome with something added or subtracted."""
+        return any(each.label not in ("+", "-") for each in self._own_steps)
+
+    @cached_property
+    def combines_observations(self) -> bool:
+        """Whether some variate is computed from several observations, as a sum or a change is."""
+        return any(
+            sum(self._varies(each) for each in step.operands) > 1
+            or (step.type.is_scalar and any(each.type.is_container for each in step.operands))
+            for step in self._own_steps
+        )
+
+    @cached_property
+    def _own_steps(self) -> list[Expression]:
+        """The steps, without those that compute a lag's share of the mean, or a fixed summary."""
+        leading = {
+            node for each in self.densities for node in self.terms.variates.path_of(each.variate)
+        }
+        return [
+            each
+            for each in self.steps
+            if (each in leading or not each.source) and self._varies(each)
+        ]
+
+    @cached_property
+    def standardises(self) -> bool:
+        """Whether a variate holds single observations and also a summary, such as their mean."""
+        return any(each.label in SUMMARIES for each in self.steps) and any(
+            self._has_single_values(each.variate) for each in self.densities
+        )
+
+    def _varies(self, node: Expression) -> bool:
+        return self._has_single_values(node) if self.standardises else self.reads_outcome(node)
+
+    def _has_single_values(self, node: Node) -> bool:
+        pending, seen = [node], set()
+        while pending:
+            for each in walk(pending.pop(), into=_outside_summaries):
+                if isinstance(each, Name) and each.variable and each.variable not in seen:
+                    if each.variable.origin == "data" and each.label in self.outcomes:
+                        return True
+                    seen.add(each.variable)
+                    pending += self.flow.values[each.variable]
+        return False
+
+    @cached_property
+    def censored(self) -> list[Density]:
+        """The CDFs that give the probability of a censored observation."""
+        flow = self.flow
+        return [
+            each
+            for term in self.terms.having("likelihood")
+            if self.densities and _is_added_cdf(term)
+            for each in densities_in(term.node)
+            if not flow.inputs(each.variate, values_only=True) & flow.parameters.keys()
+        ]
+
+    @property
+    def is_truncated(self) -> bool:
+        return any(isinstance(each.node, Tilde) and each.node.truncation for each in self.densities)
+
+    @property
+    def suffixes(self) -> set[str]:
+        """Holds `lpdf` if an outcome has a density, and `lpmf` if one has a probability."""
+        syntax = self.flow.syntax
+        return {density_suffix(each.family, each.variate, syntax) for each in self.densities}
+
+    @cached_property
+    def conditions(self) -> list[Expression]:
+        """The tests and loop ranges that decide which of its statements run."""
+        statements = [term.statement for term in self.own_terms]
+        statements += (each for each in self.flow.statements if each.function)
+        return [guard.expression for each in statements for guard in each.guards]
+
+    @property
+    def branches_on_outcome(self) -> bool:
+        guards = (guard for each in self.flow.statements for guard in each.guards)
+        return self.reads_outcome(
+            *(
+                each.expression
+                for each in guards
+                if each.kind != "for" or isinstance(each.expression, tree.Range)
+            )
+        )
+
+    @property
+    def selects_by_data(self) -> bool:
+        """Whether data choose the observations, through a condition or a list of indices."""
+        flow, variates = self.flow, [each.variate for each in self.densities]
+        choosing = flow.inputs(*variates) - flow.inputs(*variates, values_only=True)
+        choosing |= flow.inputs(*self.conditions)
+        return self.branches_on_outcome or any(
+            flow.data[name].dims for name in choosing & flow.data.keys()
+        )
+
+
+def _outside_summaries(node: Node) -> tuple[Expression, ...]:
+    if isinstance(node, tree.Call) and node.label in (*SUMMARIES, "size", "rows", "num_elements"):
+        return ()
+    return node.children[:1] if isinstance(node, tree.Index) else node.children
+
+
+def _is_added_cdf(term: Term) -> bool:
+    """Whether the term is a CDF's logarithm that is added. A truncation's is subtracted."""
+    outside = walk(
+        term.node, into=lambda node: () if isinstance(node, tree.Call) else node.children
+    )
+    signs = [
+        each for each in outside if getattr(each, "label", "") == "-" and not each.children[1:]
+    ]
+    is_cdf = term.densities and all(each.suffix in ("lcdf", "lccdf") for each in term.densities)
+    return bool(is_cdf) and (len(signs) + term.is_subtracted) % 2 == 0

@@ -1,0 +1,60 @@
+"""Small edits to a program's blocks, declarations and names."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from bfcheck.stan.language.expressions import Expression
+from bfcheck.stan.language.program import Edit, Program
+
+
+def renamed(node: Expression, name: str) -> Edit:
+    """Returns the edit that changes the name of a variable or a called function, and no more."""
+    start = node.source.index(node.label, node.start)
+    return Edit(start, start + len(node.label), name)
+
+
+def unused_name(program: Program, stem: str) -> str:
+    while stem in program.text:
+        stem += "_0"
+    return stem
+
+
+def appended(program: Program, block: str, text: str) -> Edit:
+    """Returns the edit that adds statements at the end of a block."""
+    end = program.syntax.blocks[block].end - 1
+    return Edit(end, end, text)
+
+
+def with_data(program: Program, declaration: str) -> Program:
+    """Returns the program with one more declaration at the end of its data."""
+    blocks = program.syntax.blocks
+    if "data" in blocks:
+        return program.edited([appended(program, "data", f" {declaration} ")])
+    start = blocks["functions"].end if "functions" in blocks else 0
+    return program.edited([Edit(start, start, f" data {{ {declaration} }} ")])
+
+
+def with_functions(program: Program, definitions: str) -> Program:
+    """Puts them before the program's own, since Stan's optimiser inlines only earlier ones."""
+    if block := program.syntax.blocks.get("functions"):
+        start = program.text.index("{", block.start) + 1
+        return program.edited([Edit(start, start, f" {definitions} ")])
+    return program.edited([Edit(0, 0, f"functions {{ {definitions} }} ")])
+
+
+@lru_cache(maxsize=64)
+def without_blocks(program: Program, *block_names: str) -> Program:
+    blocks = program.syntax.blocks
+    return program.edited(
+        Edit(blocks[name].start, blocks[name].end, "") for name in block_names if name in blocks
+    )
+
+
+def with_lower_bounds(program: Program, names: Collection[str]) -> Program:
+    """Declares these real parameters `<lower=0>`, so that the bound outlasts what implied it."""
+    declared = program.syntax.declared("parameters")
+    statements = {(declared[name].start, declared[name].end): "" for name in names}
+    for name, each in declared.items():
+        if (each.start, each.end) in statements:
+            statements[each.start, each.end] += f" real{'<lower=0>' * (name in names)} {name};"
+    return program.edited(Edit(*span, text.lstrip()) for span, text in statements.items())

@@ -1,0 +1,138 @@
+"""A likelihood with something simple in the place of each of Stan's densities.
+
+Such a density integrates to 1. So with 0 in its place, what remains is the log of the whole
+likelihood's integral, even for a mixture. With 1 for each observation, the program counts them.
+"""
+
+import re
+from collections.abc import Callable
+
+from bfcheck.stan.factors.densities import Density
+from bfcheck.stan.factors.likelihood import Likelihood
+from bfcheck.stan.language.expressions import Call, unparse, walk
+from bfcheck.stan.language.program import Edit, Program
+from bfcheck.stan.language.syntax import Tilde
+from bfcheck.stan.rewrites.editing import appended, without_blocks
+
+StandIn = Callable[[Density], str]
+MARK = 0.3779
+"""What `marked` adds to each value, so that a zero shows too."""
+
+_FLAT = "bfcheck_flat"
+_FLATTENERS = " ".join(
+    [
+        f"vector {_FLAT}(real v) {{ return rep_vector(v, 1); }}",
+        *(
+            f"vector {_FLAT}({kind} v) {{ return to_vector(v); }}"
+            for kind in ("vector", "row_vector", "matrix", "array[] real")
+        ),
+        *(
+            f"vector {_FLAT}(array[] {kind} v) {{ vector[num_elements(v)] flat; "
+            "for (i in 1:size(v)) { int n = num_elements(v[i]); "
+            "flat[((i - 1) * n + 1):(i * n)] = to_vector(v[i]); } return flat; }"
+            for kind in ("vector", "row_vector")
+        ),
+    ]
+)
+_NOT_VECTORISED = re.compile(r"categorical.*|ordered_.*|.*_glm")
+_BINOMIAL = ("binomial", "binomial_logit", "beta_binomial", "binomial_logit_glm")
+_MULTINOMIAL = ("multinomial", "multinomial_logit", "dirichlet_multinomial")
+
+
+def nothing(density: Density) -> str:
+    return "0.0"
+
+
+def counted(density: Density) -> str:
+    return _summed(density, f"rows({_flat(density)})")
+
+
+def counted_if_above(density: Density) -> str:
+    """Counts the observations that are censored from above."""
+    return counted(density) if density.suffix == "lccdf" else "0.0"
+
+
+def marked(density: Density) -> str:
+    return _summed(density, f"sum({_flat(density)} + {MARK})")
+
+
+def trials(density: Density) -> str:
+    """Counts single observations, of which a binomial or multinomial count stands for several."""
+    if density.family in _BINOMIAL:
+        return f"sum({_sizes(density)})"
+    return f"sum({_flat(density)})" if density.family in _MULTINOMIAL else counted(density)
+
+
+def fingerprint(density: Density) -> str:
+    """Gives the same sum for the same single observations, however they are ordered or grouped."""
+    values = _flat(density)
+    if density.family in _BINOMIAL:
+        return f"sum({values} * {_mixed('1')} + ({_sizes(density)} - {values}) * {_mixed('0')})"
+    if density.family in _MULTINOMIAL:
+        categories = f"cumulative_sum(rep_vector(1, rows({values})))"
+        return f"dot_product({values}, {_mixed(categories)})"
+    return _summed(density, f"sum({_mixed(values)})")
+
+
+def orderings(density: Density) -> str:
+    """Gives the log of the number of sequences of single observations that a count stands for."""
+    values = _flat(density)
+    if density.family in _BINOMIAL:
+        sizes = _sizes(density)
+        return f"sum(lgamma({sizes} + 1) - lgamma({values} + 1) - lgamma({sizes} - {values} + 1))"
+    is_count = density.family in _MULTINOMIAL
+    return f"lgamma(sum({values}) + 1) - sum(lgamma({values} + 1))" if is_count else "0.0"
+
+
+def skeleton(
+    likelihood: Likelihood, density: StandIn | None, censored: StandIn = nothing
+) -> Program:
+    """Returns the likelihood alone, with stand-ins. With `None`, the densities stay as they are."""
+    terms = likelihood.terms
+    edits = [term.replaced("0.0") for term in terms.having("prior")]
+    edits += [_replaced(each, density(each)) for each in likelihood.densities if density]
+    edits += [_replaced(each, censored(each)) for each in likelihood.censored]
+    cdfs = {each.node: each for each in likelihood.censored}
+    for node in walk(*(term.node for term in likelihood.own_terms)):
+        if isinstance(node, Call) and node.label == "log_diff_exp" and node.operands[0] in cdfs:
+            edits.append(Edit(node.start, node.end, f"({censored(cdfs[node.operands[0]])})"))
+    program = terms.program
+    if any(_FLAT in each.text for each in edits):
+        has_functions = "functions" in program.syntax.blocks
+        edits.append(
+            appended(program, "functions", _FLATTENERS)
+            if has_functions
+            else Edit(0, 0, f"functions {{ {_FLATTENERS} }} ")
+        )
+    return without_blocks(program.edited(edits), "generated quantities")
+
+
+def _replaced(density: Density, value: str) -> Edit:
+    node = density.node
+    return Edit(
+        node.start, node.end, f"target += {value};" if isinstance(node, Tilde) else f"({value})"
+    )
+
+
+def _flat(density: Density) -> str:
+    return f"{_FLAT}({unparse(density.variate)})"
+
+
+def _sizes(density: Density) -> str:
+    """Returns the number of trials behind each of a binomial's counts."""
+    sizes = density.arguments[0]
+    flat = unparse(sizes) if sizes.type.is_scalar else f"{_FLAT}({unparse(sizes)})"
+    return f"(0 * {_flat(density)} + {flat})"
+
+
+def _mixed(values: str) -> str:
+    return f"asinh({values} + {MARK})"
+
+
+def _summed(density: Density, value: str) -> str:
+    """Repeats the value as Stan repeats one observation against a vector of arguments."""
+    containers = [each for each in density.arguments if each.type.is_container]
+    is_repeated = density.variate.type.is_scalar and not _NOT_VECTORISED.fullmatch(density.family)
+    return (
+        f"num_elements({unparse(containers[0])}) * {value}" if is_repeated and containers else value
+    )

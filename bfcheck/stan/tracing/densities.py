@@ -1,0 +1,95 @@
+"""Evaluates a call of one of Stan's distributions, with a node for each unknown observation."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from bfcheck.stan.tracing.containers import Matrix, Vector, as_kind, flat, is_symbolic, settled
+from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, Distribution, Tail
+from bfcheck.stan.tracing.graph import Node, Untraceable, apply, nodes_among, total
+from bfcheck.stan.tracing.multivariate import MULTIVARIATE, Joint, Multivariate
+from bfcheck.stan.tracing.operators import operated
+
+_MOST_WIENER_ARGUMENTS = 5
+
+
+def call_distribution(family: str, suffix: str, variate: Any, arguments: list[Any]) -> Any:
+    """Returns a log density or log CDF, summed as Stan does, or `NotImplemented`."""
+    variate, arguments = settled(variate), list(map(settled, arguments))
+    if family in MULTIVARIATE:
+        return _joint(MULTIVARIATE[family], variate, arguments)
+    name, columns = _one_by_one(family, arguments)
+    if name not in DISTRIBUTIONS or (name == "wiener" and len(columns) > _MOST_WIENER_ARGUMENTS):
+        return NotImplemented
+    function: Distribution | Tail = DISTRIBUTIONS[name]
+    if suffix.endswith("cdf"):
+        if not DISTRIBUTIONS[name].tails:
+            return NotImplemented
+        function = Tail(DISTRIBUTIONS[name], int(suffix == "lccdf"))
+    found = _summed(function, [variate, *columns])
+    return apply(np.exp, found) if suffix == "cdf" else found
+
+
+def _one_by_one(family: str, arguments: list[Any]) -> tuple[str, list[Any]]:
+    """Returns the distribution of one observation, and for each of its numbers a value or row."""
+    if family == "std_normal":
+        return family, [0.0, 1.0]
+    if family.endswith("_glm"):
+        family = family.removesuffix("_glm").removesuffix("_id")
+        trials = [arguments.pop(0)] if family == "binomial_logit" else []
+        design, first, second, *more = arguments
+        if family == "categorical_logit":
+            logits = np.atleast_2d(operated("*", design, second))
+            return family, [operated("+", *each) for each in zip(logits.T, first, strict=True)]
+        if family == "ordered_logistic":
+            return family, [operated("*", design, first), *flat(second)]
+        return family, [*trials, operated("+", first, operated("*", design, second)), *more]
+    if family.startswith(("categorical", "ordered_")):
+        return family, [*arguments[:-1], *np.asarray(arguments[-1]).T]
+    return family, arguments
+
+
+def _summed(function: Distribution | Tail, columns: list[Any]) -> Any:
+    sizes = {each.size for each in columns if isinstance(each, np.ndarray)}
+    if not any(map(is_symbolic, columns)):
+        if not sizes:
+            return _on_scalars(function, *columns)
+        return float(np.sum(function(*(np.ravel(np.asarray(each, float)) for each in columns))))
+    if not sizes:
+        return Node(function, columns)
+    size = min(sizes) and max(sizes)
+    rows = (flat(each) * (size if np.size(each) == 1 else 1) for each in columns)
+    return apply(total, *(apply(function, *row) for row in zip(*rows, strict=bool(size))))
+
+
+@lru_cache(maxsize=256)
+def _on_scalars(function: Distribution | Tail, *numbers: float) -> float:
+    """A loop over observations often asks for the same normaliser each time."""
+    return float(function(*map(np.float64, numbers)))
+
+
+def _joint(family: Multivariate, variate: Any, arguments: list[Any]) -> Any:
+    values = [variate, *arguments]
+    is_repeated = [np.ndim(each) > rank for each, rank in zip(values, family.ranks, strict=True)]
+    if any(is_repeated):
+        count = len(values[is_repeated.index(True)])
+        rows = (
+            [
+                each[at] if repeats else each
+                for each, repeats in zip(values, is_repeated, strict=True)
+            ]
+            for at in range(count)
+        )
+        return apply(total, *(_joint(family, row[0], row[1:]) for row in rows))
+    elements = flat(variate)
+    # Only the total matters of the observed value, and only for counts, which are no nodes' sums.
+    observed = [
+        getattr(each, "observed", np.nan if isinstance(each, Node) else each) for each in elements
+    ]
+    if family.is_discrete and np.isnan(observed).any():
+        raise Untraceable("the total of these counts is not given by the data")
+    like = as_kind(np.reshape(observed, variate.shape), Vector if variate.ndim == 1 else Matrix)
+    others = (x for each in arguments if is_symbolic(each) for x in nodes_among(flat(each)))
+    copies = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
+    return apply(Joint(family, np.asarray(like), copies), *elements, *others)

@@ -1,1 +1,0 @@
-"""Reads and writes CSV tables that have one row for each simulation."""
