@@ -13,7 +13,7 @@ from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.misshapen import shape_faults
 from bfcheck.models.priors.bounds import is_centred, normaliser_of, uses_container
 from bfcheck.stan.brms.code import is_normalised
-from bfcheck.stan.factors.densities import POSITIVE, Density
+from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.factors.support import unbounded_scales
 from bfcheck.stan.factors.terms import Term
 from bfcheck.stan.language.expressions import Expression, unparse, variables_in
@@ -124,7 +124,8 @@ def _unordered(
     if len({each.signature for each in densities}) > 1 or uses_container(*density.arguments):
         return
     constant = f"lgamma({size} + 1)"
-    if declaration.base == "positive_ordered" and density.family not in POSITIVE:
+    is_positive = density.built_in and density.built_in.is_positive
+    if declaration.base == "positive_ordered" and not is_positive:
         if not is_centred(density, model.data):
             return
         constant += f" + {size} * log(2)"

@@ -3,12 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from bfcheck.stan.factors.densities import is_built_in
 from bfcheck.stan.factors.usage import Usages
+from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.language.expressions import Name
 from bfcheck.stan.language.sizes import evaluate
-
-_CATEGORICAL = ("categorical", "ordered")
 
 
 class Role(NamedTuple):
@@ -51,9 +49,9 @@ def _own_role(name: str, usages: Usages, present: Collection[str]) -> Role:
     declaration, usage = usages.declared[name], usages.of[name]
     if not _is_int_column(name, usages):
         return Role(tested_values=usage.tested_values)
-    families = list(filter(is_built_in, usage.families))
-    is_categorical = any(each.startswith(_CATEGORICAL) for each in families)
-    is_binary = any(each.startswith("bernoulli") for each in families)
+    families = [FAMILIES[each] for each in usage.families if each in FAMILIES]
+    is_categorical = any(each.is_categorical for each in families)
+    is_binary = any(each.is_binary for each in families)
     is_count = bool(families) and not is_categorical
     # `reduce_sum` may slice an index, which then only looks like the variate of a density.
     is_response = bool(families or (usage.families and not usage.group_sizes))

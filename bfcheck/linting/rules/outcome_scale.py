@@ -6,9 +6,6 @@ from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.linting.observations import Match, integration_error, is_normalised, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
-from bfcheck.stan.factors.densities import POSITIVE
-
-_BOUNDED = (*POSITIVE, "beta", "beta_proportion", "pareto", "pareto_type_2", "uniform", "wiener")
 
 
 def lacks_jacobian(model: LintedModel) -> bool:
@@ -76,7 +73,8 @@ def _on_another_scale(
         )
         return model.doubt(RULE.name, place, message)
     is_whole = theirs.densities and not (other.likelihood.is_truncated or theirs.steps)
-    is_bounded = all(each.family in _BOUNDED for each in theirs.densities)
+    families = (each.built_in for each in theirs.densities)
+    is_bounded = all(each and each.limits and not each.is_discrete for each in families)
     is_alike = {each.family for each in ours.densities} & {each.family for each in theirs.densities}
     if (
         model.likelihood.is_truncated

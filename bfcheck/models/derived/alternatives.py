@@ -55,8 +55,8 @@ def _complements(reading: Reading, data: Data) -> tuple[tuple[str, str], ...]:
     flow, found = reading.terms.flow, {}
     for density in Likelihood(reading.terms).densities:
         own = flow.inputs(density.variate, values_only=True) & reading.outcomes
-        if density.family.removeprefix("beta_").startswith("binomial") and len(own) == 1:
-            in_total = flow.inputs(density.arguments[0], values_only=True)
+        if density.trials and len(own) == 1:
+            in_total = flow.inputs(density.trials, values_only=True)
             if own < in_total and len(others := in_total - reading.outcomes) == 1:
                 found[min(others)] = min(own)
     return tuple(x for x in sorted(found.items()) if np.shape(data[x[0]]) == np.shape(data[x[1]]))
@@ -65,7 +65,7 @@ def _complements(reading: Reading, data: Data) -> tuple[tuple[str, str], ...]:
 def _circles(reading: Reading, data: Data) -> Iterator[tuple[Limit, ...]]:
     """Yields −π to π and 0 to 2π, where angles have no bounds and their values lie within."""
     flow, densities = reading.terms.flow, Likelihood(reading.terms).densities
-    variates = (each.variate for each in densities if each.family == "von_mises")
+    variates = (each.variate for each in densities if each.built_in and each.built_in.is_circular)
     names = flow.inputs(*variates, values_only=True) & reading.outcomes
     angles = sorted(name for name in names if not flow.data[name].bounds)
     for lower, upper in ((-math.pi, math.pi), (0, 2 * math.pi)) if angles else ():

@@ -1,9 +1,13 @@
 """What a parameter's declared bounds cut off its prior."""
 
+import math
+
 from bfcheck.base.arrays import Data
-from bfcheck.stan.factors.densities import POSITIVE, Density
-from bfcheck.stan.language.expressions import Expression, unparse, walk
-from bfcheck.stan.language.sizes import evaluate
+from bfcheck.stan.factors.densities import Density
+from bfcheck.stan.families.family import Argument, Family
+from bfcheck.stan.families.table import FAMILIES
+from bfcheck.stan.language.expressions import Expression, structure, unparse, walk
+from bfcheck.stan.language.sizes import evaluate, evaluate_angle
 from bfcheck.stan.language.syntax import Declaration
 
 
@@ -20,14 +24,43 @@ def is_centred(density: Density, data: Data, at: float | None = 0) -> bool:
 
 
 def cutting_sides(declaration: Declaration, family: str, data: Data) -> list[str]:
-    """Returns `lower` and `upper`, unless the family has no mass beyond that bound anyway."""
+    """As `sides_cut`, for a caller that has only the family's name."""
     if family in ("uniform", "pareto", "von_mises"):
         return []
-    natural = {"lower": 0} if family in POSITIVE else {}
-    if family.startswith("beta"):
-        natural = {"lower": 0, "upper": 1}
+    limits = FAMILIES.get(family, Family()).limits
     values = {side: evaluate(each, data) for side, each in declaration.bounds.items()}
-    return [side for side, value in values.items() if value is None or value != natural.get(side)]
+    return [side for side, value in values.items() if value is None or value != limits.get(side)]
+
+
+def sides_cut(declaration: Declaration, density: Density | None, data: Data) -> list[str]:
+    """Returns `lower` and `upper`, unless the density has no mass beyond that bound anyway."""
+    bounds = declaration.bounds
+    if not density or not (family := density.built_in):
+        return list(bounds)
+    if family.is_circular:
+        return [] if _may_span_the_circle(declaration, data) else list(bounds)
+    return [side for side, bound in bounds.items() if _cuts(side, bound, density, family, data)]
+
+
+def _may_span_the_circle(declaration: Declaration, data: Data) -> bool:
+    if len(declaration.bounds) < 2:
+        return False
+    lower, upper = (evaluate_angle(declaration.bounds[side], data) for side in ("lower", "upper"))
+    return lower is None or upper is None or upper - lower > 2 * math.pi - 0.01
+
+
+def _cuts(side: str, bound: Expression, density: Density, family: Family, data: Data) -> bool:
+    end = family.limits.get(side)
+    limit: float | None = end if isinstance(end, int) else None
+    if isinstance(end, Argument) and (argument := density.argument(end.at)):
+        if structure(argument) == structure(bound):
+            return False
+        if (limit := evaluate(argument, data)) is None:
+            # A location may lie anywhere. What is only a limit is presumably within the bounds.
+            return end.at == family.location
+    if limit is None or (value := evaluate(bound, data)) is None:
+        return True
+    return value > limit if side == "lower" else value < limit
 
 
 def normaliser_of(
@@ -37,8 +70,10 @@ def normaliser_of(
 
     `arguments` replace the density's own, and have the same shapes and centre.
     """
-    if not (cutting := cutting_sides(declaration, density.family, data)):
+    if not (cutting := sides_cut(declaration, density, data)):
         return None
+    if density.built_in and density.built_in.is_circular:
+        return None  # Stan's CDF holds only from −π to π.
     arguments = arguments or unparse(*density.arguments)
     calls = {
         side: f"({unparse(declaration.bounds[side])}{' | ' if arguments else ''}{arguments})"

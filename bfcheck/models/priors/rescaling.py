@@ -3,37 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from bfcheck.models.priors.bounds import cutting_sides, normaliser_of
+from bfcheck.models.priors.bounds import normaliser_of, sides_cut
 from bfcheck.models.priors.stated import Part, Priors, Stated
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.factors.densities import CENTRES, Density
+from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.factors.support import restricted_parameters, unbounded_scales
 from bfcheck.stan.factors.terms import SCALE_FACTOR
+from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.language.expressions import Expression, structure, unparse
 from bfcheck.stan.language.program import Edit
 from bfcheck.stan.language.syntax import Tilde
 from bfcheck.stan.rewrites.editing import with_data
 
-_POWERS: dict[str, dict[int, int]] = {
-    **{family: {centre + 1: 1} for family, centre in CENTRES.items()},
-    **{family: {0: 1} for family in ("rayleigh", "loglogistic")},
-    **{
-        family: {1: 1}
-        for family in (
-            "std_normal", "lognormal", "skew_normal", "skew_double_exponential", "gumbel",
-            "inv_gamma", "scaled_inv_chi_square", "weibull", "frechet", "pareto_type_2",
-            "multi_normal_cholesky",
-        )
-    },
-    "exponential": {0: -1},
-    "gamma": {1: -1},
-    "exp_mod_normal": {1: 1, 2: -1},
-    "multi_normal": {1: 2},
-    "multi_normal_prec": {1: -2},
-    "multi_student_t": {2: 2},
-    "multi_student_t_cholesky": {2: 1},
-}  # fmt: skip
-"""By the position of each argument, the power of the factor that it takes. A rate takes −1."""
 _SCALED = {1: "{f} * {x}", -1: "{x} / {f}", 2: "{f} * {f} * {x}", -2: "{x} / ({f} * {f})"}
 
 
@@ -48,7 +29,7 @@ class Rescaled(NamedTuple):
 
 
 def scales_in(density: Density) -> list[Expression]:
-    return [x for at, x in enumerate(density.arguments) if at in _POWERS.get(density.family, {})]
+    return density.scales
 
 
 def why_unscalable(priors: Priors, parts: Sequence[Part]) -> str | None:
@@ -59,7 +40,8 @@ def why_unscalable(priors: Priors, parts: Sequence[Part]) -> str | None:
         for density, statement, elements in priors.on(part):
             if statement.function:
                 return "is stated inside a function"
-            if density.family not in _POWERS or priors.flow.syntax.definitions(density.node):
+            has_scale = density.scales or density.family == "std_normal"
+            if not has_scale or priors.flow.syntax.definitions(density.node):
                 return f"is {density.family}, which has no scale that bfcheck knows"
             is_whole = _covers(priors, parts, elements)
             indices = density.indices_into(part.parameter)
@@ -70,7 +52,7 @@ def why_unscalable(priors: Priors, parts: Sequence[Part]) -> str | None:
 
 
 def _is_joint(density: Density) -> bool:
-    return density.family.startswith("multi_")
+    return FAMILIES[density.family].is_joint
 
 
 def _covers(priors: Priors, parts: Sequence[Part], elements: list[int] | None) -> bool:
@@ -101,7 +83,8 @@ def rescaled(priors: Priors, parts: Sequence[Part]) -> Rescaled:
             text = f"{{ {text} target += {correction}; }}"
         elif correction:
             text = _sum(priors, density, [text, correction])
-        uncorrected += [density] * (correction is None)
+        elif correction is None:
+            uncorrected.append(density)
         edits.append(Edit(density.node.start, density.node.end, text))
     program = with_data(source.edited(edits), f"real<lower=0> {SCALE_FACTOR};")
     return Rescaled(priors.model.rewritten(program), _mass(priors, parts, uncorrected))
@@ -141,13 +124,13 @@ def _restated(density: Density, variate: str, arguments: Sequence[str]) -> str:
         return f"{density.family}_{density.suffix}({variate} | {given})"
     limits = (node.truncation.get(side) for side in ("lower", "upper"))
     truncation = f" T[{', '.join(unparse(each) if each else '' for each in limits)}]"
-    return f"{variate} ~ {density.family}({given}){truncation * bool(node.truncation)};"
+    return f"{variate} ~ {density.family}({given}){truncation if node.truncation else ''};"
 
 
 def _scaled_arguments(density: Density, factor: str) -> Iterator[str]:
     for at, each in enumerate(density.arguments):
         text = unparse(each)
-        if power := _POWERS[density.family].get(at):
+        if power := FAMILIES[density.family].scale.get(at):
             # Stan does no arithmetic on arrays.
             text = f"to_vector({text})" if each.type.array_rank else text
             text = _SCALED[power].format(f=factor, x=f"({text})" if each.operands else text)
@@ -163,7 +146,7 @@ def _sum(priors: Priors, density: Density, pieces: Sequence[str]) -> str:
 def _correction(priors: Priors, parameter: str, density: Density, arguments: str) -> str | None:
     """Returns what to add so that the mass within the bounds stays, or None if that is unknown."""
     declaration, flow = priors.flow.parameters[parameter], priors.flow
-    sides = cutting_sides(declaration, density.family, priors.data)
+    sides = sides_cut(declaration, density, priors.data)
     limits = [declaration.bounds[side] for side in sides]
     if density.indices_into(parameter) is None:
         return None

@@ -6,7 +6,6 @@ No rewrite corrects these. The density with all constants is right for them all.
 from collections.abc import Sequence
 
 from bfcheck.stan.factors.activity import Evaluation, evaluations
-from bfcheck.stan.factors.densities import CENTRES
 from bfcheck.stan.language.program import Place, Program
 from bfcheck.stan.rewrites.embedded_constants import dropping_as_stan
 from bfcheck.stan.rewrites.supplied import with_supplied_functions
@@ -21,9 +20,6 @@ WITH_ONLY_DATA = (
     "wiener",
 )  # fmt: skip
 """The families that keep constants if the variate and all the arguments are data."""
-_CENTRES = CENTRES | dict.fromkeys(
-    ("multi_normal", "multi_normal_cholesky", "multi_normal_prec"), 0
-)
 
 
 def first_constant_mismatch(programs: Sequence[Program]) -> Place | None:
@@ -57,7 +53,10 @@ def _differs(evaluation: Evaluation) -> bool:
             evaluation.is_declared_data
         )
     # In a symmetric family, the variate and the centre are only in the term that has all operands.
-    harmless = (0, 1 + _CENTRES[family]) if family in _CENTRES else ()
+    harmless: tuple[int, ...] = ()
+    known = evaluation.density.built_in
+    if known and known.is_symmetric and known.location is not None:
+        harmless = (0, 1 + known.location)
     return any(
         is_data[at] and not is_declared and at not in harmless
         for at, is_declared in enumerate(evaluation.is_declared_data)

@@ -4,26 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bfcheck.stan.families.family import Family
+from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Call, Expression, Name, Node
 from bfcheck.stan.language.syntax import Syntax, Tilde
 
 _SUFFIX = re.compile(r"(.+)_(lu?p[dm]f|lc?cdf|cdf)")
-POSITIVE = (
-    "lognormal", "chi_square", "inv_chi_square", "scaled_inv_chi_square", "exponential", "gamma",
-    "inv_gamma", "weibull", "frechet", "rayleigh", "loglogistic",
-)  # fmt: skip
-CENTRES = {"normal": 0, "cauchy": 0, "double_exponential": 0, "logistic": 0, "student_t": 1}
-"""The symmetric families, each with the position of its location among the arguments."""
-_CONTINUOUS = re.compile(
-    "|".join((*POSITIVE, *CENTRES)) + "|beta(_proportion)?|dirichlet|gaussian_dlm_obs|gumbel"
-    "|(exp_mod|skew|std)_normal|normal_id_glm|skew_double_exponential|pareto(_type_2)?|uniform"
-    "|((inv_)?wishart|lkj_co(rr|v)|multi_(gp|normal|student_t))(_cholesky|_prec)?|von_mises|wiener"
-)
-_DISCRETE = re.compile(
-    "(bernoulli|(beta_)?(neg_)?binomial(_2)?|categorical|(dirichlet_)?multinomial|discrete_range"
-    "|hypergeometric|ordered_(logistic|probit)|poisson|yule_simon)(_log|_logit)?(_glm)?"
-)
 
 
 class Density(NamedTuple):
@@ -35,6 +22,11 @@ class Density(NamedTuple):
     """Such as `lpdf` or `lccdf`, or `~` for a statement."""
     variate: Expression
     arguments: tuple[Expression, ...]
+
+    @property
+    def built_in(self) -> Family | None:
+        """Stan's distribution of this name, which a program may also have overloaded."""
+        return FAMILIES.get(self.family)
 
     @property
     def is_cumulative(self) -> bool:
@@ -56,8 +48,26 @@ class Density(NamedTuple):
 
     @property
     def centre(self) -> Expression | None:
-        """The location, if the family is symmetric."""
-        return dict(enumerate(self.arguments)).get(CENTRES.get(self.family, -1))
+        """The location, if the family is a symmetric one of single numbers."""
+        family = self.built_in
+        if not family or not family.is_symmetric or family.is_joint:
+            return None
+        return self.argument(family.location)
+
+    @property
+    def trials(self) -> Expression | None:
+        """The number of trials, if the variate counts successes."""
+        return self.argument(self.built_in.trials) if self.built_in else None
+
+    @property
+    def scales(self) -> list[Expression]:
+        """The arguments that widen or narrow it."""
+        scale = self.built_in.scale if self.built_in else {}
+        return [each for at, each in enumerate(self.arguments) if at in scale]
+
+    def argument(self, at: int | None) -> Expression | None:
+        """An overload may have fewer arguments than Stan's own."""
+        return self.arguments[at] if at is not None and at < len(self.arguments) else None
 
     def indices_into(self, name: str) -> tuple[Expression, ...] | None:
         """Returns the variate's indices if it is all or part of this variable, at most reshaped."""
@@ -91,13 +101,15 @@ def densities_in(*nodes: Node) -> Iterator[Density]:
 
 
 def is_built_in(family: str) -> bool:
-    return bool(_CONTINUOUS.fullmatch(family) or _DISCRETE.fullmatch(family))
+    return family in FAMILIES
 
 
 def density_suffix(family: str, variate: Expression, syntax: Syntax) -> str:
     """Returns `lpdf` or `lpmf`. An integer may be the variate of a continuous distribution too."""
     if variate.type.base not in ("int", "tuple", "unknown"):
         return "lpdf"
-    is_discrete = _DISCRETE.fullmatch(family) or f"{family}_lpmf" in syntax.functions
-    is_continuous = _CONTINUOUS.fullmatch(family) or f"{family}_lpdf" in syntax.functions
-    return "lpdf" if is_continuous and not is_discrete else "lpmf"
+    if f"{family}_lpmf" in syntax.functions:
+        return "lpmf"
+    if family in FAMILIES:
+        return "lpmf" if FAMILIES[family].is_discrete else "lpdf"
+    return "lpdf" if f"{family}_lpdf" in syntax.functions else "lpmf"

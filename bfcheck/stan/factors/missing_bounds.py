@@ -4,35 +4,14 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from bfcheck.stan.factors.densities import POSITIVE, Density, densities_in
+from bfcheck.stan.factors.densities import Density, densities_in
+from bfcheck.stan.families.family import Argument, Family
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, Name, unparse
 from bfcheck.stan.language.flow import Flow
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.language.syntax import Declaration, Tilde
 
-_FIXED_LIMITS = {
-    **{family: {"lower": 0} for family in POSITIVE},
-    **{family: {"lower": 0, "upper": 1} for family in ("beta", "beta_proportion")},
-}
-_LIMITING_ARGUMENTS = {
-    "uniform": {"lower": 0, "upper": 1},
-    "pareto": {"lower": 0},
-    "pareto_type_2": {"lower": 0},
-    "wiener": {"lower": 1},
-}
-"""The position of the argument that is each limit."""
-_TYPES = {
-    "dirichlet": ("simplex",),
-    "lkj_corr": ("corr_matrix",),
-    "lkj_corr_cholesky": ("cholesky_factor_corr",),
-    **dict.fromkeys(("wishart", "inv_wishart", "lkj_cov"), ("cov_matrix", "corr_matrix")),
-    **dict.fromkeys(
-        ("wishart_cholesky", "inv_wishart_cholesky"),
-        ("cholesky_factor_cov", "cholesky_factor_corr"),
-    ),
-}
-"""The types that lie inside each support, the usual one first."""
 _SIDES = {"lower": 1, "upper": -1}
 _IMPLIED_LIMITS = {
     "simplex": {"lower": 0, "upper": 1},
@@ -58,23 +37,26 @@ def missing_bounds(flow: Flow, data: Mapping[str, Any]) -> Iterator[MissingBound
         parameter = _parameter_in(flow, prior.variate)
         if parameter is None or prior.is_cumulative:
             continue
-        if types := _TYPES.get(prior.family):
+        family = prior.built_in or Family()
+        if types := family.types:
             if parameter.base not in types:
                 yield MissingBounds(parameter, prior, types[0])
             continue
         declared = _constants(_IMPLIED_LIMITS.get(parameter.base, {}))
         declared |= {side: _limit(flow, each, data) for side, each in parameter.bounds.items()}
-        needed = _narrowed(declared, _support(flow, prior, data))
+        needed = _narrowed(declared, _support(flow, prior, family, data))
         if needed != declared:
             sides = (f"{side}={needed[side].text}" for side in _SIDES if side in needed)
             yield MissingBounds(parameter, prior, f"<{', '.join(sides)}>")
 
 
-def _support(flow: Flow, prior: Density, data: Mapping[str, Any]) -> dict[str, _Limit]:
-    own = _constants(_FIXED_LIMITS.get(prior.family, {}))
-    for side, at in _LIMITING_ARGUMENTS.get(prior.family, {}).items():
-        if at < len(prior.arguments):
-            own[side] = _limit(flow, prior.arguments[at], data)
+def _support(
+    flow: Flow, prior: Density, family: Family, data: Mapping[str, Any]
+) -> dict[str, _Limit]:
+    own = _constants({side: end for side, end in family.limits.items() if isinstance(end, int)})
+    for side, end in family.limits.items():
+        if isinstance(end, Argument) and (argument := prior.argument(end.at)):
+            own[side] = _limit(flow, argument, data)
     cut = prior.node.truncation if isinstance(prior.node, Tilde) else {}
     return _narrowed(own, {side: _limit(flow, each, data) for side, each in cut.items()})
 

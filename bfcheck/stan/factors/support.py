@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from bfcheck.stan.factors.densities import CENTRES
 from bfcheck.stan.factors.terms import Terms
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, Node
@@ -10,7 +9,6 @@ from bfcheck.stan.language.flow import SIZE_FUNCTIONS, Flow
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.language.syntax import Assignment, Declaration
 
-_SCALES = {family: at + 1 for family, at in (CENTRES | {"lognormal": 0}).items()}
 _PROBABILITIES = ("inv_logit", "inv_cloglog", "Phi", "Phi_approx", "softmax")
 _ALWAYS_POSITIVE = (*_PROBABILITIES, "exp", "square", "abs", "log1p_exp", "dot_self")
 _KEEP_POSITIVE = (
@@ -32,11 +30,7 @@ _KEEP_POSITIVE = (
 
 def unbounded_scales(terms: Terms) -> list[str]:
     """Returns the scalar parameters that are some density's scale and yet lack `<lower=0>`."""
-    scales = [
-        term.plain.arguments[_SCALES[term.plain.family]]
-        for term in terms.all
-        if term.plain and len(term.plain.arguments) > _SCALES.get(term.plain.family, 99)
-    ]
+    scales = (each for term in terms.all if term.plain for each in term.plain.scales)
     used = {each.variable for each in scales if isinstance(each, tree.Name)}
     return [
         name
@@ -64,7 +58,9 @@ def restricting_variables(flow: Flow) -> Iterator[Declaration]:
         if bounds and bounds.items() <= {"lower": 0, "upper": 1}.items():
             is_harmless = is_harmless or _comes_from(flow, derived, _PROBABILITIES)
         if not derived.is_plain_real:
-            is_harmless = _comes_from(flow, derived, ("softmax",) * (derived.base == "simplex"))
+            is_harmless = _comes_from(
+                flow, derived, ("softmax",) if derived.base == "simplex" else ()
+            )
         if not is_harmless:
             yield derived
 

@@ -34,9 +34,23 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 def evaluate(expression: Expression | None, data: Mapping[str, Any]) -> float | None:
     """Returns the value, or None if it takes more than arithmetic, indices and a few sums."""
+    return _folded(expression, partial(_value, data))
+
+
+def evaluate_angle(expression: Expression | None, data: Mapping[str, Any]) -> float | None:
+    """Also knows `pi()`, which is otherwise left as written for the reader."""
+
+    def value(node: Expression, operands: list[Any]) -> Any:
+        is_pi = isinstance(node, tree.Call) and node.label == "pi"
+        return math.pi if is_pi else _value(data, node, operands)
+
+    return _folded(expression, value)
+
+
+def _folded(expression: Expression | None, value: Callable[..., Any]) -> float | None:
     try:
         with np.errstate(all="raise"):
-            return float(tree.fold(expression, partial(_value, data))) if expression else None
+            return float(tree.fold(expression, value)) if expression else None
     except (LookupError, TypeError, ValueError, ArithmeticError):
         return None
 

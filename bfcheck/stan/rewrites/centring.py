@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 
-from bfcheck.stan.factors.densities import CENTRES, Density, densities_in
+from bfcheck.stan.factors.densities import Density, densities_in
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, Variable, unparse, variables_in
 from bfcheck.stan.language.program import Edit, Program
@@ -61,7 +61,7 @@ def _is_free(declaration: Declaration) -> bool:
 
 def _pair(density: Density, own: Variable) -> tuple[Expression, ...]:
     """Returns the location and scale if they are simple functions of other, scalar parameters."""
-    pair = density.arguments[CENTRES[density.family] :][:2] if density.centre else ()
+    pair = (density.centre, *density.scales) if density.centre else ()
     used = variables_in(*pair)
     is_simple = all(
         each.type.is_scalar

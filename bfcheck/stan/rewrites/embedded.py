@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from bfcheck.stan.factors.densities import density_at, is_built_in
+from bfcheck.stan.factors.densities import density_at
+from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.language.expressions import (
     UNKNOWN,
     Call,
@@ -82,7 +83,7 @@ def repeated_densities(syntax: Syntax) -> list[Statement]:
     found = []
     for statement in flatten(list(syntax.blocks.values())):
         density = density_at(statement.children[0] if statement.keyword == "target" else statement)
-        if not density or density.is_cumulative or not is_built_in(density.family):
+        if not density or density.is_cumulative or not density.built_in:
             continue
         operands = (density.variate, *density.arguments)
         loop = next((each.variable for each in statement.guards if each.kind == "for"), None)
@@ -130,11 +131,11 @@ def skipping_empty_densities(program: Program) -> Program:
     for node, family, suffix, variate, arguments in densities:
         containers = [each for each in arguments if each.type.is_container]
         sized = containers[:1] if variate.type.is_scalar else [variate]
-        is_stans = is_built_in(family) and not program.syntax.definitions(node)
+        is_stans = family in FAMILIES and not program.syntax.definitions(node)
         is_sum = isinstance(node, Call) and node.label.startswith("reduce_sum")
         has_effect = any(each.endswith(("_rng", "_lp")) for each in labels_in(*sized))
         if sized and (is_stans or is_sum) and not has_effect:
-            is_design = family.endswith("_glm") and variate.type.is_scalar
+            is_design = family in FAMILIES and FAMILIES[family].glm_of and variate.type.is_scalar
             size = f"{'rows' if is_design else 'size'}({unparse(*sized)})"
             before, after = f"({size} == 0 ? {float(suffix == 'cdf')} : ", ")"
             if isinstance(node, Tilde):

@@ -7,7 +7,7 @@ frees the hyperparameters in turn. That takes out funnels, heavy tails and `gamm
 
 from functools import lru_cache
 
-from bfcheck.stan.factors.densities import CENTRES, POSITIVE, Density
+from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.factors.support import restricted_parameters
 from bfcheck.stan.factors.terms import Hints, Term, Terms
 from bfcheck.stan.language import expressions as tree
@@ -16,11 +16,6 @@ from bfcheck.stan.language.flow import Flow
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.language.syntax import Declaration, Tilde
-
-_MULTIVARIATE = (
-    "multi_normal", "multi_normal_cholesky", "multi_normal_prec", "multi_student_t",
-    "multi_student_t_cholesky",
-)  # fmt: skip
 
 
 @lru_cache(maxsize=64)
@@ -67,6 +62,7 @@ def _standard(flow: Flow, term: Term, parameter: Declaration) -> str:
     density = term.plain
     if (
         density is None
+        or (family := density.built_in) is None
         or (indices := density.indices_into(parameter.name)) is None
         or flow.inputs(*flow.conditions(term.statement)) & flow.parameters.keys()
         or any(name.startswith(f"{density.family}_l") for name in flow.syntax.functions)
@@ -74,30 +70,31 @@ def _standard(flow: Flow, term: Term, parameter: Declaration) -> str:
         or _may_repeat(term, density, indices)
     ):
         return ""
-    variate, family, size = unparse(density.variate), density.family, unparse(*parameter.base_dims)
+    variate, size = unparse(density.variate), unparse(*parameter.base_dims)
     limits, truncation = (
         {side: evaluate(limit, {}) for side, limit in each.items()}
         for each in (parameter.constraints, getattr(term.node, "truncation", {}))
     )
-    if parameter.base == "simplex" and family == "dirichlet":
+    if parameter.base == "simplex" and "simplex" in family.types:
         return f"dirichlet_lpdf({variate} | rep_vector(2, {size}))"
     if not parameter.is_plain_real:
         return ""
     if truncation:
-        is_declared_range = truncation == limits == {"lower": 0} and family in CENTRES
+        is_declared_range = truncation == limits == {"lower": 0} and density.centre
         return f"lognormal_lpdf({variate} | 0, 1)" if is_declared_range else ""
-    if not limits and family in _MULTIVARIATE and density.variate.type.array_rank:
+    has_free_location = family.location is not None and not (family.limits or family.is_circular)
+    if not limits and has_free_location and family.is_joint and density.variate.type.array_rank:
         ones = f"rep_vector(1, {size})"
         is_whole = isinstance(density.variate, tree.Name)
         return f"multi_normal_lpdf({variate} | 0 * {ones}, diag_matrix({ones}))" if is_whole else ""
     if limits == {"lower": 0} and evaluate(density.centre, {}) == 0:
         count = "1" if density.variate.type.is_scalar else f"num_elements({variate})"
         return f"lognormal_lpdf({variate} | 0, 1) - {count} * log(2)"
-    if not limits and family in (*CENTRES, *_MULTIVARIATE, "skew_normal", "gumbel"):
+    if not limits and has_free_location:
         return f"normal_lpdf({variate} | 0, 1)"
-    if limits == {"lower": 0} and family in POSITIVE:
+    if limits == {"lower": 0} and family.is_positive:
         return f"lognormal_lpdf({variate} | 0, 1)"
-    if limits == {"lower": 0, "upper": 1} and family in ("beta", "beta_proportion"):
+    if limits == family.limits == {"lower": 0, "upper": 1} and not family.is_joint:
         return f"beta_lpdf({variate} | 2, 2)"
     return ""
 

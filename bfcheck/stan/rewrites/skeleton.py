@@ -4,12 +4,11 @@ Such a density integrates to 1. So with 0 in its place, what remains is the log 
 likelihood's integral, even for a mixture. With 1 for each observation, the program counts them.
 """
 
-import re
 from collections.abc import Callable
 
 from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.factors.likelihood import Likelihood
-from bfcheck.stan.language.expressions import Call, unparse, walk
+from bfcheck.stan.language.expressions import Call, Expression, unparse, walk
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.syntax import Tilde
 from bfcheck.stan.rewrites.editing import appended, without_blocks
@@ -34,9 +33,6 @@ _FLATTENERS = " ".join(
         ),
     ]
 )
-_NOT_VECTORISED = re.compile(r"categorical.*|ordered_.*|.*_glm")
-_BINOMIAL = ("binomial", "binomial_logit", "beta_binomial", "binomial_logit_glm")
-_MULTINOMIAL = ("multinomial", "multinomial_logit", "dirichlet_multinomial")
 
 
 def nothing(density: Density) -> str:
@@ -58,17 +54,18 @@ def marked(density: Density) -> str:
 
 def trials(density: Density) -> str:
     """Counts single observations, of which a binomial or multinomial count stands for several."""
-    if density.family in _BINOMIAL:
-        return f"sum({_sizes(density)})"
-    return f"sum({_flat(density)})" if density.family in _MULTINOMIAL else counted(density)
+    if density.trials:
+        return f"sum({_sizes(density, density.trials)})"
+    return f"sum({_flat(density)})" if _fixes_total(density) else counted(density)
 
 
 def fingerprint(density: Density) -> str:
     """Gives the same sum for the same single observations, however they are ordered or grouped."""
     values = _flat(density)
-    if density.family in _BINOMIAL:
-        return f"sum({values} * {_mixed('1')} + ({_sizes(density)} - {values}) * {_mixed('0')})"
-    if density.family in _MULTINOMIAL:
+    if density.trials:
+        sizes = _sizes(density, density.trials)
+        return f"sum({values} * {_mixed('1')} + ({sizes} - {values}) * {_mixed('0')})"
+    if _fixes_total(density):
         categories = f"cumulative_sum(rep_vector(1, rows({values})))"
         return f"dot_product({values}, {_mixed(categories)})"
     return _summed(density, f"sum({_mixed(values)})")
@@ -77,11 +74,12 @@ def fingerprint(density: Density) -> str:
 def orderings(density: Density) -> str:
     """Gives the log of the number of sequences of single observations that a count stands for."""
     values = _flat(density)
-    if density.family in _BINOMIAL:
-        sizes = _sizes(density)
+    if density.trials:
+        sizes = _sizes(density, density.trials)
         return f"sum(lgamma({sizes} + 1) - lgamma({values} + 1) - lgamma({sizes} - {values} + 1))"
-    is_count = density.family in _MULTINOMIAL
-    return f"lgamma(sum({values}) + 1) - sum(lgamma({values} + 1))" if is_count else "0.0"
+    if _fixes_total(density):
+        return f"lgamma(sum({values}) + 1) - sum(lgamma({values} + 1))"
+    return "0.0"
 
 
 def skeleton(
@@ -118,9 +116,12 @@ def _flat(density: Density) -> str:
     return f"{_FLAT}({unparse(density.variate)})"
 
 
-def _sizes(density: Density) -> str:
+def _fixes_total(density: Density) -> bool:
+    return bool(density.built_in and density.built_in.fixes_total)
+
+
+def _sizes(density: Density, sizes: Expression) -> str:
     """Returns the number of trials behind each of a binomial's counts."""
-    sizes = density.arguments[0]
     flat = unparse(sizes) if sizes.type.is_scalar else f"{_FLAT}({unparse(sizes)})"
     return f"(0 * {_flat(density)} + {flat})"
 
@@ -132,7 +133,9 @@ def _mixed(values: str) -> str:
 def _summed(density: Density, value: str) -> str:
     """Repeats the value as Stan repeats one observation against a vector of arguments."""
     containers = [each for each in density.arguments if each.type.is_container]
-    is_repeated = density.variate.type.is_scalar and not _NOT_VECTORISED.fullmatch(density.family)
+    family = density.built_in
+    takes_whole_vectors = family and (family.is_categorical or family.glm_of)
+    is_repeated = density.variate.type.is_scalar and not takes_whole_vectors
     return (
         f"num_elements({unparse(containers[0])}) * {value}" if is_repeated and containers else value
     )

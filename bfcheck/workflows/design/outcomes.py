@@ -9,16 +9,20 @@ from bfcheck.base.text import listed
 from bfcheck.inputs.assignments import Assignment
 from bfcheck.models.priors.stated import Priors
 from bfcheck.stan.factors.densities import Density
+from bfcheck.stan.families.family import Family
+from bfcheck.stan.families.table import namesake
 from bfcheck.stan.language.sizes import evaluate, shape_of
 
 
-def _likelihood(priors: Priors) -> list[Density]:
-    return [each for term in priors.terms.having("likelihood") for each in term.densities]
+def _likelihood(priors: Priors) -> list[tuple[Density, Family]]:
+    """Returns the densities that are Stan's own or named after one, each with that family."""
+    densities = (each for term in priors.terms.having("likelihood") for each in term.densities)
+    return [(each, family) for each in densities if (family := namesake(each.family))]
 
 
 def totalled_by(priors: Priors, name: str) -> list[str]:
     """Returns the multinomial counts that add up to this number, as a whole or in each row."""
-    variates = (each.variate for each in _likelihood(priors) if "multinomial" in each.family)
+    variates = (each.variate for each, family in _likelihood(priors) if family.fixes_total)
     counts, total = priors.flow.inputs(*variates, values_only=True), priors.data.get(name)
     return [
         each
@@ -51,12 +55,10 @@ def fitting_outcomes(priors: Priors, data: Data, outcomes: Collection[str]) -> D
         if None not in (shape := shape_of(declaration, data)) and shape != np.shape(data[name]):
             data[name] = np.resize(data[name], [max(size or 0, 0) for size in shape])
         limits = [each for side, each in declaration.bounds.items() if side == "upper"]
-        limits += [
-            each.arguments[0]
-            for each in _likelihood(priors)
-            if each.family.startswith(("binomial", "beta_binomial"))
-            and each.indices_into(name) is not None
-        ]
+        for density, family in _likelihood(priors):
+            trials = density.argument(family.trials)
+            if trials and trials.type.base == "int" and density.indices_into(name) is not None:
+                limits.append(trials)
         for most in (x for each in limits if (x := evaluate(each, data)) is not None):
             if np.any(data[name] > np.asarray(most)):
                 data[name] = np.minimum(data[name], most)

@@ -1,0 +1,1 @@
+"""Stan's distributions, in one table. Importing it loads neither SciPy nor an engine."""
