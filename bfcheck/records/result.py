@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from bfcheck.base.version import __version__
 from bfcheck.records.base import Displayed, Record
 from bfcheck.records.lint import LintResult
 
@@ -134,6 +135,14 @@ class Provenance(Record):
     versions: dict[str, str] = {}
     files: dict[str, str] = {}
     """The SHA-256 hash of each input file, by its path from the audit file."""
+
+    @property
+    def release(self) -> str:
+        return self.versions.get("bfcheck", "unknown")
+
+    @property
+    def is_of_this_release(self) -> bool:
+        return self.release == __version__
 
 
 class AuditResult(Displayed):

@@ -1,37 +1,21 @@
 """Stored sensitivity and design analyses, which `bf` puts into its report."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.disk import sha256, writing
+from bfcheck.base.errors import InputError
 from bfcheck.base.paths import RUNS
 from bfcheck.inputs.audit import Audit
-from bfcheck.records.base import Record
-from bfcheck.records.design import DesignResult
-from bfcheck.records.sensitivity import SensitivityResult
+from bfcheck.store.analysis_file import Analysis as Analysis
+from bfcheck.store.analysis_file import analyses_in, read_analysis
 from bfcheck.store.identity import models_key
 from bfcheck.store.keys import content_key
-from bfcheck.store.sealed import read_record, write_record
-
-_KINDS = ("sensitivity", "design")
-
-
-class Analysis(Record):
-    data: dict[str, str]
-    """A hash of each variable that the result depends on, over all models."""
-    simulator: str = ""
-    """The key of how its data sets were simulated, if it needed any."""
-    sensitivity: SensitivityResult | None = None
-    design: DesignResult | None = None
-
-    @property
-    def result(self) -> SensitivityResult | DesignResult:
-        result = self.sensitivity or self.design
-        assert result
-        return result
+from bfcheck.store.sealed import write_record
 
 
 def data_hashes(audit: Audit, observed: Data, ignored: Collection[str] = ()) -> dict[str, str]:
@@ -57,7 +41,7 @@ def simulator_of(audit: Audit) -> str:
 
 def store_analysis(folder: Path, audit: Audit, analysis: Analysis, subject: object) -> Path:
     """It replaces an earlier analysis of these models that has the same `subject`."""
-    kind = _KINDS[analysis.design is not None]
+    kind = "design" if analysis.design else "sensitivity"
     path = folder / f"{kind}-{models_key(audit)[:12]}-{content_key(subject)[:8]}.json"
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -67,10 +51,18 @@ def store_analysis(folder: Path, audit: Audit, analysis: Analysis, subject: obje
 
 def analysis_files(audit: Audit, folder: Path | None) -> list[Path]:
     """Returns the analyses of these models, in this folder or else under `.bfcheck`."""
-    parent, prefix = (folder, "") if folder else (RUNS, "*/")
-    patterns = (f"{prefix}{kind}-{models_key(audit)[:12]}-*.json" for kind in _KINDS)
-    return [path for pattern in patterns for path in sorted(parent.glob(pattern))]
+    key = models_key(audit)[:12]
+    return analyses_in(folder, key=key) if folder else analyses_in(RUNS, "*/", key)
 
 
-def read_analysis(path: Path) -> Analysis | None:
-    return read_record(path, Analysis, "Run that analysis again.")
+def analyses_of_other_releases(
+    audit: Audit, folder: Path | None
+) -> Iterator[tuple[Path, Analysis]]:
+    """Their keys say nothing to this release, so they are known by the audit's name."""
+    for path in analyses_in(folder) if folder else analyses_in(RUNS, "*/"):
+        with suppress(InputError):
+            analysis = read_analysis(path)
+            if not analysis or analysis.result.setting.provenance.is_of_this_release:
+                continue
+            if folder or analysis.result.name == audit.name:
+                yield path, analysis

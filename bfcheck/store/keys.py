@@ -10,19 +10,14 @@ from pydantic import BaseModel
 from bfcheck.base.disk import sha256
 from bfcheck.base.version import __version__
 
-_SAME_SIMULATIONS_SINCE = "0.1.0"
-"""Raise this to the current version when a change alters the simulations of every audit."""
-
 
 def content_key(*parts: Any) -> str:
-    """Returns a key that survives an upgrade of bfcheck, as stored simulations should."""
-    parts_with_versions = [_SAME_SIMULATIONS_SINCE, np.__version__, parts]
+    """Returns a key that also changes with each release, so that none reuses another's work."""
+    parts_with_versions = [__version__, np.__version__, parts]
     return sha256(json.dumps(parts_with_versions, default=_plain, sort_keys=True).encode())[:24]
 
 
-def release_key(*parts: Any) -> str:
-    """Returns a key that changes with every release, for verdicts and for the cache."""
-    return content_key(__version__, parts)
+release_key = content_key
 
 
 def _plain(value: Any) -> Any:
@@ -32,5 +27,5 @@ def _plain(value: Any) -> Any:
         is_ragged = value.dtype == object
         return value.tolist() if is_ragged else [value.dtype.str, value.shape, value.tobytes()]
     if isinstance(value, BaseModel) or is_dataclass(value):
-        return getattr(value, "in_keys", None) or vars(value)
+        return vars(value)
     return repr(value)

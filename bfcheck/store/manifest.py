@@ -1,15 +1,15 @@
 """The file run.json, which describes a folder's current run and holds its result."""
 
+import re
 from pathlib import Path
 
 from pydantic import Field
 
-from bfcheck.base.version import __version__
 from bfcheck.records.base import Record
 from bfcheck.records.options import Options
 from bfcheck.records.result import AuditResult, Provenance
 from bfcheck.records.simulation import Design
-from bfcheck.store.sealed import read_record, write_record
+from bfcheck.store.sealed import read_record, write_atomically, write_record
 
 FILE = "run.json"
 
@@ -34,10 +34,6 @@ class Manifest(Record):
     options: Options = Field(default=Options(), exclude_if=lambda given: given == Options())
     result: AuditResult | None = None
 
-    @property
-    def is_of_this_release(self) -> bool:
-        return self.provenance.versions.get("bfcheck") == __version__
-
 
 def read_manifest(folder: Path) -> Manifest | None:
     fix = "Move it away and run the audit again. The simulations beside it will be used."
@@ -46,3 +42,16 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_record(folder / FILE, manifest)
+
+
+def keep_manifest(folder: Path, release: str) -> Path | None:
+    """Copies run.json to a name that nothing overwrites. Returns None if it has a copy already."""
+    content, stem = (folder / FILE).read_bytes(), "run-" + re.sub(r"[^\w.]", "_", release)
+    copy, number = folder / f"{stem}.json", 1
+    while copy.exists():
+        if copy.read_bytes() == content:
+            return None
+        number += 1
+        copy = folder / f"{stem}-{number}.json"
+    write_atomically(copy, content)
+    return copy

@@ -99,12 +99,15 @@ def _unfinished(folder: Path, manifest: Manifest) -> AuditResult:
     journal = Journal(folder, manifest.key)
     stored = [index for index in range(manifest.requested) if index in journal]
     failed = len(journal.failed.intersection(stored))
+    advice = "`bfcheck run` resumes it."
+    if not manifest.provenance.is_of_this_release:
+        advice = f"Only bfcheck {manifest.provenance.release} can resume it."
     return AuditResult(
         name=manifest.name,
         verdict="inconclusive",
         summary=[
             f"The run is unfinished, with {len(stored):,} of {manifest.requested:,} simulations "
-            "stored. `bfcheck run` resumes it."
+            f"stored. {advice}"
         ],
         models=manifest.design.models,
         priors=manifest.design.priors,

@@ -41,10 +41,15 @@ def read_record(path: Path, kind: type[Stored], fix_if_damaged: str) -> Stored |
 
 def write_record(path: Path, record: Record) -> None:
     content = json.loads(record.model_dump_json())
+    sealed = {"format": FORMAT, "crc32": _checksum(content), "run": content}
+    write_atomically(path, json.dumps(sealed).encode())
+
+
+def write_atomically(path: Path, content: bytes) -> None:
     unfinished = path.with_name(f"{path.name}.new")
     try:
-        with unfinished.open("w") as file:
-            file.write(json.dumps({"format": FORMAT, "crc32": _checksum(content), "run": content}))
+        with unfinished.open("wb") as file:
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         unfinished.replace(path)

@@ -125,7 +125,8 @@ def _entries(roots: list[Path]) -> Iterator[os.DirEntry[str]]:
             for entry in entries:
                 if not entry.name.startswith(".") and entry.name not in _NOT_ENTERED:
                     yield entry
-                    waiting += [Path(entry)] * entry.is_dir()
+                    if entry.is_dir():
+                        waiting.append(Path(entry))
 
 
 def _is_ours(folder: Path) -> bool:

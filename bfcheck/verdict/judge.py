@@ -77,10 +77,9 @@ def judge(
 def _unseen(lint: LintResult | None, provenance: Provenance) -> list[str]:
     """Returns what a pass does not vouch for."""
     if lint is None:
-        has_programs = provenance.estimator and METHODS[provenance.estimator].needs == "densities"
-        return ["The programs were not linted, since the audit file has `lint: false`."] * bool(
-            has_programs
-        )
+        if provenance.estimator and METHODS[provenance.estimator].needs == "densities":
+            return ["The programs were not linted, since the audit file has `lint: false`."]
+        return []
     return [
         f"{'Warning' if each.severity == 'warning' else 'Not seen'}: {each.sentence}"
         for each in lint.findings

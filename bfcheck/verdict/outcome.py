@@ -63,7 +63,9 @@ def decide(
             for model, bias in biases.items()
             if math.isfinite(bias.estimate) and (bias.low > 0 or bias.high < 0)
         ]
-        return Outcome("fail", summary + [too_many] * has_too_many)
+        if has_too_many:
+            summary.append(too_many)
+        return Outcome("fail", summary)
     if has_too_many:
         advice = "More simulations will not help until that is fixed."
         return Outcome("inconclusive", [too_many, advice])
@@ -143,7 +145,7 @@ def _basis(study: Study, bound: BiasBound) -> str:
     constants = "the simulator's `log_density` being right"
     if bound.normalisation == "masses":
         constants = "the measured mass of each prior and likelihood"
-    compared = "the comparison with bridge sampling, on " * bool(study.bridged)
+    compared = "the comparison with bridge sampling, on " if study.bridged else ""
     return (
         f"The bound rests on {compared}exact draws, which test each model's evidence on its own "
         f"data sets, and on {constants}."

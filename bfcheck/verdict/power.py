@@ -32,10 +32,11 @@ def design_point(values: Mapping[str, float], study: Study, threshold: float) ->
         }
 
     pairs, inclusion, everyone = {}, {}, range(len(design.models))
-    for at in everyone[1:] if everyone[2:] else ():
-        with np.errstate(invalid="ignore"):
-            log_bf: Floats = evidence[:, at] - evidence[:, 0]
-        pairs[design.models[at]] = by_true_model(np.where(truth, log_bf, -log_bf), (0, at))
+    if len(everyone) > 2:
+        for at in everyone[1:]:
+            with np.errstate(invalid="ignore"):
+                log_bf: Floats = evidence[:, at] - evidence[:, 0]
+            pairs[design.models[at]] = by_true_model(np.where(truth, log_bf, -log_bf), (0, at))
     for feature in design.inclusion:
         has_it = np.array(design.having(feature))
         log_bf = log_inclusion_bf(evidence, design.priors, has_it)
@@ -142,14 +143,16 @@ def doubts_about(points: Sequence[DesignPoint], most_failed: float) -> Iterator[
     ):
         point, model, worst = max(cases, key=lambda case: getattr(case[2], kind))
         if (count := getattr(worst, kind)) > limit * worst.simulations:
-            where = f" with {assigned(point.values)}" * bool(point.values)
+            where = f" with {assigned(point.values)}" if point.values else ""
             yield f"{count:,} of the {worst.simulations:,} simulations from {model}{where} {what}"
 
 
 def without_effect(points: Sequence[DesignPoint], studies: Sequence[Study]) -> Iterator[str]:
     """Designs share their seeds, so a value that nothing reads leaves every result the same."""
     evidence = {id(x): y.log_evidence for x, y in zip(points, studies, strict=True)}
-    for name in points[0].values if studies[0].completed.any() else ():
+    if not studies[0].completed.any():
+        return
+    for name in points[0].values:
         series = ([evidence[id(x)] for x in y] for y in series_along(points, name))
         pairs = [(first, each) for first, *others in series for each in others]
         if pairs and all(np.array_equal(*each, equal_nan=True) for each in pairs):

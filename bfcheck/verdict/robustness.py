@@ -45,7 +45,8 @@ def conclude(
 ) -> tuple[bool | None, str]:
     """Where there are inclusion Bayes factors, they are the conclusion."""
     points = [point for curve in curves for point in curve.points]
-    points += [as_given] if as_given and not any(x.is_as_given for x in points) else []
+    if as_given and not any(each.is_as_given for each in points):
+        points.append(as_given)
     trusted = [each for each in points if not each.warnings]
     if len(trusted) < 2 or all(each.is_as_given for each in trusted):
         why = "too few points can be trusted" if trusted != points else "there is only one value"
@@ -55,11 +56,8 @@ def conclude(
     main = [*_of_sets(trusted), *(_of_pair(trusted, *x) for x in pairs if x[0] == reference)]
     others = (_of_pair(trusted, *each) for each in pairs if each[0] != reference)
     changing, besides = ([x for x in each if x.changes(threshold)] for each in (main, others))
-    subject, left_out = (
-        "The conclusion" + f" against {reference}" * bool(besides),
-        len(points) - len(trusted),
-    )
-    outcome = "holds for every value tried"
+    subject = f"The conclusion against {reference}" if besides else "The conclusion"
+    outcome, left_out = "holds for every value tried", len(points) - len(trusted)
     if changing:
         subject, outcome = "The conclusion", "depends on the prior"
     elif left_out:

@@ -13,7 +13,7 @@ from bfcheck.records.result import Check
 from bfcheck.records.study import Study
 from bfcheck.verdict.checks import FAMILIES
 from bfcheck.verdict.checks.density import DENSITY_SHARE
-from bfcheck.verdict.checks.family import Inputs
+from bfcheck.verdict.checks.family import CheckInputs
 
 STUDY_FAMILIES = [family for family in FAMILIES.values() if family.name != "density"]
 """The families that test the simulations."""
@@ -28,7 +28,7 @@ def all_checks(
 ) -> list[Check]:
     """Returns every check, passed or failed. `spent` is this look's share of `gate.alpha`."""
     budget = gate.alpha * spent * (1 - DENSITY_SHARE)
-    inputs = Inputs(study, lint, gate.alpha, budget, gate.tolerance, resamples)
+    inputs = CheckInputs(study, lint, gate.alpha, budget, gate.tolerance, resamples)
     families = STUDY_FAMILIES if study.completed.sum() >= 2 else []
     measured = [check for family in families for check in family.measure(inputs)]
     return [*FAMILIES["density"].measure(inputs), *_with_levels(measured, inputs.budget)]

@@ -20,9 +20,8 @@ COMMANDS = {
     "report": "report runs/half_normal -o out.json -o out.md -o out.xml -o out.html -o out.csv",
     "report-several": "report runs --no-plots",
     # The audit's own 400 draws would get a warning on some processors.
-    "bf-bridge": "bf half_normal.yaml --data observed.json --run runs/half_normal --mcse 0.01"
-    " -o out.json",
-    "bf-function": "bf exact.yaml --data observed.json --run runs/exact -o out.json",
+    "bf-bridge": "bf half_normal.yaml --data observed.json --mcse 0.01 -o out.json",
+    "bf-function": "bf exact.yaml --data observed.json -o out.json",
     "bf-abc": "bf abc.yaml --data observed.json --goodness-of-fit -o out.json",
     "sensitivity": "sensitivity exact.yaml --data observed.json --vary N=4,8 -o out.json -o out.md",
     "design": "design exact.yaml --vary N=4,16 --simulations 40 -o out.json -o out.md",
@@ -36,6 +35,7 @@ COMMANDS = {
     "cache": "cache -o out.json",
     "help": "--help",
 }
+BEFOREHAND = {"bf-bridge": "run half_normal.yaml", "bf-function": "run exact.yaml"}
 WRITTEN = ["out.*", "simulations.csv", "new/*"]
 # What differs between installations: versions, paths, a drawing's bytes, and a note on the draws.
 VARYING = [
@@ -50,11 +50,13 @@ SAMPLED = ("run-fail", "bf-bridge", "lint", "replay", "doctor")
 PRECISE_NUMBER = re.compile(r"-?\d+\.\d{7,}(?:e-?\d+)?")
 
 
-def output_of(project, command):
+def output_of(project, name):
     """The exit code, stdout and written files as one text."""
     shutil.copytree(DATA / "released", project.folder, dirs_exist_ok=True)
     shutil.copy(DATA / "checks" / "biased.csv", project.folder)
-    if command.startswith(("doctor", "cache", "replay", "--help")):
+    if name in BEFOREHAND:
+        project.command(*BEFOREHAND[name].split())
+    if (command := COMMANDS[name]).startswith(("doctor", "cache", "replay", "--help")):
         environment = {"BFCHECK_CACHE_DIR": "cache", "CMDSTAN": "/absent", "BRIDGESTAN": ""}
         done = project.cli(*command.split(), env=environment)
     else:
@@ -86,7 +88,7 @@ def one_key_a_line(content):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_output_is_as_pinned(project, name):
-    found, snapshot = output_of(project, COMMANDS[name]), SNAPSHOTS / f"{name}.txt"
+    found, snapshot = output_of(project, name), SNAPSHOTS / f"{name}.txt"
     if os.environ.get("UPDATE_SNAPSHOTS"):
         snapshot.write_text(found, encoding="utf-8")
     pinned = snapshot.read_text(encoding="utf-8")

@@ -9,7 +9,7 @@ from bfcheck.records.result import AuditResult, Check, Simulated
 from bfcheck.report.document import Table
 from bfcheck.report.numbers import interval, number, p_value
 from bfcheck.verdict.checks import FAMILIES
-from bfcheck.verdict.checks.family import Family
+from bfcheck.verdict.checks.family import CheckFamily
 from bfcheck.verdict.checks.ranks import VARIABLE_TITLES
 
 _COLUMNS_AT_ONCE = 4
@@ -58,7 +58,7 @@ def _simulated(result: AuditResult) -> Table:
     )
 
 
-def _test_title(family: Family, check: Check) -> str:
+def _test_title(family: CheckFamily, check: Check) -> str:
     test = family.tests.get(family.test_name(check))
     return test.title if test else check.name  # A run stored by another release may have others.
 
@@ -82,7 +82,9 @@ def _grid(
         yield Table(title, [columns[0], *shown], rows, caption)
 
 
-def _rules_by_model(family: Family, checks: list[Check], result: AuditResult) -> Iterator[Table]:
+def _rules_by_model(
+    family: CheckFamily, checks: list[Check], result: AuditResult
+) -> Iterator[Table]:
     cells, masses = {}, result.lint.log_prior_mass if result.lint else {}
     for check in checks:
         mass = masses.get(check.subject) if check.name == "prior_mass" else None
@@ -92,7 +94,9 @@ def _rules_by_model(family: Family, checks: list[Check], result: AuditResult) ->
     return _grid(family.title, ["check", *result.models], cells)
 
 
-def _variables_by_model(family: Family, checks: list[Check], models: list[str]) -> Iterator[Table]:
+def _variables_by_model(
+    family: CheckFamily, checks: list[Check], models: list[str]
+) -> Iterator[Table]:
     groups: dict[tuple[str, str | None], list[Check]] = defaultdict(list)
     sizes: Counter[str] = Counter()
     for check in checks:
@@ -109,12 +113,12 @@ def _variables_by_model(family: Family, checks: list[Check], models: list[str]) 
     return _grid(family.title, ["variable", *columns.values()], cells, caption)
 
 
-def _row(family: Family, check: Check, *cells: str) -> list[str]:
+def _row(family: CheckFamily, check: Check, *cells: str) -> list[str]:
     title = _test_title(family, check)
     return [title, check.subject, *cells, p_value(check.p_value), _status(check)]
 
 
-def _estimates(family: Family, checks: list[Check], alpha: float) -> Table:
+def _estimates(family: CheckFamily, checks: list[Check], alpha: float) -> Table:
     rows, caption = [], family.caption(checks)
     for check in checks:
         digits = 3 if check.name.startswith("dap") else 2
@@ -125,7 +129,7 @@ def _estimates(family: Family, checks: list[Check], alpha: float) -> Table:
     return Table(family.title, columns, rows, caption, {3, 4})
 
 
-def _statistics(family: Family, checks: list[Check]) -> Table:
+def _statistics(family: CheckFamily, checks: list[Check]) -> Table:
     rows = [_row(family, check, f"{check.statistic:.3g}") for check in checks]
     return Table(family.title, ["test", "model", "statistic", "p", "result"], rows, numeric={2, 3})
 

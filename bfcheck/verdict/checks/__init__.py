@@ -1,20 +1,20 @@
-"""The families of checks. To add one, write a `Family` in a new module and list it here.
+"""The families of checks. To add one, write a `CheckFamily` in a new module and list it here.
 
 Reports read their titles from here, so no family imports SciPy until it measures something.
 """
 
 from bfcheck.verdict.checks import calibration, dap, density, evidence, ranks, witness
-from bfcheck.verdict.checks.family import Family
+from bfcheck.verdict.checks.family import CheckFamily
 
-FAMILIES: dict[str, Family] = {
+FAMILIES: dict[str, CheckFamily] = {
     family.name: family
     for family in (
-        density.Density(),
+        density.DensityChecks(),
         evidence.EvidenceErrors(),
         dap.DataAveragedPosterior(),
         calibration.Calibration(),
         ranks.Ranks(),
-        witness.Witness(),
+        witness.WitnessCheck(),
     )
 }
 """By name, in the order of the report."""

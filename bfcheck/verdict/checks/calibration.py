@@ -9,14 +9,21 @@ from bfcheck.base.arrays import Bools, Floats
 from bfcheck.records.result import Check
 from bfcheck.records.study import Study
 from bfcheck.verdict.checks.dap import against_reference
-from bfcheck.verdict.checks.family import SUSPECT_LEVEL, Cause, FailedAudit, Family, Inputs, Test
+from bfcheck.verdict.checks.family import (
+    SUSPECT_LEVEL,
+    Cause,
+    CheckFamily,
+    CheckInputs,
+    FailedAudit,
+    Test,
+)
 from bfcheck.verdict.checks.forecasts import forecasts
 
 _CLEAR_SLOPE = 3.0
 """How many standard errors a calibration slope must be from 1 to count as a cause."""
 
 
-class Calibration(Family):
+class Calibration(CheckFamily):
     name = "calibration"
     title = "Calibration"
     description = "binary calibration"
@@ -27,7 +34,7 @@ class Calibration(Family):
     }
     cause_order = 20
 
-    def measure(self, inputs: Inputs) -> Iterator[Check]:
+    def measure(self, inputs: CheckInputs) -> Iterator[Check]:
         from bfcheck.stats.calibration import RESAMPLES, calibration_tests
 
         study, resamples = inputs.study, inputs.resamples or RESAMPLES

@@ -12,11 +12,11 @@ from bfcheck.base.arrays import Bools, Floats
 from bfcheck.records.lint import LintResult
 from bfcheck.records.result import Check, Interval
 from bfcheck.records.study import Study
-from bfcheck.verdict.checks.family import Cause, FailedAudit, Family, Inputs, Test
+from bfcheck.verdict.checks.family import Cause, CheckFamily, CheckInputs, FailedAudit, Test
 from bfcheck.verdict.checks.forecasts import tested_models
 
 
-class DataAveragedPosterior(Family):
+class DataAveragedPosterior(CheckFamily):
     name = "dap"
     title = "Data-averaged posterior (DAP)"
     abbreviation = "DAP"
@@ -30,7 +30,7 @@ class DataAveragedPosterior(Family):
     # Any other fault in a model also shows as a bias, so a bias is the last explanation.
     cause_order = 30
 
-    def measure(self, inputs: Inputs) -> Iterator[Check]:
+    def measure(self, inputs: CheckInputs) -> Iterator[Check]:
         from bfcheck.stats.means import gaffke_test, t_test
 
         for name, (bias, p_value) in estimate_biases(inputs.study, inputs.alpha).items():
@@ -116,7 +116,7 @@ def estimate_biases(study: Study, alpha: float) -> dict[str, tuple[Interval, flo
     return biases
 
 
-class Comparison(NamedTuple):
+class AgainstReference(NamedTuple):
     """The simulations in which either one model or the reference is true."""
 
     log_bf: Floats
@@ -127,7 +127,7 @@ class Comparison(NamedTuple):
     """The standard error of the correction, which all the log BFs share."""
 
 
-def against_reference(study: Study, model: int) -> Comparison:
+def against_reference(study: Study, model: int) -> AgainstReference:
     """Compares a model with the reference. The study's failures must have been imputed."""
     log_rates, variances = _log_acceptance(study)
     rows = np.isin(study.true_model, (0, model))
@@ -135,7 +135,7 @@ def against_reference(study: Study, model: int) -> Comparison:
     both_zero = np.isneginf(reference) & np.isneginf(own)
     log_bf = np.subtract(own, reference, out=np.zeros_like(own), where=~both_zero)
     shift, error = log_rates[model] - log_rates[0], np.sqrt(variances[0] + variances[model])
-    return Comparison(log_bf - shift, study.true_model[rows] == model, float(error))
+    return AgainstReference(log_bf - shift, study.true_model[rows] == model, float(error))
 
 
 def implied_priors(study: Study) -> tuple[Floats, Floats]:

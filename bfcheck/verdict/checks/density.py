@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from bfcheck.linting.rules import RULES
 from bfcheck.records.lint import Finding
 from bfcheck.records.result import Check
-from bfcheck.verdict.checks.family import Cause, FailedAudit, Family, Inputs, Test
+from bfcheck.verdict.checks.family import Cause, CheckFamily, CheckInputs, FailedAudit, Test
 
 DENSITY_SHARE = 0.05
 """The rules' share of the false-alarm rate. It is set aside first, since lint also runs alone."""
@@ -16,13 +16,13 @@ def lint_level(alpha: float) -> float:
     return alpha * DENSITY_SHARE
 
 
-class Density(Family):
+class DensityChecks(CheckFamily):
     name = "density"
     title = "Density"
     description = "direct checks of the priors' normalisation"
     tests: Mapping[str, Test] = {name: Test(rule.title) for name, rule in RULES.items()}
 
-    def measure(self, inputs: Inputs) -> Iterator[Check]:
+    def measure(self, inputs: CheckInputs) -> Iterator[Check]:
         """Lint has already decided these. A rule that samples nothing has a p-value of 0 or 1."""
         lint, level = inputs.lint, lint_level(inputs.alpha)
         if lint is None:

@@ -19,7 +19,7 @@ from bfcheck.verdict.checks.evidence_errors import (
     gaps,
     silent_shortfalls,
 )
-from bfcheck.verdict.checks.family import Cause, FailedAudit, Family, Inputs, Test
+from bfcheck.verdict.checks.family import Cause, CheckFamily, CheckInputs, FailedAudit, Test
 
 if TYPE_CHECKING:
     from bfcheck.stats.evidence_errors import Limits
@@ -56,7 +56,7 @@ def _widest_gap(tolerance: float) -> float:
     return 2 * max(tolerance, math.log(2))
 
 
-class EvidenceErrors(Family):
+class EvidenceErrors(CheckFamily):
     name = "evidence"
     title = "Evidence"
     description = (
@@ -72,7 +72,7 @@ class EvidenceErrors(Family):
     # A wrong posterior spoils exact draws too, and is the more telling cause.
     cause_order = 15
 
-    def measure(self, inputs: Inputs) -> Iterator[Check]:
+    def measure(self, inputs: CheckInputs) -> Iterator[Check]:
         study = inputs.study
         for model, name in enumerate(study.design.models):
             if not study.bridged:
@@ -80,7 +80,7 @@ class EvidenceErrors(Family):
             elif model and not study.bridged.is_doubted and (found := gaps(study, model)):
                 yield from self._against_bridge(name, found, inputs)
 
-    def _by_exact_draws(self, model: int, name: str, inputs: Inputs) -> Iterator[Check]:
+    def _by_exact_draws(self, model: int, name: str, inputs: CheckInputs) -> Iterator[Check]:
         from bfcheck.stats.evidence_errors import p_value_of_ratios
 
         study, margin = inputs.study, min(MARGIN, inputs.tolerance)
@@ -96,7 +96,7 @@ class EvidenceErrors(Family):
         times = math.expm1(min(worst, 700)) / math.exp(margin)
         yield self.check("missed_mass", name, worst, len(study) / max(times, len(study)))
 
-    def _against_bridge(self, name: str, found: Gaps, inputs: Inputs) -> Iterator[Check]:
+    def _against_bridge(self, name: str, found: Gaps, inputs: CheckInputs) -> Iterator[Check]:
         """Bridge sampling gets the benefit of its doubt."""
         from bfcheck.stats.evidence_errors import loss_of_noise, losses, p_value_of_mean
         from bfcheck.stats.means import p_value_of_negative_mean

@@ -24,7 +24,7 @@ class Test(NamedTuple):
     """A test that must also fail for this one to fail. This one then uses that test's share."""
 
 
-class Inputs(NamedTuple):
+class CheckInputs(NamedTuple):
     """What a family's checks are computed from."""
 
     study: Study
@@ -69,7 +69,7 @@ class FailedAudit(NamedTuple):
         return bool({model, self.study.design.models[0]} & faulty)
 
 
-class Family(ABC):
+class CheckFamily(ABC):
     name: str
     """The `family` of its checks in JSON."""
     title: str
@@ -83,7 +83,7 @@ class Family(ABC):
     """Families are asked for causes from the lowest number up: the most specific go first."""
 
     @abstractmethod
-    def measure(self, inputs: Inputs) -> Iterable[Check]:
+    def measure(self, inputs: CheckInputs) -> Iterable[Check]:
         """Returns the checks with their p-values. The verdict then gives each its level."""
 
     def causes(self, audit: FailedAudit, blamed: set[str]) -> Iterable[Cause]:

@@ -14,7 +14,14 @@ from bfcheck.base.text import listed
 from bfcheck.records.result import Check
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.records.study import Study
-from bfcheck.verdict.checks.family import SUSPECT_LEVEL, Cause, FailedAudit, Family, Inputs, Test
+from bfcheck.verdict.checks.family import (
+    SUSPECT_LEVEL,
+    Cause,
+    CheckFamily,
+    CheckInputs,
+    FailedAudit,
+    Test,
+)
 
 MODEL_INDEX = "model"
 _LOG_PRIOR = "lprior"
@@ -23,7 +30,7 @@ VARIABLE_TITLES = {JOINT_DENSITY: "joint log density", MODEL_INDEX: "model index
 """What reports call the variables that bfcheck adds to the user's own."""
 
 
-class Ranks(Family):
+class Ranks(CheckFamily):
     name = "rank"
     title = "Ranks"
     description = "the uniformity of ranks (Säilynoja, Bürkner and Vehtari, 2022)"
@@ -37,7 +44,7 @@ class Ranks(Family):
     def test_name(self, check: Check) -> str:
         return "alone" if check.model else "index" if check.variable == MODEL_INDEX else "averaged"
 
-    def measure(self, inputs: Inputs) -> Iterator[Check]:
+    def measure(self, inputs: CheckInputs) -> Iterator[Check]:
         from bfcheck.stats.uniformity import ecdf_counts, gamma_p_value, gamma_statistic
 
         for element, variable, model, ranks in rank_samples(inputs.study):

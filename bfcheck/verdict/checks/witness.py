@@ -10,17 +10,17 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.records.result import Check
-from bfcheck.verdict.checks.family import FailedAudit, Family, Inputs, Test
+from bfcheck.verdict.checks.family import CheckFamily, CheckInputs, FailedAudit, Test
 from bfcheck.verdict.checks.forecasts import tested_models
 
 
-class Witness(Family):
+class WitnessCheck(CheckFamily):
     name = "witness"
     title = "Witness"
     description = "a comparison with an independently trained classifier"
     tests: Mapping[str, Test] = {"witness": Test("witness", 0.10)}
 
-    def measure(self, inputs: Inputs) -> Iterator[Check]:
+    def measure(self, inputs: CheckInputs) -> Iterator[Check]:
         from bfcheck.stats.witness import witness_test
 
         study = inputs.study

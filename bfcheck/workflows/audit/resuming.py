@@ -11,7 +11,7 @@ from bfcheck.records.result import AuditResult
 from bfcheck.store.folders import exclusive, folder_name
 from bfcheck.store.identity import request_key, simulations_key
 from bfcheck.store.journal import Journal
-from bfcheck.store.manifest import Manifest, read_manifest, write_manifest
+from bfcheck.store.manifest import Manifest, keep_manifest, read_manifest, write_manifest
 
 
 def default_folder(audit: Audit, parent: Path = RUNS) -> Path:
@@ -28,14 +28,26 @@ def run_audit(
         )
         if finished and not audit.runs_user_code:
             return unchanged_result(folder, finished, pool)
-        # A simulation may have failed through a fault that this release has mended.
-        retry_failed = retry_failed or bool(stored and not stored.is_of_this_release)
+        if stored and not stored.provenance.is_of_this_release:
+            _keep(folder, stored, pool)
         pool.local.warm("bfcheck.simulate.session")
         # Imported only now, so that the workers start while this process loads SciPy.
         from bfcheck.workflows.audit.stages import run_stages
 
         return run_stages(
             audit, folder, pool, finished, fail_fast=fail_fast, retry_failed=retry_failed
+        )
+
+
+def _keep(folder: Path, stored: Manifest, pool: Pool) -> None:
+    """Saves another release's result from being replaced. Its simulations have their own file."""
+    release = stored.provenance.release
+    with writing(folder):
+        kept = keep_manifest(folder, release)
+    if kept:
+        pool.progress.say(
+            f"{stored.name}: bfcheck {release} stored the run in {folder}, so all is computed "
+            f"afresh. That run is kept, and `bfcheck report {kept}` prints it."
         )
 
 
@@ -57,10 +69,10 @@ def unchanged_result(
     """Returns the stored result. `on_trust` says what could not be verified, for its notes."""
     assert stored.result
     if not on_trust:
-        retry = " `--retry-failed` runs its failed simulations again." * bool(
-            stored.result.simulations.failed
-        )
-        pool.progress.say(f"{stored.name}: nothing has changed since the run in {folder}.{retry}")
+        message = f"{stored.name}: nothing has changed since the run in {folder}."
+        if stored.result.simulations.failed:
+            message += " `--retry-failed` runs its failed simulations again."
+        pool.progress.say(message)
         return stored.result
     subjects = tuple(note.partition(". ")[0] for note in on_trust)
     kept = [note for note in stored.result.notes if not note.startswith(subjects)]

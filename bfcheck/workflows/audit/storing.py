@@ -23,7 +23,7 @@ from bfcheck.workflows.audit.simulation import (
     simulation_context,
     with_witness,
 )
-from bfcheck.workflows.audit.verifying import FEWEST, Comparison, compare, telling_order
+from bfcheck.workflows.audit.verifying import FEWEST, Recomputation, compare, telling_order
 
 _ON_TRUST = "Taken on trust: "
 _QUICK_SECONDS, _THOROUGH_SECONDS = 0.5, 15
@@ -126,7 +126,8 @@ class Keeper:
             cache.prune()
 
     def _note(self, note: str) -> None:
-        self.notes += [note] * (note not in self.notes)
+        if note not in self.notes:
+            self.notes.append(note)
 
     def _is_edited(self, name: str) -> bool:
         return file_hash(self._audit.folder / name) != sha256(self._audit.scripts[name])
@@ -195,12 +196,12 @@ class Keeper:
                 f"{found.changed[0] + 1} came out otherwise when it was computed again."
             )
 
-    def _compare(self, order: Sequence[int], seconds: float = 0) -> Comparison:
+    def _compare(self, order: Sequence[int], seconds: float = 0) -> Recomputation:
         compute = partial(run_simulations, self._prepared.workers, self._context)
         with self._progress.reminders(lambda: f"{self._audit.name}: checking stored simulations"):
             return compare(compute, self._journal, order, seconds)
 
-    def _take_on_trust(self, found: Comparison, what: str, changed: list[str]) -> None:
+    def _take_on_trust(self, found: Recomputation, what: str, changed: list[str]) -> None:
         assert found.unrepeatable is not None
         self.notes.append(
             f"{_ON_TRUST}{what}. Your code does not repeat itself (simulation "

@@ -66,10 +66,7 @@ def _why_no_exact_draws(prepared: Preparation, model: int) -> str:
         return "a chain cannot be started from a unit vector's true value"
     if JOINT_DENSITY not in prepared.dry_runs[model].tested:
         return "the simulator does not return every variable of the `parameters` block"
-    return (
-        "too often no chain could start at the true values, or an earlier bfcheck stored the "
-        "simulations, in which case another `--out` folder mends it"
-    )
+    return "too often no chain could start at the true values"
 
 
 def _limits_of_comparison(study: Study, constants: Constants) -> Iterator[str]:

@@ -27,12 +27,10 @@ _FAR, _FAR_SHARE = 5, 0.8
 those are from each other. With normal noise, 7 of 8 are so by a chance of one in a million."""
 _SHIFTED = 2
 """It has changed too if all have moved one way, typically by this many times the noise."""
-_SAMPLER_ERRORS = 5
-"""Monte Carlo errors by which an evidence may differ when the sampler took another path."""
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Recomputation:
     checked: int
     changed: Sequence[int] = ()
     """The simulations that now come out otherwise, and not by chance."""
@@ -59,7 +57,7 @@ def telling_order(journal: Journal) -> list[int]:
 
 def compare(
     compute: Compute, journal: Journal, order: Sequence[int], seconds: float = 0
-) -> Comparison:
+) -> Recomputation:
     """Checks the first few in `order`, and more for about as long as `seconds` allows."""
 
     def by_index(indices: Sequence[int]) -> dict[int, Simulation]:
@@ -84,13 +82,13 @@ def compare(
     if not any(_has_other_data(one, two) for _, one, two in triples) and (
         moved := [stored.index for stored, one, _ in triples if _has_other_data(stored, one)]
     ):
-        return Comparison(checked, moved)
+        return Recomputation(checked, moved)
     if _is_shifted(triples):
-        return Comparison(checked, [stored.index for stored, _ in unlike])
+        return Recomputation(checked, [stored.index for stored, _ in unlike])
     changed = [each[0].index for each in triples if _agree(*each[1:]) or _is_far(*each)]
     if unsteady and len(changed) < _FAR_SHARE * len(triples):
-        return Comparison(checked, unrepeatable=unsteady[0])
-    return Comparison(checked, changed)
+        return Recomputation(checked, unrepeatable=unsteady[0])
+    return Recomputation(checked, changed)
 
 
 def _agree(one: Simulation, other: Simulation) -> bool:
@@ -98,17 +96,10 @@ def _agree(one: Simulation, other: Simulation) -> bool:
         return bool(one.failure and other.failure)
     if (one.true_model, one.acceptance) != (other.true_model, other.acceptance):
         return False
-    # On another processor the sampler takes another path or thins otherwise, which changes ranks.
-    is_same_path = _close(_diagnostics(one), _diagnostics(other), 1e-9)
-    if one.data_checksum is None or other.data_checksum is None:
-        # Release 0.1.0 stored no checksum, and ranked the density of a model without parameters.
-        has_same_ranks = not is_same_path or _is_same_ranks(one.ranks, other.ranks)
-        return has_same_ranks and _has_same_evidence(
-            one, other, 0 if is_same_path else _SAMPLER_ERRORS
-        )
     if _has_other_data(one, other):
         return False
-    if not is_same_path:
+    # On another processor the sampler takes another path or thins otherwise, which changes ranks.
+    if not _close(_diagnostics(one), _diagnostics(other), 1e-9):
         return any(each.mcse for each in one.evidence) or _has_same_evidence(one, other)
     return (
         _has_same_evidence(one, other)
@@ -121,15 +112,9 @@ def is_same_data(checksum: float, other: float) -> bool:
     return math.isclose(checksum, other, rel_tol=1e-9, abs_tol=1e-8)
 
 
-def _has_same_evidence(one: Simulation, other: Simulation, errors: float = 0) -> bool:
-    """Allows for this many Monte Carlo errors."""
-    return all(
-        _close(
-            [ours.estimate],
-            [theirs.estimate],
-            _SAME_LOG_EVIDENCE + errors * math.hypot(ours.mcse or 0, theirs.mcse or 0),
-        )
-        for ours, theirs in zip(one.evidence, other.evidence, strict=True)
+def _has_same_evidence(one: Simulation, other: Simulation) -> bool:
+    return is_same_evidence(
+        [each.estimate for each in one.evidence], [each.estimate for each in other.evidence]
     )
 
 
@@ -144,9 +129,8 @@ def _is_same_ranks(one: dict[str, float], other: dict[str, float]) -> bool:
 
 
 def _diagnostics(simulation: Simulation) -> list[float]:
-    """The Monte Carlo error is among them, since a release may bridge the same draws otherwise."""
-    fits = [(each.diagnostics, each.mcse or 0) for each in simulation.evidence]
-    return [number for fit, mcse in fits if fit for number in (fit.rhat, fit.ess, mcse)]
+    fits = [each.diagnostics for each in simulation.evidence]
+    return [number for fit in fits if fit for number in (fit.rhat, fit.ess)]
 
 
 def _close(one: Sequence[float], other: Sequence[float], within: float) -> bool:
@@ -162,7 +146,7 @@ def _is_far(stored: Simulation, one: Simulation, two: Simulation) -> bool:
 
 
 def _has_other_data(one: Simulation, other: Simulation) -> bool:
-    if one.data_checksum is None or other.data_checksum is None:
+    if one.data_checksum is None or other.data_checksum is None:  # It failed.
         return False
     return not is_same_data(one.data_checksum, other.data_checksum)
 

@@ -8,13 +8,12 @@ from bfcheck.base.text import listed
 from bfcheck.inputs.audit import Audit
 from bfcheck.records.bayes_factor import StoredAnalysis
 from bfcheck.store.analyses import (
-    Analysis,
+    analyses_of_other_releases,
     analysis_files,
     data_hashes,
-    read_analysis,
     simulator_of,
 )
-from bfcheck.store.identity import may_have_been_misread
+from bfcheck.store.analysis_file import Analysis, read_analysis
 
 
 def stored_analyses(
@@ -23,6 +22,7 @@ def stored_analyses(
     """Also returns a note on each analysis of these models that is left out."""
     found, notes, paths = list[StoredAnalysis](), [], analysis_files(audit, folder)
     hashes = data_hashes(audit, observed) if paths else {}
+    subjects = []
     for path in paths:
         try:
             analysis = read_analysis(path)
@@ -31,13 +31,7 @@ def stored_analyses(
             continue
         if not analysis:
             continue
-        release = analysis.result.setting.provenance.versions.get("bfcheck")
-        if may_have_been_misread(audit, release, is_simulated=analysis.design is not None):
-            notes.append(
-                f"{path} is from a bfcheck that may have run these programs otherwise than Stan, "
-                "so the report leaves it out. Run that analysis again."
-            )
-            continue
+        subjects.append(analysis.subject)
         differences = _differences(analysis, audit, hashes)
         # A design is planned before the data are in, but a curve holds for its own data alone.
         if differences and analysis.sensitivity:
@@ -51,6 +45,13 @@ def stored_analyses(
                     file=path.as_posix(), differences=differences, result=analysis.result
                 )
             )
+    for path, analysis in analyses_of_other_releases(audit, folder):
+        if analysis.subject not in subjects:
+            notes.append(
+                f"{path} is from bfcheck {analysis.result.setting.provenance.release}, so the "
+                "report leaves it out. `bfcheck report` prints that file. Run the analysis again "
+                "to include it."
+            )
     return found, notes
 
 
@@ -63,7 +64,8 @@ def _differences(analysis: Analysis, audit: Audit, hashes: dict[str, str]) -> li
     elif then.inclusion and any(then.models[x.name].probability != x.prior for x in audit.models):
         differences.append("other prior probabilities of the models")
     if analysis.simulator:
-        differences += ["another simulator"] * (analysis.simulator != simulator_of(audit))
+        if analysis.simulator != simulator_of(audit):
+            differences.append("another simulator")
         files = then.provenance.files
         edited = (x for x in audit.scripts if files.get(x, audit.hashes[x]) != audit.hashes[x])
         differences += [f"an earlier {name}" for name in edited]

@@ -17,7 +17,7 @@ from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study, gather
 from bfcheck.simulate.workers import Workers
 from bfcheck.store.folders import audit_path, readable_runs
-from bfcheck.store.identity import corrections, models_key, simulations_key
+from bfcheck.store.identity import models_key, simulations_key
 from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import Manifest, read_manifest
 from bfcheck.store.runs import changed_files, open_run, stored_simulations
@@ -43,9 +43,10 @@ class StoredAudit(NamedTuple):
         )
         return audit_path(*run) == audit.path and ours == theirs and not changed_files(*run)
 
-    def is_outdated(self, audit: Audit) -> bool:
-        """Whether an earlier release ran it, and a correction since may alter its simulations."""
-        return not self.manifest.is_of_this_release and bool(corrections(audit))
+    @property
+    def is_left_out(self) -> bool:
+        """Another release's verdict is on other code than computes the Bayes factor now."""
+        return not self.manifest.provenance.is_of_this_release
 
 
 def find_stored_audit(
@@ -53,36 +54,42 @@ def find_stored_audit(
 ) -> StoredAudit | None:
     """Returns a finished audit of the same models and estimator, of this file if there is one.
 
+    Failing that, it returns another release's audit of this name, for a note to be made of it.
     `is_optional` says that a given folder need not hold one.
     """
     if folder and is_optional and not read_manifest(folder):
         return None
     runs = [(folder, open_run(folder))] if folder else readable_runs()
+    finished = [StoredAudit(place, each, each.result) for place, each in runs if each.result]
     key = models_key(audit)
-    found = [
-        StoredAudit(place, manifest, manifest.result)
-        for place, manifest in runs
-        if manifest.models_key == key and manifest.result
-    ]
-    if folder and not found:
+    if found := [each for each in finished if each.manifest.models_key == key]:
+        return max(found, key=lambda stored: stored.is_of(audit))
+    for each in finished:
+        if each.is_left_out and (folder or each.manifest.name == audit.name):
+            return each
+    if folder:
         why = "this is no finished audit of these models"
         raise InputError(why, str(folder), fix="Run the audit again.")
-    return max(found, key=lambda stored: stored.is_of(audit), default=None)
+    return None
 
 
 def verified(stored: StoredAudit, audit: Audit, pool: Pool) -> tuple[StoredAudit, list[str]]:
     """Computes a few of the stored simulations again. Also returns notes on what it could not."""
     manifest = stored.manifest
+    if stored.is_left_out:
+        return stored, [
+            f"The audit in {stored.folder} is from bfcheck {manifest.provenance.release}, so the "
+            "report leaves it out. `bfcheck report` prints it, and `bfcheck run` makes a new one."
+        ]
     audit = replace(audit, spec=audit.spec.model_copy(update={"seed": manifest.design.seed}))
     on_trust = "Taken on trust: that the stored audit still holds."
     if not audit.runs_user_code:
         return stored, []
     if manifest.key != simulations_key(audit, manifest.reads):
         # The verdict on bridge sampling rests on the programs, which the key of the models covers.
-        is_covered = audit.spec.estimator.needs == "densities"
-        return stored, [] if is_covered else [
-            f"{on_trust} Its settings differ, so it could not be verified."
-        ]
+        if audit.spec.estimator.needs == "densities":
+            return stored, []
+        return stored, [f"{on_trust} Its settings differ, so it could not be verified."]
     journal = Journal(stored.folder, manifest.key)
     try:
         prepared = prepare(Workers(pool, audit))
@@ -95,8 +102,12 @@ def verified(stored: StoredAudit, audit: Audit, pool: Pool) -> tuple[StoredAudit
     return stored._replace(is_stale=bool(found.changed)), []
 
 
-def stored_verdict(audit: Audit, stored: StoredAudit, modes: Mapping[str, int]) -> StoredVerdict:
+def stored_verdict(
+    audit: Audit, stored: StoredAudit, modes: Mapping[str, int]
+) -> StoredVerdict | None:
     """`modes` holds the numbers of modes that `bf` has added up."""
+    if stored.is_left_out:
+        return None
     then, now = stored.manifest.provenance, provenance(audit, {})
     differences = [
         f"another {key}" for key in ("sampler", "engine") if getattr(then, key) != getattr(now, key)
@@ -104,8 +115,6 @@ def stored_verdict(audit: Audit, stored: StoredAudit, modes: Mapping[str, int]) 
     differences += [f"an earlier {name}" for name in changed_files(stored.folder, stored.manifest)]
     if max(modes.values(), default=1) > 1 and then.modes != "search":
         differences.append("no search for modes")
-    if stored.is_outdated(audit):
-        differences.append("an earlier bfcheck")
     if stored.is_stale:
         differences.append("code of yours that gave other results")
     return StoredVerdict(
@@ -127,10 +136,8 @@ def comparable_study(
     if not stored:
         return None, ["No stored audit of these models was found. `bfcheck run` makes one."]
     folder, manifest, result, _ = stored
-    if stored.is_outdated(audit):
-        return None, [
-            "An earlier bfcheck ran the stored audit. `bfcheck run` brings it up to date."
-        ]
+    if stored.is_left_out:
+        return None, []
     if stored.is_stale:
         return None, [
             "Your code now gives other simulations than the stored audit has. `bfcheck run` "
