@@ -15,6 +15,7 @@ _MOST_RESAMPLES = 200_000
 _ENOUGH_EXCEEDANCES = 20
 _MOST_REDRAWN_OUTCOMES = 4e8
 """This limits the time that one test takes on a very long table."""
+_WORKING_BYTES = 30_000_000
 
 
 class ResampledTest(NamedTuple):
@@ -84,6 +85,9 @@ def calibration_tests(
     least = min(resamples, affordable // 2)
     most = max(least, min(int(5 / level), _MOST_RESAMPLES, affordable))
     block = max(1, min(500, 200_000 // forecasts.levels.size))
+    # Once it has freed an array this large, glibc keeps as much memory for the next block. Asking
+    # the system for it anew each time takes a third of the time on a long table.
+    np.empty(_WORKING_BYTES, np.uint8)
     blocks: list[Floats] = []
     exceedances = np.zeros(2)
     while (drawn := len(blocks) * block) < least or (
