@@ -151,6 +151,7 @@ def test_the_published_schema_is_current_and_accepts_every_example():
                 jsonschema.validate({"models": ["A", "B"], **wrong}, schema)
 
 
+@pytest.mark.slow
 @pytest.mark.rscript
 def test_the_r_call_in_our_advice_keeps_small_numbers(project):
     with pytest.raises(InputError) as refusal:

@@ -295,6 +295,7 @@ def test_a_known_number_of_categories_is_kept(project):
     assert "K" not in read(project, "y\n1\n4\n", RATING, known={"K": 5})[0]
 
 
+@pytest.mark.slow
 @pytest.mark.rscript
 @pytest.mark.parametrize("control", ['"all"', '"exact"', '"showAttributes"'])
 def test_what_r_dumps(project, control):

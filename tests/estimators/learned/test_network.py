@@ -25,17 +25,16 @@ def study(problem, simulations, tested, members):
     ("problem", "largest_rmse"),
     [
         pytest.param(problems.counts(32), 0.7, id="counts"),
-        pytest.param(problems.waiting_times(25), 0.7, id="positive"),
-        pytest.param(problems.slopes(40, 1), 0.6, id="slope"),
+        pytest.param(problems.waiting_times(25), 0.7, id="positive", marks=pytest.mark.slow),
+        pytest.param(problems.slopes(40, 1), 0.6, id="slope", marks=pytest.mark.slow),
         pytest.param(problems.slopes(40, 5), 0.8, id="covariate matrix"),
-        pytest.param(problems.polynomials(30), 0.8, id="three models"),
-        pytest.param(problems.clutches(), 0.6, id="groups"),
-        pytest.param(problems.crossed_groups(), 0.8, id="crossed groups"),
-        pytest.param(problems.correlated_cells(42, 4), 0.9, id="cells"),
-        pytest.param(problems.autoregression(50), 1.0, id="series"),
+        pytest.param(problems.polynomials(30), 0.8, id="three models", marks=pytest.mark.slow),
+        pytest.param(problems.clutches(), 0.6, id="groups", marks=pytest.mark.slow),
+        pytest.param(problems.crossed_groups(), 0.8, id="crossed groups", marks=pytest.mark.slow),
+        pytest.param(problems.correlated_cells(42, 4), 0.9, id="cells", marks=pytest.mark.slow),
+        pytest.param(problems.autoregression(50), 1.0, id="series", marks=pytest.mark.slow),
     ],
 )
-@pytest.mark.mostly_slow
 def test_a_few_thousand_simulations_give_rough_bayes_factors(problem, largest_rmse):
     estimate, exact, labels = study(problem, 4000, tested=300, members=2)
     assert rmse_within_five(estimate, exact) < largest_rmse
