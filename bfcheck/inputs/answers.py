@@ -25,7 +25,7 @@ def answers_typed(
     }
     return Answers(
         levels=dict(_listed("--levels", levels, "dose=low,medium,high")),
-        set={name: each if each[1:] else each[0] for name, each in lists.items()},
+        set={name: each if len(each) > 1 else each[0] for name, each in lists.items()},
         real=_listed("--real", real, "y=-999"),
         sheet=sheet,
     )

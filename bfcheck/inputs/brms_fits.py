@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,8 +25,6 @@ from bfcheck.inputs.files import as_data, read_start
 from bfcheck.inputs.rscript import find_rscript
 from bfcheck.stan.brms.info import BrmsInfo
 
-__all__ = ["EXPORT_BY_HAND", "BrmsFit", "export", "read_fits"]
-
 _SCRIPTS = Path(__file__).with_name("brms_export")
 _WITHOUT_PROFILE = (
     "--no-init-file",
@@ -45,9 +44,8 @@ class BrmsFit(NamedTuple):
 def read_fits(paths: Sequence[Path]) -> list[BrmsFit]:
     """Loads brms at most once, for the files whose content the cache does not hold."""
     keys = {path: _key(path) for path in paths}
-    found = {
-        key: each["json"].tobytes() for key in keys.values() if (each := cache.load("brms", key))
-    }
+    cached = {key: cache.load("brms", key) for key in keys.values()}
+    found = {key: each["json"].tobytes() for key, each in cached.items() if each}
     if missing := {key: path for path, key in keys.items() if key not in found}:
         for key, text in zip(missing, export(list(missing.values())), strict=True):
             if isinstance(text, InputError):
@@ -75,15 +73,9 @@ def export(paths: Sequence[Path]) -> list[bytes | InputError]:
         libraries = folder / "libraries.rds"
         printed = _run([rscript, _SCRIPTS / "libraries.R", libraries], 1)
         if libraries.exists():
-            command: list[str | Path] = [
-                rscript,
-                *_WITHOUT_PROFILE,
-                _SCRIPTS / "main.R",
-                _SCRIPTS,
-                libraries,
-            ]
-            command += [str(limits.FIT_BYTES), str(MOST_VALUES)]
-            printed = _run([*command, *(each for pair in pairs for each in pair)], len(paths))
+            main: list[str | Path] = [rscript, *_WITHOUT_PROFILE, _SCRIPTS / "main.R"]
+            arguments = _SCRIPTS, libraries, str(limits.FIT_BYTES), str(MOST_VALUES)
+            printed = _run([*main, *arguments, *chain.from_iterable(pairs)], len(paths))
         return [_checked(*each, rscript, printed) for each in zip(paths, outputs, strict=True)]
 
 

@@ -47,11 +47,10 @@ def collect(scripts: Iterable[Path], folder: Path) -> dict[Path, bytes]:
             why = f"the hooks' files are past the limit of {limits.HOOK_BYTES // 1_000_000} MB"
             raise InputError(why, str(path), fix="Keep only what the simulator needs in them.")
         if is_script(path.name):
-            pending += [
-                (each, import_root) for each in _named_files(content, (folder, path.parent))
-            ]
-        if path.suffix == ".py":
-            pending += [(each, import_root) for each in _imported_files(content, path, import_root)]
+            needed = list(_named_files(content, (folder, path.parent)))
+            if path.suffix == ".py":
+                needed += _imported_files(content, path, import_root)
+            pending += [(each, import_root) for each in needed]
     return found
 
 

@@ -53,9 +53,8 @@ def ready_to_simulate(model: StanModel, data: Data) -> StanModel:
     # Checking the programs reports one that cannot be read, in Stan's words where it can.
     with suppress(InputError):
         if model.brms:
-            return replace(
-                model, source=with_observed_minimum(with_bounded_categories(model.source), data)
-            )
+            source = with_observed_minimum(with_bounded_categories(model.source), data)
+            return replace(model, source=source)
     return model
 
 

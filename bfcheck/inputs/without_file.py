@@ -7,7 +7,7 @@ from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError
 from bfcheck.base.paths import is_fit, relative
 from bfcheck.inputs.audit import Candidate
-from bfcheck.inputs.brms_fits import EXPORT_BY_HAND
+from bfcheck.inputs.brms_refusals import EXPORT_BY_HAND
 from bfcheck.inputs.model_files import is_exported
 from bfcheck.inputs.programs import model_names
 from bfcheck.inputs.yaml_file import Document
@@ -34,9 +34,8 @@ def data_beside(program: Path) -> Path | None:
         return None
     if not (data := program.with_suffix(".json")).is_file():
         why = f"brms wrote this program, and its data are not beside it as {data.name}"
-        raise InputError(
-            why, str(program), fix=f"Give the saved fits instead. Or: {EXPORT_BY_HAND}"
-        )
+        fix = f"Give the saved fits instead. Or: {EXPORT_BY_HAND}"
+        raise InputError(why, str(program), fix=fix)
     return data
 
 
@@ -44,8 +43,8 @@ def one_design_for_all(models: Sequence[Candidate], data: Data) -> list[str]:
     """Returns a note if brms models got one design matrix, or refuses them if that leaves twins."""
     readers = [x.stan for x in models if x.stan and x.stan.brms and "X" in data]
     readers = [each for each in readers if "X" in each.data_names]
-    why = "The brms models all got the design matrix `X` of `--data`, and so the same predictors"
+    why = "brms models all got the design matrix `X` of `--data`, and so the same predictors"
     fix = "If their predictors differ, leave `--data` out, and put each model's data beside it."
     if len({each.digest for each in readers}) < len(readers):
-        raise InputError(f"t{why[1:]}", readers[0].file, fix=f"{fix} {EXPORT_BY_HAND}")
-    return [f"{why}. {fix}"] * (len(readers) > 1)
+        raise InputError(f"the {why}", readers[0].file, fix=f"{fix} {EXPORT_BY_HAND}")
+    return [f"The {why}. {fix}"] if len(readers) > 1 else []

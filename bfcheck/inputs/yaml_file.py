@@ -61,8 +61,10 @@ def _refuse_deep_nesting(content: bytes, file: str) -> None:
     """Raises an error if values are nested too deeply, before PyYAML can overflow its stack."""
     depth = 0
     for event in yaml.parse(content, _LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > limits.SPEC_NESTING:
             why = f"values are nested past the limit of {limits.SPEC_NESTING} levels"
             raise InputError(why, file, getattr(event.start_mark, "line", 0) + 1, "Flatten them.")
@@ -93,9 +95,8 @@ class _Builder:
             return self._mapping(node, path, depth + 1)
         if isinstance(node, yaml.SequenceNode):
             return [self.build(each, (*path, at), depth + 1) for at, each in enumerate(node.value)]
-        is_name = path == ("name",) or (
-            path[:1] == ("models",) and isinstance(path[-1], int) and len(path) == 2
-        )
+        is_listed_model = len(path) == 2 and path[0] == "models" and isinstance(path[1], int)
+        is_name = path == ("name",) or is_listed_model
         is_argument = path[:2] == ("estimator", "command")
         is_label = path[:1] in (("levels",), ("real",), ("sheet",))
         if node.style or ((is_name or is_argument or is_label) and node.value):  # type: ignore[attr-defined]

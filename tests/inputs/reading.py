@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.inputs.data import needless
+from bfcheck.inputs.data import questions
 from bfcheck.inputs.data.sources import DataSources
 from bfcheck.models.stan import StanModel
 from bfcheck.records.options import Answers
@@ -25,7 +25,7 @@ def read_file(project, path, source, known=None, **answers):
     sources.known |= known or {}
     data = model.unwrapped(sources.read(path) | sources.set_values)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(needless, "_in_another_process", _in_this_process)
+        patch.setattr(questions, "_in_another_process", _in_this_process)
         sources.settle([(model, (known or {}) | data)])
     return {name: np.asarray(each).tolist() for name, each in data.items()}, " ".join(notes)
 
@@ -39,7 +39,7 @@ def _in_this_process(trials):
     outcomes = []
     for trial in trials:
         try:
-            outcomes.append(needless._measure(None, trial))
+            outcomes.append(questions._measure(None, trial))
         except (InputError, FitError) as error:
             outcomes.append(error)
     return outcomes

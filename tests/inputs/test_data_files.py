@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bfcheck.base.errors import InputError
 from bfcheck.inputs.data.r_dump import parse_dump
 from bfcheck.inputs.sheets.csv_file import parse_csv
-from bfcheck.inputs.sheets.finding import Search
+from bfcheck.inputs.sheets.finding import Wanted
 from tests.helpers import strict_json
 from tests.inputs.reading import program, read_file, read_text
 
@@ -362,5 +362,5 @@ def test_any_dump_is_read_or_refused(pieces):
 def test_a_short_row_between_spaces_is_refused_in_data_and_padded_in_results(project):
     with pytest.raises(InputError, match="has 2 cells and the header 3"):
         read(project, "subj x y\na 1 2\nb 3\n")
-    sheet = parse_csv("true_model log_bf\nH0 1\nH1\n", "results.txt", Search(len))
+    sheet = parse_csv("true_model log_bf\nH0 1\nH1\n", "results.txt", Wanted(len))
     assert sheet.rows == [["H0", "1"], ["H1", ""]]

@@ -12,7 +12,8 @@ import pytest
 
 from bfcheck.base import limits
 from bfcheck.base.errors import InputError
-from bfcheck.inputs.sheets.sheet import Sheet, StoredColumn, as_cells
+from bfcheck.inputs.sheets.sheet import Sheet, StoredColumn
+from bfcheck.inputs.sheets.spelling import as_cells
 from tests.helpers import DATA
 from tests.inputs.reading import program, read_file, read_text
 

@@ -17,7 +17,8 @@ from bfcheck.base.text import quoted
 from bfcheck.inputs.data.other_rows import seeming_purpose
 from bfcheck.inputs.data.questions import Vouched, answer_for, listing
 from bfcheck.inputs.data.roles import Role
-from bfcheck.inputs.sheets.sheet import ABSENT, GROUPED_THOUSANDS, MISSING, NUMBER, Sheet
+from bfcheck.inputs.sheets.sheet import Sheet
+from bfcheck.inputs.sheets.spelling import ABSENT, GROUPED_THOUSANDS, MISSING, NUMBER
 from bfcheck.records.options import Answers
 
 _MISSING = MISSING | {"null", ".", "-", "–", "—", "--", "?", "missing", "#null!", "#ref!", "#name?"}
@@ -75,7 +76,8 @@ class ColumnReader:
             self._refuse_stray_percent()
             return column._replace(numbers=self._sheet.numbers(self._at, "Write a plain number."))
         if any(are_numbers):
-            odd = self._cells[are_numbers.index(2 * sum(are_numbers) < len(are_numbers))]
+            numbers_are_odd = 2 * sum(are_numbers) < len(are_numbers)
+            odd = self._cells[are_numbers.index(numbers_are_odd)]
             raise self._mixture(odd, may_be_real=False)
         self._refuse_other_spellings()
         return column

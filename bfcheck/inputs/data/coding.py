@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import InputError, suggest
-from bfcheck.base.text import listed, quoted
+from bfcheck.base.text import quoted
 from bfcheck.inputs.data import labels
 from bfcheck.inputs.data.cells import Column
 from bfcheck.inputs.data.counting import GroupCount
@@ -16,8 +16,7 @@ from bfcheck.inputs.data.intake import Intake
 from bfcheck.inputs.data.missing_codes import doubtful_levels
 from bfcheck.inputs.data.questions import SORTED, Question, answer_for, listing
 from bfcheck.inputs.data.roles import Role
-from bfcheck.inputs.sheets.sheet import NUMBER
-from bfcheck.models.groups.coded import CodedColumns
+from bfcheck.inputs.sheets.spelling import NUMBER, in_order, is_default_order, listed_names
 from bfcheck.models.groups.relabelling import Relabelling
 
 _SHOWN = 12
@@ -33,14 +32,15 @@ class Coder:
     """Adds columns that share one coding to the data, with the size that they count up to."""
 
     def __init__(self, columns: Mapping[str, Column], role: Role, intake: Intake) -> None:
-        self._role, self._intake, self._count = role, intake, GroupCount(role, intake)
-        self._name, self._subject = next(iter(columns)), _some(list(columns))
+        self._role, self._intake = role, intake
+        self._name, self._subject = next(iter(columns)), listed_names(columns)
         declared = intake.usages.declared.get(self._name)
         self._takes_reals = declared is not None and declared.base != "int"
         given = (answer_for(intake.answers.levels, name) for name in columns)
         self._stated = [each for each in given if each is not None]
         self._columns = {name: self._understood(each) for name, each in columns.items()}
         self._rows = Counter(cell for each in self._columns.values() for cell in each.cells)
+        self._count = GroupCount(list(columns), len(self._rows), role, intake)
 
     def _understood(self, column: Column) -> Column:
         """`--levels` may name a column's value labels, or the numbers under them."""
@@ -71,8 +71,8 @@ class Coder:
             why = f"{self._subject} share their codes, and `--levels` gives them different labels"
             raise self._error(why, "List all their labels once, for one of them.")
         if stated == [SORTED] and SORTED not in self._rows:
-            self._code_in_order(labels.in_order(self._rows))
-            self._infer_count(len(self._rows))
+            self._code_in_order(in_order(self._rows))
+            self._count.infer(len(self._rows))
             return
         codes = labels.stated_codes(stated, self._rows)
         if len(codes) < len(stated):
@@ -85,7 +85,7 @@ class Coder:
             codes = positions if has_codes else codes
         if lacking := [each for each in self._rows if each not in codes]:
             unseen = [each for each in codes if each not in self._rows]
-            why = f"{self._subject} holds {_some(lacking)}, which `--levels` does not list"
+            why = f"{self._subject} holds {listed_names(lacking)}, which `--levels` does not list"
             raise self._error(why, suggest(lacking[0], unseen) or "List every label.")
         numbers = {label: code for label, code in codes.items() if code is not None}
         if numbers:
@@ -93,7 +93,7 @@ class Coder:
         else:
             self._code_in_order(list(codes))
         count = int(max(numbers.values(), default=len(codes)))
-        self._count.state(count, len(self._rows), self._subject)
+        self._count.state(count)
 
     def _code_text(self) -> None:
         count, declared = self._count, self._declared_levels()
@@ -101,17 +101,17 @@ class Coder:
         if is_binary and (codes := labels.codes_by_meaning(self._name, self._rows)):
             self._assign(codes)
             return
-        is_chosen = bool(declared) and not labels.is_default_order(declared)
+        is_chosen = bool(declared) and not is_default_order(declared)
         # A factor keeps the subjects that were taken out of its data frame.
         needs_unseen = count.has_positions or count.feels_empty_groups or count.counts_categories
         if count.is_open and self._role.names_groups and not needs_unseen:
             seen = [each for each in declared if each in self._rows]
             declared, is_chosen = seen, is_chosen and seen == declared
-        order = declared or labels.in_order(self._rows)
+        order = declared or in_order(self._rows)
         self._code_in_order(order)
         if not is_chosen:
             self._ask_order(order)
-        self._infer_count(len(order), is_declared=is_chosen or len(order) > len(self._rows))
+        count.infer(len(order), is_declared=is_chosen or len(order) > len(self._rows))
 
     def _declared_levels(self) -> list[str]:
         """Returns those of a factor, if all the columns have the same."""
@@ -126,18 +126,18 @@ class Coder:
         # A rating may well start above 1, but a series that does so may be in years.
         starts_late = seen[0] > 1 and self._count.has_positions and not role.is_response
         if are_labels or (is_index and self._count.is_open and (seen[0] < 1 or starts_late)):
-            self._code_in_order(order := labels.in_order(self._rows))
+            self._code_in_order(order := in_order(self._rows))
             # Two points of a series may be exchangeable, and their distance still matter.
             is_pair = self._count.has_positions and len(order) < 3
             self._ask_order(order, seen, may_be_needless=are_labels and not is_pair)
             are_codes = 1 <= seen[0] < _LEAST_ID and seen[-1] <= _LARGEST_INT
-            self._infer_count(len(order), largest=int(seen[-1]) if are_codes else 0)
+            self._count.infer(len(order), largest=int(seen[-1]) if are_codes else 0)
             return
         is_int = not self._takes_reals and np.abs(seen).max() <= _LARGEST_INT
         self._intake.data |= {x: y.astype(np.int64) if is_int else y for x, y in numbers.items()}
         if is_index:
             declared = self._declared_count()
-            self._infer_count(declared or int(seen[-1]), is_declared=bool(declared))
+            self._count.infer(declared or int(seen[-1]), is_declared=bool(declared))
 
     def _are_labels(self, least: float, largest: float) -> bool:
         """Whether numbers such as 308, 309 and 330 only name the groups."""
@@ -162,24 +162,14 @@ class Coder:
         is_from_one = self._declared_levels() == [str(at + 1) for at in range(len(levels))]
         if not levels or not is_from_one or doubtful_levels(levels):
             return None
-        is_chosen = len(levels) > len(self._rows) or not labels.is_default_order([*levels.values()])
+        is_chosen = len(levels) > len(self._rows) or not is_default_order([*levels.values()])
         return len(levels) if is_chosen and self._count.counts_categories else None
-
-    def _infer_count(self, count: int, *, is_declared: bool = False, largest: int = 0) -> None:
-        seen, largest = len(self._rows), largest or count
-        self._count.infer(
-            self._coded(count), seen, self._subject, is_declared=is_declared, largest=largest
-        )
-
-    def _coded(self, groups: int) -> CodedColumns:
-        codes = {name: self._intake.data[name] for name in self._columns}
-        return CodedColumns(codes, self._role.first_code or 0, groups, self._count.name)
 
     def _code_in_order(self, order: Sequence[str]) -> None:
         if (first := self._role.first_code) is None:
             why = (
-                f"{self._subject} holds the labels {_some(order)}, and the program does not show "
-                "which number each stands for"
+                f"{self._subject} holds the labels {listed_names(order)}, and the program does not "
+                "show which number each stands for"
             )
             how = "Put numbers in the column, or give every label its number, as in"
             shown = enumerate(order[:_SHOWN])
@@ -198,15 +188,12 @@ class Coder:
             shown[_SHOWN - 2 : -1] = ["and so on"]
         verb = "were" if len(self._columns) > 1 else "was"
         self._intake.notes.append(f"{self._subject} {verb} coded as {', '.join(shown)}.")
-        self._intake.notes += self._lone_labels()
-
-    def _lone_labels(self) -> Iterator[str]:
-        """A mistyped label becomes a group, which the abridged coding of many groups would hide."""
+        # A mistyped label becomes a group, which the abridged coding of many groups would hide.
         lone = [label for label, count in self._rows.items() if count == 1]
         if lone and not self._stated and np.median(list(self._rows.values())) >= _USUAL_ROWS:
-            yield (
-                f"Check the spelling of {_some(lone, _SHOWN)} in {self._subject}: a label that "
-                "occurs only once still counts as a group of its own."
+            self._intake.notes.append(
+                f"Check the spelling of {listed_names(lone, _SHOWN)} in {self._subject}: a label "
+                "that occurs only once still counts as a group of its own."
             )
 
     def _ask_order(
@@ -216,22 +203,20 @@ class Coder:
         role, count = self._role, self._count
         if role.first_code is None:
             return
-        why = f"{self._subject} holds {_some(order)}, and their codes could change the result"
+        why = (
+            f"{self._subject} holds {listed_names(order)}, and their codes could change the result"
+        )
         how = f"List the labels in the order of their codes, from {role.first_code}"
         how += ", with any that no row has." if count.counts_categories else "."
         if numbers is not None and count.is_open and 1 <= numbers[0] <= numbers[-1] <= _LARGEST_INT:
             how += f" If the numbers are the codes themselves, give `{count.name}` with `--set`."
         how += " If the sorted order is the right one, add"
-        shown = labels.in_order(order) if len(order) <= _SHOWN else [SORTED]
+        shown = in_order(order) if len(order) <= _SHOWN else [SORTED]
         option = listing("--levels", self._name, shown)
         codes = max(len(order), int(min(role.last_code or 0, _LEAST_ID)) - role.first_code + 1)
         unless = None
         if may_be_needless and self._intake.usages.declared and (codes > 1 or role.names_groups):
-            unless = Relabelling(self._coded(codes))
+            unless = Relabelling(count.coded(codes))
         self._intake.questions.append(
             Question(why, how, option, self._intake.file, also_gives=count.name, unless=unless)
         )
-
-
-def _some(texts: Sequence[str], most: int = 5) -> str:
-    return listed(list(map(quoted, texts)), most)

@@ -1,18 +1,22 @@
 """The number of groups or categories that a column counts up to."""
 
 import math
+from collections.abc import Sequence
 
 from bfcheck.base.text import as_option
 from bfcheck.inputs.data.intake import Intake
 from bfcheck.inputs.data.questions import SORTED, Question, listing
 from bfcheck.inputs.data.roles import Role
-from bfcheck.models.groups.coded import CodedColumns
+from bfcheck.inputs.sheets.spelling import listed_names
 from bfcheck.models.groups.enlarging import Enlarging
+from bfcheck.models.groups.probe import CodedColumns
 from bfcheck.stan.language.expressions import unparse
 
 
 class GroupCount:
-    def __init__(self, role: Role, intake: Intake) -> None:
+    def __init__(self, columns: Sequence[str], seen: int, role: Role, intake: Intake) -> None:
+        """`seen` is the number of groups that have rows."""
+        self._columns, self._seen, self._first_code = columns, seen, role.first_code or 0
         usages, name = intake.usages, role.size
         self._intake, self.name = intake, name
         sizes_data = name in {unparse(dim) for x in usages.declared.values() for dim in x.dims}
@@ -36,39 +40,42 @@ class GroupCount:
         declared = usages.declared.get(name)
         self.is_open = declared is not None and not declared.dims and given is None
 
-    def state(self, count: int, seen: int, columns: str) -> None:
-        """Sets it, unless it is given. `seen` is the number of groups that have rows."""
+    def coded(self, groups: int) -> CodedColumns:
+        codes = {name: self._intake.data[name] for name in self._columns}
+        return CodedColumns(codes, self._first_code, groups, self.name)
+
+    def state(self, count: int) -> None:
+        """Sets it, unless it is given."""
         if not self.is_open:
             return
         self._intake.data[self.name] = count
-        note = f"`{self.name}` is {count:,}, the number of codes of {columns}."
-        if (unused := count - seen) > 0:
+        note = f"`{self.name}` is {count:,}, the number of codes of {listed_names(self._columns)}."
+        if (unused := count - self._seen) > 0:
             note += f" Of those, {unused:,} {'occurs' if unused == 1 else 'occur'} in no row."
         self._intake.notes.append(note)
 
-    def infer(
-        self, coded: CodedColumns, seen: int, columns: str, *, is_declared: bool, largest: int
-    ) -> None:
+    def infer(self, count: int, *, is_declared: bool = False, largest: int = 0) -> None:
         """Sets it, and asks if it could matter.
 
         `is_declared` says that the file lists them all. `largest` is the count that the column's
         own numbers imply, before their gaps are closed.
         """
-        count, unless = coded.groups, None
-        self.state(count, seen, columns)
+        self.state(count)
+        seen, largest, columns = self._seen, largest or count, listed_names(self._columns)
         if not self.is_open or (is_declared and (self.counts_categories or count == seen)):
             return
         has_gaps, matters = largest > seen, self.counts_categories or self._is_computed_with
+        unless = None
         if not (matters or (has_gaps and self.feels_empty_groups)):
             if self._sizes_data:
                 return
-            unless = Enlarging(coded, only_as_rival=not has_gaps)
+            unless = Enlarging(self.coded(count), only_as_rival=not has_gaps)
         if has_gaps and not matters:
             why = (
                 f"the numbers of {columns} have gaps, and it matters to the program whether "
                 f"`{self.name}` counts the groups that no row has"
             )
-            closing_up = listing("--levels", next(iter(coded.codes)), [SORTED])
+            closing_up = listing("--levels", self._columns[0], [SORTED])
             how = f"If it does not, add `{closing_up}`. If it does, say how many there are, as in"
             count = largest
         else:

@@ -67,9 +67,8 @@ def _missing_codes(
         codes = [x for x in likely_codes(column, role) if f"{x:.15g}" not in vouched]
         rows, texts = np.flatnonzero(np.isin(column.numbers, codes)), [f"{x:.15g}" for x in codes]
     if texts:
-        yield _about_codes(name, column.title, texts, _rows(list(rows)), sheet.file)._replace(
-            line=sheet.lines[rows[0]]
-        )
+        question = _about_codes(name, column.title, texts, _rows(list(rows)), sheet.file)
+        yield question._replace(line=sheet.lines[rows[0]])
 
 
 def _about_codes(name: str, title: str, codes: Sequence[str], where: str, file: str) -> Question:
@@ -80,11 +79,11 @@ def _about_codes(name: str, title: str, codes: Sequence[str], where: str, file: 
 
 
 def _about_rows(sheet: Sheet, rows: list[int], doubt: str, name: str, column: Column) -> Question:
-    why = f"{'each of ' if rows[1:] else ''}{_rows(rows)} {doubt}"
+    why = f"{'each of ' if len(rows) > 1 else ''}{_rows(rows)} {doubt}"
     how = "Remove what is no observation. If the values are real, add"
     option = listing("--real", name, dict.fromkeys(column.cells[row] for row in rows))
     return Question(why, how, option, sheet.file, sheet.lines[rows[0]])
 
 
 def _rows(rows: Sequence[int]) -> str:
-    return f"{'rows' if rows[1:] else 'row'} {listed([row + 1 for row in rows])}"
+    return f"{'rows' if len(rows) > 1 else 'row'} {listed([row + 1 for row in rows])}"

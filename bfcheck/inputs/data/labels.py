@@ -2,47 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
-from decimal import Decimal
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from bfcheck.inputs.data.cells import Column, whole_number
 from bfcheck.inputs.data.missing_codes import non_answers
 from bfcheck.inputs.data.roles import Role
-from bfcheck.inputs.sheets.sheet import NUMBER
+from bfcheck.inputs.sheets.spelling import NUMBER, in_order, is_default_order
 
 _ANSWERS = dict.fromkeys(("no", "n", "false", "f"), 0) | dict.fromkeys(("yes", "y", "true", "t"), 1)
 _RESULTS = dict.fromkeys(("incorrect", "error", "wrong", "failure", "miss"), 0)
 _RESULTS |= dict.fromkeys(("correct", "success", "hit"), 1)
 _COUNTS_ERRORS = re.compile(r"(?i)err|fail|miss|wrong|false|in_?corr|in_?acc|lapse|slip|fault|fehl")
-_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
-"""In the order in which R's usual locales sort it, ahead of digits and letters."""
 _WITH_CODE = re.compile(r"(.+):\s*([-+]?(?:\d+\.?\d*|\.\d+))")
-
-
-def in_order(labels: Iterable[str]) -> list[str]:
-    """Sorts numbers by size, and text regardless of case, as R's `factor` does."""
-    labels = list(labels)
-    with suppress(ArithmeticError):
-        return sorted(labels, key=lambda each: (Decimal(each), each))
-    return sorted(labels, key=lambda each: (each.casefold(), each))
-
-
-def is_default_order(labels: Sequence[str]) -> bool:
-    """Whether some alphabet, and so perhaps nobody, put them in this order."""
-
-    def letters(label: str) -> str:
-        return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", label).casefold())
-
-    def punctuation_first(label: str) -> list[int]:
-        plain = unicodedata.normalize("NFKD", label).casefold()
-        kept = (each for each in plain if not unicodedata.combining(each))
-        return [_PUNCTUATION.find(x) if x in _PUNCTUATION else 100 + ord(x) for x in kept]
-
-    alphabets = (str, letters, punctuation_first)
-    return list(labels) in (in_order(labels), *(sorted(labels, key=each) for each in alphabets))
 
 
 def codes_by_meaning(name: str, labels: Collection[str]) -> dict[str, float] | None:

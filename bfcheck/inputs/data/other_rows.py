@@ -9,7 +9,8 @@ from decimal import Decimal
 import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats
-from bfcheck.inputs.sheets.sheet import MISSING, Sheet
+from bfcheck.inputs.sheets.sheet import Sheet
+from bfcheck.inputs.sheets.spelling import is_missing
 
 _WORDS = (
     r"totals?|sum|means?|average|avg|median|overall|sd|sem|std|st(andard|d)?\.? ?(dev|err)\w*"
@@ -54,7 +55,7 @@ def _at_the_end(sheet: Sheet, columns: Sequence[Floats], used: Sequence[int]) ->
     count, skipped = len(sheet.rows), {line for line, _ in sheet.skipped}
     for start in range(max(count - _LAST_ROWS, _FEWEST_ROWS), count):
         is_set_apart = sheet.lines[start] - 1 in skipped
-        lacks_cell = bool(_new_in(sheet, start, lambda cell: cell.casefold() in MISSING))
+        lacks_cell = bool(_new_in(sheet, start, is_missing))
         # Among remarks, a word such as `average` says nothing of its row.
         is_named = any(
             at == 0 or at in used or lacks_cell or is_set_apart
@@ -67,7 +68,8 @@ def _at_the_end(sheet: Sheet, columns: Sequence[Floats], used: Sequence[int]) ->
         chances = [_chance(columns, row, slice(start)) for row in range(start, count)]
         all_match = len(chances) > 1 and max(chances) < 1
         threshold = _BY_CHANCE_IF_HINTED if lacks_cell or all_match else _BY_CHANCE
-        threshold = _BY_CHANCE_IF_MARKED if is_marked else threshold
+        if is_marked:
+            threshold = _BY_CHANCE_IF_MARKED
         if chances[0] < 1 and math.prod(chances) < threshold:
             return range(start, count)
     return range(0)
@@ -109,7 +111,9 @@ def _subtotals(sheet: Sheet, columns: Sequence[Floats]) -> Iterator[int]:
 def _runs_above(is_plain: Bools) -> Iterator[tuple[int, slice]]:
     """Yields some of the other rows, each with the nearest run of plain ones."""
     edges = np.flatnonzero(np.diff(is_plain, prepend=False, append=False)).reshape(-1, 2)
-    for row in np.flatnonzero(~is_plain)[:200] if edges.size else ():
+    if not edges.size:
+        return
+    for row in np.flatnonzero(~is_plain)[:200]:
         nearest = max(np.searchsorted(edges[:, 0], row) - 1, 0)
         yield int(row), slice(*edges[nearest])
 

@@ -44,7 +44,7 @@ class Dump(NamedTuple):
 
 
 def parse_dump(text: str, file: str, declared: Collection[str]) -> Dump:
-    parser, data, levels = _Parser(text, file), Data(), {}
+    parser, data, levels = _DumpParser(text, file), Data(), {}
     while parser.kind != "end":
         start, (name, value) = parser.start, parser.assignment()
         for key, each in (value if isinstance(value, dict) else {name: value}).items():
@@ -56,9 +56,8 @@ def parse_dump(text: str, file: str, declared: Collection[str]) -> Dump:
                     raise parser.error(f"`{key}` is a list within a list", _WRITE_DUMP, start)
                 continue
             if is_used and None in each.values:
-                place = np.unravel_index(
-                    each.values.index(None), each.shape or len(each.values), "F"
-                )
+                shape = each.shape or len(each.values)
+                place = np.unravel_index(each.values.index(None), shape, "F")
                 why = f"`{key}[{', '.join(str(at + 1) for at in place)}]` is missing (NA)"
                 raise parser.error(why, "Stan takes no missing values.", start)
             data[key] = _as_array(each)
@@ -77,27 +76,27 @@ def _as_array(vector: _Vector) -> Any:
         by_code = dict(enumerate(vector.levels, 1))
         return [by_code.get(each) for each in values]
     if isinstance(values, range):
-        return np.arange(values.start, values.stop, values.step).reshape(
-            vector.shape or -1, order="F"
-        )
+        numbers = np.arange(values.start, values.stop, values.step)
+        return numbers.reshape(vector.shape or -1, order="F")
     shape = vector.shape or ([] if len(values) == 1 else [-1])
     return np.array(values, object).reshape(shape, order="F").tolist()
 
 
-class _Parser:
+class _DumpParser:
     def __init__(self, text: str, file: str) -> None:
         self._text, self._file, self._tokens = text, file, _TOKEN.finditer(text)
-        self._count = text.count(",")
+        self._values = 0
         self.frames: list[list[str]] = []
         """The columns of each data frame so far."""
         self.kind, self.word, self.start = "", "", 0
         self._advance()
-        if self._count > limits.DUMP_VALUES:
-            raise self._too_many()
+        self._count(text.count(","))
 
-    def _too_many(self) -> InputError:
-        why = f"the data are past the limit of {limits.DUMP_VALUES:,} values"
-        return self.error(why, "Keep only the variables that the programs declare, or use JSON.")
+    def _count(self, more: int) -> None:
+        self._values += more
+        if self._values > limits.DUMP_VALUES:
+            why = f"the data are past the limit of {limits.DUMP_VALUES:,} values"
+            raise self.error(why, "Keep only the variables that the programs declare, or use JSON.")
 
     def _advance(self) -> str:
         passed = self.word
@@ -108,7 +107,9 @@ class _Parser:
         return passed
 
     def _accept(self, *marks: str) -> bool:
-        return self.kind == "mark" and self.word in marks and bool(self._advance())
+        if is_next := self.kind == "mark" and self.word in marks:
+            self._advance()
+        return is_next
 
     def error(self, why: str, fix: str = _WRITE_DUMP, start: int | None = None) -> InputError:
         line = self._text.count("\n", 0, self.start if start is None else start) + 1
@@ -171,9 +172,7 @@ class _Parser:
         last = self._number()
         if not (isinstance(first, int) and isinstance(last, int)):
             raise self.error("a range such as `1:5` needs whole numbers")
-        self._count += abs(last - first)
-        if self._count > limits.DUMP_VALUES:
-            raise self._too_many()
+        self._count(abs(last - first))
         step = 1 if last >= first else -1
         return _Vector(range(first, last + step, step))
 
@@ -208,10 +207,8 @@ class _Parser:
                 self.frames.append(list(value))
             return value
         given = {name: list(x.values) for name, x in attributes.items() if isinstance(x, _Vector)}
-        shape, levels = (
-            given.get("dim", given.get(".Dim")),
-            given.get("levels", given.get(".Label")),
-        )
+        shape = given.get("dim", given.get(".Dim"))
+        levels = given.get("levels", given.get(".Label"))
         if shape is not None:
             is_whole = all(isinstance(each, int) and each >= 0 for each in shape)
             if not is_whole or math.prod(shape) != len(value.values) or not 0 < len(shape) < 32:

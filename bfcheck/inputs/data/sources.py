@@ -11,11 +11,9 @@ from bfcheck.base.errors import InputError, suggest
 from bfcheck.base.paths import is_fit
 from bfcheck.base.text import listed, loose_name, quoted
 from bfcheck.inputs.data.intake import Intake
-from bfcheck.inputs.data.needless import still_open
-from bfcheck.inputs.data.questions import Question, asking
-from bfcheck.inputs.data.reading import read_data
+from bfcheck.inputs.data.questions import Question, asking, still_open
+from bfcheck.inputs.data.reading import read_data, read_variables
 from bfcheck.inputs.data.table import missing_from_table
-from bfcheck.inputs.data.variables import read_variables
 from bfcheck.inputs.files import as_data
 from bfcheck.models.stan import StanModel
 from bfcheck.records.options import Answers

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from bfcheck.inputs.data.intake import Intake
 from bfcheck.inputs.data.questions import answer_for
 from bfcheck.inputs.data.roles import Role, coded_together, role_of
 from bfcheck.inputs.files import WRITE_JSON
-from bfcheck.inputs.sheets.sheet import ABSENT, Sheet
+from bfcheck.inputs.sheets.sheet import Sheet
+from bfcheck.inputs.sheets.spelling import ABSENT, listed_names
 from bfcheck.stan.language.expressions import Name, unparse
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.syntax import Declaration
@@ -50,9 +52,7 @@ def missing_from_table(program: Program, name: str, file: str, header: Sequence[
     declaration = program.syntax.declared("data")[name]
     why = f"`{name}` is declared here, and {file} has no column for it"
     others = [each for each in header if each and each not in program.syntax.declared("data")]
-    fix = (
-        suggest(name, others) or f"Its columns are {listed([quoted(x) for x in header if x], 12)}."
-    )
+    fix = suggest(name, others) or f"Its columns are {listed_names(filter(None, header), 12)}."
     if not declaration.dims:
         fix = f"Give its value with `--set {name}=...`, or in the first row of a column `{name}`."
     elif len(declaration.dims) > 1:
@@ -72,15 +72,13 @@ def _not_one_column(declaration: Declaration) -> tuple[str, str]:
     )
 
 
-class Table:
+class TableReader:
     def __init__(self, sheet: Sheet, intake: Intake) -> None:
         self._sheet, self._intake, self._data = sheet, intake, intake.data
         self._usages, self._declared = intake.usages, intake.usages.declared
         self._read_columns: dict[int, tuple[str, Column, Role]] = {}
         """By position, each with the name that options know it by."""
         self._taken: set[int] = set()
-        self._lengths: dict[str, str] = {}
-        """Each size that is the number of rows, with a column that has it."""
 
     def _error(self, why: str, fix: str) -> InputError:
         return self._sheet.error(None, why, fix)
@@ -90,7 +88,8 @@ class Table:
         if not sheet.rows:
             raise self._error("the table has no rows", "Add one for each observation.")
         intake.header = sheet.header
-        intake.notes += [f"The table is {quoted(sheet.name)}."] if sheet.name else []
+        if sheet.name:
+            intake.notes.append(f"The table is {quoted(sheet.name)}.")
         intake.notes += self._skipped_rows()
         vectors = dict(self._read_declared())
         self._set_lengths(vectors)
@@ -119,16 +118,16 @@ class Table:
                 self._intake.give(name, self._scalar(at, name))
 
     def _set_lengths(self, vectors: Mapping[str, int]) -> None:
-        rows, read = (
-            len(self._sheet.rows),
-            {*vectors, *self._data} - self._intake.answers.set.keys(),
-        )
+        rows = len(self._sheet.rows)
+        read = {*vectors, *self._data} - self._intake.answers.set.keys()
+        # Each size that is the number of rows, with a column that has it.
+        lengths: dict[str, str] = {}
         for name, declaration in self._declared.items():
             if name in read and declaration.dims and isinstance(declaration.dims[0], Name):
-                self._lengths.setdefault(declaration.dims[0].label, name)
-        for size, name in self._lengths.items():
+                lengths.setdefault(declaration.dims[0].label, name)
+        for size, name in lengths.items():
             self._refuse_group_values(size, name, vectors)
-        if sizes := [size for size in self._lengths if size not in self._data]:
+        if sizes := [size for size in lengths if size not in self._data]:
             self._data |= dict.fromkeys(sizes, rows)
             names, verb = listed([f"`{x}`" for x in sizes]), "is" if len(sizes) == 1 else "are"
             self._intake.notes.append(f"{names} {verb} {rows:,}, the number of rows.")
@@ -146,7 +145,7 @@ class Table:
             raise InputError(why, sheet.file, empty[0], "Fill it in, or remove the line.")
         if lines := sorted([*empty, *(line for line, row in sheet.skipped if any(row))]):
             what = "Empty lines, comments and repeated headers were skipped"
-            yield f"{what}: {'lines' if lines[1:] else 'line'} {listed(lines)}."
+            yield f"{what}: {'lines' if len(lines) > 1 else 'line'} {listed(lines)}."
 
     def _position(self, name: str, *, loosely: bool) -> int | None:
         header = self._sheet.header
@@ -154,11 +153,8 @@ class Table:
         if not found and loosely:
             alike = (at for at, each in enumerate(header) if loose_name(each) == loose_name(name))
             found = [at for at in alike if header[at] not in self._declared]
-        if len(found) > 1:
-            why = f"there are {len(found)} columns named {quoted(name)}"
-            raise self._error(why, "Keep one of them.")
         self._taken.update(found)
-        return found[0] if found else None
+        return self._sheet.only(found, name)
 
     def _vector(self, at: int, name: str, role: Role, advice: str = "") -> Column:
         sheet, intake = self._sheet, self._intake
@@ -171,7 +167,9 @@ class Table:
             intake.notes.append(f"`{name}` is the column {quoted(column.title)}.")
         declaration, numbers = self._declared.get(name), column.numbers
         if declaration and declaration.base == "int" and numbers is not None:
-            for row in np.flatnonzero(~np.isfinite(numbers) | (numbers != np.round(numbers)))[:1]:
+            is_whole = np.isfinite(numbers) & (numbers == np.round(numbers))
+            if not is_whole.all():
+                row = int(is_whole.argmin())
                 why = f"`{name}` is declared `int`, and row {row + 1} has {numbers[row]:g}"
                 raise sheet.error(row, why, "Give whole numbers, or declare it `real`.")
         return column
@@ -185,7 +183,7 @@ class Table:
     def _scalar(self, at: int, name: str) -> Any:
         sheet = self._sheet
         is_given_once = all(row[at] in ("", "NA", ABSENT) for row in sheet.rows[1:])
-        source = sheet.first_row() if is_given_once else sheet
+        source = replace(sheet, rows=sheet.rows[:1]) if is_given_once else sheet
         values = ColumnReader(source, at, name, self._intake.answers).read(Role()).numbers
         if values is None or len(set(values)) > 1:
             why = f"`{name}` is declared as one number, and its column is not that"
@@ -237,10 +235,8 @@ class Table:
         """Refuses a column that needs one value for each group, and not for each row."""
         for index in vectors:
             declaration = self._declared[index]
-            limits = {
-                *self._usages.of[index].group_sizes,
-                *map(unparse, declaration.bounds.values()),
-            }
+            bounds = map(unparse, declaration.bounds.values())
+            limits = {*self._usages.of[index].group_sizes, *bounds}
             rows = unparse(declaration.dims[0])
             if declaration.base == "int" and size in limits and rows != size:
                 why = (
@@ -252,13 +248,11 @@ class Table:
     def _read_undeclared(self) -> None:
         """The user's own code may read these. With no programs, it shows which columns are used."""
         sheet, intake = self._sheet, self._intake
+        known = {"", *self._declared, *self._data}
         others = {
             name: at
             for at, name in enumerate(sheet.header)
-            if name
-            and at not in self._taken
-            and name not in self._declared
-            and name not in self._data
+            if name not in known and at not in self._taken
         }
         code = intake.own_code or ""
         named = {name for name in others if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code)}

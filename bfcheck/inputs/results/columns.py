@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import StrEnum
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -10,19 +11,25 @@ import numpy as np
 from bfcheck.base.arrays import Bools, Floats
 from bfcheck.base.errors import InputError
 from bfcheck.base.text import listed, quoted
-from bfcheck.inputs.sheets.sheet import LOST_SUBSCRIPTS, MISSING, Sheet, plain_name
+from bfcheck.inputs.sheets.sheet import LOST_SUBSCRIPTS, Sheet, plain_name
+from bfcheck.inputs.sheets.spelling import is_missing, listed_names
 from bfcheck.records.simulation import Design
 
 _MAX_LOG_BF = 1e300
 """An infinite log Bayes factor is clipped to this, so that differences are not NaN."""
 
 
-class _Kind(NamedTuple):
+class _Quantity(StrEnum):
+    LOG_BF = "natural log Bayes factor"
+    BF = "Bayes factor"
+    LOG_EVIDENCE = "log evidence"
+    PROBABILITY = "posterior probability"
+
+
+class _ResultKind(NamedTuple):
     """A kind of result, whose columns are named `<stem>_<model>`, or `<stem>` for two models."""
 
-    meaning: Literal[
-        "natural log Bayes factor", "Bayes factor", "log evidence", "posterior probability"
-    ]
+    quantity: _Quantity
     stems: tuple[str, ...]
     has_reference: bool = False
     """Whether the first model has a column too."""
@@ -40,15 +47,15 @@ def _stems(prefixes: tuple[str, ...], *endings: str) -> tuple[str, ...]:
 _LOGS = ("log_", "ln_", "log_e_")
 _PROBABILITY = ("prob", "probability", "post_prob", "posterior", "posterior_probability")
 _KINDS = (
-    _Kind("natural log Bayes factor", _stems(_LOGS, "", "10")),
-    _Kind("log evidence", ("log_evidence", "logml"), has_reference=True),
-    _Kind("natural log Bayes factor", _stems(_LOGS, "01"), sign=-1),
-    _Kind("Bayes factor", _stems(("",), "", "10")),
-    _Kind("Bayes factor", _stems(("",), "01"), sign=-1),
-    _Kind("posterior probability", _PROBABILITY, has_reference=True),
-    _Kind("posterior probability", _PROBABILITY),
-    _Kind("posterior probability", ("p",), has_reference=True),
-    _Kind("posterior probability", ("p",)),
+    _ResultKind(_Quantity.LOG_BF, _stems(_LOGS, "", "10")),
+    _ResultKind(_Quantity.LOG_EVIDENCE, ("log_evidence", "logml"), has_reference=True),
+    _ResultKind(_Quantity.LOG_BF, _stems(_LOGS, "01"), sign=-1),
+    _ResultKind(_Quantity.BF, _stems(("",), "", "10")),
+    _ResultKind(_Quantity.BF, _stems(("",), "01"), sign=-1),
+    _ResultKind(_Quantity.PROBABILITY, _PROBABILITY, has_reference=True),
+    _ResultKind(_Quantity.PROBABILITY, _PROBABILITY),
+    _ResultKind(_Quantity.PROBABILITY, ("p",), has_reference=True),
+    _ResultKind(_Quantity.PROBABILITY, ("p",)),
 )
 """In order of preference."""
 _UNDIRECTED = set(map(plain_name, (*_stems((*_LOGS, ""), ""), *_PROBABILITY)))
@@ -77,10 +84,12 @@ def read_results(sheet: Sheet, design: Design, direction: Direction | None) -> R
         raise sheet.error(None, why, "Leave `--direction` out, or rename the column.")
     if is_open and not direction and "bayesfactor" in plain_name(title) and title != "bayes_factor":
         raise ask_direction(sheet, title, design.models, "is that of the null model in SPSS")
-    kind = kind._replace(sign=-1) if direction == "01" else kind
+    if direction == "01":
+        kind = kind._replace(sign=-1)
     values = np.column_stack([sheet.numbers(at) for at in columns])
-    names = listed([quoted(sheet.header[at]) for at in columns])
-    note = f"The {'columns' if columns[1:] else 'column'} {names} {_reading(kind, design.models)}."
+    names = listed_names(sheet.header[at] for at in columns)
+    noun = "columns" if len(columns) > 1 else "column"
+    note = f"The {noun} {names} {_reading(kind, design.models)}."
     # `log_bf` is the column that `simulate` writes, so an inverse there is a fault to be found.
     undirected = title if is_open and not direction and title != "log_bf" else None
     return Results(_converted(sheet, design, kind, values), note, undirected)
@@ -111,22 +120,20 @@ def order_by_columns(sheet: Sheet, models: list[str]) -> list[str] | None:
 
 
 def _is_filled(sheet: Sheet, column: int) -> bool:
-    return any(row[column].casefold() not in MISSING for row in sheet.rows)
+    return not all(is_missing(row[column]) for row in sheet.rows)
 
 
-def _present(sheet: Sheet, models: list[str]) -> Iterator[tuple[_Kind, list[int]]]:
+def _present(sheet: Sheet, models: list[str]) -> Iterator[tuple[_ResultKind, list[int]]]:
     has_bayes_factors = any(re.search("(?i)bf|bayes", name) for name in sheet.header)
     for kind in _KINDS:
         # `p` is likelier a p-value, and so is `p_H1` beside a Bayes factor of some unknown name.
         is_p = "p" in kind.stems
         if is_p and has_bayes_factors and not kind.has_reference:
             continue
-        has_bare = len(models) == 2 and not kind.has_reference and not is_p
+        bare = kind.stems if len(models) == 2 and not kind.has_reference and not is_p else ()
         wanted = models if kind.has_reference else models[1:]
-        found = [
-            _one_of(sheet, [f"{stem}_{name}" for stem in kind.stems] + [*kind.stems] * has_bare)
-            for name in wanted
-        ]
+        names = ([*(f"{stem}_{model}" for stem in kind.stems), *bare] for model in wanted)
+        found = [_one_of(sheet, each) for each in names]
         if len(columns := [at for at in dict.fromkeys(found) if at is not None]) == len(wanted):
             yield kind, columns
 
@@ -146,25 +153,25 @@ def _one_of(sheet: Sheet, names: list[str]) -> int | None:
     return next(iter(filled + found), None)
 
 
-def _reading(kind: _Kind, models: list[str]) -> str:
+def _reading(kind: _ResultKind, models: list[str]) -> str:
     others = listed(models if kind.has_reference else models[1:])
     whose = others if kind.sign == 1 else models[0]
-    if "Bayes factor" in kind.meaning:
-        whose = " over ".join([others, models[0]][:: kind.sign])
-    verb = "were" if kind.has_reference or models[2:] else "was"
-    return f"{verb} read as the {kind.meaning} of {whose}"
+    if kind.quantity in (_Quantity.BF, _Quantity.LOG_BF):
+        whose += f" over {models[0] if kind.sign == 1 else others}"
+    verb = "were" if kind.has_reference or len(models) > 2 else "was"
+    return f"{verb} read as the {kind.quantity} of {whose}"
 
 
-def _converted(sheet: Sheet, design: Design, kind: _Kind, values: Floats) -> Floats:
+def _converted(sheet: Sheet, design: Design, kind: _ResultKind, values: Floats) -> Floats:
     offsets = np.array(design.offsets or 0.0)
-    if kind.meaning == "log evidence":
+    if kind.quantity is _Quantity.LOG_EVIDENCE:
         _refuse(sheet, np.isinf(values.max(axis=1)), "these log evidences give no probabilities")
         return values - offsets
-    if kind.meaning == "posterior probability":
+    if kind.quantity is _Quantity.PROBABILITY:
         if not kind.has_reference:
             values = np.column_stack([1 - values.sum(axis=1), values])[:, :: kind.sign]
         return _log_probabilities(sheet, values) - np.log(design.priors)
-    if kind.meaning == "Bayes factor":
+    if kind.quantity is _Quantity.BF:
         why = "a Bayes factor is negative; call a column of logs `log_bf`"
         _refuse(sheet, values.min(axis=1) < 0, why)
         with np.errstate(divide="ignore"):
@@ -182,7 +189,7 @@ def _no_results(sheet: Sheet, models: list[str]) -> InputError:
             how += " in R's read.csv" if ".." in name else " in Excel's plain “CSV” (cp1252)"
             return sheet.error(None, f"the column `{name}` {how}", fix)
     fix = "Add `log_bf` or `prob`."
-    if models[2:]:
+    if len(models) > 2:
         fix = f"Add {listed([f'`log_bf_{name}`' for name in models[1:]])}."
     elif any(name.casefold() == "p" for name in sheet.header):
         fix += f" `p` may be a p-value. If it is the probability of {models[1]}, call it `prob`."
@@ -192,9 +199,8 @@ def _no_results(sheet: Sheet, models: list[str]) -> InputError:
 
 def _log_probabilities(sheet: Sheet, values: Floats) -> Floats:
     """Returns the logs of posterior probabilities, allowing for any that were rounded to 0."""
-    is_wrong = ((values < -1e-9) | (values > 1 + 1e-9)).any(axis=1) | (
-        np.abs(values.sum(axis=1) - 1) > 0.02
-    )
+    is_wrong = ((values < -1e-9) | (values > 1 + 1e-9)).any(axis=1)
+    is_wrong |= np.abs(values.sum(axis=1) - 1) > 0.02
     _refuse(sheet, is_wrong, "these are not probabilities between 0 and 1 with a sum of 1")
     return np.log(_unrounded(sheet, values, "probabilities are rounded to 0 or 1", 0.25e-15))
 
@@ -220,6 +226,5 @@ def _unrounded(sheet: Sheet, values: Floats, rounding: str, least: float) -> Flo
 def _refuse(sheet: Sheet, is_wrong: Bools, why: str) -> None:
     """Raises an error at the first row that is marked as wrong, if there is one."""
     if is_wrong.any():
-        raise sheet.error(
-            int(is_wrong.argmax()), why, "Correct the row, or write `NA` for a failed simulation."
-        )
+        fix = "Correct the row, or write `NA` for a failed simulation."
+        raise sheet.error(int(is_wrong.argmax()), why, fix)

@@ -11,13 +11,13 @@ from bfcheck.base import limits
 from bfcheck.base.arrays import Floats, Ints
 from bfcheck.base.errors import InputError, suggest
 from bfcheck.base.text import decoded, listed
-from bfcheck.inputs.data.labels import is_default_order
 from bfcheck.inputs.files import read_bytes, read_start
 from bfcheck.inputs.results.columns import Direction, ask_direction, order_by_columns, read_results
 from bfcheck.inputs.schema import ROUNDING
-from bfcheck.inputs.sheets.finding import Search
+from bfcheck.inputs.sheets.finding import Wanted
 from bfcheck.inputs.sheets.reading import read_sheet
-from bfcheck.inputs.sheets.sheet import ABSENT, MISSING, Sheet, plain_name
+from bfcheck.inputs.sheets.sheet import Sheet, plain_name
+from bfcheck.inputs.sheets.spelling import ABSENT, is_default_order, is_missing
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
 
@@ -57,16 +57,16 @@ def read_study(
             f"The models, their priors and any acceptance rates are those of {source.file}."
         )
     recorded = _numbered_texts(source, "model")
-    labels = _true_labels(sheet, models or recorded)
+    column = sheet.find(_TRUE_MODEL)
+    assert column is not None
+    labels = _true_labels(sheet, column, models or recorded)
     if models and recorded and models != recorded:
-        raise source.error(
-            None, f"the models here are {listed(recorded)}, in that order", "Leave `--models` out."
-        )
-    names = models or recorded or _infer_models(sheet, labels, notes)
+        why = f"the models here are {listed(recorded)}, in that order"
+        raise source.error(None, why, "Leave `--models` out.")
+    names = models or recorded or _infer_models(sheet, column, labels, notes)
     if len(set(names)) < max(2, len(names)):
-        raise sheet.error(
-            None, "a Bayes factor needs two or more models, each named once", "Check `--models`."
-        )
+        why = "a Bayes factor needs two or more models, each named once"
+        raise sheet.error(None, why, "Check `--models`.")
     design = _read_design(source, names, priors)
     results = read_results(sheet, design, direction)
     evidence = results.log_evidence
@@ -75,9 +75,8 @@ def read_study(
     if results.undirected and _favours_the_wrong_model(true_model, evidence):
         raise ask_direction(sheet, results.undirected, names, "mostly favours the wrong model")
     # A row with no model is padding, unless it has `NA`, which bfcheck writes for a failure.
-    is_simulation = (true_model >= 0) | np.array(
-        [label.upper() in ("NA", ABSENT) for label in labels], dtype=bool
-    )
+    has_failed = np.array([label.upper() in ("NA", ABSENT) for label in labels], dtype=bool)
+    is_simulation = (true_model >= 0) | has_failed
     if not is_simulation.any():
         raise sheet.error(None, "the table has no rows", "Add one for each simulation.")
     tried, kept = (_numbered_columns(source, name, len(names)) for name in ("tried", "kept"))
@@ -100,15 +99,14 @@ def _read_results(path: Path, sheet_name: str | None) -> Sheet:
         return len(row) > 1 and plain_name(_TRUE_MODEL) in map(plain_name, row)
 
     content = read_bytes(path, limits.DATA_BYTES)
-    if not (sheet := read_sheet(content, str(path), Search(has_key, sheet_name))):
+    if not (sheet := read_sheet(content, str(path), Wanted(has_key, sheet_name))):
         why = f"no header row with `{_TRUE_MODEL}` and a result was found"
         raise InputError(why, str(path), fix=f"Give it the columns `{_TRUE_MODEL}` and `log_bf`.")
     return sheet
 
 
-def _true_labels(sheet: Sheet, models: list[str]) -> list[str]:
+def _true_labels(sheet: Sheet, column: int, models: list[str]) -> list[str]:
     """SPSS and Stata store a factor of models as numbers, with the names as their labels."""
-    column = _required_column(sheet, _TRUE_MODEL)
     names = sheet.levels.get(column, {})
     known = _NULLS | {each.casefold() for each in models}
     says_which = any(_normalise_label(each).casefold() in known for each in names.values())
@@ -125,12 +123,6 @@ def _favours_the_wrong_model(true_model: Ints, evidence: Floats) -> bool:
     below = (first.size - np.searchsorted(first, second, "right")).sum()
     spread = math.sqrt(first.size * second.size * (first.size + second.size + 1) / 3)
     return bool(below - above > 2 * spread)
-
-
-def _required_column(sheet: Sheet, name: str) -> int:
-    column = sheet.find(name)
-    assert column is not None
-    return column
 
 
 def _normalise_label(text: str) -> str:
@@ -153,34 +145,33 @@ def _numbered_texts(sheet: Sheet, stem: str) -> list[str]:
 
 def _numbered_columns(sheet: Sheet, stem: str, count: int) -> Floats | None:
     """Returns the columns `stem_1` to `stem_<count>` as a matrix, or None if any is missing."""
-    columns = [
-        column for at in range(count) if (column := sheet.find(f"{stem}_{at + 1}")) is not None
-    ]
+    found = (sheet.find(f"{stem}_{at + 1}") for at in range(count))
+    columns = [each for each in found if each is not None]
     if len(columns) < count:
         return None
     return np.column_stack([sheet.numbers(column) for column in columns])
 
 
-def _infer_models(sheet: Sheet, labels: list[str], notes: list[str]) -> list[str]:
+def _infer_models(sheet: Sheet, column: int, labels: list[str], notes: list[str]) -> list[str]:
     """Returns the models' names in order, with the Bayes factor's denominator first.
 
     A wrong order would invert the Bayes factor, so this raises an error rather than guess.
     """
     spellings: dict[str, str] = {}
     for label, _ in Counter(labels).most_common():
-        if label.casefold() not in MISSING:
+        if not is_missing(label):
             spellings.setdefault(label.casefold(), label)
     found = sorted(spellings.values())
     if set(found) <= {"0", "1"}:
         return ["0", "1"]
+    # Names such as `M1` and `M2` share one stem.
     numbered = {name: re.fullmatch(r"(\D*)(\d{1,9})", name.casefold()) for name in found}
-    if len(found) <= limits.MODELS and len(
-        {match[1] if match else name for name, match in numbered.items()}
-    ) == 1 < len(found):
+    stems = {match[1] if match else name for name, match in numbered.items()}
+    if 1 < len(found) <= limits.MODELS and len(stems) == 1:
         found.sort(key=lambda name: int(re.sub(r"\D", "", name)))
     elif len(found) == 2 and len(spellings.keys() & _NULLS) == 1:
         found.sort(key=lambda name: name.casefold() not in _NULLS)
-    elif ordered := order_by_columns(sheet, found) or _declared_order(sheet, found):
+    elif ordered := order_by_columns(sheet, found) or _declared_order(sheet, column, found):
         found = ordered
     else:
         rare = min(found, key=labels.count)
@@ -195,9 +186,9 @@ def _infer_models(sheet: Sheet, labels: list[str], notes: list[str]) -> list[str
     return found
 
 
-def _declared_order(sheet: Sheet, found: list[str]) -> list[str] | None:
+def _declared_order(sheet: Sheet, column: int, found: list[str]) -> list[str] | None:
     """Returns the order of a factor's levels, unless that is merely the alphabet's."""
-    levels = sheet.levels.get(_required_column(sheet, _TRUE_MODEL), {}).values()
+    levels = sheet.levels.get(column, {}).values()
     order = [each for each in map(_normalise_label, levels) if each in found]
     return order if len(order) == len(found) and not is_default_order(order) else None
 
@@ -206,25 +197,20 @@ def _true_model_indices(
     sheet: Sheet, labels: list[str], names: list[str], evidence: Floats
 ) -> Ints:
     """Returns the index of each row's true model, or -1 for a row that names none."""
-    position = {name.casefold(): at for at, name in enumerate(names)} | {
-        _normalise_label(name): at for at, name in enumerate(names)
-    }
+    position = {name.casefold(): at for at, name in enumerate(names)}
+    position |= {_normalise_label(name): at for at, name in enumerate(names)}
     if not any(label.casefold() in position or label in position for label in set(labels)):
         position = {str(at): at for at in range(len(names))}
     indices = np.full(len(labels), -1)
     for row, label in enumerate(labels):
         if (index := position.get(label, position.get(label.casefold()))) is not None:
             indices[row] = index
-        elif label.casefold() not in MISSING:
-            raise sheet.error(
-                row,
-                f"`{label}` is not one of the models {listed(names)}",
-                suggest(label, names) or "Correct it, or remove the row.",
-            )
+        elif not is_missing(label):
+            why = f"`{label}` is not one of the models {listed(names)}"
+            raise sheet.error(row, why, suggest(label, names) or "Correct it, or remove the row.")
         elif not np.isnan(evidence[row]).any():
-            raise sheet.error(
-                row, "this row has a result but no true model", "Add it, or remove the row."
-            )
+            why = "this row has a result but no true model"
+            raise sheet.error(row, why, "Add it, or remove the row.")
     return indices
 
 

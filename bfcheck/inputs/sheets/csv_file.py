@@ -9,8 +9,9 @@ from functools import partial
 
 from bfcheck.base import limits
 from bfcheck.base.errors import InputError
-from bfcheck.inputs.sheets.finding import Header, Rows, Search, find_header, sheet_under
-from bfcheck.inputs.sheets.sheet import MISSING, NUMBER, Sheet, refuse_large_table
+from bfcheck.inputs.sheets.finding import Header, Rows, Wanted, find_header, sheet_under
+from bfcheck.inputs.sheets.sheet import Sheet, refuse_large_table
+from bfcheck.inputs.sheets.spelling import NUMBER, is_number_or_missing
 
 _DELIMITERS = ",;\t| "
 _LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
@@ -19,13 +20,15 @@ _FEWEST_NUMBERED = 4
 _FILLED_LINE = re.compile(r"\w[^\r\n]*+")
 
 
-def parse_csv(text: str, file: str, search: Search) -> Sheet | None:
+def parse_csv(text: str, file: str, wanted: Wanted) -> Sheet | None:
     """Takes the first delimiter and row that are most like a header, if any is at all like one."""
     csv.field_size_limit(limits.TABLE_LINE)
-    headers = {each: _header(text, file, each, search) for each in _DELIMITERS}
+    headers = {each: _header(text, file, each, wanted) for each in _DELIMITERS}
     delimiter = max(headers, key=lambda each: headers[each].likeness)
     if not (header := headers[delimiter]).likeness:
-        _refuse_unreadable(text, file)
+        # This raises the error, if there is one, that kept the header from being found.
+        for each in _DELIMITERS[:3]:
+            find_header(_rows(text, file, each), len)
         return None
     # Counting the lines is far quicker than reading them.
     _, names = next(itertools.islice(_rows(text, file, delimiter), header.rows_above, None))
@@ -35,16 +38,16 @@ def parse_csv(text: str, file: str, search: Search) -> Sheet | None:
     if delimiter == "," and _is_one_column_with_decimal_commas(sheet):
         sheet.rows[:] = [[",".join(row)] for row in sheet.rows]
     # With spaces between the cells, one that is left out moves the others.
-    fewest = len(set(names) - {""}) if search.is_data and delimiter == " " else 0
+    fewest = len(set(names) - {""}) if wanted.is_data and delimiter == " " else 0
     _refuse_swallowed_rows(sheet)
     _square(sheet, fewest)
     return sheet
 
 
-def _header(text: str, file: str, delimiter: str, search: Search) -> Header:
+def _header(text: str, file: str, delimiter: str, wanted: Wanted) -> Header:
     def likeness(row: list[str]) -> float:
         is_split_elsewhere = delimiter == " " and re.search("[,;\t|]", "".join(row))
-        return 0 if is_split_elsewhere else search.likeness(row)
+        return 0 if is_split_elsewhere else wanted.likeness(row)
 
     def readable_rows() -> Rows:
         """With a wrong delimiter, a quote may seem never to end."""
@@ -52,12 +55,6 @@ def _header(text: str, file: str, delimiter: str, search: Search) -> Header:
             yield from _rows(text, file, delimiter)
 
     return find_header(readable_rows(), likeness)
-
-
-def _refuse_unreadable(text: str, file: str) -> None:
-    """Raises the error, if there is one, that kept the header from being found."""
-    for delimiter in _DELIMITERS[:3]:
-        find_header(_rows(text, file, delimiter), len)
 
 
 def _rows(text: str, file: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -96,7 +93,7 @@ def _holds_rows(sheet: Sheet, row: list[str], column: int) -> bool:
 
     def fits(cells: list[str], start: int) -> bool:
         tested = [cells[at - start].strip() for at in numeric if 0 <= at - start < len(cells)]
-        return all(NUMBER.fullmatch(x) or x.casefold() in MISSING for x in tested) and any(tested)
+        return all(map(is_number_or_missing, tested)) and any(tested)
 
     if not numeric:
         return any(len(cells) >= width for cells in later)
@@ -117,24 +114,23 @@ def _is_one_column_with_decimal_commas(sheet: Sheet) -> bool:
     return len(sheet.header) == 1 and are_numbers and not _are_numbered(sheet)
 
 
+def _has_unnamed_row_names(sheet: Sheet) -> bool:
+    """R's write.table leaves the column of row names out of the header."""
+    rows = sheet.rows
+    if len(rows) <= 2 or any(len(row) != len(sheet.header) + 1 for row in rows):
+        return False
+    # A delimiter at the end of each row adds a cell too, and so does a decimal comma.
+    if not any(row[-1] for row in rows) or len({row[0] for row in rows}) < len(rows):
+        return False
+    has_points = any("." in cell for row in rows for cell in row)
+    return sheet.delimiter != "," or _are_numbered(sheet) or has_points
+
+
 def _square(sheet: Sheet, fewest_cells: int) -> None:
     """Gives each row as many cells as the header."""
-    width = len(sheet.header)
-    # R's write.table leaves the column of row names out of the header.
-    if (
-        len(sheet.rows) > 2
-        and all(len(row) == width + 1 for row in sheet.rows)
-        # A delimiter at the end of each row adds a cell too, and so does a decimal comma.
-        and any(row[-1] for row in sheet.rows)
-        and (
-            sheet.delimiter != ","
-            or _are_numbered(sheet)
-            or any("." in cell for row in sheet.rows for cell in row)
-        )
-        and len({row[0] for row in sheet.rows}) == len(sheet.rows)
-    ):
+    if _has_unnamed_row_names(sheet):
         sheet.header.insert(0, "")
-        width += 1
+    width = len(sheet.header)
     for at, row in enumerate(sheet.rows):
         if any(row[width:]) or len(row) < fewest_cells:
             why = f"this row has {len(row)} cells and the header {width}"

@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from bfcheck.base.errors import InputError, suggest
-from bfcheck.base.text import as_option, listed, quoted
-from bfcheck.inputs.sheets.sheet import NUMBER, Sheet, refuse_large_table
+from bfcheck.base.text import as_option, quoted
+from bfcheck.inputs.sheets.sheet import Sheet, refuse_large_table
+from bfcheck.inputs.sheets.spelling import NUMBER, listed_names
 
 Rows = Iterable[tuple[int, list[str]]]
 """Each row's line and cells."""
 _HEADER_SEARCH_ROWS = 50
 
 
-class Search(NamedTuple):
+class Wanted(NamedTuple):
     """What is known of the table that is wanted."""
 
     likeness: Callable[[list[str]], float]
@@ -35,21 +36,17 @@ def find_header(rows: Rows, likeness: Callable[[list[str]], float]) -> Header:
     return max(found, key=lambda each: each.likeness, default=Header(0, 0))
 
 
-def choose_table(likeness: Mapping[str, float], search: Search, file: str, kind: str) -> str | None:
+def choose_table(likeness: Mapping[str, float], wanted: Wanted, file: str, kind: str) -> str | None:
     """Returns the sheet or data frame to read, or None if none is at all like the wanted table."""
-    if search.sheet is not None:
-        if search.sheet not in likeness:
-            fix = (
-                suggest(search.sheet, likeness) or f"It has {listed(list(map(quoted, likeness)))}."
-            )
-            raise InputError(f"there is no {kind} {quoted(search.sheet)}", file, fix=fix)
-        likeness = {search.sheet: likeness[search.sheet]}
+    if wanted.sheet is not None:
+        if wanted.sheet not in likeness:
+            fix = suggest(wanted.sheet, likeness) or f"It has {listed_names(likeness)}."
+            raise InputError(f"there is no {kind} {quoted(wanted.sheet)}", file, fix=fix)
+        likeness = {wanted.sheet: likeness[wanted.sheet]}
     best = int(max(likeness.values(), default=0))
     rivals = [name for name, each in likeness.items() if each and each >= best]
     if len(rivals) > 1:
-        why = (
-            f"the {kind}s {listed(list(map(quoted, rivals)))} each have the columns that are needed"
-        )
+        why = f"the {kind}s {listed_names(rivals)} each have the columns that are needed"
         raise InputError(why, file, fix=f"Name one, as in {as_option('--sheet', rivals[0])}")
     return rivals[0] if rivals else None
 

@@ -11,39 +11,25 @@ import numpy as np
 from bfcheck.base import limits
 from bfcheck.base.errors import InputError
 from bfcheck.base.text import quoted
-from bfcheck.inputs.sheets.finding import Search
-from bfcheck.inputs.sheets.sheet import Sheet, StoredColumn, as_cell, as_cells, refuse_large_table
+from bfcheck.inputs.sheets.finding import Wanted
+from bfcheck.inputs.sheets.sheet import Sheet, StoredColumn, refuse_large_table
+from bfcheck.inputs.sheets.spelling import as_cell, as_cells
 
+SPSS_STARTS = (b"$FL2", b"$FL3")
 # Places in the header of SPSS's files. pyreadstat does not report the weights.
 _LAYOUT_CODE, _WEIGHT_INDEX = slice(64, 68), slice(76, 80)
 
 
-def read_spss(content: bytes, file: str, search: Search) -> Sheet | None:
+def read_labelled_file(content: bytes, file: str, wanted: Wanted) -> Sheet | None:
     import pyreadstat
 
-    return _read(pyreadstat.read_sav, content, file, search, _weight_place(content))
-
-
-def _weight_place(content: bytes) -> int:
-    """Returns where in a row SPSS's "Weight Cases" points, in units of 8 bytes from 1, or 0."""
-    is_little_endian = content[_LAYOUT_CODE][:1] != b"\0"
-    return int.from_bytes(content[_WEIGHT_INDEX], "little" if is_little_endian else "big")
-
-
-def read_stata(content: bytes, file: str, search: Search) -> Sheet | None:
-    import pyreadstat
-
-    return _read(pyreadstat.read_dta, content, file, search)
-
-
-def _read(
-    reader: Any, content: bytes, file: str, search: Search, weight_place: int = 0
-) -> Sheet | None:
+    is_spss = content.startswith(SPSS_STARTS)
+    reader: Any = pyreadstat.read_sav if is_spss else pyreadstat.read_dta
     options = {"output_format": "dict", "disable_datetime_conversion": True}
     _, declared = reader(io.BytesIO(content), metadataonly=True, user_missing=True, **options)
     width = declared.number_columns
     refuse_large_table(file, declared.number_rows or 0, width)
-    if not search.likeness(declared.column_names):
+    if not wanted.likeness(declared.column_names):
         return None
     # SPSS need not state the number of rows.
     most_rows = declared.number_rows or min(limits.ROWS, limits.VALUES // width) + 1
@@ -57,9 +43,15 @@ def _read(
         )
         for name in declared.column_names
     ]
-    if weight_place:
-        _refuse_unused_weights(_weights(columns, declared, weight_place), file, search)
+    if is_spss and (place := _weight_place(content)):
+        _refuse_unused_weights(_weights(columns, declared, place), file, wanted)
     return Sheet.of_columns(file, columns)
+
+
+def _weight_place(content: bytes) -> int:
+    """Returns where in a row SPSS's "Weight Cases" points, in units of 8 bytes from 1, or 0."""
+    is_little_endian = content[_LAYOUT_CODE][:1] != b"\0"
+    return int.from_bytes(content[_WEIGHT_INDEX], "little" if is_little_endian else "big")
 
 
 def _weights(columns: Sequence[StoredColumn], declared: Any, place: int) -> StoredColumn | None:
@@ -68,8 +60,8 @@ def _weights(columns: Sequence[StoredColumn], declared: Any, place: int) -> Stor
     return dict(zip(itertools.accumulate(units, initial=1), columns, strict=False)).get(place)
 
 
-def _refuse_unused_weights(weights: StoredColumn | None, file: str, search: Search) -> None:
-    if weights and (search.likeness([weights.title]) or set(weights.cells) == {"1"}):
+def _refuse_unused_weights(weights: StoredColumn | None, file: str, wanted: Wanted) -> None:
+    if weights and (wanted.likeness([weights.title]) or set(weights.cells) == {"1"}):
         return
     by = f" by {quoted(weights.title)}" if weights else ""
     why = f"SPSS weights the cases of this file{by}, and here each row would count once"

@@ -6,7 +6,6 @@ import io
 import lzma
 import math
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,15 +13,9 @@ import numpy as np
 from bfcheck.base import limits
 from bfcheck.base.errors import InputError
 from bfcheck.inputs.files import WRITE_JSON, too_large_unpacked
-from bfcheck.inputs.sheets.finding import Search, choose_table
-from bfcheck.inputs.sheets.sheet import (
-    ABSENT,
-    Sheet,
-    StoredColumn,
-    as_cell,
-    as_cells,
-    refuse_large_table,
-)
+from bfcheck.inputs.sheets.finding import Wanted, choose_table
+from bfcheck.inputs.sheets.sheet import Sheet, StoredColumn, refuse_large_table
+from bfcheck.inputs.sheets.spelling import ABSENT, as_cell, as_cells
 
 COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
 STARTS = (b"X\n\0\0", b"A\n2\n", b"A\n3\n", b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n")
@@ -33,14 +26,14 @@ _MISSING_INTEGER64 = -(2**63)
 RObject = Any
 
 
-def read_r_file(content: bytes, file: str, search: Search) -> Sheet | None:
+def read_r_file(content: bytes, file: str, wanted: Wanted) -> Sheet | None:
     from bfcheck.inputs.sheets.r_objects import parse
 
     content = _unpacked(content, file)
     if not content.startswith(STARTS):
         raise InputError("this is a compressed file, and no R data file", file, fix="Unpack it.")
     parsed = parse(content, file)
-    reader = _Reader(file, parsed.extra.encoding or "utf-8")
+    reader = _FrameReader(file, parsed.extra.encoding or "utf-8")
     is_workspace = content.startswith(b"RD")
     objects = reader.pairs(parsed.object) if is_workspace else {"": parsed.object}
     frames = {name: each for name, each in objects.items() if "data.frame" in reader.classes(each)}
@@ -48,9 +41,10 @@ def read_r_file(content: bytes, file: str, search: Search) -> Sheet | None:
         classes = reader.classes(parsed.object)
         what = f"an object of class `{classes[0]}`, and " if classes else ""
         raise InputError(f"this file holds {what}no data frame", file, fix=_SAVE_FRAME)
-    likeness = {name: search.likeness(reader.titles(each)) for name, each in frames.items()}
-    search = search if is_workspace else search._replace(sheet=None)
-    if (name := choose_table(likeness, search, file, "data frame")) is None:
+    likeness = {name: wanted.likeness(reader.titles(each)) for name, each in frames.items()}
+    if not is_workspace:
+        wanted = wanted._replace(sheet=None)
+    if (name := choose_table(likeness, wanted, file, "data frame")) is None:
         return None
     return Sheet.of_columns(file, reader.columns(frames[name]), name if len(frames) > 1 else "")
 
@@ -66,7 +60,7 @@ def _unpacked(content: bytes, file: str) -> bytes:
     return content
 
 
-class _Reader:
+class _FrameReader:
     """Goes through the parsed objects, so that only data frames need be understood."""
 
     def __init__(self, file: str, encoding: str) -> None:
@@ -103,19 +97,17 @@ class _Reader:
         widths = [math.prod(map(int, self._attribute(each, "dim")[1:])) for _, each in vectors]
         rows = sum(len(each.value) for _, each in vectors) // max(sum(widths), 1)
         refuse_large_table(self._file, rows, sum(widths))
-        return [
-            column
-            for (title, vector), width in zip(vectors, widths, strict=True)
-            for column in self._split(title, vector, width)
-        ]
-
-    def _split(self, title: str, vector: RObject, width: int) -> Iterator[StoredColumn]:
-        """A matrix gives the columns `X.1`, `X.2` and so on. What `scale` returns gives one."""
-        cells, levels = self._with_levels(vector)
-        rows = len(cells) // max(width, 1)
-        for at in range(width):
-            own = cells[at * rows : (at + 1) * rows]
-            yield StoredColumn(f"{title}.{at + 1}" if width > 1 else title, own, levels)
+        columns = []
+        # A matrix gives the columns `X.1`, `X.2` and so on. What `scale` returns gives one.
+        for (title, vector), width in zip(vectors, widths, strict=True):
+            cells, levels = self._with_levels(vector)
+            length = len(cells) // max(width, 1)
+            for at in range(width):
+                own = cells[at * length : (at + 1) * length]
+                columns.append(
+                    StoredColumn(f"{title}.{at + 1}" if width > 1 else title, own, levels)
+                )
+        return columns
 
     def _with_levels(self, vector: RObject) -> tuple[list[str], dict[str, str]]:
         classes = self.classes(vector)

@@ -21,7 +21,7 @@ _HAS_ATTRIBUTES = 1 << 9
 _NULL = RObjectInfo(parser.RObjectType.NILVALUE, False, False, False, 0, 0)
 
 
-class _Parser(ParserXDR):  # type: ignore[misc]
+class _SkippingParser(ParserXDR):  # type: ignore[misc]
     def parse_R_object(
         self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: Any = None
     ) -> Any:
@@ -65,5 +65,7 @@ def parse(content: bytes, file: str) -> Any:
     with warnings.catch_warnings(action="ignore"):  # Of the file's extension.
         if not body.startswith(b"X\n"):
             return parser.parse_data(content, altrep_constructor_dict=compact)
-        binary = _Parser(memoryview(body)[2:], expand_altrep=True, altrep_constructor_dict=compact)
+        binary = _SkippingParser(
+            memoryview(body)[2:], expand_altrep=True, altrep_constructor_dict=compact
+        )
         return binary.parse_all()

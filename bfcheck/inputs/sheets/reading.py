@@ -8,27 +8,27 @@ from bfcheck.base.text import decoded
 from bfcheck.inputs.files import SAVE_AS_TABLE
 from bfcheck.inputs.sheets import r_file
 from bfcheck.inputs.sheets.csv_file import parse_csv
-from bfcheck.inputs.sheets.finding import Search
-from bfcheck.inputs.sheets.labelled_file import read_spss, read_stata
+from bfcheck.inputs.sheets.finding import Wanted
+from bfcheck.inputs.sheets.labelled_file import SPSS_STARTS, read_labelled_file
 from bfcheck.inputs.sheets.sheet import Sheet
 from bfcheck.inputs.sheets.workbook import read_workbook
 
 
-class _Kind(NamedTuple):
+class _FileKind(NamedTuple):
     name: str
     starts: tuple[bytes, ...]
-    read: Callable[[bytes, str, Search], Sheet | None] | None = None
+    read: Callable[[bytes, str, Wanted], Sheet | None] | None = None
 
 
 # Up to Stata 12, a file starts with its format's number, its byte order and a 1.
 _OLD_STATA = tuple(bytes([release, order, 1]) for release in range(104, 116) for order in (1, 2))
 _KINDS = (
-    _Kind("an Excel workbook (xlsx)", (b"PK\x03\x04",), read_workbook),
-    _Kind("an SPSS file (sav)", (b"$FL2", b"$FL3"), read_spss),
-    _Kind("a Stata file (dta)", (b"<stata_dta>", *_OLD_STATA), read_stata),
-    _Kind("an R data file", (*r_file.STARTS, *r_file.COMPRESSIONS), r_file.read_r_file),
-    _Kind("an old Excel workbook (xls), or one with a password", (b"\xd0\xcf\x11\xe0",)),
-    _Kind("a file compressed with zstd", (b"\x28\xb5\x2f\xfd",)),
+    _FileKind("an Excel workbook (xlsx)", (b"PK\x03\x04",), read_workbook),
+    _FileKind("an SPSS file (sav)", SPSS_STARTS, read_labelled_file),
+    _FileKind("a Stata file (dta)", (b"<stata_dta>", *_OLD_STATA), read_labelled_file),
+    _FileKind("an R data file", (*r_file.STARTS, *r_file.COMPRESSIONS), r_file.read_r_file),
+    _FileKind("an old Excel workbook (xls), or one with a password", (b"\xd0\xcf\x11\xe0",)),
+    _FileKind("a file compressed with zstd", (b"\x28\xb5\x2f\xfd",)),
 )
 
 
@@ -36,17 +36,16 @@ def is_binary(content: bytes) -> bool:
     return any(content.startswith(kind.starts) for kind in _KINDS)
 
 
-def read_sheet(content: bytes, file: str, search: Search) -> Sheet | None:
+def read_sheet(content: bytes, file: str, wanted: Wanted) -> Sheet | None:
     """Returns None if no row of the file is at all like the wanted header."""
     kind = next((each for each in _KINDS if content.startswith(each.starts)), None)
     if kind is None:
-        return parse_csv(decoded(content), file, search)
+        return parse_csv(decoded(content), file, wanted)
     if kind.read is None:
-        raise InputError(
-            f"this is {kind.name}, which bfcheck does not read", file, fix=SAVE_AS_TABLE
-        )
+        why = f"this is {kind.name}, which bfcheck does not read"
+        raise InputError(why, file, fix=SAVE_AS_TABLE)
     try:
-        return kind.read(content, file, search)
+        return kind.read(content, file, wanted)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # The libraries raise errors of any kind on a damaged file.

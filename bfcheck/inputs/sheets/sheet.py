@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,23 +12,16 @@ import numpy as np
 from bfcheck.base import limits
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import InputError
+from bfcheck.base.text import quoted
+from bfcheck.inputs.sheets.spelling import GROUPED_THOUSANDS, MISSING, is_number_or_missing
 
-MISSING = frozenset({"", "na", "nan", "n/a", "<na>", "#n/a", "#num!", "#value!", "#div/0!"})
-ABSENT = "<NA>"
-"""What a data frame declares to be missing. A cell with the text `NA` could be a label."""
 _WRITE_NUMBER = "Write a number, `Inf`, `-Inf`, or `NA` for a failed simulation."
-_EXACT_DIGITS = 15
-"""A spreadsheet keeps no more of a number, and a double hardly more."""
 LOST_SUBSCRIPTS = re.compile(r"(?i)bf(\?|\.\.(?!10|01))")
 """What Excel and R make of both BF₁₀ and BF₀₁."""
 _ONE_SIDED = re.compile(r"(?<=bf)[+−](?=0\b)|(?<=bf0)[-+−](?!\w)")
 """The sign with which JASP writes a one-sided alternative, as in BF₊₀ and BF₀₋."""
 _TIMES_TEN = re.compile(r"×10(?:\^|(?=[-+⁺⁻⁰¹²³⁴-⁹]))(.+)")
-NUMBER = re.compile(
-    r"(?i)[-+−–(]?\s*((\d[\d.,'’\s]*|[.,]\d+)(e[-+−]?\d+|\s*×\s*10.+)?\s*[%)]?|inf|infinity|∞)"
-)
 _DECIMAL = re.compile(r"[-+−]?\d*([.,])\d+")
-GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,]\d{3})+")
 _NUMBER_CHARACTERS = str.maketrans(
     {"−": "-", "–": "-", "∞": "inf", " ": "", "\xa0": "", "\u202f": "", "'": "", "’": ""}
 )
@@ -47,41 +40,17 @@ def _exponent(power: re.Match[str]) -> str:
     return "e" + unicodedata.normalize("NFKC", power[1]).replace("−", "-")
 
 
-def as_cell(value: object) -> str:
-    """Writes a value from a binary file as the text that is read back as that very value."""
-    if value is None:
-        return ""
-    if isinstance(value, bool | np.bool_):
-        return str(value).upper()
-    if not isinstance(value, int | float | np.number):
-        return str(value).strip()
-    number = float(value)
-    if abs(number) >= 10**_EXACT_DIGITS:
-        return np.format_float_scientific(number, min_digits=1)
-    text = repr(number).removesuffix(".0")
-    # With a fourth decimal, the point of 1.234 cannot be taken for a mark of thousands.
-    return f"{text}0" if GROUPED_THOUSANDS.fullmatch(text) else text
-
-
-def as_cells(values: Iterable[object]) -> list[str]:
-    """Writes a column of a data frame, in which None and NaN are missing values."""
-    return [ABSENT if each is None or each != each else as_cell(each) for each in values]
-
-
 def refuse_large_table(file: str, rows: int, columns: int) -> None:
-    sizes = (
-        (
-            columns,
-            limits.COLUMNS,
-            "columns",
-            "Delete the columns that you do not need, empty ones too.",
-        ),
-        (rows, limits.ROWS, "rows", "Use a part of it."),
-        (rows * columns, limits.VALUES, "cells", "Delete the columns that you do not need."),
-    )
-    for count, limit, unit, fix in sizes:
-        if count > limit:
-            raise InputError(f"the table is past the limit of {limit:,} {unit}", file, fix=fix)
+    if columns > limits.COLUMNS:
+        limit = f"{limits.COLUMNS:,} columns"
+        fix = "Delete the columns that you do not need, empty ones too."
+    elif rows > limits.ROWS:
+        limit, fix = f"{limits.ROWS:,} rows", "Use a part of it."
+    elif rows * columns > limits.VALUES:
+        limit, fix = f"{limits.VALUES:,} cells", "Delete the columns that you do not need."
+    else:
+        return
+    raise InputError(f"the table is past the limit of {limit}", file, fix=fix)
 
 
 class StoredColumn(NamedTuple):
@@ -116,9 +85,6 @@ class Sheet:
         header, numbers = [each.title.strip() for each in columns], list(range(1, len(rows) + 1))
         return Sheet(file, header, None, rows, numbers, levels=levels, name=name)
 
-    def first_row(self) -> "Sheet":
-        return replace(self, rows=self.rows[:1])
-
     def error(self, row: int | None, why: str, fix: str) -> InputError:
         """Returns an error that points at a row's line, or at the header's if `row` is None."""
         return InputError(why, self.file, self.header_line if row is None else self.lines[row], fix)
@@ -126,9 +92,12 @@ class Sheet:
     def find(self, name: str) -> int | None:
         """Returns the index of this column, or None if there is none."""
         near = self.matching(name)
-        found = [at for at in near if self.header[at] == name] or near
+        return self.only([at for at in near if self.header[at] == name] or near, name)
+
+    def only(self, found: Sequence[int], name: str) -> int | None:
+        """Returns the one column that was found for a name, if any, and refuses several."""
         if len(found) > 1:
-            why = f"there are {len(found)} columns named `{name}`"
+            why = f"there are {len(found)} columns named {quoted(name)}"
             raise self.error(None, why, "Keep one of them.")
         return found[0] if found else None
 
@@ -156,9 +125,8 @@ class Sheet:
             try:
                 values[row] = float(plain[:-1]) / 100 if plain.endswith("%") else float(plain)
             except ValueError:
-                why = (
-                    f"`{self.header[column]}` is `{self.rows[row][column]}`, which is not a number"
-                )
+                title, text = self.header[column], self.rows[row][column]
+                why = f"`{title}` is `{text}`, which is not a number"
                 raise self.error(row, why, fix) from None
         return values
 
@@ -169,7 +137,7 @@ class Sheet:
         if self.delimiter == ",":
             return marks
         for cells in map(set, zip(*self.rows, strict=False)):
-            if all(NUMBER.fullmatch(x) or x.casefold() in MISSING for x in cells):
+            if all(map(is_number_or_missing, cells)):
                 found = filter(None, map(_DECIMAL.fullmatch, cells))
                 marks |= {each[1] for each in found if not GROUPED_THOUSANDS.fullmatch(each[0])}
         return marks
@@ -179,9 +147,8 @@ class Sheet:
         # The comma in 1,234 is ambiguous, but a number like 1,5 or 1.234,5 settles the matter.
         first_row_by_mark: dict[str, int] = {}
         for row, cell in enumerate(cells):
-            if (marks := re.findall(r"[.,]", cell)) and (
-                len(set(marks)) > 1 or not GROUPED_THOUSANDS.fullmatch(cell)
-            ):
+            marks = re.findall(r"[.,]", cell)
+            if marks and (len(set(marks)) > 1 or not GROUPED_THOUSANDS.fullmatch(cell)):
                 first_row_by_mark.setdefault(marks[-1], row)
         if len(first_row_by_mark) > 1:
             why = f"`{self.header[column]}` mixes decimal points and decimal commas"
@@ -191,7 +158,6 @@ class Sheet:
         commas = [row for row, cell in enumerate(cells) if "," in cell]
         if commas and (self.delimiter != ";" or any("." in cell for cell in cells)):
             why = f"the comma in `{cells[commas[0]]}` could mark decimals or thousands"
-            raise self.error(
-                commas[0], why, "Save the numbers with a decimal point and no grouping."
-            )
+            fix = "Save the numbers with a decimal point and no grouping."
+            raise self.error(commas[0], why, fix)
         return "," if commas else "."

@@ -11,20 +11,21 @@ from typing import Any
 from bfcheck.base import limits
 from bfcheck.base.errors import InputError
 from bfcheck.inputs.files import SAVE_AS_TABLE, too_large_unpacked
-from bfcheck.inputs.sheets.finding import Search, choose_table, find_header, sheet_under
-from bfcheck.inputs.sheets.sheet import Sheet, as_cell, refuse_large_table
+from bfcheck.inputs.sheets.finding import Wanted, choose_table, find_header, sheet_under
+from bfcheck.inputs.sheets.sheet import Sheet, refuse_large_table
+from bfcheck.inputs.sheets.spelling import as_cell
 
 
-def read_workbook(content: bytes, file: str, search: Search) -> Sheet | None:
+def read_workbook(content: bytes, file: str, wanted: Wanted) -> Sheet | None:
     import openpyxl
 
     _check_parts(content, file)
     with warnings.catch_warnings(action="ignore"):  # Of styles and extensions that it leaves out.
         workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         pages = {each.title: each for each in workbook.worksheets}
-        headers = {x: find_header(_rows(page, file), search.likeness) for x, page in pages.items()}
+        headers = {x: find_header(_rows(page, file), wanted.likeness) for x, page in pages.items()}
         likeness = {name: header.likeness for name, header in headers.items()}
-        if (name := choose_table(likeness, search, file, "sheet")) is None:
+        if (name := choose_table(likeness, wanted, file, "sheet")) is None:
             return None
         sheet = sheet_under(headers[name], _rows(pages[name], file), file)
     # A remark beside the table is in a column with no name.

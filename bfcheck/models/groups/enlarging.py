@@ -10,8 +10,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Floats
 from bfcheck.base.errors import InputError
-from bfcheck.models.groups.coded import CodedColumns
-from bfcheck.models.groups.probe import probe
+from bfcheck.models.groups.probe import CodedColumns, probe
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.language.expressions import unparse
 from bfcheck.stan.language.sizes import shape_of
@@ -42,9 +41,8 @@ class Enlarging(NamedTuple):
         densities = np.column_stack([with_group, without])
         densities = densities[np.isfinite(densities).all(axis=1)]
         gains = densities @ [-1, 1, 1, -1]
-        return bool(
-            np.all(np.abs(gains) <= _NEGLIGIBLE + _ROUNDING * np.abs(densities).sum(axis=1))
-        )
+        allowed = _NEGLIGIBLE + _ROUNDING * np.abs(densities).sum(axis=1)
+        return bool(np.all(np.abs(gains) <= allowed))
 
     def _log_densities(self, model: StanModel, data: Data, points: list[Data]) -> Floats:
         """With each row once and twice. Each parameter is cut to the size that the data give it."""

@@ -1,13 +1,13 @@
 """A program's density at random points and near its mode, to compare with that of other data."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bfcheck.base.arrays import Data, Floats
+from bfcheck.base.arrays import Data, Floats, Ints
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.engines.sampling import BoundModel
@@ -23,7 +23,19 @@ _NEARBY = (0.02, 0.5)
 _NO_DENSITY = 1e100
 
 
-class Probe(NamedTuple):
+class CodedColumns(NamedTuple):
+    codes: Mapping[str, Ints]
+    first: int
+    groups: int
+    """The number of codes, if the data do not give `size`."""
+    size: str
+
+    def are_in(self, data: Mapping[str, Any]) -> bool:
+        """Whether the data have these very columns, and not those of another source."""
+        return any(np.array_equal(data.get(name, ()), x) for name, x in self.codes.items())
+
+
+class Probed(NamedTuple):
     model: StanModel
     data: Data
     """With an outcome, where that was lacking."""
@@ -31,7 +43,7 @@ class Probe(NamedTuple):
     """Values of the parameters, each with its log density."""
 
 
-def probe(model: StanModel, data: Data, rng: np.random.Generator) -> Probe:
+def probe(model: StanModel, data: Data, rng: np.random.Generator) -> Probed:
     """Raises `FitError` if it finds no density."""
     model = model.rewritten(without_blocks(model.source, "generated quantities"))
     complete = _with_outcomes(model, data, rng)
@@ -52,7 +64,7 @@ def probe(model: StanModel, data: Data, rng: np.random.Generator) -> Probe:
             points.append((values, density))
     if not points:
         raise FitError(f"{model.file} gave no density at its parameters' own values")
-    return Probe(model, complete, points)
+    return Probed(model, complete, points)
 
 
 def _with_outcomes(model: StanModel, data: Data, rng: np.random.Generator) -> Data:
@@ -89,9 +101,11 @@ def _towards_mode(bound: BoundModel, start: Floats, rng: np.random.Generator) ->
         is_usable = np.isfinite(value) and np.isfinite(slope).all()
         return (-value, -slope) if is_usable else (_NO_DENSITY, np.zeros_like(point))
 
+    if not start.size:
+        return
     point = start
     # A hierarchy's mode may lie in a funnel's tip, so the way there counts too.
-    for steps in _STEPS if start.size else ():
+    for steps in _STEPS:
         point = minimize(negated, point, jac=True, method="L-BFGS-B", options={"maxiter": steps}).x
         yield from (point + rng.uniform(-radius, radius, point.size) for radius in _NEARBY)
 

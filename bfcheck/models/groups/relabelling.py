@@ -12,8 +12,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Ints
 from bfcheck.base.errors import InputError
-from bfcheck.models.groups.coded import CodedColumns
-from bfcheck.models.groups.probe import probe
+from bfcheck.models.groups.probe import CodedColumns, probe
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.engines.sampling import BoundModel
 from bfcheck.stan.language.expressions import unparse
