@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +19,26 @@ OMITTED_FACTORS: dict[str, tuple[bool, Callable[[Floats], Floats]]] = {
 """Terms of the outcome alone that people leave out of a density, and whether each is for counts."""
 
 
+class Cause(StrEnum):
+    """The common reasons why no value can be drawn."""
+
+    OVERFLOW = "the values are too large or too small for a computer to hold"
+    INVALID = "a distribution gets an argument that it does not allow"
+    UNSETTLED = (
+        "the density does not add up to a finite total over the values that its bounds allow"
+    )
+
+
+OVERFLOW, INVALID = Cause.OVERFLOW, Cause.INVALID
+
+
 class Impossible(Exception):
     """No value can be drawn at these parameters. `at` is the offset of the statement."""
 
-    def __init__(self, why: str, at: int | None = None) -> None:
+    def __init__(self, why: Cause | str, at: int | None = None) -> None:
         super().__init__(why, at)
-        self.why, self.at = why, at
-
-
-OVERFLOW = "the values are too large or too small for a computer to hold"
-INVALID = "a distribution gets an argument that it does not allow"
+        self.why, self.at = str(why), at
+        self.cause = why if isinstance(why, Cause) else None
 
 
 @dataclass(frozen=True)

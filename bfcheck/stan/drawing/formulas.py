@@ -15,16 +15,23 @@ from bfcheck.stan.drawing.blocks import Block
 from bfcheck.stan.tracing.graph import Node, Unknown, guarded, nodes_among
 
 
-class Step(NamedTuple):
+class FormulaStep(NamedTuple):
     function: Callable[..., Any]
     slots: tuple[int, ...]
     """The unknowns come first, then the steps' results. Constants count from the end."""
 
 
+class Domain(NamedTuple):
+    """What an unknown can be, apart from its bounds."""
+
+    is_integer: bool
+    choices: tuple[float, ...] = ()
+    """All its values, if they are listed."""
+
+
 class Formula(NamedTuple):
-    kinds: tuple[tuple[bool, tuple[float, ...]], ...]
-    """For each unknown, whether it is an integer, and its values if they are listed."""
-    steps: tuple[Step, ...]
+    domains: tuple[Domain, ...]
+    steps: tuple[FormulaStep, ...]
     terms: tuple[int, ...]
 
 
@@ -43,7 +50,7 @@ def formula_of(
 ) -> tuple[Formula, Row] | Unknown:
     """Returns the formula, or an unknown that must be drawn first. It adds to the `values`."""
     slots: dict[Node, int] = {each: at for at, each in enumerate(block.unknowns)}
-    steps: list[Step] = []
+    steps: list[FormulaStep] = []
     constants: list[float] = []
 
     def number(value: Any) -> Any:
@@ -77,13 +84,13 @@ def formula_of(
             else:
                 values[node] = number(taken)
         else:
-            steps.append(Step(node.function, tuple(map(slot, node.arguments))))
+            steps.append(FormulaStep(node.function, tuple(map(slot, node.arguments))))
             slots[node] = len(block.unknowns) + len(steps) - 1
-    kinds = tuple((each.is_integer, each.choices) for each in block.unknowns)
+    domains = tuple(Domain(each.is_integer, each.choices) for each in block.unknowns)
     terms = tuple(slot(term.node) for term in block.terms)
     limits = [(number(x.lower), number(x.upper), x.observed) for x in block.unknowns]
     row = Row(block, constants, [term.weight for term in block.terms], limits)
-    return Formula(kinds, tuple(steps), terms), row
+    return Formula(domains, tuple(steps), terms), row
 
 
 @dataclass
@@ -94,7 +101,7 @@ class Batch:
     rows: Sequence[Row]
 
     def __post_init__(self) -> None:
-        self.size = len(self.formula.kinds)
+        self.size = len(self.formula.domains)
         self.all = np.arange(len(self.rows))
         self.weights = np.array([row.weights for row in self.rows], float)
         self.lower, self.upper, self.observed = np.moveaxis(
@@ -102,7 +109,7 @@ class Batch:
         )
         self._constants = np.array([row.constants[::-1] for row in self.rows], float).T
 
-    def step(self, slot: int) -> Step | None:
+    def step(self, slot: int) -> FormulaStep | None:
         return self.formula.steps[slot - self.size] if slot >= self.size else None
 
     @cached_property
@@ -124,6 +131,10 @@ class Batch:
             if only is None or self.reads(at) <= only:
                 slots[at] = function(*(slots[each] for each in arguments))
         return slots
+
+    def slots_at(self, rows: Ints, values: Floats) -> list[Any]:
+        """Returns every slot at one point for each row, which is given as [row, unknown]."""
+        return self.evaluate(rows, list(values.T[:, :, np.newaxis]))
 
     def known_slots(self, rows: Ints) -> list[Any]:
         """Returns the slots, with only those filled that depend on no unknown."""

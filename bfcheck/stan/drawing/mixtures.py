@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.stan.drawing.blocks import Block, Variates
-from bfcheck.stan.drawing.drawn import OVERFLOW, Impossible
+from bfcheck.stan.drawing.drawn import Cause, Impossible
+from bfcheck.stan.families.numerics import log_sum_exp
 from bfcheck.stan.tracing.execution import Term
-from bfcheck.stan.tracing.graph import Node, Unknown, log_sum_exp, summands
+from bfcheck.stan.tracing.graph import Node, Unknown, summands
 
 
 class _Component(NamedTuple):
@@ -134,7 +135,7 @@ class Mixtures:
             totals[node] = log_sum_exp(*shares[node])
         log_mass = sum(totals[each] for each in self._roots)
         if not np.isfinite(log_mass):
-            raise Impossible(OVERFLOW, min(self.offsets))
+            raise Impossible(Cause.OVERFLOW, min(self.offsets))
         terms, pending = [], self._roots[::-1]
         while pending:
             node = pending.pop()

@@ -16,10 +16,9 @@ from bfcheck.stan.tracing.distributions import Distribution
 from bfcheck.stan.tracing.graph import Untraceable, guarded
 
 _MOST_COMBINATIONS = 4096
-_CASES_AT_ONCE = {True: 400, False: 100_000}
-"""By whether each is integrated."""
-_TOLERANCE = {True: 1e-6, False: 1e-3}
-"""Of each panel, by whether the mass is wanted."""
+_INTEGRATED_AT_ONCE, _SUMMED_AT_ONCE = 400, 100_000
+_TOLERANCE_FOR_MASS, _TOLERANCE_FOR_DRAWS = 1e-6, 1e-3
+"""Of each panel."""
 
 
 class Numerical:
@@ -48,7 +47,7 @@ class Numerical:
 
     def _options(self, unknown: int) -> list[float] | None:
         batch = self._batch
-        is_integer, choices = batch.formula.kinds[unknown]
+        is_integer, choices = batch.formula.domains[unknown]
         lower, upper = batch.lower[:, unknown].min(), batch.upper[:, unknown].max()
         if is_integer and not choices and upper - lower < MOST_LISTED:
             return list(np.arange(lower, upper + 1))
@@ -95,10 +94,11 @@ class Numerical:
         drawn.values[:] = observed = batch.observed[rows]
         waiting = np.arange(len(rows))
         if self._guards:
-            slots = batch.evaluate(rows, list(observed.T[:, :, np.newaxis]))
+            slots = batch.slots_at(rows, observed)
             waiting = np.flatnonzero(self._is_reached(slots))
         drawn.is_kept[:] = True
-        step = max(1, _CASES_AT_ONCE[self._free is not None] // len(self._combinations))
+        cases = _SUMMED_AT_ONCE if self._free is None else _INTEGRATED_AT_ONCE
+        step = max(1, cases // len(self._combinations))
         for start in range(0, len(waiting), step):
             chosen = waiting[start : start + step]
             drawn.fill(chosen, self._draw_some(rng, rows[chosen]))
@@ -147,12 +147,10 @@ class Numerical:
         assert free is not None
         others = frozenset(range(batch.size)) - {free}
         slots = batch.evaluate(rows, list(fixed.T[:, :, np.newaxis]), only=others)
-        marks, tolerance = (
-            landmarks_of(batch, free, slots, size),
-            _TOLERANCE[self._settings.measures],
-        )
+        marks = landmarks_of(batch, free, slots, size)
+        tolerance = _TOLERANCE_FOR_MASS if self._settings.measures else _TOLERANCE_FOR_DRAWS
         lower, upper = batch.lower[rows, free], batch.upper[rows, free]
-        if batch.formula.kinds[free][0]:
+        if batch.formula.domains[free].is_integer:
             hints = np.round(_columns([*marks.peaks, *marks.edges], size))
             limits = np.column_stack([lower, upper])
             return OverIntegers(density, hints, limits, tolerance), np.empty((size, 0))

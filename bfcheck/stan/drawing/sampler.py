@@ -12,8 +12,8 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.stan.drawing.blocks import Block, Variates, blocks_of, with_choices_joined
-from bfcheck.stan.drawing.drawn import OVERFLOW, Drawn, Impossible, Settings
-from bfcheck.stan.drawing.exact import Exact
+from bfcheck.stan.drawing.drawn import Cause, Drawn, Impossible, Settings
+from bfcheck.stan.drawing.exact import exact_way
 from bfcheck.stan.drawing.formulas import Batch, Formula, Row, formula_of
 from bfcheck.stan.drawing.mixtures import Mixtures
 from bfcheck.stan.drawing.numerical import Numerical
@@ -25,7 +25,7 @@ _LARGEST_INT = 2**31 - 1
 _LARGEST_REAL = 1e150
 """Any density squares a larger value, and overflows."""
 _LARGEST_ERROR = 0.05
-UNSETTLED = "the density does not add up to a finite total over the values that its bounds allow"
+UNSETTLED = Cause.UNSETTLED
 
 
 @dataclass
@@ -111,7 +111,7 @@ class _Drawing:
                 slots = batch.known_slots(rest)
                 drawn.log_mass[:] = np.ravel(batch.total(rest, slots))
                 return drawn, method
-            if exact := Exact.of(batch):
+            if exact := exact_way(batch):
                 drawn, is_done = exact.draw(self._rng, settings)
                 rest = np.flatnonzero(~is_done)
             if rest.size:
@@ -125,12 +125,14 @@ class _Drawing:
     def _record(self, batch: Batch, drawn: Drawn, method: str) -> None:
         sample, first = self._sample, batch.rows[0].block.terms[0].at
         if not (drawn.error < _LARGEST_ERROR).all():
-            raise Impossible(UNSETTLED, first)
-        largest = [_LARGEST_INT if kind[0] else _LARGEST_REAL for kind in batch.formula.kinds]
+            raise Impossible(Cause.UNSETTLED, first)
+        largest = [
+            _LARGEST_INT if each.is_integer else _LARGEST_REAL for each in batch.formula.domains
+        ]
         # A missing value may be marked by NaN or infinity, and then stays so.
         is_marker = ~np.isfinite(batch.observed) & (not self._settings.is_literal)
         if not ((np.abs(drawn.values) <= largest) | is_marker).all():
-            raise Impossible(OVERFLOW, first)
+            raise Impossible(Cause.OVERFLOW, first)
         sample.log_mass += drawn.log_mass.sum()
         sample.error += drawn.error.sum()
         sample.left_out += drawn.left_out.sum()

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.stan.tracing.graph import Node, OneByOne, Untraceable, apply, pick, value_of, where
+from bfcheck.stan.families.numerics import OneByOne, pick
+from bfcheck.stan.tracing.graph import Node, Untraceable, apply, value_of, where
 
 
 class Vector(np.ndarray):

@@ -5,21 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from bfcheck.stan.families.family import Family, Multivariate
+from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.tracing.containers import Matrix, Vector, as_kind, flat, is_symbolic, settled
 from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, Distribution, Tail
 from bfcheck.stan.tracing.graph import Node, Untraceable, apply, nodes_among, total
-from bfcheck.stan.tracing.multivariate import MULTIVARIATE, Joint, Multivariate
+from bfcheck.stan.tracing.multivariate import Joint
 from bfcheck.stan.tracing.operators import operated
 
 _MOST_WIENER_ARGUMENTS = 5
 
 
-def call_distribution(family: str, suffix: str, variate: Any, arguments: list[Any]) -> Any:
+def call_distribution(name: str, suffix: str, variate: Any, arguments: list[Any]) -> Any:
     """Returns a log density or log CDF, summed as Stan does, or `NotImplemented`."""
+    if not (family := FAMILIES.get(name)):
+        return NotImplemented
     variate, arguments = settled(variate), list(map(settled, arguments))
-    if family in MULTIVARIATE:
-        return _joint(MULTIVARIATE[family], variate, arguments)
-    name, columns = _one_by_one(family, arguments)
+    if isinstance(family.formulas, Multivariate):
+        return _joint(family, family.formulas, variate, arguments)
+    name, columns = _one_by_one(name, family, arguments)
     if name not in DISTRIBUTIONS or (name == "wiener" and len(columns) > _MOST_WIENER_ARGUMENTS):
         return NotImplemented
     function: Distribution | Tail = DISTRIBUTIONS[name]
@@ -31,23 +35,27 @@ def call_distribution(family: str, suffix: str, variate: Any, arguments: list[An
     return apply(np.exp, found) if suffix == "cdf" else found
 
 
-def _one_by_one(family: str, arguments: list[Any]) -> tuple[str, list[Any]]:
+def _one_by_one(name: str, family: Family, arguments: list[Any]) -> tuple[str, list[Any]]:
     """Returns the distribution of one observation, and for each of its numbers a value or row."""
-    if family == "std_normal":
-        return family, [0.0, 1.0]
-    if family.endswith("_glm"):
-        family = family.removesuffix("_glm").removesuffix("_id")
-        trials = [arguments.pop(0)] if family == "binomial_logit" else []
-        design, first, second, *more = arguments
-        if family == "categorical_logit":
-            logits = np.atleast_2d(operated("*", design, second))
-            return family, [operated("+", *each) for each in zip(logits.T, first, strict=True)]
-        if family == "ordered_logistic":
-            return family, [operated("*", design, first), *flat(second)]
-        return family, [*trials, operated("+", first, operated("*", design, second)), *more]
-    if family.startswith(("categorical", "ordered_")):
-        return family, [*arguments[:-1], *np.asarray(arguments[-1]).T]
-    return family, arguments
+    if name == "std_normal":
+        return "normal", [0.0, 1.0]
+    if family.glm_of:
+        return family.glm_of, _from_design(family, arguments)
+    if family.is_categorical:
+        return name, [*arguments[:-1], *np.asarray(arguments[-1]).T]
+    return name, arguments
+
+
+def _from_design(family: Family, arguments: list[Any]) -> list[Any]:
+    """Returns the arguments that a GLM gives the family of its observations."""
+    trials = [] if family.trials is None else [arguments.pop(family.trials)]
+    design, first, second, *more = arguments
+    if family.glm_of == "categorical_logit":
+        logits = np.atleast_2d(operated("*", design, second))
+        return [operated("+", *each) for each in zip(logits.T, first, strict=True)]
+    if family.glm_of == "ordered_logistic":
+        return [operated("*", design, first), *flat(second)]
+    return [*trials, operated("+", first, operated("*", design, second)), *more]
 
 
 def _summed(function: Distribution | Tail, columns: list[Any]) -> Any:
@@ -69,9 +77,9 @@ def _on_scalars(function: Distribution | Tail, *numbers: float) -> float:
     return float(function(*map(np.float64, numbers)))
 
 
-def _joint(family: Multivariate, variate: Any, arguments: list[Any]) -> Any:
+def _joint(family: Family, formulas: Multivariate, variate: Any, arguments: list[Any]) -> Any:
     values = [variate, *arguments]
-    is_repeated = [np.ndim(each) > rank for each, rank in zip(values, family.ranks, strict=True)]
+    is_repeated = [np.ndim(each) > rank for each, rank in zip(values, formulas.ranks, strict=True)]
     if any(is_repeated):
         count = len(values[is_repeated.index(True)])
         rows = (
@@ -81,15 +89,15 @@ def _joint(family: Multivariate, variate: Any, arguments: list[Any]) -> Any:
             ]
             for at in range(count)
         )
-        return apply(total, *(_joint(family, row[0], row[1:]) for row in rows))
+        return apply(total, *(_joint(family, formulas, row[0], row[1:]) for row in rows))
     elements = flat(variate)
     # Only the total matters of the observed value, and only for counts, which are no nodes' sums.
     observed = [
         getattr(each, "observed", np.nan if isinstance(each, Node) else each) for each in elements
     ]
-    if family.is_discrete and np.isnan(observed).any():
+    if family.fixes_total and np.isnan(observed).any():
         raise Untraceable("the total of these counts is not given by the data")
     like = as_kind(np.reshape(observed, variate.shape), Vector if variate.ndim == 1 else Matrix)
     others = (x for each in arguments if is_symbolic(each) for x in nodes_among(flat(each)))
     copies = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
-    return apply(Joint(family, np.asarray(like), copies), *elements, *others)
+    return apply(Joint(family, formulas, np.asarray(like), copies), *elements, *others)

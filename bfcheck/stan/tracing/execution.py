@@ -10,6 +10,7 @@ import numpy as np
 
 from bfcheck.stan.factors.branching import assigned_in
 from bfcheck.stan.factors.densities import density_suffix
+from bfcheck.stan.families.numerics import log_diff_exp
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Variable
 from bfcheck.stan.language.syntax import (
@@ -33,7 +34,6 @@ from bfcheck.stan.tracing.containers import (
     settled,
 )
 from bfcheck.stan.tracing.evaluation import DependsOnUnknown, Evaluator
-from bfcheck.stan.tracing.functions import log_diff_exp
 from bfcheck.stan.tracing.graph import Node, Untraceable, apply, both, either, guarded, summands
 from bfcheck.stan.tracing.operators import add_up, operated
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, special
 
+from bfcheck.stan.families.numerics import log1m_exp, log_choose, log_diff_exp, log_sum_exp
 from bfcheck.stan.tracing.containers import (
     Matrix,
     RowVector,
@@ -20,7 +21,7 @@ from bfcheck.stan.tracing.containers import (
     indexed,
     is_symbolic,
 )
-from bfcheck.stan.tracing.graph import Untraceable, apply, log_sum_exp
+from bfcheck.stan.tracing.graph import Untraceable, apply
 from bfcheck.stan.tracing.operators import (
     add_up,
     dot,
@@ -32,18 +33,6 @@ from bfcheck.stan.tracing.operators import (
 )
 
 Function = Callable[..., Any]
-
-
-def log1m_exp(x: Any) -> Any:
-    return np.where(x > -0.693, np.log(-np.expm1(x)), np.log1p(-np.exp(x)))[()]
-
-
-def log_diff_exp(larger: Any, smaller: Any) -> Any:
-    return np.where(smaller == -np.inf, larger, larger + log1m_exp(smaller - larger))[()]
-
-
-def log_choose(n: Any, k: Any) -> Any:
-    return -np.log1p(n) - special.betaln(n - k + 1, k + 1)
 
 
 def _only_if(is_in_domain: Any, value: Any) -> Any:

@@ -95,18 +95,6 @@ def total(*terms: Any) -> Any:
     return reduce(np.add, terms, 0)
 
 
-def log_sum_exp(*terms: Any) -> Any:
-    return reduce(np.logaddexp, terms, -np.inf)
-
-
-def pick(position: Any, *options: Any) -> Any:
-    """Returns the option at a position that counts from 1, or NaN if there is none."""
-    found: Any = np.nan
-    for at, option in enumerate(options, 1):
-        found = np.where(position == at, option, found)
-    return found
-
-
 def guarded(condition: Any, term: Any) -> Any:
     """A term that is added only if the condition holds."""
     return np.where(condition, term, 0.0)
@@ -128,20 +116,6 @@ def either(one: Any, other: Any) -> Any:
     if not isinstance(one, Node):
         return True if one else other
     return Node(np.logical_or, (one, other)) if isinstance(other, Node) else either(other, one)
-
-
-class OneByOne:
-    """Lets a function that takes only single numbers be called on arrays of them."""
-
-    def __init__(self, function: Callable[..., Any], dtype: type = float) -> None:
-        self._function, self._dtype = function, dtype
-
-    def __call__(self, *arguments: Any) -> Any:
-        columns = np.broadcast_arrays(*arguments)
-        results: Any = np.empty(columns[0].shape, self._dtype)
-        for at in np.ndindex(results.shape):
-            results[at] = self._function(*(each[at] for each in columns))
-        return results
 
 
 def summands(value: Any) -> tuple[float, dict[Node, float]]:

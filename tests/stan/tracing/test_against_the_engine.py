@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 from bfcheck.inputs.files import as_data
+from bfcheck.stan.families import joint
 from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, Tail
 from bfcheck.stan.tracing.functions import FUNCTIONS
 from bfcheck.stan.tracing.graph import value_of
-from bfcheck.stan.tracing.multivariate import MULTIVARIATE
 from bfcheck.stan.tracing.tracer import Tracer
 from tests.simulate.derived.comparing import LEVEL, model_of
 from tests.stan.engines.differential.catalogue import KINDS
@@ -131,8 +131,9 @@ def assert_as_in_stan(expressions, engine="embedded"):
 def test_every_function_and_distribution_is_compared():
     compared = [*EXPRESSIONS, *(each.statements for each in KINDS["Calls"])]
     assert FUNCTIONS.keys() - set(re.findall(r"\w+", " ".join(compared))) == set()
-    assert DISTRIBUTIONS.keys() - FAMILIES.keys() == {"std_normal"}
-    assert all(any(each.startswith(f"{name}_lp") for each in JOINT) for name in MULTIVARIATE)
+    assert DISTRIBUTIONS.keys() == FAMILIES.keys()
+    evaluated = [name for name, family in joint.JOINT.items() if family.formulas]
+    assert all(any(each.startswith(f"{name}_lp") for each in JOINT) for name in evaluated)
 
 
 @pytest.mark.slow
