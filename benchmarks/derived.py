@@ -39,7 +39,7 @@ def written(folder, programs, data):
 def seconds_to_simulate(pool, programs, data, count):
     """As in an audit, each data set starts afresh. The first of each model is not timed."""
     audit = load_audit(programs[0], options=options_for(programs, data))
-    with Session.open(with_derived_simulator(Workers(pool, audit))[0].audit) as session:
+    with Session.open(with_derived_simulator(Workers(pool, audit))[0].plan) as session:
         times = []
         for index in range(count + 2):
             started = time.process_time()

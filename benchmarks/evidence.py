@@ -21,10 +21,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.known_evidence import CASES, HARD, ONE_MODE, Case
 from benchmarks.measuring import ROOT, cold, print_table, rscript
 from bfcheck.base.errors import FitError
-from bfcheck.estimators import get_estimator
-from bfcheck.estimators.base import Request
+from bfcheck.estimators.base import Request, get_estimator
 from bfcheck.estimators.density import DensityEstimator
-from bfcheck.estimators.fitting import fit_model
 from bfcheck.estimators.settings import AUDIT_SAMPLER
 from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.loading import load_audit
@@ -70,17 +68,14 @@ def fit(name: str, keys: dict[str, Any], seed: int, is_audit: bool = False) -> O
     case = case_of(name)
     with tempfile.TemporaryDirectory() as folder:
         audit = audit_of(case, keys, Path(folder))
-    model, data = audit.stan_models[0].with_all_constants(), audit.models[0].data
-    estimator, started = get_estimator(audit.spec.estimator.method), time.process_time()
+    estimator, started = get_estimator(audit.spec.estimator), time.process_time()
     assert isinstance(estimator, DensityEstimator)
-    alone = replace(audit, models=audit.models[:1])
-    own_seed = fit_seed(seed, name, "observed")
+    request = Request({}, 0 if is_audit else "observed")
+    (task,) = estimator.tasks([audit.models[0].with_all_constants()], request, seed)
+    problem = replace(task.job.problem, seed=fit_seed(seed, name, "observed"))
+    task = task._replace(job=replace(task.job, problem=problem))
     try:
-        (found,) = estimator.fits(
-            alone,
-            Request({}, 0 if is_audit else "observed"),
-            lambda tasks: [fit_model(model, data, each.settings, own_seed) for each in tasks],
-        )
+        (found,) = estimator.fits([task], request, lambda tasks: [x.job.fit() for x in tasks])
     except FitError:
         return Outcome(math.nan, math.nan, has_warned=True)
     evidence, seconds = found.evidence, time.process_time() - started

@@ -1,12 +1,14 @@
 """The interface of an estimator."""
 
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from bfcheck.base.arrays import Data, Variables
-from bfcheck.estimators.exact_draw import Start
+from bfcheck.estimators.exact_draw import ChainStart
+from bfcheck.inputs.schema import EstimatorKeys
 from bfcheck.parallel.progress import Progress
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
@@ -28,7 +30,7 @@ class Request:
     progress: Progress | None = None
     """If given, nothing comes from the cache, and the sampler's output is shown."""
     is_cached: bool = True
-    starts: Mapping[int, Start] = field(default_factory=dict)
+    starts: Mapping[int, ChainStart] = field(default_factory=dict)
     """By model, parameters from the simulator. They are for testing an evidence once it is made."""
 
 
@@ -56,6 +58,7 @@ class Estimator(ABC):
     """Turns a data set into the evidence of every model. It is pickled to reach the workers."""
 
     method: str
+    options: EstimatorKeys = field(default=EstimatorKeys(), kw_only=True, repr=False)
 
     def prepare(self, workers: Workers, design: Design) -> "Estimator":
         """Does the work that all data sets share, such as training, and returns what to use."""
@@ -68,3 +71,8 @@ class Estimator(ABC):
     def estimate_alone(self, workers: Workers, request: Request) -> Estimate:
         """Estimates for a single data set, which may use all workers, and adds errors and notes."""
         return workers.call(self.estimate, request)
+
+
+def get_estimator(options: EstimatorKeys) -> Estimator:
+    kind = pkgutil.resolve_name(f"{__package__}.{options.entry.estimator}")
+    return kind(options.method, options=options)

@@ -1,21 +1,19 @@
 """The estimators `bridge` and `warp3`: bridge sampling of NUTS draws."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from bfcheck.base.errors import FitError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.escalation import Escalation
-from bfcheck.estimators.fitting import FitSettings
+from bfcheck.estimators.fitting import ModelEstimator
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.posterior import Posterior
+from bfcheck.estimators.settings import Goal
 from bfcheck.evidence.bridge import bridge
-from bfcheck.inputs.audit import Audit, Candidate
-from bfcheck.models.base import Model
-from bfcheck.stan.engines.sampling import SamplerSettings
+from bfcheck.inputs.audit import Candidate
+from bfcheck.models.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -25,27 +23,14 @@ class Bridge(Nuts):
     enough: float = 0.0
     """A Monte Carlo error that need not be improved on."""
 
-    def fit_settings(self, audit: Audit, candidate: Candidate, request: Request) -> FitSettings:
-        settings = super().fit_settings(audit, candidate, request)
-        if not isinstance(escalation := settings.estimator, Escalation):
-            return settings
-        inner = replace(self, enough=escalation.target_mcse)
-        return replace(settings, estimator=replace(escalation, inner=inner))
+    def fitter(self, candidate: Candidate, request: Request, goal: Goal | None) -> ModelEstimator:
+        return Escalation(replace(self, enough=goal.mcse), *goal) if goal else self
 
-    def estimate_model(
-        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
-    ) -> Posterior:
-        return self.bridged(self.draws(model, data, sampler, seed), seed)
+    def estimate_model(self, problem: Problem) -> Posterior:
+        return self.bridged(self.draws(problem), problem.seed)
 
-    def continue_model(
-        self,
-        posterior: Posterior,
-        model: Model,
-        data: Mapping[str, Any],
-        sampler: SamplerSettings,
-        seed: int,
-    ) -> Posterior:
-        return self.bridged(super().continue_model(posterior, model, data, sampler, seed), seed)
+    def continue_model(self, posterior: Posterior, problem: Problem) -> Posterior:
+        return self.bridged(super().continue_model(posterior, problem), problem.seed)
 
     def bridged(self, posterior: Posterior, seed: int) -> Posterior:
         chains, bound = posterior.chains, posterior.model

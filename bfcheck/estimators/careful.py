@@ -1,6 +1,5 @@
 """Bridge sampling with safeguards: dispersed starts, a search for modes, and a cross-check."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,20 +8,20 @@ from bfcheck.estimators.base import Request
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.cross_check import EFFORTS, Opinion, compare, second_opinion
 from bfcheck.estimators.escalation import Escalation
-from bfcheck.estimators.fitting import FitSettings
+from bfcheck.estimators.fitting import ModelEstimator
 from bfcheck.estimators.modes.atlas import Draws
 from bfcheck.estimators.modes.lower_bound import lower_bound
-from bfcheck.estimators.modes.search import Search
+from bfcheck.estimators.modes.search import ModeSearch
 from bfcheck.estimators.modes.summing import sum_over_modes
 from bfcheck.estimators.posterior import Posterior
+from bfcheck.estimators.settings import Goal
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.importance import weigh
 from bfcheck.evidence.proposal import fit_proposal
-from bfcheck.inputs.audit import Audit, Candidate
-from bfcheck.models.base import Model
+from bfcheck.inputs.audit import Candidate
+from bfcheck.models.problem import Problem
 from bfcheck.records.evidence import CrossCheck, Modes
 from bfcheck.stan.engines import get_engine
-from bfcheck.stan.engines.sampling import SamplerSettings
 
 _WEIGHED = 8000
 _SHORT_STEPS, _FEW_DIVERGENCES = 0.97, 0.0005
@@ -31,22 +30,20 @@ _SHORT_STEPS, _FEW_DIVERGENCES = 0.97, 0.0005
 class ConfiguredBridge(Bridge):
     """Bridge sampling with the safeguards that the audit file asks for, or `bf` defaults to."""
 
-    def fit_settings(self, audit: Audit, candidate: Candidate, request: Request) -> FitSettings:
-        settings, options = super().fit_settings(audit, candidate, request), audit.spec.estimator
-        is_observed = request.purpose == "observed"
+    def fitter(self, candidate: Candidate, request: Request, goal: Goal | None) -> ModelEstimator:
+        is_observed, options = request.purpose == "observed", self.options
         searches = options.modes == "search" or (is_observed and options.modes is None)
         if not (searches or is_observed):
-            return settings
-        bridge, repeated = Bridge(self.method, flexible=searches), settings.estimator
-        careful = CarefulBridge(
+            return super().fitter(candidate, request, goal)
+        bridge = Bridge(self.method, flexible=searches)
+        return CarefulBridge(
             bridge,
-            replace(repeated, inner=bridge) if isinstance(repeated, Escalation) else None,
+            Escalation(bridge, *goal) if goal else None,
             disperses=candidate.sampler.init is None,
             shortens_steps=searches and candidate.sampler.adapt_delta is None,
             searches=searches,
             cross_checks=is_observed and options.cross_check,
         )
-        return replace(settings, estimator=careful)
 
 
 @dataclass(frozen=True)
@@ -62,13 +59,12 @@ class CarefulBridge:
     cross_checks: bool | None
     """None leaves the cross-check out where the engine would make it slow."""
 
-    def estimate_model(
-        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
-    ) -> Posterior:
-        fit = _Fit(self, model, data, sampler, seed)
+    def estimate_model(self, problem: Problem) -> Posterior:
+        fit = _Fit(self, problem)
         if self.cross_checks is False or not fit.starts.dimension:
             return fit.posterior()
-        if not self.cross_checks and (slow := get_engine(model.engine).why_gradients_are_slow()):
+        engine = get_engine(problem.model.engine)
+        if not self.cross_checks and (slow := engine.why_gradients_are_slow()):
             why = f"{slow}, and `cross_check: true` under `estimator` runs it all the same"
             return _with(fit.posterior(), cross_check=CrossCheck(outcome="not run", why=why))
         for effort in EFFORTS:
@@ -92,32 +88,26 @@ def _with(posterior: Posterior, **fields: Any) -> Posterior:
 class _Fit:
     """The main chains of one model, and what the search has added to them so far."""
 
-    def __init__(
-        self,
-        how: CarefulBridge,
-        model: Model,
-        data: Mapping[str, Any],
-        sampler: SamplerSettings,
-        seed: int,
-    ) -> None:
-        self.starts = Starts(model, data, seed)
-        if how.disperses and (points := self.starts.dispersed(sampler)) is not None:
-            sampler = replace(sampler, init=points)
-        self._main = how.bridge.draws(model, data, sampler, seed)
+    def __init__(self, how: CarefulBridge, problem: Problem) -> None:
+        self.starts = Starts(problem)
+        if how.disperses and (points := self.starts.dispersed(problem.sampler)) is not None:
+            problem = problem.with_sampler(init=points)
+        self._main = how.bridge.draws(problem)
         fit = self._main.evidence.diagnostics
         if how.shortens_steps and fit and fit.diverges_often and not fit.mixes_slowly:
             # A steep side, as a bound gives, is harmless if shorter steps get past it.
-            shorter = replace(sampler, adapt_delta=_SHORT_STEPS)
-            again = how.bridge.draws(model, data, shorter, seed)
+            shorter = problem.with_sampler(adapt_delta=_SHORT_STEPS)
+            again = how.bridge.draws(shorter)
             if again.chains.divergences <= _FEW_DIVERGENCES * again.chains.log_density.size:
-                sampler, self._main = shorter, again
-        self._how, self._arguments, self._seed = how, (model, data, sampler, seed), seed
+                problem, self._main = shorter, again
+        self._how, self._problem = how, problem
         self._notes: list[str] = []
-        self._search: Search | None = None
+        self._search: ModeSearch | None = None
         self._by_pilots: dict[tuple[int, ...], Posterior] = {}
         if how.searches and self.starts.dimension:
             try:
-                self._search = Search(self.starts, model.parameters, sampler, self._main)
+                parameters = problem.model.parameters
+                self._search = ModeSearch(self.starts, parameters, problem.sampler, self._main)
                 self._search.explore()
             except InputError as error:
                 self._search, self._notes = None, [f"No search for modes was made: {error.why}."]
@@ -152,8 +142,9 @@ class _Fit:
         return weigh(normal, bound.log_density, _WEIGHED, self.starts.rng).log_evidence
 
     def _plain(self) -> Posterior:
-        first, escalation = self._how.bridge.bridged(self._main, self._seed), self._how.escalation
-        return escalation.continued(first, *self._arguments) if escalation else first
+        first = self._how.bridge.bridged(self._main, self._problem.seed)
+        escalation = self._how.escalation
+        return escalation.continued(first, self._problem) if escalation else first
 
     def _summed(self) -> Posterior:
         assert self._search

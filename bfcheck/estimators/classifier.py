@@ -25,7 +25,7 @@ from bfcheck.records.study import Study
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.store.identity import simulator_key
-from bfcheck.store.keys import release_key
+from bfcheck.store.keys import content_key
 
 RELIABLE_LOG_BF = 5.0
 
@@ -61,16 +61,20 @@ class Learner(Estimator):
         """Rebuilds a predictor from what its `to_arrays` returned."""
 
     def prepare(self, workers: Workers, design: Design) -> "Classifier":
-        return self.train(workers, design, TrainingJob(self.method, workers.audit.spec.estimator))
+        return self.train(workers, design, TrainingJob(self.method, self.options))
 
     def estimate(self, session: Session, request: Request) -> Estimate:
         """Refuses. Only posterior SBC asks before training, which depends on the answer."""
         why = "a trained estimator cannot give the Bayes factor of the first data set"
-        raise InputError(why, session.audit.file, fix="Add `first_probability` under `simulator`.")
+        raise InputError(
+            why, session.plan.audit.file, fix="Add `first_probability` under `simulator`."
+        )
 
     def train(self, workers: Workers, design: Design, job: TrainingJob) -> "Classifier":
         behaviour = workers.local.call(simulator_fingerprint)
-        key = release_key(simulator_key(workers.audit), behaviour, self.method, job)
+        plan = workers.plan
+        simulator = simulator_key(plan.audit, plan.models, plan.first_data, plan.scripts)
+        key = content_key(simulator, plan.seed, behaviour, self.method, job)
         if not (arrays := cache.load("networks", key)):
             data, is_steady = steady_training_data(workers, job, self.most_simulations)
             is_steady = is_steady and behaviour == workers.local.call(simulator_fingerprint)
@@ -107,10 +111,10 @@ class Classifier(Estimator):
         return self.log_bayes_factors(self.inputs.features(session, data_sets))
 
     def estimate(self, session: Session, request: Request) -> Estimate:
-        return self._estimate(self.evaluate(session, [session.audit.shared_data | request.data])[0])
+        return self._estimate(self.evaluate(session, [session.plan.shared_data | request.data])[0])
 
     def estimate_alone(self, workers: Workers, request: Request) -> Estimate:
-        data = workers.audit.shared_data | request.data
+        data = workers.plan.shared_data | request.data
         self.inputs.check(data)
         features = workers.call(self.inputs.features, [data])
         estimate = self._estimate(self.log_bayes_factors(features)[0])
@@ -123,7 +127,7 @@ class Classifier(Estimator):
         estimate.warnings += [
             f"The log BF of {name} is beyond ±{RELIABLE_LOG_BF:g}, where its sign can be trusted "
             "but not its size."
-            for name, each in zip(workers.audit.names, estimate.evidence, strict=True)
+            for name, each in zip(workers.plan.names, estimate.evidence, strict=True)
             if abs(each.estimate) > RELIABLE_LOG_BF
         ]
         estimate.study = self._fresh_study(workers)
@@ -144,4 +148,4 @@ class Classifier(Estimator):
 
 def _evaluate_fresh(session: Session, classifier: Classifier, task: tuple[int, int]) -> Floats:
     generated, _ = simulate_data(session, ("distribution",), *task)
-    return classifier.evaluate(session, [session.audit.shared_data | each for each in generated])
+    return classifier.evaluate(session, [session.plan.shared_data | each for each in generated])

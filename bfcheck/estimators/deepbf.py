@@ -19,7 +19,7 @@ from bfcheck.simulate.workers import Workers
 
 class DeepBF(Learner):
     def learn(self, workers: Workers, purpose: str, features: Floats, labels: Ints) -> Ensemble:
-        seed = int(stream(workers.audit.spec.seed, purpose).integers(2**31))
+        seed = int(stream(workers.plan.seed, purpose).integers(2**31))
         training_set = network.prepare(features, labels, seed)
         members: list[network.Member] = []
         rounds = network.MEMBERS * network.MAX_ROUNDS
@@ -43,7 +43,7 @@ class Witness(DeepBF):
     most_simulations = 100_000
 
     def prepare(self, workers: Workers, design: Design) -> Classifier:
-        given = workers.audit.spec.witness
+        given = workers.plan.audit.spec.witness
         settings = given if isinstance(given, Training) else Training()
         # It sees more than the user's summaries, or it could not tell that they are too few.
         job = TrainingJob(self.method, settings, has_own_features=True)

@@ -2,130 +2,147 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bfcheck.base.errors import FitError
 from bfcheck.base.text import counted
 from bfcheck.estimators.base import Estimate, Estimator, Request
-from bfcheck.estimators.fitting import Fit, FitSettings, cached_fit, fit_model
+from bfcheck.estimators.escalation import Escalation
+from bfcheck.estimators.fitting import Fit, FitJob, ModelEstimator
 from bfcheck.estimators.posterior import Posterior
-from bfcheck.estimators.settings import audit_settings, observed_settings
-from bfcheck.inputs.audit import Audit, Candidate
-from bfcheck.models.base import Model
+from bfcheck.estimators.settings import Goal, audit_settings, observed_settings
+from bfcheck.inputs.audit import Candidate
+from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import announce
-from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.evidence import Evidence
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.session import Session
-from bfcheck.simulate.workers import Workers
-from bfcheck.stan.engines.sampling import SamplerSettings
+from bfcheck.simulate.workers import PlainWorkers, Workers
 from bfcheck.stan.language.data import GIVE_OBSERVED
 
 _OBSERVED_SECONDS = 86_400
+_PREDICTIVE_DRAWS = 300
 
 
 class Task(NamedTuple):
-    """One fit of one of the audit's models."""
+    """One fit, with the name of its model and its time limit."""
 
-    model: int
-    settings: FitSettings
+    name: str
+    seconds: float
+    job: FitJob
+
+
+RunFits = Callable[[Sequence[Task]], list[Fit]]
+"""Makes fits, side by side where it can."""
 
 
 class DensityEstimator(Estimator):
     """A subclass writes `estimate_model`, and gets seeds, time limits, escalation and the cache."""
 
     @abstractmethod
-    def estimate_model(
-        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
-    ) -> Posterior:
+    def estimate_model(self, problem: Problem) -> Posterior:
         """Returns one model's evidence and draws, or raises `FitError`."""
 
-    def continue_model(
-        self,
-        posterior: Posterior,
-        model: Model,
-        data: Mapping[str, Any],
-        sampler: SamplerSettings,
-        seed: int,
-    ) -> Posterior:
-        """Estimates again with the more draws of `sampler`. It may build on the last attempt."""
-        return self.estimate_model(model, data, sampler, seed)
+    def continue_model(self, posterior: Posterior, problem: Problem) -> Posterior:
+        """Estimates again with the problem's longer chains. It may build on the last attempt."""
+        return self.estimate_model(problem)
 
-    def fit_settings(self, audit: Audit, candidate: Candidate, request: Request) -> FitSettings:
-        if isinstance(request.purpose, int):
-            return audit_settings(audit, candidate, self, request.mcse)
-        settings = observed_settings(audit, candidate, self, request.mcse)
-        if request.purpose == "first":
-            # So few observations leave a posterior with long tails.
-            careful = replace(settings.sampler, adapt_delta=max(0.95, settings.sampler.adapt_delta))
-            settings = replace(settings, sampler=careful)
-        return settings
+    def fitter(self, candidate: Candidate, request: Request, goal: Goal | None) -> ModelEstimator:
+        """Returns what fits this model. Without a goal, the length of the chains is fixed."""
+        return Escalation(self, *goal) if goal else self
 
     def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:
         """Returns what the user should know about a fit to observed data that has no warning."""
         return []
 
-    def fits(
-        self, audit: Audit, request: Request, run: Callable[[Sequence[Task]], list[Fit]]
-    ) -> list[Fit]:
-        """Returns each model's fit. `run` makes fits, side by side where it can."""
-        settings = (self.fit_settings(audit, candidate, request) for candidate in audit.models)
-        return run(
-            [
-                Task(at, replace(each, start=request.starts.get(at)))
-                for at, each in enumerate(settings)
-            ]
-        )
+    def tasks(self, models: Sequence[Candidate], request: Request, seed: int) -> Iterator[Task]:
+        """Yields each model's first fit. `seed` is the one that all of a command's work shares."""
+        purpose = request.purpose
+        for at, candidate in enumerate(models):
+            model, seconds, kept = candidate.program, candidate.timeout, None
+            if isinstance(purpose, int):
+                sampler, goal = audit_settings(self.options, candidate, request.mcse)
+            else:
+                sampler, goal = observed_settings(self.options, candidate, request.mcse)
+                kept = _PREDICTIVE_DRAWS
+            if purpose == "observed":
+                model = model.with_all_constants()
+                seconds = candidate.sampler.timeout or _OBSERVED_SECONDS
+            elif purpose == "first":
+                # So few observations leave a posterior with long tails.
+                sampler = replace(sampler, adapt_delta=max(0.95, sampler.adapt_delta))
+                seconds *= 10
+            own_seed = fit_seed(seed, candidate.name, purpose)
+            problem = Problem(model, candidate.data | request.data, sampler, own_seed)
+            fitter, start = self.fitter(candidate, request, goal), request.starts.get(at)
+            yield Task(candidate.name, seconds, FitJob(problem, fitter, kept, start))
+
+    def fits(self, tasks: Iterable[Task], request: Request, run: RunFits) -> list[Fit]:
+        """Returns each model's fit. A subclass may make several of each, or share their work."""
+        return run(list(tasks))
 
     def estimate(self, session: Session, request: Request) -> Estimate:
-        def run(tasks: Sequence[Task]) -> list[Fit]:
-            return [self._fit(session, request, task) for task in tasks]
+        def fit(task: Task) -> Fit:
+            try:
+                return _fit(session, request, task)
+            except FitError as error:
+                raise _of_model(task.name, error) from None
 
-        return self._combined(self.fits(session.audit, request, run))
+        tasks = self.tasks(session.plan.fitted, request, session.plan.seed)
+        return self._combined(self.fits(tasks, request, lambda some: list(map(fit, some))))
 
     def estimate_alone(self, workers: Workers, request: Request) -> Estimate:
-        audit = workers.audit
+        plan = workers.plan
+        models = plan.models if request.purpose == "observed" else plan.fitted
         if request.purpose == "observed":
-            for candidate, model in zip(audit.models, audit.stan_models, strict=True):
-                model.conform(candidate.data | request.data, GIVE_OBSERVED)
-            workers.progress.say(f"Fitting {counted(len(audit.models), 'model')}.")
+            for each in models:
+                each.program.conform(each.data | request.data, GIVE_OBSERVED)
+            workers.progress.say(f"Fitting {counted(len(models), 'model')}.")
+        return self.concluded(models, request, self.fit_all(workers, models, request, plan.seed))
+
+    def fit_all(
+        self, workers: PlainWorkers, models: Sequence[Candidate], request: Request, seed: int
+    ) -> list[Fit]:
+        """Fits any models side by side. Raises `FitError` if one of them fails."""
 
         def run(tasks: Sequence[Task]) -> list[Fit]:
-            outcomes = workers.outcomes(self._fit, tasks, request)
+            outcomes = workers.outcomes(_fit, tasks, request)
             for task, outcome in zip(tasks, outcomes, strict=True):
-                if isinstance(outcome, WorkerDied):
-                    raise FitError(f"{audit.names[task.model]}: {outcome}")
                 if isinstance(outcome, FitError):
-                    raise outcome
+                    raise _of_model(task.name, outcome)
             return [workers.result(outcome) for outcome in outcomes]
 
-        return self.concluded(audit, request, self.fits(audit, request, run))
+        return self.fits(self.tasks(models, request, seed), request, run)
 
-    def fit_each(self, workers: Workers, request: Request) -> list[Fit]:
-        """Fits all models side by side. A fit that fails gets an evidence of NaN, and a warning."""
+    def fit_each(
+        self,
+        workers: PlainWorkers,
+        models: Sequence[Candidate],
+        request: Request,
+        seed: int,
+        title: str,
+    ) -> list[Fit]:
+        """Like `fit_all`, but a fit that fails gets an evidence of NaN, and a warning."""
 
         def run(tasks: Sequence[Task]) -> list[Fit]:
             fits = {}
-            with workers.progress.bar(f"{workers.audit.name}: fits", len(tasks)) as advance:
-                for at, outcome in workers.unordered(self._fit, tasks, request):
+            with workers.progress.bar(title, len(tasks)) as advance:
+                for at, outcome in workers.unordered(_fit, tasks, request):
                     if isinstance(outcome, FitError):
-                        why = str(outcome).removeprefix(f"{workers.audit.names[tasks[at].model]}: ")
-                        failed = Evidence(
-                            estimate=math.nan, own_warnings=[f"the fit failed: {why}"]
-                        )
-                        outcome = Fit(failed, {}, [])
+                        why = f"the fit failed: {outcome}"
+                        outcome = Fit(Evidence(estimate=math.nan, own_warnings=[why]), {}, [])
                     fits[at] = workers.result(outcome)
                     advance(1)
             return [fits[at] for at in range(len(tasks))]
 
-        return self.fits(workers.audit, request, run)
+        return self.fits(self.tasks(models, request, seed), request, run)
 
-    def concluded(self, audit: Audit, request: Request, fits: list[Fit]) -> Estimate:
+    def concluded(self, models: Sequence[Candidate], request: Request, fits: list[Fit]) -> Estimate:
         """Returns the estimate for a single data set, with its errors and notes."""
         estimate = self._combined(fits)
-        for candidate, evidence in zip(audit.models, estimate.evidence, strict=True):
+        for candidate, evidence in zip(models, estimate.evidence, strict=True):
             estimate.errors.append(math.hypot(evidence.mcse or 0, estimate.evidence[0].mcse or 0))
             notes = [*self.notes_on(candidate, evidence), *evidence.notes]
             estimate.notes += [each for each in notes if each not in estimate.notes]
@@ -138,26 +155,19 @@ class DensityEstimator(Estimator):
         notes = [note for fit in fits for note in fit.notes]
         return Estimate(self.method, evidence, draws, notes=notes)
 
-    def _fit(self, session: Session, request: Request, task: Task) -> Fit:
-        (index, settings), audit = task, session.audit
-        candidate, model = audit.models[index], audit.densities[index]
-        doing, seconds = f"fitting {candidate.name}", candidate.timeout
-        if request.purpose == "observed":
-            model = audit.stan_models[index].with_all_constants()
-            seconds = candidate.sampler.timeout or _OBSERVED_SECONDS
-        elif request.purpose == "first":
-            doing, seconds = f"{doing} to the first data set", 10 * seconds
-        data = candidate.data | request.data
-        seed = fit_seed(audit.spec.seed, candidate.name, request.purpose)
-        announce(doing, seconds)
-        try:
-            if not request.progress:
-                return (cached_fit if request.is_cached else fit_model)(model, data, settings, seed)
-            request.progress.say(f"Fitting {candidate.name}")
-            verbose = replace(settings, sampler=replace(settings.sampler, verbose=True))
-            return fit_model(model, data, verbose, seed)
-        except FitError as error:
-            raise FitError(f"{candidate.name}: {error}", error.diagnostics) from None
+
+def _fit(_: object, request: Request, task: Task) -> Fit:
+    name, seconds, job = task
+    to_what = " to the first data set" if request.purpose == "first" else ""
+    announce(f"fitting {name}{to_what}", seconds)
+    if request.progress:
+        request.progress.say(f"Fitting {name}")
+        return replace(job, problem=job.problem.with_sampler(verbose=True)).fit()
+    return job.cached_fit() if request.is_cached else job.fit()
+
+
+def _of_model(name: str, error: FitError) -> FitError:
+    return FitError(f"{name}: {error}", error.diagnostics)
 
 
 def _missed_target(estimate: Estimate, reached: float, asked: float) -> str:

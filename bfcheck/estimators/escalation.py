@@ -1,28 +1,19 @@
 """An estimator that runs another with more and more draws, until its error is small enough."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from bfcheck.base import limits
 from bfcheck.estimators.fitting import ModelEstimator
 from bfcheck.estimators.posterior import Posterior
-from bfcheck.models.base import Model
-from bfcheck.stan.engines.sampling import SamplerSettings
+from bfcheck.models.problem import Problem
 
 
 class ContinuingEstimator(ModelEstimator, Protocol):
-    def continue_model(
-        self,
-        posterior: Posterior,
-        model: Model,
-        data: Mapping[str, Any],
-        sampler: SamplerSettings,
-        seed: int,
-    ) -> Posterior: ...
+    def continue_model(self, posterior: Posterior, problem: Problem) -> Posterior: ...
 
 
 @dataclass(frozen=True)
@@ -36,24 +27,14 @@ class Escalation:
     gives_up: bool = False
     """Whether to stop as soon as the target is out of reach, rather than get as near as allowed."""
 
-    def estimate_model(
-        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
-    ) -> Posterior:
-        first = self.inner.estimate_model(model, data, sampler, seed)
-        return self.continued(first, model, data, sampler, seed)
+    def estimate_model(self, problem: Problem) -> Posterior:
+        first = self.inner.estimate_model(problem)
+        return self.continued(first, problem)
 
-    def continued(
-        self,
-        posterior: Posterior,
-        model: Model,
-        data: Mapping[str, Any],
-        sampler: SamplerSettings,
-        seed: int,
-    ) -> Posterior:
-        """Goes on from the first attempt, which `inner` has made with these arguments."""
-        while draws := self._next_draws(posterior, sampler.draws):
-            longer = replace(sampler, draws=draws)
-            posterior = self.inner.continue_model(posterior, model, data, longer, seed)
+    def continued(self, posterior: Posterior, problem: Problem) -> Posterior:
+        """Goes on from the first attempt, which `inner` has made of this problem."""
+        while draws := self._next_draws(posterior, problem.sampler.draws):
+            posterior = self.inner.continue_model(posterior, problem.with_sampler(draws=draws))
         return posterior
 
     def _next_draws(self, posterior: Posterior, first_draws: int) -> int | None:

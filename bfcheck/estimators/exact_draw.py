@@ -18,6 +18,7 @@ from bfcheck.evidence.exact_draw import compare_with_exact_draws, is_uncovered, 
 from bfcheck.evidence.mixture_proposal import fit_mixture
 from bfcheck.evidence.proposal import fit_proposal
 from bfcheck.evidence.ratio import DensityRatio
+from bfcheck.models.problem import Problem
 from bfcheck.records.evidence import Evidence, ExactDraw
 from bfcheck.stan.engines.sampling import Chains, SamplerSettings, Tuning
 
@@ -29,16 +30,14 @@ _CHAIN = 1 << 30
 """A number that no chain of a fit has, so that the random numbers are new."""
 
 
-class Start(NamedTuple):
+class ChainStart(NamedTuple):
     parameters: Variables
     """All of a model's parameters, as one draw."""
     is_true: bool
     """Whether they generated the data."""
 
 
-def tested_from(
-    start: Start, posterior: Posterior, sampler: SamplerSettings, seed: int
-) -> Evidence:
+def tested_from(start: ChainStart, posterior: Posterior, problem: Problem) -> Evidence:
     """The evidence stays untested if no chain can start, as when a value rounds to its bound."""
     bound, evidence = posterior.model, posterior.evidence
     if not math.isfinite(evidence.estimate):
@@ -47,7 +46,8 @@ def tested_from(
         error = evidence.estimate - bound.log_density(np.zeros((1, 0)))[0]
         exact = ExactDraw(from_chain=1, from_proposal=1).of_other_evidence(error)
         return evidence.model_copy(update={"exact_draw": exact if start.is_true else None})
-    rng, sampler = np.random.default_rng([seed, _CHAIN]), replace(sampler, verbose=False)
+    rng = np.random.default_rng([problem.seed, _CHAIN])
+    sampler = replace(problem.sampler, verbose=False)
     try:
         if not np.isfinite(point := bound.unconstrain(start.parameters)).all():
             return evidence

@@ -25,34 +25,34 @@ _PLACEHOLDER = "{data}"
 _KEPT_OUTPUT = 1000
 
 
-class Function(Estimator):
+class OwnFunction(Estimator):
     def estimate(self, session: Session, request: Request) -> Estimate:
-        audit, purpose = session.audit, request.purpose
+        plan, purpose = session.plan, request.purpose
         stream = ("evidence", purpose) if isinstance(purpose, int) else (purpose,)
-        rng = hook_stream(audit.spec.seed, *stream)
-        hook = session.hook(str(audit.spec.estimator.function))
-        announce(f"`{hook.name}`", audit.timeout)
-        given = hook(as_data(audit.shared_data | request.data), rng)
+        rng = hook_stream(plan.seed, *stream)
+        hook = session.hook(str(self.options.function))
+        announce(f"`{hook.name}`", plan.timeout)
+        given = hook(as_data(plan.shared_data | request.data), rng)
         try:
-            return Estimate(self.method, _read_log_evidences(given, audit.names))
+            return Estimate(self.method, _read_log_evidences(given, plan.names))
         except FitError as error:
             fix = "Return a dict of each model's log marginal likelihood."
             raise hook.error(str(error), fix) from None
 
 
-class Command(Estimator):
+class OwnCommand(Estimator):
     def estimate(self, session: Session, request: Request) -> Estimate:
-        audit, options = session.audit, session.audit.spec.estimator
-        announce("the estimator's command", options.timeout or audit.timeout)
+        plan, options = session.plan, self.options
+        announce("the estimator's command", options.timeout or plan.timeout)
         try:
-            given = _run_command(options.command or (), audit.shared_data | request.data)
-            return Estimate(self.method, _read_log_evidences(given, audit.names))
+            given = _run_command(options.command or (), plan.shared_data | request.data)
+            return Estimate(self.method, _read_log_evidences(given, plan.names))
         except FitError as error:
             fix = (
                 "It gets the path of a Stan JSON file, and should print an object of log "
                 "evidences by model."
             )
-            raise InputError(f"the estimator's command {error}", audit.file, fix=fix) from None
+            raise InputError(f"the estimator's command {error}", plan.audit.file, fix=fix) from None
 
 
 def _read_log_evidences(given: Any, models: Sequence[str]) -> list[Evidence]:

@@ -4,19 +4,20 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from bfcheck.base import cache
 from bfcheck.base.arrays import Variables
-from bfcheck.estimators.exact_draw import Start, tested_from
+from bfcheck.estimators.exact_draw import ChainStart, tested_from
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.models.base import Model
+from bfcheck.models.problem import Problem
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.stan.engines.sampling import SamplerSettings
-from bfcheck.store.keys import release_key
+from bfcheck.store.keys import content_key
 from bfcheck.store.versions import engine_identity
 
 _FEWEST_KEPT, _MOST_KEPT = 10, 100
@@ -25,19 +26,7 @@ _FEWEST_KEPT, _MOST_KEPT = 10, 100
 class ModelEstimator(Protocol):
     """Estimates one model's evidence. Its `repr` is part of the key of a cached fit."""
 
-    def estimate_model(
-        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
-    ) -> Posterior: ...
-
-
-@dataclass(frozen=True)
-class FitSettings:
-    estimator: ModelEstimator
-    sampler: SamplerSettings
-    kept: int | None = None
-    """How many draws to keep. The default is as many as are effectively independent."""
-    start: Start | None = None
-    """Where to start the chain that tests the finished fit."""
+    def estimate_model(self, problem: Problem) -> Posterior: ...
 
 
 @dataclass(frozen=True)
@@ -50,30 +39,52 @@ class Fit:
     notes: list[str]
 
 
-def fit_model(model: Model, data: Mapping[str, Any], settings: FitSettings, seed: int) -> Fit:
-    posterior = settings.estimator.estimate_model(model, data, settings.sampler, seed)
-    chains, total = posterior.chains, posterior.chains.log_density.size
-    # Half the effective sample size leaves no correlation that the rank tests could see.
-    independent = int(np.clip(posterior.effective_size / 2, _FEWEST_KEPT, _MOST_KEPT))
-    kept = min(settings.kept or independent, total)
-    positions = (np.arange(1, kept + 1) * total) // kept - 1
-    draws = chains.variables(positions) | {JOINT_DENSITY: chains.log_density.ravel()[positions]}
-    evidence = posterior.evidence
-    if settings.start:
-        evidence = tested_from(settings.start, posterior, settings.sampler, seed)
-    return Fit(evidence, draws, posterior.model.notes)
+@dataclass(frozen=True)
+class FitJob:
+    """A fit that is yet to be made. Any process can make it, with no audit open."""
+
+    problem: Problem
+    estimator: ModelEstimator
+    kept: int | None = None
+    """How many draws to keep. The default is as many as are effectively independent."""
+    start: ChainStart | None = None
+    """Where to start the chain that tests the finished fit."""
+
+    def fit(self) -> Fit:
+        posterior = self.estimator.estimate_model(self.problem)
+        chains, total = posterior.chains, posterior.chains.log_density.size
+        # Half the effective sample size leaves no correlation that the rank tests could see.
+        independent = int(np.clip(posterior.effective_size / 2, _FEWEST_KEPT, _MOST_KEPT))
+        kept = min(self.kept or independent, total)
+        positions = (np.arange(1, kept + 1) * total) // kept - 1
+        draws = chains.variables(positions) | {JOINT_DENSITY: chains.log_density.ravel()[positions]}
+        evidence = posterior.evidence
+        if self.start:
+            evidence = tested_from(self.start, posterior, self.problem)
+        return Fit(evidence, draws, posterior.model.notes)
+
+    def cached_fit(self) -> Fit:
+        """Returns what `fit` would, from the cache if this fit has been made before."""
+        problem, model = self.problem, self.problem.model
+        read = {name: problem.data.get(name) for name in model.data_names}
+        how = (repr(self.estimator), problem.sampler, self.kept, self.start)
+        key = content_key(engine_identity(model.engine), model.digest, read, how, problem.seed)
+        if stored := cache.load("fits", key):
+            return _unpack(stored)
+        fit = self.fit()
+        cache.save("fits", key, _pack(fit))
+        return fit
+
+
+class FitSettings(NamedTuple):
+    estimator: ModelEstimator
+    sampler: SamplerSettings
+    kept: int
 
 
 def cached_fit(model: Model, data: Mapping[str, Any], settings: FitSettings, seed: int) -> Fit:
-    """Returns what `fit_model` would, from the cache if this fit has been made before."""
-    read = {name: data.get(name) for name in model.data_names}
-    how = (repr(settings.estimator), settings.sampler, settings.kept, settings.start)
-    key = release_key(engine_identity(model.engine), model.digest, read, how, seed)
-    if stored := cache.load("fits", key):
-        return _unpack(stored)
-    fit = fit_model(model, data, settings, seed)
-    cache.save("fits", key, _pack(fit))
-    return fit
+    problem = Problem(model, data, settings.sampler, seed)
+    return FitJob(problem, settings.estimator, settings.kept).cached_fit()
 
 
 def _pack(fit: Fit) -> dict[str, Any]:

@@ -77,7 +77,8 @@ def bridge_draws(
 
 def unlike_density(points: Floats, values: Floats, density: LogDensity) -> list[str]:
     """Returns a warning if the draws cannot have come from the density."""
-    return [_OTHER_DENSITY] * bool(p_value_of_draws(points, values, density) <= _STATIONARITY_LEVEL)
+    is_unlike = p_value_of_draws(points, values, density) <= _STATIONARITY_LEVEL
+    return [_OTHER_DENSITY] if is_unlike else []
 
 
 def draws_of_fit(fit: Any) -> StoredDraws:

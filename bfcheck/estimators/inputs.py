@@ -25,7 +25,7 @@ class Inputs(Record):
     def features(self, session: Session, data_sets: Sequence[Data]) -> Floats:
         """Returns one row for each data set."""
         parts = [compute_features(self.layout, data_sets)] if self.layout else []
-        if summaries := session.audit.spec.summaries:
+        if summaries := session.plan.audit.spec.summaries:
             parts.append(_summaries(session, summaries, data_sets))
         return np.hstack(parts)
 
@@ -43,7 +43,7 @@ class Inputs(Record):
 def _summaries(session: Session, reference: str, data_sets: Sequence[Data]) -> Floats:
     hook, rows = session.hook(reference), []
     for data in data_sets:
-        announce(f"`{hook.name}`", session.audit.timeout)
+        announce(f"`{hook.name}`", session.plan.timeout)
         rows.append(hook(as_data(data)))
     try:
         table = np.array(rows, dtype=np.float32).reshape(len(rows), -1)

@@ -1,9 +1,7 @@
 """Posterior draws by NUTS, for bridge sampling and for estimators that make no draws."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +13,7 @@ from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.warm_up import warm_up
 from bfcheck.evidence.bridge import diagnose
 from bfcheck.inputs.audit import Candidate
-from bfcheck.models.base import Model
+from bfcheck.models.problem import Problem
 from bfcheck.records.evidence import Evidence
 from bfcheck.stan.engines import get_engine
 from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings, Tuning
@@ -30,29 +28,19 @@ class Nuts(DensityEstimator):
 
     method: str = "nuts"
 
-    def estimate_model(
-        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
-    ) -> Posterior:
-        return self.draws(model, data, sampler, seed)
+    def estimate_model(self, problem: Problem) -> Posterior:
+        return self.draws(problem)
 
-    def continue_model(
-        self,
-        posterior: Posterior,
-        model: Model,
-        data: Mapping[str, Any],
-        sampler: SamplerSettings,
-        seed: int,
-    ) -> Posterior:
-        if not get_engine(model.engine).restarts_cheaply:
-            return self.draws(model, data, sampler, seed)
-        return _diagnosed(posterior.model, _lengthened(posterior.model, posterior.chains, sampler))
+    def continue_model(self, posterior: Posterior, problem: Problem) -> Posterior:
+        if not get_engine(problem.model.engine).restarts_cheaply:
+            return self.draws(problem)
+        bound = posterior.model
+        return _diagnosed(bound, _lengthened(bound, posterior.chains, problem.sampler))
 
-    def draws(
-        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
-    ) -> Posterior:
-        bound = model.bind(data, seed)
+    def draws(self, problem: Problem) -> Posterior:
+        bound, sampler = problem.bind(), problem.sampler
         if sampler.quick_draws and (dimension := len(bound.coordinates())):
-            sampler.refuse_past_limits(dimension, model.file)
+            sampler.refuse_past_limits(dimension, problem.model.file)
             if ready := _tried_warm_up(bound, sampler):
                 starts, tuning = ready
                 tuned = sampler.tuned(tuning, starts, sampler.quick_draws, _FIRST_TUNED_CHAIN)

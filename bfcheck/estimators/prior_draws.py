@@ -1,15 +1,14 @@
 """Rough draws from a model's prior, from which to start chains and particles."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.models.base import Model
+from bfcheck.models.problem import Problem
 from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings
 
 _SAMPLER = SamplerSettings(chains=3, warmup=100, draws=80, max_treedepth=7)
@@ -25,13 +24,11 @@ class PriorDraws(NamedTuple):
     """If not, the parameters that lack a proper prior were drawn near 0."""
 
 
-def draw_from_prior(
-    model: Model, data: Mapping[str, Any], seed: int, rng: np.random.Generator
-) -> PriorDraws:
+def draw_from_prior(problem: Problem, rng: np.random.Generator) -> PriorDraws:
     """Raises `FitError` with the reason if there are none to be had."""
     try:
-        rough, is_proper = model.rough_prior(data)
-        posterior, runs = model.bind(data, seed), _chains(rough.bind(data, seed), rng)
+        rough, is_proper = problem.model.rough_prior(problem.data)
+        posterior, runs = problem.bind(), _chains(rough.bind(problem.data, problem.seed), rng)
         points = np.concatenate(
             [
                 posterior.unconstrain(each.variables(np.arange(each.log_density.size)))

@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from bfcheck.estimators.escalation import ContinuingEstimator, Escalation
-from bfcheck.estimators.fitting import FitSettings
-from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.inputs.audit import Candidate
+from bfcheck.inputs.schema import EstimatorKeys
 from bfcheck.stan.engines import get_engine
 from bfcheck.stan.engines.sampling import SamplerSettings
 
@@ -19,7 +18,14 @@ _OBSERVED_MCSE = 0.01
 _GROWTH = 16
 """The largest factor by which chains are lengthened to reach a default Monte Carlo error."""
 _ASKED_GROWTH = 250
-_PREDICTIVE_DRAWS = 300
+
+
+class Goal(NamedTuple):
+    """How far a fit's chains are lengthened, as `Escalation` takes it."""
+
+    mcse: float
+    most_draws: int
+    gives_up: bool = False
 
 
 def _given(candidate: Candidate) -> dict[str, Any]:
@@ -34,47 +40,47 @@ def sampler_settings(candidate: Candidate, defaults: SamplerSettings) -> Sampler
     return replace(defaults, **given)
 
 
-def audit_sampler(audit: Audit, candidate: Candidate) -> SamplerSettings:
+def audit_sampler(options: EstimatorKeys, candidate: Candidate) -> SamplerSettings:
     """Any setting of the user's keeps Stan's warm-up. So does a search, which tunes each chain."""
-    is_free = not _given(candidate) and audit.spec.estimator.modes != "search"
-    if is_free and get_engine(audit.spec.engine).restarts_cheaply:
+    is_free = not _given(candidate) and options.modes != "search"
+    if is_free and get_engine(candidate.program.engine).restarts_cheaply:
         return _QUICK_SAMPLER
     return sampler_settings(candidate, AUDIT_SAMPLER)
 
 
-def audit_mcse(audit: Audit, candidate: Candidate) -> float | None:
+def audit_mcse(options: EstimatorKeys, candidate: Candidate) -> float | None:
     """Returns the error that an audit's fits aim for, or None if their length is fixed."""
-    estimator = audit.spec.estimator
-    has_no_target = estimator.needs == "densities" and "mcse" not in estimator.entry.keys
-    return None if candidate.sampler.draws or has_no_target else estimator.mcse or _AUDIT_MCSE
+    has_no_target = options.uses_densities and not options.takes_mcse
+    return None if candidate.sampler.draws or has_no_target else options.mcse or _AUDIT_MCSE
 
 
 def audit_settings(
-    audit: Audit, candidate: Candidate, estimator: ContinuingEstimator, mcse: float | None
-) -> FitSettings:
+    options: EstimatorKeys, candidate: Candidate, mcse: float | None
+) -> tuple[SamplerSettings, Goal | None]:
     """`mcse` replaces the error that each evidence aims for, unless the fit's length is fixed."""
-    sampler = audit_sampler(audit, candidate)
-    if not (target := audit_mcse(audit, candidate)):
-        return FitSettings(estimator, sampler)
+    sampler = audit_sampler(options, candidate)
+    if not (target := audit_mcse(options, candidate)):
+        return sampler, None
     target = mcse or target
     growth = _GROWTH * max(1, round((_AUDIT_MCSE / target) ** 2))
-    return FitSettings(Escalation(estimator, target, sampler.draws * growth), sampler)
+    return sampler, Goal(target, sampler.draws * growth)
 
 
-def observed_mcse(audit: Audit, candidate: Candidate, asked: float | None) -> float | None:
+def observed_mcse(
+    options: EstimatorKeys, candidate: Candidate, asked: float | None
+) -> float | None:
     """Returns the error that a log Bayes factor aims for, or None if the fit's length is fixed."""
-    default = min(_OBSERVED_MCSE, audit.spec.estimator.mcse or _OBSERVED_MCSE)
+    default = min(_OBSERVED_MCSE, options.mcse or _OBSERVED_MCSE)
     return asked or (None if candidate.sampler.draws else default)
 
 
 def observed_settings(
-    audit: Audit, candidate: Candidate, estimator: ContinuingEstimator, mcse: float | None
-) -> FitSettings:
+    options: EstimatorKeys, candidate: Candidate, mcse: float | None
+) -> tuple[SamplerSettings, Goal | None]:
     """`mcse` is the error asked of a log Bayes factor, to which two evidences contribute."""
     sampler = sampler_settings(candidate, OBSERVED_SAMPLER)
-    if target := observed_mcse(audit, candidate, mcse):
-        growth = _ASKED_GROWTH if mcse else _GROWTH
-        most = growth * OBSERVED_SAMPLER.chains * OBSERVED_SAMPLER.draws // sampler.chains
-        escalation = Escalation(estimator, target / math.sqrt(2), most, gives_up=bool(mcse))
-        return FitSettings(escalation, sampler, _PREDICTIVE_DRAWS)
-    return FitSettings(estimator, sampler, _PREDICTIVE_DRAWS)
+    if not (target := observed_mcse(options, candidate, mcse)):
+        return sampler, None
+    growth = _ASKED_GROWTH if mcse else _GROWTH
+    most = growth * OBSERVED_SAMPLER.chains * OBSERVED_SAMPLER.draws // sampler.chains
+    return sampler, Goal(target / math.sqrt(2), most, gives_up=bool(mcse))

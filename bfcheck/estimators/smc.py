@@ -1,21 +1,20 @@
 """The estimator `smc`: independent runs of tempered sequential Monte Carlo."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from bfcheck.base.errors import FitError
 from bfcheck.estimators.base import Request
-from bfcheck.estimators.density import DensityEstimator, Task
-from bfcheck.estimators.fitting import Fit, FitSettings
+from bfcheck.estimators.density import DensityEstimator, RunFits, Task
+from bfcheck.estimators.fitting import Fit, FitJob
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.smc import Run, Start, Tempering, pool_runs
-from bfcheck.inputs.audit import Audit, Candidate
-from bfcheck.models.base import Model
+from bfcheck.inputs.audit import Candidate
+from bfcheck.models.problem import Problem
 from bfcheck.records.evidence import MCSE_LIMIT, Evidence, Particles
 from bfcheck.records.simulation import Design
 from bfcheck.simulate.workers import Workers
@@ -32,8 +31,8 @@ _PILOT_PARTICLES = 200
 _MOST_TEMPERATURES = 2000
 _MOST_VALUES = 2_000_000
 """The most particles times parameters in a run."""
-_KEPT = 10, 40
-"""The draws that are kept of each run: for ranks, and for predictions."""
+_KEPT_FOR_RANKS, _KEPT_FOR_PREDICTIONS = 10, 40
+"""The draws that are kept of each run."""
 _BLIND_SPOT = (
     "Sequential Monte Carlo can come out too low, with a small error, on a funnel or a narrow "
     "mode. The default estimator, `bridge`, looks for those."
@@ -42,17 +41,15 @@ _BLIND_SPOT = (
 
 class Smc(DensityEstimator):
     def prepare(self, workers: Workers, design: Design) -> "Smc":
-        if why := get_engine(workers.audit.spec.engine).why_gradients_are_slow():
+        if why := get_engine(workers.plan.audit.spec.engine).why_gradients_are_slow():
             workers.progress.say(f"Sequential Monte Carlo will be slow: {why}.")
         return self
 
-    def estimate_model(
-        self, model: Model, data: Mapping[str, Any], sampler: SamplerSettings, seed: int
-    ) -> Posterior:
+    def estimate_model(self, problem: Problem) -> Posterior:
         """Makes run number `sampler.first_chain`, with `sampler.draws` particles."""
-        starts = Starts(model, data, seed, sampler.first_chain)
+        starts = Starts(problem, problem.sampler.first_chain)
         bound = starts.bound
-        particles = min(sampler.draws, _MOST_VALUES // max(1, starts.dimension))
+        particles = min(problem.sampler.draws, _MOST_VALUES // max(1, starts.dimension))
         run = self._run(starts, particles)
         size = Particles(runs=1, particles=particles)
         evidence = Evidence(estimate=run.log_evidence, mcse=run.least_error, particles=size)
@@ -77,24 +74,23 @@ class Smc(DensityEstimator):
         except FitError as error:
             raise FitError(f"sequential Monte Carlo failed: {error}") from None
 
-    def fits(
-        self, audit: Audit, request: Request, run: Callable[[Sequence[Task]], list[Fit]]
-    ) -> list[Fit]:
+    def fits(self, tasks: Iterable[Task], request: Request, run: RunFits) -> list[Fit]:
         """Repeats each model's runs with more particles until their spread is small enough."""
-        is_simulation, asked = isinstance(request.purpose, int), audit.spec.estimator.mcse
+        is_simulation, asked = isinstance(request.purpose, int), self.options.mcse
         first = AUDIT_RUNS if is_simulation else _OBSERVED_RUNS
         target = asked or AUDIT_MCSE
         if not is_simulation:
             target = (request.mcse or min(_OBSERVED_MCSE, target)) / math.sqrt(2)
         most = first.particles * (_ASKED_GROWTH if request.mcse or asked else _GROWTH)
-        waiting, found = dict.fromkeys(range(len(audit.models)), first.particles), {}
+        by_model, kept = list(tasks), _KEPT_FOR_RANKS if is_simulation else _KEPT_FOR_PREDICTIONS
+        waiting, found = dict.fromkeys(range(len(by_model)), first.particles), {}
         while waiting:
-            tasks = [
-                Task(index, self._settings(particles, number, request, index))
+            attempt = [
+                self._one_run(by_model[index], particles, number, kept)
                 for index, particles in waiting.items()
                 for number in range(first.runs)
             ]
-            runs, last, waiting = run(tasks), waiting, {}
+            runs, last, waiting = run(attempt), waiting, {}
             for at, (index, particles) in enumerate(last.items()):
                 found[index] = _pooled(runs[at * first.runs : (at + 1) * first.runs])
                 shortfall = ((found[index].evidence.mcse or 0) / target) ** 2
@@ -104,11 +100,11 @@ class Smc(DensityEstimator):
                     )
         return list(found.values())
 
-    def _settings(self, particles: int, number: int, request: Request, model: int) -> FitSettings:
+    def _one_run(self, task: Task, particles: int, number: int, kept: int) -> Task:
         # Each attempt has runs of its own, so that one that was judged is not used again.
         sampler = SamplerSettings(1, 0, particles, first_chain=100 * particles + number)
-        kept = _KEPT[not isinstance(request.purpose, int)]
-        return FitSettings(self, sampler, kept, None if number else request.starts.get(model))
+        problem, start = replace(task.job.problem, sampler=sampler), task.job.start
+        return task._replace(job=FitJob(problem, self, kept, None if number else start))
 
 
 def _pooled(runs: list[Fit]) -> Fit:
@@ -117,7 +113,7 @@ def _pooled(runs: list[Fit]) -> Fit:
     assert runs[0].evidence.particles
     estimates = [each.evidence.estimate for each in runs]
     estimate, mcse = pool_runs(estimates, [each.evidence.mcse or 0 for each in runs])
-    warnings = [f"the runs differ by a Monte Carlo error of {mcse:.2f}"] * (mcse > MCSE_LIMIT)
+    warning = f"the runs differ by a Monte Carlo error of {mcse:.2f}"
     if checked := runs[0].evidence.exact_draw:
         checked = checked.of_other_evidence(estimate - estimates[0])
     evidence = runs[0].evidence.model_copy(
@@ -125,7 +121,7 @@ def _pooled(runs: list[Fit]) -> Fit:
             "exact_draw": checked,
             "estimate": estimate,
             "mcse": mcse,
-            "own_warnings": warnings,
+            "own_warnings": [warning] if mcse > MCSE_LIMIT else [],
             "particles": runs[0].evidence.particles.model_copy(update={"runs": len(runs)}),
         }
     )

@@ -1,8 +1,6 @@
 """Starting points that are dispersed in a model's own units."""
 
-from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,8 +9,8 @@ from bfcheck.base.errors import FitError
 from bfcheck.estimators.prior_draws import PriorDraws, draw_from_prior
 from bfcheck.evidence.proposal import Proposal
 from bfcheck.evidence.smc import Start
-from bfcheck.models.base import Model
-from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings
+from bfcheck.models.problem import Problem
+from bfcheck.stan.engines.sampling import SamplerSettings
 
 _RADII = (0.1, 0.5, 2, 2, 2, 5, 5, 10, 30, 100)
 _MOST_SCANNED = 12
@@ -24,17 +22,17 @@ _CANDIDATES = 8
 class Starts:
     """A model with its data, and points at which to start chains or particles on it."""
 
-    def __init__(self, model: Model, data: Mapping[str, Any], seed: int, number: int = 1) -> None:
+    def __init__(self, problem: Problem, number: int = 1) -> None:
         """Those with another `number` draw other random numbers."""
-        self.bound: BoundModel = model.bind(data, seed)
+        self.bound = problem.bind()
         self.dimension = len(self.bound.coordinates())
-        self.rng = np.random.default_rng([seed, number])
-        self._model, self._data, self._seed = model, data, seed
+        self.rng = np.random.default_rng([problem.seed, number])
+        self._problem = problem
 
     @cached_property
     def _prior(self) -> PriorDraws | FitError:
         try:
-            return draw_from_prior(self._model, self._data, self._seed, self.rng)
+            return draw_from_prior(self._problem, self.rng)
         except FitError as error:
             return error
 

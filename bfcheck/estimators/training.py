@@ -53,7 +53,7 @@ def simulate_data(
 
     `path` chooses the stream of random numbers.
     """
-    mixture = session.mixture(hook_stream(session.audit.spec.seed, "forward", *path, model))
+    mixture = session.mixture(hook_stream(session.plan.seed, "forward", *path, model))
     found: list[Data] = []
     failures = 0
     while len(found) < count:
@@ -68,18 +68,18 @@ def simulate_data(
 
 def simulator_fingerprint(session: Session) -> str:
     """Returns a key of what the hooks give now, which also shows a change in what they read."""
-    audit, pilot = session.audit, _pilot(session)
-    if not audit.spec.summaries:
+    plan, pilot = session.plan, _pilot(session)
+    if not plan.audit.spec.summaries:
         return content_key(pilot)
     summaries = Inputs(layout=None, shapes={})
     return content_key(
-        pilot, summaries.features(session, [audit.shared_data | each for each in pilot])
+        pilot, summaries.features(session, [plan.shared_data | each for each in pilot])
     )
 
 
 def pilot_layout(session: Session, settings: Training) -> Layout:
     """Returns the layout of a whole data set, as a few simulations show it."""
-    return plan_features(_pilot(session), session.audit.shared_data, settings.inputs)
+    return plan_features(_pilot(session), session.plan.shared_data, settings.inputs)
 
 
 def steady_training_data(
@@ -87,7 +87,7 @@ def steady_training_data(
 ) -> tuple[TrainingData, bool]:
     """Simulates again if a file changed meanwhile. Also returns whether the data are sure to have
     come from one state of the user's files."""
-    watch = Watch(workers.audit)
+    watch = Watch(workers.plan.audit.folder, workers.plan.scripts)
     data = training_data(workers, job, most_simulations)
     if not watch.changes():
         return data, True
@@ -100,7 +100,7 @@ def steady_training_data(
 def training_data(workers: Workers, job: TrainingJob, most_simulations: float) -> TrainingData:
     """Simulates equally many data sets from each model, and computes their features."""
     inputs, width = workers.local.call(_plan_inputs, job)
-    models = len(workers.audit.models)
+    models = len(workers.plan.models)
     total = job.settings.simulations or min(default_simulations(width), most_simulations)
     each_model = math.ceil(total / models)
     tasks = [
@@ -133,10 +133,10 @@ def _examples(
     generated, tried = simulate_data(
         session, (job.purpose, block), model, count, rejecting=not job.subset
     )
-    merged = [session.audit.shared_data | each for each in generated]
+    merged = [session.plan.shared_data | each for each in generated]
     if not job.subset:
         return merged, tried
-    (layout, rows), rng = job.subset, stream(session.audit.spec.seed, "subsets", model, block)
+    (layout, rows), rng = job.subset, stream(session.plan.seed, "subsets", model, block)
 
     def chosen_rows(data: Data) -> Ints:
         if job.settings.inputs == "raw":
@@ -147,23 +147,23 @@ def _examples(
 
 
 def _pilot(session: Session) -> list[Data]:
-    models = range(len(session.audit.models))
+    models = range(len(session.plan.models))
     return [data for at in models for data in simulate_data(session, ("pilot",), at, _PILOT)[0]]
 
 
 def _plan_inputs(session: Session, job: TrainingJob) -> tuple[Inputs, int]:
     """Returns the inputs that suit a few simulations, and the number of features."""
-    audit, layout = session.audit, None
+    plan, layout = session.plan, None
     if job.subset:
-        models, fixed = range(len(audit.models)), {}
+        models, fixed = range(len(plan.models)), {}
         pilot = [data for at in models for data in _examples(session, job, at, 0, _PILOT)[0]]
     else:
-        pilot, fixed = _pilot(session), audit.shared_data
-    if not audit.spec.summaries or job.has_own_features:
+        pilot, fixed = _pilot(session), plan.shared_data
+    if not plan.audit.spec.summaries or job.has_own_features:
         try:
             layout = plan_features(pilot, fixed, job.settings.inputs)
         except InputError:
-            if not audit.spec.summaries:
+            if not plan.audit.spec.summaries:
                 raise
     shapes = {
         name: tuple(

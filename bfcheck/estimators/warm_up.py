@@ -14,13 +14,13 @@ from bfcheck.base.arrays import Floats
 from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings, Tuning
 
 
-class _Stage(NamedTuple):
+class _Window(NamedTuple):
     iterations: int
     max_treedepth: int
 
 
-_FIRST_STAGES = (_Stage(20, 4), _Stage(25, 5), _Stage(30, 5))
-_FURTHER_STAGES = (_Stage(30, 6), _Stage(30, 7), _Stage(40, 8), _Stage(40, 8))
+_FIRST_STAGES = (_Window(20, 4), _Window(25, 5), _Window(30, 5))
+_FURTHER_STAGES = (_Window(30, 6), _Window(30, 7), _Window(40, 8), _Window(40, 8))
 """These run only until the chains have settled."""
 _STEP_SIZE_ITERATIONS = 30
 _STEADY_FACTOR = 4
@@ -32,7 +32,7 @@ def warm_up(bound: BoundModel, sampler: SamplerSettings) -> tuple[Floats, Tuning
     """Returns a start for each chain and a tuning for all, or None if they do not settle."""
     settings = replace(sampler, draws=0, keeps_warmup=True, verbose=False)
 
-    def run(stage: _Stage) -> tuple[Floats, Floats, SamplerSettings]:
+    def run(stage: _Window) -> tuple[Floats, Floats, SamplerSettings]:
         # In so short a warm-up, the engine adapts the step size and leaves the metric alone.
         own = replace(settings, warmup=stage.iterations, max_treedepth=stage.max_treedepth)
         chains, late = bound.sample(own), slice(stage.iterations // 3, None)
@@ -54,7 +54,7 @@ def warm_up(bound: BoundModel, sampler: SamplerSettings) -> tuple[Floats, Tuning
             _STEADY_FACTOR
         )
         if number >= len(_FIRST_STAGES) and is_steady and _has_arrived(values, variances.size):
-            *_, last = run(_Stage(_STEP_SIZE_ITERATIONS, stage.max_treedepth + 1))
+            *_, last = run(_Window(_STEP_SIZE_ITERATIONS, stage.max_treedepth + 1))
             assert isinstance(last.init, np.ndarray) and last.step_size
             return last.init, Tuning(last.step_size, variances)
     return None

@@ -11,7 +11,7 @@ from bfcheck.base.errors import InputError
 Number = int | float
 
 
-class Assignment(NamedTuple):
+class OptionValues(NamedTuple):
     option: str
     name: str
     """As it was typed, perhaps with a model's name and a dot in front."""
@@ -60,9 +60,9 @@ def named_texts(option: str, texts: Sequence[str] | None, example: str) -> dict[
     return found
 
 
-def assignments_of(option: str, texts: Sequence[str] | None, example: str) -> list[Assignment]:
+def assignments_of(option: str, texts: Sequence[str] | None, example: str) -> list[OptionValues]:
     return [
-        Assignment(option, name, numbers_of(option, values, example))
+        OptionValues(option, name, numbers_of(option, values, example))
         for name, values in named_texts(option, texts, example).items()
     ]
 

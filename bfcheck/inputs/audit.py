@@ -1,21 +1,19 @@
-"""An audit with everything it names read into memory, so that it can travel to any worker."""
+"""An audit with everything it names read into memory, so that it can travel to any worker.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+It holds what the user gave, and never changes. What is worked out from it is in a `Plan`.
+"""
+
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.inputs.schema import Sampler, Spec
-from bfcheck.models.base import Model
 from bfcheck.models.stan import StanModel
 from bfcheck.records.options import Answers, Options
-
-if TYPE_CHECKING:
-    from bfcheck.models.derived.derivation import Derivation
 
 DEFAULT_TIMEOUT = 300.0
 
@@ -34,23 +32,74 @@ class Candidate:
     """The audit's fixed data, overridden by the model's own."""
     sampler: Sampler
     """The audit's settings, overridden by the model's own, with any starting values read in."""
-    true_values: dict[str, float] = field(default_factory=dict)
-    """The parameters that a design analysis holds fixed, by coordinates such as `b.2`."""
 
     @property
     def timeout(self) -> float:
         return self.sampler.timeout or DEFAULT_TIMEOUT
 
+    @property
+    def program(self) -> StanModel:
+        """`stan`, for work that is only done where the models have programs."""
+        assert self.stan
+        return self.stan
+
+    def given(self, data: Data) -> "Candidate":
+        """Returns the model with these data over its own."""
+        return replace(self, data=self.data | data)
+
+    def with_all_constants(self) -> "Candidate":
+        return replace(self, stan=self.program.with_all_constants())
+
 
 @dataclass(frozen=True)
-class Audit:
+class ModelSet:
+    """Models that are compared, each with its data. The first is the reference."""
+
+    models: tuple[Candidate, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [model.name for model in self.models]
+
+    @property
+    def stan_models(self) -> list[StanModel]:
+        """Either all models have a program, or none has."""
+        return [model.stan for model in self.models if model.stan]
+
+    @property
+    def all_programs(self) -> list[StanModel]:
+        """The models' programs and the simulators that are written in Stan."""
+        return [each for model in self.models for each in (model.stan, model.simulator) if each]
+
+    @property
+    def has_all_data(self) -> bool:
+        """Whether the fixed data hold all that the programs read, the outcomes too."""
+        return all(set(x.stan.data_names) <= x.data.keys() for x in self.models if x.stan)
+
+    @property
+    def timeout(self) -> float:
+        """The time limit of work that belongs to no single model."""
+        return max(model.timeout for model in self.models)
+
+    @cached_property
+    def shared_data(self) -> Data:
+        """The fixed data on which all models agree. A hook cannot tell the true model from them."""
+        first, *others = (model.data for model in self.models)
+        return {
+            name: value
+            for name, value in first.items()
+            if all(name in other and is_same(value, other[name]) for other in others)
+        }
+
+
+@dataclass(frozen=True)
+class Audit(ModelSet):
     name: str
     file: str
     """The path as the user typed it, for messages."""
     location: str
     """Its folder, as text, since a Windows `Path` cannot be unpickled on a Linux worker."""
     spec: Spec
-    models: tuple[Candidate, ...]
     first_data: Data | None
     """The data set on which posterior SBC conditions."""
     scripts: dict[str, bytes]
@@ -68,8 +117,6 @@ class Audit:
     """Those of its table that nothing uses, and that are therefore not among them."""
     data_notes: tuple[str, ...] = ()
     """What was worked out in reading the data."""
-    derivation: "Derivation | None" = None
-    """The derived simulator, once it has been set up."""
 
     @property
     def answers(self) -> Answers:
@@ -78,23 +125,6 @@ class Audit:
     @property
     def derives_simulator(self) -> bool:
         return not self.spec.simulator and bool(self.stan_models)
-
-    @property
-    def has_all_data(self) -> bool:
-        """Whether the fixed data hold all that the programs read, the outcomes too."""
-        return all(set(x.stan.data_names) <= x.data.keys() for x in self.models if x.stan)
-
-    @property
-    def draws_by_nuts(self) -> bool:
-        """Whether true parameters come from a sampler, and so differ between processors."""
-        sources = self.derivation.sources if self.derivation else ()
-        return bool(self.spec.simulator and self.spec.simulator.observe) or any(
-            each.stride for each in sources
-        )
-
-    @property
-    def rejects_data(self) -> bool:
-        return bool(self.spec.accept or (self.derivation and self.derivation.rejects))
 
     @property
     def folder(self) -> Path:
@@ -106,38 +136,8 @@ class Audit:
         return bool(self.hook_files or self.spec.estimator.command)
 
     @property
-    def names(self) -> list[str]:
-        return [model.name for model in self.models]
-
-    @property
     def path(self) -> Path:
         return self.folder / Path(self.file).name
-
-    @property
-    def timeout(self) -> float:
-        """The time limit of work that belongs to no single model."""
-        return max(model.timeout for model in self.models)
-
-    @property
-    def stan_models(self) -> list[StanModel]:
-        """Each model's program as it was written. Either all models have one, or none has."""
-        return [model.stan for model in self.models if model.stan]
-
-    @property
-    def has_all_constants(self) -> bool:
-        """They are kept too where the programs only serve to check another estimator."""
-        return self.spec.constants == "full" or self.spec.estimator.needs != "densities"
-
-    @property
-    def densities(self) -> Sequence[Model]:
-        """Each model's density as the audit tests it, with or without the constants of `~`."""
-        is_full = self.has_all_constants
-        return [model.with_all_constants() if is_full else model for model in self.stan_models]
-
-    @property
-    def all_programs(self) -> list[StanModel]:
-        """The models' programs and the simulators that are written in Stan."""
-        return [each for model in self.models for each in (model.stan, model.simulator) if each]
 
     @property
     def engine(self) -> str | None:
@@ -149,16 +149,6 @@ class Audit:
         """What bfcheck changed or worked out when it read the programs and the data."""
         notes = (note for each in self.all_programs for note in each.source.notes)
         return list(dict.fromkeys([*notes, *self.data_notes]))
-
-    @cached_property
-    def shared_data(self) -> Data:
-        """The fixed data on which all models agree. A hook cannot tell the true model from them."""
-        first, *others = (model.data for model in self.models)
-        return {
-            name: value
-            for name, value in first.items()
-            if all(name in other and is_same(value, other[name]) for other in others)
-        }
 
 
 def is_same(one: Any, other: Any) -> bool:

@@ -12,9 +12,9 @@ from bfcheck.inputs.yaml_file import Document, KeyPath
 def check_combinations(spec: Spec, document: Document, *, estimating: bool) -> None:
     error = document.error
     simulator = spec.simulator
-    learns = spec.estimator.needs == "simulator"
+    learns = spec.estimator.is_trained
     lacking = [name for name, model in spec.models.items() if not (model.stan or model.brms)]
-    needs_programs = (estimating and spec.estimator.needs == "densities") or (
+    needs_programs = (estimating and spec.estimator.uses_densities) or (
         simulator and simulator.observe
     )
     if lacking and (needs_programs or len(lacking) < len(spec.models)):

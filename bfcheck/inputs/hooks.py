@@ -7,7 +7,7 @@ import os
 import sys
 import traceback
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -46,10 +46,11 @@ class Hook:
 class Hooks:
     """Loads the hooks of one audit from `folder`, where its files are on this machine."""
 
-    def __init__(self, audit: Audit, folder: Path) -> None:
+    def __init__(self, audit: Audit, scripts: Mapping[str, bytes], folder: Path) -> None:
+        """`scripts` are the audit's, and any further files that its hooks were seen to read."""
         self.folder = folder
         self._audit = audit
-        self._paths = {self._path(name): name for name in audit.scripts}
+        self._paths = {self._path(name): name for name in scripts}
         self._modules: dict[Path, types.ModuleType] = {}
 
     def _path(self, name: str) -> Path:

@@ -13,7 +13,7 @@ from bfcheck.base.disk import file_hash, sha256
 from bfcheck.base.paths import is_program, relative, tidy
 from bfcheck.base.text import decoded
 from bfcheck.inputs import companions
-from bfcheck.inputs.assignments import Assignment
+from bfcheck.inputs.assignments import OptionValues
 from bfcheck.inputs.audit import Audit, Candidate
 from bfcheck.inputs.brms_fits import read_fits
 from bfcheck.inputs.commands import find_program
@@ -42,8 +42,8 @@ def load_audit(
     options: Options | None = None,
     observed: Path | Mapping[str, Any] | None = None,
     estimating: bool = True,
-    varied: Sequence[Assignment] = (),
-    resampled: Sequence[Assignment] = (),
+    varied: Sequence[OptionValues] = (),
+    resampled: Sequence[OptionValues] = (),
     **overrides: Any,
 ) -> Audit:
     """`overrides` replace top-level keys. Without `estimating`, the estimator is not checked.
@@ -84,7 +84,7 @@ class _Loader:
         path: Path,
         options: Options,
         estimating: bool,
-        varied: Sequence[Assignment],
+        varied: Sequence[OptionValues],
     ) -> None:
         self.document = document
         self.spec = spec
@@ -96,7 +96,7 @@ class _Loader:
         self.notes: list[str] = []
 
     def audit(
-        self, observed: Path | Mapping[str, Any] | None, resampled: Sequence[Assignment]
+        self, observed: Path | Mapping[str, Any] | None, resampled: Sequence[OptionValues]
     ) -> Audit:
         spec, folder = self.spec, self.path.parent
         check_combinations(spec, self.document, estimating=self.estimating)

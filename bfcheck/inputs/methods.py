@@ -6,7 +6,7 @@ It is here, and names its classes as text, so that reading an audit file loads n
 from typing import Literal, NamedTuple
 
 
-class Method(NamedTuple):
+class MethodEntry(NamedTuple):
     estimator: str
     """Its class in `bfcheck.estimators`, as `module:Class`."""
     needs: Literal["densities", "simulator", "data"]
@@ -27,11 +27,11 @@ _SMC = "tempered sequential Monte Carlo (Del Moral, Doucet and Jasra, 2006)"
 _DEEPBF = "a classifier trained on simulations (Kim and Ročková, arXiv:2312.05411)"
 
 METHODS = {
-    "bridge": Method("careful:ConfiguredBridge", "densities", _BRIDGE_KEYS, _BRIDGE),
-    "warp3": Method("careful:ConfiguredBridge", "densities", _BRIDGE_KEYS, _WARP),
-    "smc": Method("smc:Smc", "densities", ("mcse",), _SMC),
-    "function": Method("external:Function", "data", ("function",)),
-    "command": Method("external:Command", "data", ("command", "timeout")),
-    "deepbf": Method("deepbf:DeepBF", "simulator", ("simulations", "inputs"), _DEEPBF),
-    "abc": Method("abc:Abc", "simulator", ("simulations", "inputs"), "rejection ABC"),
+    "bridge": MethodEntry("careful:ConfiguredBridge", "densities", _BRIDGE_KEYS, _BRIDGE),
+    "warp3": MethodEntry("careful:ConfiguredBridge", "densities", _BRIDGE_KEYS, _WARP),
+    "smc": MethodEntry("smc:Smc", "densities", ("mcse",), _SMC),
+    "function": MethodEntry("external:OwnFunction", "data", ("function",)),
+    "command": MethodEntry("external:OwnCommand", "data", ("command", "timeout")),
+    "deepbf": MethodEntry("deepbf:DeepBF", "simulator", ("simulations", "inputs"), _DEEPBF),
+    "abc": MethodEntry("abc:Abc", "simulator", ("simulations", "inputs"), "rejection ABC"),
 }

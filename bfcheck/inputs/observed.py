@@ -63,7 +63,7 @@ def data_sources(audit: Audit, observed: Data) -> dict[str, list[str]]:
 def _unused(audit: Audit, observed: Data) -> list[str]:
     """Notes the variables that no program declares, and refuses one that looks like a slip."""
     declared = {name for model in audit.stan_models for name in model.data_names}
-    if not declared or audit.spec.estimator.needs != "densities":
+    if not declared or not audit.spec.estimator.uses_densities:
         return []
     fixed = {name: value for model in audit.models for name, value in model.data.items()}
     unused = sorted({*observed, *audit.unread_columns} - declared)
@@ -103,7 +103,7 @@ def _refuse_placeholders(audit: Audit, observed: Data) -> None:
         if namesake and all(_is_array(each) == _is_array(observed[name]) for each in fixed):
             why = f"the observed data have `{name}`, and the programs declare `{namesake}`"
             raise InputError(why, audit.file, fix="Rename it in the data file.")
-    needs_declared = audit.spec.estimator.needs == "densities"
+    needs_declared = audit.spec.estimator.uses_densities
     if observed and declared and needs_declared and not observed.keys() & declared:
         why = (
             f"no program declares any of the observed {listed([f'`{name}`' for name in observed])}"

@@ -14,11 +14,12 @@ from pydantic import (
     GetJsonSchemaHandler,
     model_validator,
 )
+from pydantic.json_schema import GenerateJsonSchema
 
 from bfcheck.base import limits
 from bfcheck.base.paths import is_fit
 from bfcheck.inputs.commands import split_words
-from bfcheck.inputs.methods import METHODS, Method
+from bfcheck.inputs.methods import METHODS, MethodEntry
 from bfcheck.records.options import Answers, Levels, RealValues, SetValues
 
 LOG_2 = 0.6931471805599453
@@ -68,13 +69,14 @@ Count = Annotated[int, Field(ge=1, le=limits.SIMULATIONS), BeforeValidator(_numb
 EngineName = Literal["embedded", "cmdstan"]
 
 
-class Section(BaseModel):
+class Keys(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
+        model_title_generator=lambda keys: keys.__name__.removesuffix("Keys"),
     )
     shorthand: ClassVar[str | None] = None
     """The key that a lone string stands for."""
@@ -104,7 +106,7 @@ class Section(BaseModel):
         return schema
 
 
-class Sampler(Section):
+class Sampler(Keys):
     """Settings of NUTS. Those left out are chosen by bfcheck."""
 
     chains: Annotated[int, Field(ge=1, le=limits.CHAINS), BeforeValidator(_number)] | None = None
@@ -122,7 +124,7 @@ class Sampler(Section):
     """Seconds that one fit, or one call of a hook, may take."""
 
 
-class Model(Section):
+class ModelKeys(Keys):
     shorthand = "stan"
 
     stan: FilePath | None = None
@@ -152,13 +154,8 @@ class Model(Section):
         """The saved brms fit, which a lone path may name too."""
         return self.brms or (self.stan if self.stan and is_fit(Path(self.stan)) else None)
 
-    @property
-    def in_keys(self) -> dict[str, Any]:
-        """What stored keys cover. They have no brms keys unless those are set."""
-        return {key: x for key, x in vars(self).items() if x or not key.startswith("brms")}
 
-
-class Simulator(Section):
+class SimulatorKeys(Keys):
     shorthand = "function"
 
     function: Hook | None = None
@@ -185,7 +182,7 @@ class Simulator(Section):
         return self
 
 
-class Training(Section):
+class Training(Keys):
     """How a classifier is trained."""
 
     simulations: (
@@ -197,7 +194,7 @@ class Training(Section):
     """`raw` keeps the order of the observations. A `summaries` hook replaces either."""
 
 
-class Estimator(Training):
+class EstimatorKeys(Training):
     shorthand = "method"
 
     method: Literal[*METHODS] = "bridge"  # type: ignore[valid-type]
@@ -227,21 +224,32 @@ class Estimator(Training):
         return self
 
     @property
-    def in_keys(self) -> dict[str, Any]:
-        """What stored keys cover. A setting that leaves an audit as it was must leave them too."""
-        unused = {"cross_check"} | ({"modes"} if self.modes != "search" else set())
-        return {key: each for key, each in vars(self).items() if key not in unused}
-
-    @property
-    def entry(self) -> Method:
+    def entry(self) -> MethodEntry:
         return METHODS[self.method]
 
     @property
-    def needs(self) -> str:
-        return self.entry.needs
+    def uses_densities(self) -> bool:
+        """Whether the evidence comes from the programs. If not, they only serve to check it."""
+        return self.entry.needs == "densities"
+
+    @property
+    def is_trained(self) -> bool:
+        return self.entry.needs == "simulator"
+
+    @property
+    def is_users_code(self) -> bool:
+        return self.entry.needs == "data"
+
+    @property
+    def is_bridge_sampling(self) -> bool:
+        return "modes" in self.entry.keys
+
+    @property
+    def takes_mcse(self) -> bool:
+        return "mcse" in self.entry.keys
 
 
-class Gate(Section):
+class Gate(Keys):
     """What a pass means."""
 
     alpha: Annotated[float, Field(ge=1e-12, le=0.5), BeforeValidator(_number)] = 0.01
@@ -262,7 +270,7 @@ def _models_from_names(models: Any) -> Any:
     return dict.fromkeys(models)
 
 
-class Spec(Section):
+class Spec(Keys):
     """A bfcheck audit. Every path is relative to this file."""
 
     model_config = ConfigDict(title="bfcheck audit")
@@ -270,9 +278,11 @@ class Spec(Section):
     name: str | None = None
     """The audit's name. The default is the file's stem."""
     models: Annotated[
-        dict[str, Model],
+        dict[str, ModelKeys],
         Field(min_length=2, max_length=limits.MODELS),
-        BeforeValidator(_models_from_names, json_schema_input_type=dict[str, Model] | list[str]),
+        BeforeValidator(
+            _models_from_names, json_schema_input_type=dict[str, ModelKeys] | list[str]
+        ),
     ]
     """Two or more. The first is the reference, the denominator of each Bayes factor."""
     inclusion: dict[
@@ -291,8 +301,8 @@ class Spec(Section):
     sheet: str | None = None
     """The sheet of a workbook, or the data frame of an RData file."""
     simulator: Annotated[
-        Simulator | None,
-        BeforeValidator(_derived, json_schema_input_type=Simulator | Literal["derived"] | None),
+        SimulatorKeys | None,
+        BeforeValidator(_derived, json_schema_input_type=SimulatorKeys | Literal["derived"] | None),
     ] = None
     """Without one, or with `derived`, it is derived from the Stan programs."""
     outcome: Annotated[
@@ -317,7 +327,7 @@ class Spec(Section):
     seed: Annotated[int, Field(ge=0), BeforeValidator(_number)] = 1
     engine: EngineName = "embedded"
     sampler: Sampler = Sampler()
-    estimator: Estimator = Estimator()
+    estimator: EstimatorKeys = EstimatorKeys()
     constants: Literal["dropped", "full"] = "dropped"
     """Whether the audited density keeps the constants that `~` drops."""
     witness: bool | Training = False
@@ -327,9 +337,26 @@ class Spec(Section):
     gate: Gate = Gate()
 
     @property
+    def is_linted(self) -> bool:
+        """Whether lint's findings count against the Bayes factors."""
+        return self.lint and self.estimator.uses_densities
+
+    @property
     def answers(self) -> Answers:
         return Answers(levels=self.levels, set=self.set, real=self.real, sheet=self.sheet)
 
 
+Section = Keys
+Model = ModelKeys
+Simulator = SimulatorKeys
+Estimator = EstimatorKeys
+
+
+class _NamedAsInTheManual(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        return super().normalize_name(name.removesuffix("Keys"))
+
+
 def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Spec.model_json_schema()
+    schema = Spec.model_json_schema(schema_generator=_NamedAsInTheManual)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema

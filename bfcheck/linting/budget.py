@@ -3,13 +3,14 @@
 A step that is still running when the time is up is stopped. What came before it is kept.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FatalInputError, InputError
 from bfcheck.base.text import listed
+from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.linted_model import LikelihoodMeasurement, PriorMeasurement
 from bfcheck.linting.measurements import likelihood, prior_mass
 from bfcheck.linting.measurements.drawn_mass import add_mass
@@ -18,8 +19,7 @@ from bfcheck.parallel.heartbeat import announce, working_time
 from bfcheck.parallel.pool import Failed
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.simulate.seeds import fit_seed
-from bfcheck.simulate.session import Session
-from bfcheck.simulate.workers import Workers
+from bfcheck.simulate.workers import PlainWorkers
 from bfcheck.stan.factors.terms import Hints
 
 SECONDS = 25.0
@@ -31,25 +31,32 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class _Step:
+class _Measuring:
     doing: str
     seconds: float
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
 
 
-def _timed(_: Session, step: _Step) -> tuple[Any, float]:
+def _timed(_: object, step: _Measuring) -> tuple[Any, float]:
     announce(step.doing, step.seconds)
     started = working_time()
     return step.function(*step.arguments), working_time() - started
 
 
 class Budget:
-    """`models` are the audit's, on the engine that is to measure them."""
+    """`models` are the programs of those `given`, on the engine that is to measure them."""
 
-    def __init__(self, workers: Workers, models: list[StanModel], hints: Hints) -> None:
+    def __init__(
+        self,
+        workers: PlainWorkers,
+        given: Sequence[Candidate],
+        models: list[StanModel],
+        hints: Hints,
+    ) -> None:
+        self._given = given
         self._workers, self._models, self._hints = workers.local, models, hints
-        self._whole = [max(each.sampler.timeout or 0, SECONDS) for each in workers.audit.models]
+        self._whole = [max(each.sampler.timeout or 0, SECONDS) for each in given]
         self._left = list(self._whole)
 
     def likelihoods(self, data: list[Data]) -> list[LikelihoodMeasurement]:
@@ -82,13 +89,13 @@ class Budget:
             )
         return [each.without_unproved_guess() for each in found]
 
-    def priors(self, data: list[Data], hints: list[Hints]) -> list[PriorMeasurement]:
-        audit, found, more = self._workers.audit, [], {}
+    def priors(self, data: list[Data], hints: list[Hints], seed: int) -> list[PriorMeasurement]:
+        found, more = [], {}
         tasks = {at: (model, hints[at], data[at]) for at, model in enumerate(self._models)}
         for at, each in self._run("priors", prior_mass.inspect_prior, tasks).items():
             model = self._models[at]
             is_bad_input = isinstance(each, FatalInputError) or model.prior_only is not None
-            if isinstance(each, InputError) and is_bad_input and model == audit.stan_models[at]:
+            if isinstance(each, InputError) and is_bad_input and model == self._given[at].stan:
                 raise each
             if isinstance(each, Exception):
                 found.append(
@@ -97,7 +104,7 @@ class Budget:
                 continue
             found.append(each[0])
             if each[1]:
-                more[at] = (model, *each, fit_seed(audit.spec.seed, audit.names[at], "prior"))
+                more[at] = (model, *each, fit_seed(seed, self._given[at].name, "prior"))
         for at, mass in self._run("priors", prior_mass.sample_prior, more).items():
             found[at] = (
                 replace(found[at], obstacle=f"{self._why(at, mass)}.", did_not_settle=True)
@@ -114,9 +121,9 @@ class Budget:
         share: float = 1,
     ) -> dict[int, Result | Failed]:
         """Calls the function with each model's arguments. Returns the outcomes by model."""
-        names, indices = self._workers.audit.names, list(tasks)
+        names, indices = [each.name for each in self._given], list(tasks)
         steps = [
-            _Step(
+            _Measuring(
                 f"linting {names[at]}",
                 max(0.1, min(self._left[at], share * self._whole[at])),
                 function,
@@ -133,7 +140,8 @@ class Budget:
                 at = indices[position]
                 if isinstance(outcome, Exception):
                     outcomes[at] = outcome
-                    self._left[at] -= steps[position].seconds * _ran_out(outcome)
+                    if _ran_out(outcome):
+                        self._left[at] -= steps[position].seconds
                 else:
                     outcomes[at] = outcome[0]
                     self._left[at] -= outcome[1]

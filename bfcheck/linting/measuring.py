@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from bfcheck.base.arrays import Data
+from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.budget import Budget
 from bfcheck.linting.linted_model import (
     LintedModel,
@@ -20,7 +21,7 @@ from bfcheck.linting.rule import Comparison
 from bfcheck.models.stan import StanModel
 from bfcheck.records.lint import LintResult
 from bfcheck.simulate.base import Draw
-from bfcheck.simulate.workers import Workers
+from bfcheck.simulate.workers import PlainWorkers, Workers
 from bfcheck.stan.brms.info import BrmsInfo
 from bfcheck.stan.factors.terms import Terms, hints_from
 
@@ -31,42 +32,49 @@ def lint_on_data(
     workers: Workers, data: list[Data], level: float, outcomes: Collection[str] | None = None
 ) -> LintResult:
     """Lints each model on the data that are given for it. `outcomes` are those that are known."""
+    plan = workers.plan
     probes = [[workers.local.call(densities.probe_data, data)], *([] for _ in data[1:])]
-    models = _measured(workers, data, data, outcomes, probes)
-    return _result(workers, models, level)
+    models = [replace(each, data=own) for each, own in zip(plan.models, data, strict=True)]
+    return _result(workers, _measured(workers, models, plan.seed, data, outcomes, probes), level)
 
 
-def measure_with_all_constants(workers: Workers, data: list[Data]) -> list[LintedModel]:
-    """Measures the densities that `bf` uses, on the engine that need not compile each rewrite."""
-    audit = workers.audit
-    programs = [replace(each, engine="embedded") for each in audit.stan_models]
-    return _measured(workers, data, data, None, [[] for _ in data], programs, audit.spec.lint)
+def measure_with_all_constants(
+    workers: PlainWorkers, models: Sequence[Candidate], seed: int, *, measures_priors: bool = True
+) -> list[LintedModel]:
+    """Measures any models on their data as `bf` fits them. It needs no audit.
+
+    It takes the engine that need not compile each rewrite.
+    """
+    programs = [replace(each.program, engine="embedded") for each in models]
+    data, probes = [each.data for each in models], [list[Probe]() for _ in models]
+    return _measured(workers, models, seed, data, None, probes, programs, measures_priors)
 
 
 def lint_on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> LintResult:
     """Lints each model on a data set that was simulated from it, and on some more like it."""
-    audit = workers.audit
-    counts = [densities.probe_count(audit, draw) for draw in draws]
+    plan = workers.plan
+    counts = [densities.probe_count(plan, draw) for draw in draws]
     tasks = [(draw.model, number) for draw in draws for number in range(counts[draw.model])]
     probes: list[list[Probe]] = [[] for _ in draws]
     outcomes = workers.local.outcomes(densities.probe_simulation, tasks)
     for (model, _), probe in zip(tasks, outcomes, strict=True):
         if isinstance(probe, Probe):
             probes[model].append(probe)
-    own = [audit.models[draw.model].data | draw.generated for draw in draws]
-    shared = [candidate.data | draws[0].generated for candidate in audit.models]
+    models = [plan.models[draw.model].given(draw.generated) for draw in draws]
+    shared = [candidate.data | draws[0].generated for candidate in plan.models]
     generated = {name for draw in draws for name in draw.generated}
-    return _result(workers, _measured(workers, own, shared, generated, probes), level)
+    return _result(workers, _measured(workers, models, plan.seed, shared, generated, probes), level)
 
 
 def _result(workers: Workers, models: list[LintedModel], level: float) -> LintResult:
-    audit = workers.audit
-    return apply_rules(audit.name, Comparison(models, level, densities.drops_constants(audit)))
+    plan = workers.plan
+    return apply_rules(plan.name, Comparison(models, level, densities.drops_constants(plan)))
 
 
 def _measured(
-    workers: Workers,
-    own_data: list[Data],
+    workers: PlainWorkers,
+    models: Sequence[Candidate],
+    seed: int,
     shared_data: list[Data],
     generated: Collection[str] | None,
     probes: list[list[Probe]],
@@ -74,18 +82,17 @@ def _measured(
     measures_priors: bool = True,
 ) -> list[LintedModel]:
     """The likelihoods are compared on `shared_data`, in which all have the same observations."""
-    audit = workers.audit
-    programs = programs or audit.stan_models
+    programs = programs or [each.program for each in models]
     common = hints_from([each.source for each in programs], generated)
-    budget = Budget(workers, programs, common)
+    budget, own_data = Budget(workers, models, programs, common), [each.data for each in models]
     likelihoods = budget.likelihoods(shared_data)
     hints = [common._replace(guess=each.guess) for each in likelihoods]
-    priors = budget.priors(own_data, hints) if measures_priors else [_NOT_ASKED] * len(programs)
+    priors = budget.priors(own_data, hints, seed) if measures_priors else [_NOT_ASKED] * len(models)
     dropped = [each.dropped for own in probes for each in own]
     dropped = [each for each in dropped if each and None not in each]
     return [
         LintedModel(
-            name,
+            model.name,
             Terms(programs[at].source, hints[at]),
             programs[at].unwrapped(own_data[at]),
             *with_constants_settled(priors[at], likelihoods[at]),
@@ -93,7 +100,7 @@ def _measured(
             [float(each[at] or 0) for each in dropped],
             _brms_info(programs, at),
         )
-        for at, name in enumerate(audit.names)
+        for at, model in enumerate(models)
     ]
 
 

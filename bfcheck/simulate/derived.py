@@ -7,7 +7,6 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.files import as_data
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import refusal
@@ -15,8 +14,9 @@ from bfcheck.models.derived.other_rows import OtherRows
 from bfcheck.models.derived.prior import ExactPrior
 from bfcheck.models.derived.reading import Outcomes
 from bfcheck.models.priors.fixing import with_values
-from bfcheck.simulate.base import Draw
+from bfcheck.simulate.base import Draw, Simulator
 from bfcheck.simulate.chains import by_number, chain_draws
+from bfcheck.simulate.plan import Plan
 from bfcheck.stan.drawing.drawn import Impossible
 from bfcheck.stan.engines.sampling import BoundModel
 from bfcheck.stan.tracing.graph import Untraceable
@@ -27,9 +27,21 @@ _FARTHEST = 1000
 _FEWEST_ALIKE = 15
 
 
+class NoDataSet(FitError):
+    """The parameters that were drawn from a model's prior give no data set."""
+
+    def __init__(self, model: str, cause: str) -> None:
+        super().__init__(model)
+        self.args = model, cause  # What pickling passes to this constructor.
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{NO_DATA_SET.format(self.args[0])}: {self.cause}"
+
+
 class DerivedSimulator:
-    def __init__(self, audit: Audit, derivation: Derivation) -> None:
-        self._audit, self._derivation = audit, derivation
+    def __init__(self, plan: Plan, derivation: Derivation) -> None:
+        self._plan, self._derivation = plan, derivation
         self._outcomes = [
             Outcomes(each.reading, data, derivation.held)
             for each, data in zip(derivation.likelihoods, derivation.data, strict=True)
@@ -48,10 +60,10 @@ class DerivedSimulator:
         draws = self._by_nuts if self._derivation.sources[model].stride else self._exactly
         try:
             for values in draws(model, rng):
-                whole = with_values(values, self._audit.models[model].true_values)
+                whole = with_values(values, self._plan.true_values[model])
                 yield {name: each for name, each in whole.items() if np.size(each)}
         except Impossible as problem:
-            raise self._failure(model, problem) from None
+            raise NoDataSet(self._plan.names[model], problem.why) from None
 
     def _exactly(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
         if model not in self._priors:
@@ -61,16 +73,12 @@ class DerivedSimulator:
             yield self._priors[model].draw(rng)
 
     def _by_nuts(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
-        audit, source, outcomes = (
-            self._audit,
-            self._derivation.sources[model],
-            self._outcomes[model],
-        )
+        plan, source, outcomes = self._plan, self._derivation.sources[model], self._outcomes[model]
         if model not in self._chains:
             others = OtherRows(outcomes.reading.prior, outcomes.data, self._derivation.rows)
             self._chains[model] = source.model.bind(source.data, 1), others
         (bound, others), names = self._chains[model], source.model.parameters
-        for values in chain_draws(source, audit.names[model], audit.timeout, by_number(bound, rng)):
+        for values in chain_draws(source, plan.names[model], plan.timeout, by_number(bound, rng)):
             yield others.completed({x: values[x] for x in names if x in values}, rng)[0]
 
     def outcomes(
@@ -92,21 +100,18 @@ class DerivedSimulator:
         except Untraceable as problem:
             raise refusal(outcomes.reading.obstacle(problem.why, problem.at)) from None
         except Impossible as problem:
-            raise self._failure(model, problem) from None
+            raise NoDataSet(self._plan.names[model], problem.why) from None
         return generated, {
             name: each
             for name, each in trace.transformed.items()
             if np.isfinite(each).all() and name not in outcomes.reading.untraced
         }
 
-    def _failure(self, model: int, problem: Impossible) -> FitError:
-        return FitError(f"{NO_DATA_SET.format(self._audit.names[model])}: {problem.why}")
-
     def is_allowed(self, draw: Draw) -> bool:
         """Whether the values lie in the range that every model gives the outcomes."""
         try:
-            for candidate, model in zip(self._audit.models, self._audit.stan_models, strict=True):
-                model.conform(candidate.data | draw.generated)
+            for candidate in self._plan.models:
+                candidate.program.conform(candidate.data | draw.generated)
         except InputError:
             return False
         positive = {name for each in self._derivation.likelihoods for name in each.positive}
@@ -122,3 +127,21 @@ class DerivedSimulator:
                 if observed.size >= _FEWEST_ALIKE and np.ptp(values) == 0:
                     return f"one value of `{name}` throughout"
         return None
+
+
+class RedrawnSimulator:
+    """The user's simulator for the covariates, and the derived one for parameters and outcomes.
+
+    Nothing can make the user's own code use a given true value, so `--fix` needs this.
+    """
+
+    def __init__(self, plan: Plan, own: Simulator, derived: DerivedSimulator) -> None:
+        self._plan, self._own, self._derived = plan, own, derived
+
+    def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
+        fixed, program = self._plan.models[model].data, self._plan.stan_models[model]
+        parameters = self._derived.parameters(model, rng)
+        for draw, values in zip(self._own.stream(model, rng), parameters, strict=False):
+            data = program.conform(fixed | draw.generated)
+            outcomes, transformed = self._derived.outcomes(model, values, rng, data)
+            yield Draw(model, draw.generated | outcomes, as_data(values | transformed))

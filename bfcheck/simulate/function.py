@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from bfcheck.base.errors import suggest
-from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.files import as_data
 from bfcheck.inputs.hooks import Hook
 from bfcheck.simulate.base import Draw, named_values
+from bfcheck.simulate.plan import Plan
 
 _KEYS = ("data", "parameters", "log_density")
 _FORM = 'Return {"data": {...}}, with "parameters" and "log_density" beside it if you have them.'
 
 
 class FunctionSimulator:
-    def __init__(self, audit: Audit, hook: Hook) -> None:
-        self._models = audit.models
+    def __init__(self, plan: Plan, hook: Hook) -> None:
+        self._models = plan.models
         self._hook = hook
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:

@@ -12,7 +12,6 @@ from contextlib import suppress
 import numpy as np
 
 from bfcheck.base.errors import FatalInputError, FitError, InputError
-from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.files import as_data
 from bfcheck.inputs.hooks import Hook
 from bfcheck.parallel.clock import awake_time
@@ -20,6 +19,7 @@ from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.simulation import Acceptance
 from bfcheck.simulate.base import Draw, Simulator
 from bfcheck.simulate.derived import DerivedSimulator
+from bfcheck.simulate.plan import Plan
 
 MOST_ATTEMPTS = 100_000
 EXTRA_KEPT = 10
@@ -31,7 +31,7 @@ class Mixture:
 
     def __init__(
         self,
-        audit: Audit,
+        plan: Plan,
         simulator: Simulator,
         accept: Hook | None,
         priors: Sequence[float],
@@ -39,7 +39,7 @@ class Mixture:
     ) -> None:
         self.latest_model: int | None = None
         self.rejected = 0
-        self._audit = audit
+        self._plan = plan
         self._simulator = simulator
         self._accept = accept
         self._thresholds = list(itertools.accumulate(priors))[:-1]
@@ -51,7 +51,7 @@ class Mixture:
         if model is None:
             model = bisect.bisect(self._thresholds, self._rng.random())
         self.latest_model = model
-        candidate = self._audit.models[model]
+        candidate = self._plan.models[model]
         announce(f"simulating {candidate.name}", candidate.timeout, tag=model)
         # Taken out while it runs: a stream that raised is finished.
         stream = self._streams.pop(model, None) or self._simulator.stream(model, self._rng)
@@ -65,7 +65,7 @@ class Mixture:
             return False
         if self._accept is None:
             return True
-        answer = self._accept(as_data(self._audit.shared_data | draw.generated))
+        answer = self._accept(as_data(self._plan.shared_data | draw.generated))
         if not isinstance(answer, bool | np.bool_ | int | np.integer):
             raise self._accept.error(f"returned a {type(answer).__name__}", "Return True or False.")
         return bool(answer)
@@ -80,7 +80,7 @@ class Mixture:
             if tried >= attempts or (tried >= 100 and awake_time() - started > seconds):
                 if not self._accept:
                     raise FitError(f"none of {tried:,} data sets is allowed by every model")
-                source = "" if model is None else f" from {self._audit.names[model]}"
+                source = "" if model is None else f" from {self._plan.names[model]}"
                 raise FatalInputError(
                     f"`{self._accept.name}` kept none of {tried:,} data sets{source}",
                     self._accept.file,
@@ -90,7 +90,7 @@ class Mixture:
         return draw
 
     def count_acceptance(self) -> Acceptance:
-        tried, kept = [0] * len(self._audit.models), [0] * len(self._audit.models)
+        tried, kept = [0] * len(self._plan.models), [0] * len(self._plan.models)
         for _ in range(MOST_ATTEMPTS):
             # Failures are counted among the simulations themselves.
             with suppress(InputError, FitError):

@@ -7,7 +7,6 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FatalInputError, FitError, InputError
-from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.files import as_data
 from bfcheck.inputs.hooks import Hook
 from bfcheck.models.derived.derivation import ParameterSource
@@ -17,21 +16,22 @@ from bfcheck.parallel.heartbeat import announce
 from bfcheck.simulate.base import Draw, named_values
 from bfcheck.simulate.chains import by_seed, chain_draws, with_stride
 from bfcheck.simulate.joining import join
+from bfcheck.simulate.plan import Plan
 
 
 class ObserveSimulator:
-    def __init__(self, audit: Audit, hook: Hook) -> None:
-        self._audit = audit
+    def __init__(self, plan: Plan, hook: Hook) -> None:
+        self._plan = plan
         self._hook = hook
-        self._models = audit.stan_models
+        self._models = plan.stan_models
         self._sources: dict[int, ParameterSource] = {}
         self._kept: dict[tuple[int, tuple[str, ...]], set[str]] = {}
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
-        candidate, first = self._audit.models[model], self._audit.first_data
+        candidate, first = self._plan.models[model], self._plan.first_data
         source = self._source(model)
-        for drawn in chain_draws(source, candidate.name, self._audit.timeout, by_seed(source, rng)):
-            values = with_values(drawn, candidate.true_values)
+        for drawn in chain_draws(source, candidate.name, self._plan.timeout, by_seed(source, rng)):
+            values = with_values(drawn, self._plan.true_values[model])
             given = self._hook(candidate.name, as_data(candidate.data), as_data(values), rng)
             generated = named_values(self._hook, given, "its result")
             if first is not None:
@@ -42,35 +42,37 @@ class ObserveSimulator:
     def _joined(self, first: Data, fixed: Data, generated: Data) -> Data:
         joined = join([model.source for model in self._models], first, fixed, generated)
         for name in sorted(joined.keys() & fixed.keys() - generated.keys()):
-            if name not in self._audit.shared_data and any(
-                name in model.data for model in self._audit.models if model.data is not fixed
+            if name not in self._plan.shared_data and any(
+                name in model.data for model in self._plan.models if model.data is not fixed
             ):
                 why = (
                     f"`{name}` differs between the models, and there is one first data set for all"
                 )
                 raise FatalInputError(
-                    why, self._audit.file, fix="Give each model's covariates names of their own."
+                    why,
+                    self._plan.audit.file,
+                    fix="Give each model's covariates names of their own.",
                 )
         return joined
 
     def _source(self, index: int) -> ParameterSource:
         """Returns the model's prior, or under posterior SBC its posterior given the first data."""
         if index not in self._sources:
-            candidate, model = self._audit.models[index], self._models[index]
-            if self._audit.first_data is None:
+            candidate, model = self._plan.models[index], self._models[index]
+            if self._plan.first_data is None:
                 model, data = model.prior(model.with_placeholders(candidate.data))
-                model = given_values(model, data, candidate.true_values)
+                model = given_values(model, data, self._plan.true_values[index])
             else:
-                model, data = model.non_centred(), candidate.data | self._audit.first_data
+                model, data = model.non_centred(), candidate.data | self._plan.first_data
             try:
                 source = ParameterSource(model, data)
-                self._sources[index] = with_stride(source, candidate.name, self._audit.timeout)
+                self._sources[index] = with_stride(source, candidate.name, self._plan.timeout)
             except FitError as error:
                 raise self._unsampleable(candidate.name, model, error) from None
         return self._sources[index]
 
     def _unsampleable(self, name: str, model: StanModel, error: FitError) -> FatalInputError:
-        if self._audit.first_data is not None:
+        if self._plan.first_data is not None:
             why = f"the posterior of {name} given the first data set cannot be sampled: {error}"
             return FatalInputError(why, model.file, fix="Condition on more observations.")
         return FatalInputError(
@@ -88,11 +90,11 @@ class ObserveSimulator:
 
     def check_prior_ignores(self, draw: Draw) -> None:
         """Refuses a prior that changes with the simulated data, which are drawn after it."""
-        if self._audit.first_data is not None:
+        if self._plan.first_data is not None:
             return
-        candidate, source = self._audit.models[draw.model], self._source(draw.model)
+        candidate, source = self._plan.models[draw.model], self._source(draw.model)
         prior, data = self._models[draw.model].prior(candidate.data | draw.generated)
-        announce("checking the prior", self._audit.timeout)
+        announce("checking the prior", self._plan.timeout)
         before, after = (
             prior.bind(each, 1).log_density_at(draw.parameters, jacobian=False)
             for each in (source.data, data)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from bfcheck.base.errors import InputError, suggest
-from bfcheck.inputs.audit import Audit
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.simulate.base import Draw, integer_names, one_by_one, stan_seed
+from bfcheck.simulate.plan import Plan
 from bfcheck.stan.language.flow import draws_in_transformed_data
 
 _GENERATED = "generated quantities"
@@ -16,20 +16,20 @@ _LARGEST_BATCH = 1024
 
 
 class StanSimulator:
-    def __init__(self, audit: Audit) -> None:
-        self._audit = audit
-        self._programs = [model.simulator for model in audit.models if model.simulator]
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._programs = [model.simulator for model in plan.models if model.simulator]
         self._data_names = self._find_data_names()
         for program in self._programs:
             self._check(program)
 
     def _find_data_names(self) -> set[str]:
-        audit = self._audit
-        if audit.spec.simulator and audit.spec.simulator.data:
-            return set(audit.spec.simulator.data)
+        plan = self._plan
+        if plan.audit.spec.simulator and plan.audit.spec.simulator.data:
+            return set(plan.audit.spec.simulator.data)
         outputs = [set(program.declared(_GENERATED)) for program in self._programs]
-        if audit.stan_models:
-            inputs = (model.data_names for model in audit.stan_models)
+        if plan.stan_models:
+            inputs = (model.data_names for model in plan.stan_models)
             return set().union(*inputs) & set().union(*outputs)
         return set.intersection(*outputs) - {"log_density"}
 
@@ -49,12 +49,12 @@ class StanSimulator:
             raise InputError(f"this simulator does not generate `{name}`", program.file, fix=fix)
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
-        program, candidate = self._programs[model], self._audit.models[model]
+        program, candidate = self._programs[model], self._plan.models[model]
         # Transformed data is drawn once for each build, so then one build gives one data set.
         growth = 1 if draws_in_transformed_data(program.source) else 4
         count = 1
         while True:
-            announce(f"simulating {candidate.name}", self._audit.timeout)
+            announce(f"simulating {candidate.name}", self._plan.timeout)
             bound = program.bind(candidate.data, stan_seed(rng))
             for values in one_by_one(bound.generate(count), count, integer_names(program)):
                 log_density = values.pop("log_density", None)

@@ -11,8 +11,7 @@ from bfcheck.base.disk import sha256, writing
 from bfcheck.base.errors import InputError
 from bfcheck.base.paths import RUNS
 from bfcheck.inputs.audit import Audit
-from bfcheck.store.analysis_file import Analysis as Analysis
-from bfcheck.store.analysis_file import analyses_in, read_analysis
+from bfcheck.store.analysis_file import Analysis, analyses_in, read_analysis
 from bfcheck.store.identity import models_key
 from bfcheck.store.keys import content_key
 from bfcheck.store.sealed import write_record
@@ -35,7 +34,7 @@ def data_hashes(audit: Audit, observed: Data, ignored: Collection[str] = ()) -> 
 def simulator_of(audit: Audit) -> str:
     programs = [each.simulator and each.simulator.digest for each in audit.models]
     spec = audit.spec
-    summaries = spec.summaries if spec.estimator.needs == "simulator" else None
+    summaries = spec.summaries if spec.estimator.is_trained else None
     return content_key(spec.simulator, spec.accept, spec.outcome, programs, summaries)
 
 

@@ -1,27 +1,36 @@
 """What makes two runs the same."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from bfcheck.base.arrays import Data
 from bfcheck.inputs.audit import Audit, Candidate
 from bfcheck.records.options import Answers
 from bfcheck.store.keys import content_key
 from bfcheck.store.versions import engine_identity
 
 _NOT_IN_SIMULATIONS = {
-    "name", "simulations", "max_simulations", "gate", "lint", "files", "inclusion",
+    "name", "simulations", "max_simulations", "gate", "lint", "files", "inclusion", "seed",
     *Answers.model_fields,
 }  # fmt: skip
-"""The content of `files` counts, among the scripts, and the answers count through the data."""
+"""The content of `files` counts, among the scripts, and the answers count through the data.
+The seed counts as the one that was used."""
+_ONLY_IN_AUDITS = {"constants", "witness", "quantities"}
 
 
-def simulations_key(audit: Audit, reads: dict[str, str]) -> str:
+def simulations_key(audit: Audit, reads: dict[str, str], seed: int) -> str:
     """Returns the key of everything that decides a simulation's content.
 
     `reads` holds the hashes of further files that the hooks were seen to open.
     """
-    spec = {key: each for key, each in vars(audit.spec).items() if key not in _NOT_IN_SIMULATIONS}
-    models = list(map(_content, audit.models))
-    return content_key(spec, models, audit.first_data, audit.scripts, reads, _engine(audit))
+    settings, models = _settings(audit, _NOT_IN_SIMULATIONS), list(map(_content, audit.models))
+    return content_key(settings, models, audit.first_data, reads, seed)
+
+
+def design_key(audit: Audit, models: Sequence[Candidate], reads: dict[str, str], seed: int) -> str:
+    """Returns the same for a design analysis, whose models have the data of one design."""
+    settings = _settings(audit, _NOT_IN_SIMULATIONS | _ONLY_IN_AUDITS)
+    return content_key(settings, list(map(_content, models)), reads, seed)
 
 
 def request_key(audit: Audit, key: str, fail_fast: bool) -> str:
@@ -34,18 +43,26 @@ def models_key(audit: Audit) -> str:
     """Returns a key that all audits of the same models and estimator share, on any design."""
     estimator = audit.spec.estimator
     programs = [(model.name, model.stan and model.stan.digest) for model in audit.models]
-    is_built_in = estimator.needs == "densities"
-    return content_key(programs, estimator.method if is_built_in else (estimator, audit.scripts))
+    if estimator.uses_densities:
+        return content_key(programs, estimator.method)
+    return content_key(programs, estimator, audit.scripts)
 
 
-def simulator_key(audit: Audit) -> str:
+def simulator_key(
+    audit: Audit, models: Sequence[Candidate], first_data: Data | None, scripts: dict[str, bytes]
+) -> str:
     """Returns the key of the simulations that an estimator is trained on, and of their features."""
     spec = audit.spec
-    hooks = (spec.simulator, spec.accept, spec.summaries, audit.scripts, audit.first_data)
+    hooks = (spec.simulator, spec.accept, spec.summaries, scripts, first_data)
     if spec.simulator and spec.simulator.function:
-        return content_key([(model.name, model.data) for model in audit.models], hooks, spec.seed)
-    models = list(map(_content, audit.models))
-    return content_key(models, hooks, spec.seed, _engine(audit), spec.estimator, spec.outcome)
+        return content_key([(model.name, model.data) for model in models], hooks)
+    contents = list(map(_content, models))
+    return content_key(contents, hooks, _engine(audit), spec.estimator, spec.outcome)
+
+
+def _settings(audit: Audit, left_out: set[str]) -> object:
+    spec = {key: each for key, each in vars(audit.spec).items() if key not in left_out}
+    return spec, audit.scripts, _engine(audit)
 
 
 def _engine(audit: Audit) -> str | None:
@@ -63,5 +80,4 @@ def _content(model: Candidate) -> dict[str, Any]:
         "data": model.data,
         "sampler": model.sampler,
         "labels": info and info.labels,
-        "true_values": model.true_values,
     }

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 
 from bfcheck.base.paths import cache_folder, relative
-from bfcheck.inputs.audit import Audit
 from bfcheck.parallel.clock import awake_time
 
 Signature = tuple[int, int, int]
@@ -41,15 +40,15 @@ def _signature(status: os.stat_result) -> Signature:
 class Watch:
     """Watches the files that an audit is known to use, and the nearest others."""
 
-    def __init__(self, audit: Audit, inputs: Collection[str] = ()) -> None:
-        """`inputs` are never taken for outputs."""
+    def __init__(self, folder: Path, scripts: Iterable[str], inputs: Collection[str] = ()) -> None:
+        """The names are from the audit's `folder`. `inputs` are never taken for outputs."""
         self._inputs = inputs
         self._kinds: dict[str, str] = {}
-        self._folder = audit.folder
-        self._known = {audit.folder / name for name in audit.scripts}
-        project = {Path.cwd().resolve()} & set(audit.folder.parents[:2]) - {Path.home()}
+        self._folder = folder
+        self._known = {folder / name for name in scripts}
+        project = {Path.cwd().resolve()} & set(folder.parents[:2]) - {Path.home()}
         beside = sorted({path.parent.resolve() for path in self._known})
-        self._roots = list(dict.fromkeys([audit.folder, *beside, *project]))
+        self._roots = list(dict.fromkeys([folder, *beside, *project]))
         self._harmless: Counter[str] = Counter()
         self._next_scan = 0.0
         self._at_start = self._latest = self._scan()

@@ -1,6 +1,7 @@
 """Turns a study into an audit's result, the one record that every report is made from."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from bfcheck.records.result import (
     FitSummary,
     Plots,
     Provenance,
+    Simulated,
 )
 from bfcheck.records.study import Study
 from bfcheck.verdict.causes import likely_causes
@@ -31,6 +33,23 @@ _BLIND_SPOT = (
 )
 
 
+class RunRemarks(NamedTuple):
+    """What a run knows beyond its study. The verdict decides where each is said."""
+
+    untested: Sequence[str] = ()
+    """What the direct checks could not do, which may be why the audit is inconclusive."""
+    absurd_data: Sequence[str] = ()
+    advice: Sequence[str] = ()
+    scope: Sequence[str] = ()
+    """What an audit of this kind cannot show, which a pass must say."""
+    first_causes: Sequence[str] = ()
+    """Causes of a failure that were found by fitting again."""
+    simulated: Sequence[Simulated] = ()
+
+
+_NO_REMARKS = RunRemarks()
+
+
 def judge(
     name: str,
     study: Study,
@@ -41,17 +60,26 @@ def judge(
     lint: LintResult | None = None,
     judged: tuple[list[Check], Outcome] | None = None,
     notes: Sequence[str] = (),
+    remarks: RunRemarks = _NO_REMARKS,
 ) -> AuditResult:
     """Returns the result. `judged` holds the checks and outcome, if a look has computed them."""
     checks = judged[0] if judged else all_checks(study, gate, lint)
     outcome = judged[1] if judged else decide(study, checks, gate)
     biases, audit = bias_intervals(checks), FailedAudit(study, checks, gate.alpha, lint)
-    sees_ignored_data = study.ranks or study.witness is not None or study.bridged
-    has_blind_spot = outcome.verdict == "pass" and not sees_ignored_data
+    summary, notes = list(outcome.summary), list(notes)
+    if outcome.verdict == "pass":
+        summary += [*_unseen(lint, provenance), *remarks.scope]
+        sees_ignored_data = study.ranks or study.witness is not None or study.bridged
+        if not sees_ignored_data:
+            notes.append(_BLIND_SPOT)
+        notes += [*remarks.untested, *remarks.absurd_data]
+    else:
+        summary += [*remarks.untested, *remarks.advice]
+        notes += [*remarks.absurd_data, *remarks.scope]
     return AuditResult(
         name=name,
         verdict=outcome.verdict,
-        summary=outcome.summary + (_unseen(lint, provenance) if outcome.verdict == "pass" else []),
+        summary=summary,
         models=study.design.models,
         priors=study.design.priors,
         inclusion=study.design.inclusion,
@@ -65,8 +93,9 @@ def judge(
         evidence_error={
             each.subject: each.interval for each in audit.named("exact_draw") if each.interval
         },
-        causes=likely_causes(audit) if outcome.verdict == "fail" else [],
-        notes=[*notes, _BLIND_SPOT] if has_blind_spot else list(notes),
+        causes=[*remarks.first_causes, *likely_causes(audit)] if outcome.verdict == "fail" else [],
+        notes=notes,
+        simulated=list(remarks.simulated),
         fits=_fit_summaries(study),
         lint=lint,
         provenance=provenance,

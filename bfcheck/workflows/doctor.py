@@ -8,6 +8,7 @@ from bfcheck.base.errors import InputError
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.settings import OBSERVED_SAMPLER
 from bfcheck.inputs.loading import load_audit
+from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.parallel.packages import installed
 from bfcheck.parallel.pool import Pool
@@ -45,14 +46,14 @@ def check_installation(pool: Pool) -> Installation:
 
 
 def _check_engine(session: Session, engine: str) -> Component:
-    name, model = f"engine: {engine}", session.audit.densities[0]
-    announce("fitting", session.audit.timeout)
+    name, model = f"engine: {engine}", session.plan.stan_models[0]
+    announce("fitting", session.plan.timeout)
     try:
         version = get_engine(engine).version()
     except InputError as error:
         is_optional = engine == "cmdstan"
         return Component(name=name, status="absent" if is_optional else "broken", detail=str(error))
-    found = Bridge("bridge").estimate_model(model, {}, OBSERVED_SAMPLER, 1).evidence
+    found = Bridge("bridge").estimate_model(Problem(model, {}, OBSERVED_SAMPLER, 1)).evidence
     detail = f"{version} gives a log evidence of {found.estimate:.3f}, where {_EXACT:.3f} is exact."
     is_right = abs(found.estimate - _EXACT) < _TOLERANCE
     return Component(name=name, status="ok" if is_right else "broken", detail=detail)

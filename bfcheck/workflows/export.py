@@ -11,6 +11,7 @@ from bfcheck.parallel.pool import Pool
 from bfcheck.records.export import Export
 from bfcheck.records.simulation import Acceptance, Design
 from bfcheck.report.simulation_table import design_columns, result_columns, write_rows
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.engines.json_data import dump_data
@@ -42,7 +43,7 @@ def export(audit: Audit, folder: Path, pool: Pool) -> Export:
                     (folder / file).write_text(content)
             advance(1)
     counted = workers.outcomes(
-        count_acceptance, indices if workers.audit.rejects_data else (), design
+        count_acceptance, indices if workers.plan.rejects_data else (), design
     )
     acceptance = {at: each for at, each in enumerate(counted) if isinstance(each, Acceptance)}
     rows, blanks = [], dict.fromkeys(result_columns(design), "NA")
@@ -58,16 +59,16 @@ def export(audit: Audit, folder: Path, pool: Pool) -> Export:
         data_folder=str(data_folder),
         written=written,
         failed=failures,
-        simulators=_write_simulators(workers.audit, folder),
+        simulators=_write_simulators(workers.plan, folder),
     )
 
 
-def _write_simulators(audit: Audit, folder: Path) -> list[str]:
-    if not audit.derivation:
+def _write_simulators(plan: Plan, folder: Path) -> list[str]:
+    if not plan.derivation:
         return []
-    paths = [folder / f"simulator-{folder_name(name)}.stan" for name in audit.names]
+    paths = [folder / f"simulator-{folder_name(name)}.stan" for name in plan.names]
     for at, path in enumerate(paths):
-        write_file(path, listing(audit.derivation, at))
+        write_file(path, listing(plan.derivation, at))
     return list(map(str, paths))
 
 
@@ -78,4 +79,4 @@ def _draw(session: Session, design: Design, index: int) -> tuple[int | None, str
         draw = mixture.accepted()
     except (InputError, FitError):
         return mixture.latest_model, ""
-    return draw.model, dump_data(session.audit.shared_data | draw.generated)
+    return draw.model, dump_data(session.plan.shared_data | draw.generated)

@@ -39,7 +39,7 @@ def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintRe
 
 def lint_after_dry_runs(workers: Workers, draws: Sequence[Draw]) -> LintResult:
     """Lints on simulated data, or on the user's own where a simulator was derived for those."""
-    audit, level = workers.audit, lint_level(workers.audit.spec.gate.alpha)
+    audit, level = workers.plan.audit, lint_level(workers.plan.audit.spec.gate.alpha)
     if not audit.derives_simulator:
         return lint_on_simulations(workers, draws, level)
     data = [draws[0].generated | candidate.data for candidate in audit.models]
@@ -48,7 +48,7 @@ def lint_after_dry_runs(workers: Workers, draws: Sequence[Draw]) -> LintResult:
 
 def _lint_models(workers: Workers, observed: Data | None) -> LintResult:
     """Lints on the observed data if any are given, else on simulated data, else on fixed data."""
-    audit, simulator = workers.audit, workers.audit.spec.simulator
+    audit, simulator = workers.plan.audit, workers.plan.audit.spec.simulator
     level = lint_level(audit.spec.gate.alpha)
     if audit.derives_simulator and observed is None and not audit.has_all_data:
         runs = prepare(workers, fitting=False).dry_runs

@@ -8,48 +8,55 @@ from bfcheck.estimators.settings import (
     sampler_settings,
 )
 from bfcheck.estimators.smc import AUDIT_MCSE, AUDIT_RUNS
-from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.inputs.audit import Candidate
+from bfcheck.inputs.schema import EstimatorKeys
 from bfcheck.records.result import Provenance
+from bfcheck.simulate.plan import Plan
 from bfcheck.stan.engines.sampling import SamplerSettings
 from bfcheck.store.versions import versions
 
 
-def provenance(audit: Audit, reads: dict[str, str]) -> Provenance:
+def provenance(plan: Plan, reads: dict[str, str]) -> Provenance:
     """`reads` holds the hashes of further files that the hooks were seen to open."""
-    spec = audit.spec
+    samplers = {x.name: _audit_sampler(plan.estimator, x) for x in plan.models if x.stan}
+    searches = plan.estimator.modes == "search"
+    return _provenance(plan, samplers, searches, plan.constants, reads)
+
+
+def observed_provenance(plan: Plan, mcse: float | None) -> Provenance:
+    """Returns that of the fits to observed data. `mcse` is the error that was asked for."""
+    options = plan.estimator
+    samplers = {
+        x.name: _chains(sampler_settings(x, OBSERVED_SAMPLER), observed_mcse(options, x, mcse))
+        for x in plan.models
+        if options.is_bridge_sampling
+    }
+    searches = options.is_bridge_sampling and options.modes != "off"
+    return _provenance(plan, samplers, searches, "full", {})
+
+
+def _provenance(
+    plan: Plan, samplers: dict[str, str], searches: bool, constants: str, reads: dict[str, str]
+) -> Provenance:
+    audit = plan.audit
     return Provenance(
         audit=audit.file,
-        seed=spec.seed,
-        estimator=spec.estimator.method,
-        modes="search" if spec.estimator.modes == "search" else None,
+        seed=plan.seed,
+        estimator=plan.estimator.method,
+        modes="search" if searches else None,
         engine=audit.engine,
-        constants=spec.constants if spec.estimator.needs == "densities" else None,
-        sampler={each.name: _describe_sampler(audit, each) for each in audit.models if each.stan},
+        constants=constants if plan.estimator.uses_densities else None,
+        sampler=samplers,
         versions=versions(audit.engine),
         files=audit.hashes | reads,
     )
 
 
-def observed_provenance(audit: Audit, mcse: float | None) -> Provenance:
-    """Returns that of the fits to observed data. `mcse` is the error that was asked for."""
-    options, samplers = audit.spec.estimator, {}
-    is_bridged = "modes" in options.entry.keys
-    for each in audit.models if is_bridged else ():
-        settings = sampler_settings(each, OBSERVED_SAMPLER)
-        samplers[each.name] = _chains(settings, observed_mcse(audit, each, mcse))
-    update = {
-        "sampler": samplers,
-        "modes": "search" if is_bridged and options.modes != "off" else None,
-        "constants": "full" if options.needs == "densities" else None,
-    }
-    return provenance(audit, {}).model_copy(update=update)
-
-
-def _describe_sampler(audit: Audit, candidate: Candidate) -> str:
-    if (estimator := audit.spec.estimator).method == "smc":
+def _audit_sampler(options: EstimatorKeys, candidate: Candidate) -> str:
+    if options.method == "smc":
         runs = f"{AUDIT_RUNS.runs} runs of {AUDIT_RUNS.particles} particles"
-        return f"{runs}, increased for a Monte Carlo error of {estimator.mcse or AUDIT_MCSE:g}"
-    return _chains(audit_sampler(audit, candidate), audit_mcse(audit, candidate))
+        return f"{runs}, increased for a Monte Carlo error of {options.mcse or AUDIT_MCSE:g}"
+    return _chains(audit_sampler(options, candidate), audit_mcse(options, candidate))
 
 
 def _chains(sampler: SamplerSettings, mcse: float | None) -> str:

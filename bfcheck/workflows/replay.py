@@ -45,7 +45,7 @@ def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Rep
     context = with_witness(simulation_context(prepared), prepared)
     data_file, index = data_file or folder / f"simulation-{number}.json", number - 1
     destination, written = data_file.absolute(), list[str]()
-    with Session.open(prepared.workers.audit if audit.derives_simulator else audit) as session:
+    with Session.open(prepared.workers.plan) as session:
         mixture = mixture_of(session, context.design, index)
         try:
             draw = mixture.accepted()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bfcheck.base.arrays import Data
-from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.audit import Audit, ModelSet
 from bfcheck.models.priors.stated import Priors
 from bfcheck.records.result import Provenance
 from bfcheck.records.setting import ModelDescription, Setting
@@ -13,11 +13,11 @@ from bfcheck.stan.language.expressions import unparse, variables_in
 from bfcheck.stan.language.syntax import Declaration
 
 
-def priors_in(audit: Audit, observed: Data) -> list[Priors]:
-    """Returns each program's priors, or nothing if the audit has no programs."""
-    programs = audit.stan_models
+def priors_in(compared: ModelSet, observed: Data) -> list[Priors]:
+    """Returns each program's priors, or nothing if the models have none."""
+    programs = compared.stan_models
     hints = programs and hints_from([each.source for each in programs], None)
-    return [Priors(x.stan, x.data | observed, hints) for x in audit.models if x.stan and hints]
+    return [Priors(x.stan, x.data | observed, hints) for x in compared.models if x.stan and hints]
 
 
 def setting_of(audit: Audit, observed: Data, source: Provenance) -> Setting:
@@ -32,7 +32,7 @@ def setting_of(audit: Audit, observed: Data, source: Provenance) -> Setting:
         models=models,
         sizes=list(dict.fromkeys(size for each in stated.values() for size in _sizes(each))),
         inclusion=audit.spec.inclusion,
-        is_linted=audit.spec.lint and audit.spec.estimator.needs == "densities",
+        is_linted=audit.spec.is_linted,
         provenance=source,
     )
 
@@ -58,7 +58,8 @@ def _definitions(priors: Priors) -> Iterator[str]:
     used = variables_in(*flow.dependencies(*(term.node for term in priors.terms.all)))
     for each in flow.statements:
         if isinstance(each, Declaration) and each in used and not each.function:
-            yield from [f"{each.name} = {unparse(each.value)}"] if each.value else []
+            if each.value:
+                yield f"{each.name} = {unparse(each.value)}"
             for assignment in flow.assignments[each]:
                 yield unparse(assignment).removesuffix(";")
 

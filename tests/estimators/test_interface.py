@@ -18,9 +18,9 @@ from bfcheck.records.evidence import Evidence
 
 
 class PriorMean(DensityEstimator):
-    def estimate_model(self, model, data, sampler, seed):
-        prior, prior_data = model.prior(data)
-        chains, bound = prior.bind(prior_data, seed).sample(sampler), model.bind(data, seed)
+    def estimate_model(self, problem):
+        prior, prior_data = problem.model.prior(problem.data)
+        chains, bound = prior.bind(prior_data, problem.seed).sample(problem.sampler), problem.bind()
         likelihood = bound.log_density(chains.points[0]) - chains.log_density[0]
         evidence = Evidence(
             estimate=logsumexp(likelihood) - np.log(likelihood.size),
@@ -33,7 +33,7 @@ class PriorMean(DensityEstimator):
 def test_a_registered_estimator_gives_bayes_factors_and_its_own_warnings(project):
     shutil.copytree(ROOT / "bfcheck", project.folder / "copy" / "bfcheck")
     project.write("copy/bfcheck/estimators/prior_mean.py", ESTIMATOR)
-    line = '"prior_mean": Method("prior_mean:PriorMean", "densities"),'
+    line = '"prior_mean": MethodEntry("prior_mean:PriorMean", "densities"),'
     project.edit("copy/bfcheck/inputs/methods.py", "METHODS = {", "METHODS = {" + line)
     keys = {"sampler": {"chains": 1, "draws": 5000}, "data": {"N": 1, "y": [2]}, "lint": False}
     projects.normal(project, estimator="prior_mean", **keys)

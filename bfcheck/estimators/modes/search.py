@@ -14,7 +14,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats, Variables
 from bfcheck.base.errors import FitError
-from bfcheck.estimators.modes.atlas import Atlas, Draws, Family
+from bfcheck.estimators.modes.atlas import Atlas, Draws, Orbit
 from bfcheck.estimators.modes.main_chains import by_cell, stuck_chains
 from bfcheck.estimators.modes.symmetries import images, symmetries
 from bfcheck.estimators.posterior import Posterior
@@ -42,7 +42,7 @@ _IMAGE_DRAWS = 9
 _WEIGHED = 500
 
 
-class Search:
+class ModeSearch:
     def __init__(
         self, starts: Starts, parameters: Collection[str], sampler: SamplerSettings, main: Posterior
     ) -> None:
@@ -87,8 +87,8 @@ class Search:
     def is_unfinished(self) -> bool:
         """Whether modes that matter were still turning up at the end."""
 
-        def is_late(family: Family) -> bool:
-            return family.found_in > self._rounds / 2 and family.hits < _ENOUGH_HITS
+        def is_late(orbit: Orbit) -> bool:
+            return orbit.found_in > self._rounds / 2 and orbit.hits < _ENOUGH_HITS
 
         return self.atlas.is_full or self.atlas.share_of(is_late) > _UNSEEN_SHARE
 
@@ -104,8 +104,8 @@ class Search:
             self._rounds += 1
             for start in self.starts.varied(_SCOUTS * size):
                 self.tried += 1
-                if not atlas.is_full and (family := self._scout(start)):
-                    family.hits += 1
+                if not atlas.is_full and (orbit := self._scout(start)):
+                    orbit.hits += 1
             self._climb(_CLIMBERS * size)
 
     def follow(self, ends: Draws, most_fruitless: float, *, are_peaks: bool = False) -> None:
@@ -123,7 +123,8 @@ class Search:
             if not (are_peaks and self._map_peak(start)):
                 cost = 1
                 self._scout(start)
-            most_fruitless -= cost * (len(atlas.regions) == known)
+            if len(atlas.regions) == known:
+                most_fruitless -= cost
 
     def run_chain(self, start: Floats, **changes: Any) -> Chains:
         """Runs one more chain, with these changes to the main fit's settings."""
@@ -149,13 +150,13 @@ class Search:
                 region = Region.around(*pooled)
                 found.append((self._least_log_mass(region), region, pooled, parts))
         for least, region, pooled, parts in sorted(found, key=lambda each: -each[0]):
-            if not self.atlas.families:
+            if not self.atlas.orbits:
                 spread = np.median([each.points.std(axis=0) for each in parts], axis=0)
                 self._spread = np.where(spread > 0, spread, 1)
-            if family := self.atlas.family_at(pooled):
-                self.atlas.add(region, family, parts)
-            if family := family or self._record(region, least, parts):
-                family.hits += len(parts)
+            if orbit := self.atlas.orbit_at(pooled):
+                self.atlas.add(region, orbit, parts)
+            if orbit := orbit or self._record(region, least, parts):
+                orbit.hits += len(parts)
 
     def _climb(self, count: int) -> None:
         starts = self.starts.varied(count)
@@ -176,19 +177,19 @@ class Search:
             draws = Draws(
                 *draws_around_peak(self.bound.with_gradient, peak, self._spread, self.starts.rng)
             )
-            if not self.atlas.family_at(draws):
+            if not self.atlas.orbit_at(draws):
                 region = Region.around(*draws)
                 self._record(region, self._least_log_mass(region), [draws])
             return True
         return False
 
-    def _scout(self, start: Floats) -> Family | None:
-        """Returns the family that a chain from here ends in, unless it is lost or negligible."""
+    def _scout(self, start: Floats) -> Orbit | None:
+        """Returns the orbit that a chain from here ends in, unless it is lost or negligible."""
         with suppress(FitError):
             for settings in (_SCOUT, _PILOT, _LONG_PILOT):
                 draws = self._draws_from(start, settings)
-                if family := self.atlas.family_at(draws):
-                    return family
+                if orbit := self.atlas.orbit_at(draws):
+                    return orbit
                 region, start = Region.around(*draws), draws.points[-1]
                 if self.atlas.is_negligible(region.most_log_mass):
                     return None
@@ -206,17 +207,17 @@ class Search:
     def _least_log_mass(self, region: Region) -> float:
         return weigh(region.normal, self.bound.log_density, _WEIGHED, self.starts.rng).log_evidence
 
-    def _record(self, region: Region, least_log_mass: float, pilots: list[Draws]) -> Family | None:
+    def _record(self, region: Region, least_log_mass: float, pilots: list[Draws]) -> Orbit | None:
         """Records a new region unless it is negligible, and then its images."""
         most = least_log_mass + np.clip(region.most_log_mass - least_log_mass, 0.5, self._slack)
         if self.atlas.is_negligible(most):
             return None
-        family = Family(self._rounds, least_log_mass, most)
-        self.atlas.add(region, family, pilots)
-        self._add_images(pilots[0], family)
-        return family
+        orbit = Orbit(self._rounds, least_log_mass, most)
+        self.atlas.add(region, orbit, pilots)
+        self._add_images(pilots[0], orbit)
+        return orbit
 
-    def _add_images(self, draws: Draws, family: Family) -> None:
+    def _add_images(self, draws: Draws, orbit: Orbit) -> None:
         some = np.linspace(0, len(draws.values) - 1, _IMAGE_DRAWS).astype(int)
         waiting, atlas = [draws.points[some]], self.atlas
         moves = symmetries(self.bound, self.parameters_at(draws.points[-1:]))
@@ -224,12 +225,12 @@ class Search:
             moved = images(self.bound, self.parameters_at(waiting.pop()), moves)
             for points in moved[np.isfinite(moved).all(axis=(1, 2))]:
                 image = Draws(points, draws.values[some])
-                if atlas.is_full or atlas.family_at(image):
+                if atlas.is_full or atlas.orbit_at(image):
                     continue
                 with suppress(FitError):
                     pilot = self._draws_from(points[0], _PILOT)
                     region = Region.around(*pilot)
                     if region.covers(*image, centre_of(*image)):  # Or else the chain has left.
-                        atlas.add(region, family, [pilot])
-                        family.size += 1
+                        atlas.add(region, orbit, [pilot])
+                        orbit.size += 1
                         waiting.append(points)

@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 from bfcheck.base import limits
 from bfcheck.base.arrays import Floats, Ints, Variables
 from bfcheck.base.errors import FitError
-from bfcheck.estimators.modes.search import Search
+from bfcheck.estimators.modes.search import ModeSearch
 from bfcheck.estimators.modes.symmetries import likeness
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.bridge import bridge, diagnose
@@ -98,7 +98,7 @@ class _Round:
         )
 
 
-def sum_over_modes(search: Search, *, warp: bool, target: float | None, most: int) -> Posterior:
+def sum_over_modes(search: ModeSearch, *, warp: bool, target: float | None, most: int) -> Posterior:
     """Runs fresh chains in every cell, and again with more draws until the error is `target`.
 
     `most` is the largest number of draws in all.
@@ -126,7 +126,7 @@ def sum_over_modes(search: Search, *, warp: bool, target: float | None, most: in
 
 
 def _fill(
-    search: Search, partition: Partition, known: Floats, shares: Floats, total: int
+    search: ModeSearch, partition: Partition, known: Floats, shares: Floats, total: int
 ) -> list[Chains]:
     """Starts at least two chains in each cell, and more in one that they soon leave."""
     sampler, rng, cells = search.sampler, search.starts.rng, partition.cells(known)
@@ -143,7 +143,7 @@ def _fill(
         count = max(2, round(sampler.chains * share))
         draws = max(shortest, math.ceil(total * share / count))
         warmup = min(sampler.warmup, max(_SHORTEST_WARMUP, draws // 2))
-        for start in rng.choice(known[cells == cell], count * (cell in cells)):
+        for start in rng.choice(known[cells == cell], count if cell in cells else 0):
             run(start, warmup, draws)
     if not chains:
         raise FitError("sampling failed: no chain could be run from the modes that were found")
@@ -158,7 +158,7 @@ def _fill(
     return chains
 
 
-def _estimate(search: Search, partition: Partition, chains: list[Chains], warp: bool) -> _Round:
+def _estimate(search: ModeSearch, partition: Partition, chains: list[Chains], warp: bool) -> _Round:
     draws = [each.points[0] for each in chains]
     visited = paths(partition, draws)
     sizes = np.bincount(np.concatenate(visited), minlength=partition.size)
@@ -184,11 +184,13 @@ def _estimate(search: Search, partition: Partition, chains: list[Chains], warp: 
     return _Round(chains, visited, found)
 
 
-def _log_density_within(search: Search, partition: Partition, cell: int, points: Floats) -> Floats:
+def _log_density_within(
+    search: ModeSearch, partition: Partition, cell: int, points: Floats
+) -> Floats:
     return np.where(partition.cells(points) == cell, search.bound.log_density(points), -np.inf)
 
 
-def _weigh(search: Search, partition: Partition, cell: int, count: int = _WEIGHED) -> _Cell:
+def _weigh(search: ModeSearch, partition: Partition, cell: int, count: int = _WEIGHED) -> _Cell:
     """Estimates a cell's evidence without draws from it, by importance sampling."""
     rng, log_density = search.starts.rng, partial(_log_density_within, search, partition, cell)
     found = weigh(partition.proposal(cell), log_density, count, rng)
@@ -198,7 +200,7 @@ def _weigh(search: Search, partition: Partition, cell: int, count: int = _WEIGHE
     return _Cell(*found.resampled(KEPT_DRAWS, rng), evidence, diagnostics, size)
 
 
-def _lost_modes(search: Search, evidence: Evidence) -> list[str]:
+def _lost_modes(search: ModeSearch, evidence: Evidence) -> list[str]:
     """Warns if the regions that the search found hold more evidence than the cells add up to."""
     found = search.weigh_regions()
     gap = found.log_evidence - evidence.estimate
@@ -208,7 +210,7 @@ def _lost_modes(search: Search, evidence: Evidence) -> list[str]:
 
 
 def _bridge_within(
-    search: Search, partition: Partition, cell: int, points: Floats, values: Floats, warp: bool
+    search: ModeSearch, partition: Partition, cell: int, points: Floats, values: Floats, warp: bool
 ) -> _Cell:
     log_density = partial(_log_density_within, search, partition, cell)
     length = len(points) // _PARTS
@@ -242,7 +244,7 @@ def describe_modes(shares: Floats, draw: Callable[[int, int], Variables]) -> Mod
     )
 
 
-def _posterior(search: Search, found: _Round) -> Posterior:
+def _posterior(search: ModeSearch, found: _Round) -> Posterior:
     """Describes the modes, and draws from them in proportion to their evidence."""
     rng, shares = search.starts.rng, found.shares
 
@@ -273,7 +275,7 @@ def _posterior(search: Search, found: _Round) -> Posterior:
     return Posterior(evidence, search.bound, draws, size, partial(_ratio, search, found))
 
 
-def _ratio(search: Search, found: _Round) -> DensityRatio:
+def _ratio(search: ModeSearch, found: _Round) -> DensityRatio:
     """Compares the posterior with a mixture that has one normal for each cell."""
     normals = [fit_proposal(each.points[np.newaxis]) for each in found.cells]
     return DensityRatio(search.bound.log_density, MixtureProposal(found.shares, normals))

@@ -20,18 +20,18 @@ _FIX = (
 
 def compare_with_cluster(workers: Workers, runs: list[DryRun]) -> list[str]:
     """Raises `InputError` if the user's code behaves otherwise there. Returns notes."""
-    audit = workers.audit
-    if not workers.pool.is_remote or not audit.runs_user_code:
+    plan = workers.plan
+    if not workers.pool.is_remote or not plan.audit.runs_user_code:
         return []
     pairs = [(here, _on_cluster(workers, here)) for here in runs]
     if not (unlike := [pair for pair in pairs if not _is_same(*pair)]):
         return []
-    if not audit.draws_by_nuts and all(
+    if not plan.draws_by_nuts and all(
         _is_beyond_chance(here, there, repeat_dry_run(workers.local, here))
         for here, there in unlike
     ):
         why = "your code gives other numbers on the cluster than on this machine"
-        raise InputError(why, audit.file, fix=_FIX)
+        raise InputError(why, plan.audit.file, fix=_FIX)
     return [
         "Taken on trust: that your code does the same on the cluster as on this machine. Its "
         "random numbers differ, so the two could not be compared exactly."

@@ -8,7 +8,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.estimators.exact_draw import Start
+from bfcheck.estimators.exact_draw import ChainStart
 from bfcheck.linting.measurements.densities import dropped_constant, drops_constants
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.simulate.base import Draw
@@ -19,10 +19,10 @@ from bfcheck.simulate.session import Session
 
 def chain_starts(
     session: Session, tested: Sequence[Sequence[str]], draw: Draw, index: int
-) -> dict[int, Start]:
+) -> dict[int, ChainStart]:
     """Returns the true parameters, and a draw from each other model's prior if a pass needs it."""
     starts = {}
-    for at, model in enumerate(session.audit.stan_models):
+    for at, model in enumerate(session.plan.stan_models):
         is_true = at == draw.model
         needs_scout = bool(model.parameters) and _may_bound_bias(session, draw)
         if JOINT_DENSITY in tested[at] and (is_true or needs_scout):
@@ -30,14 +30,14 @@ def chain_starts(
             with suppress(InputError, FitError, TypeError, ValueError):
                 given = draw.parameters if is_true else _from_prior(session, at, index)
                 names = model.parameters.keys() & given.keys()
-                starts[at] = Start({x: np.array([given[x]], float) for x in names}, is_true)
+                starts[at] = ChainStart({x: np.array([given[x]], float) for x in names}, is_true)
     return starts
 
 
 def dropped_constants(session: Session, draw: Draw) -> list[float]:
     """Measures them on this data set, wherever the other constants can be measured too."""
-    models = range(len(session.audit.models))
-    if not (drops_constants(session.audit) and _may_bound_bias(session, draw)):
+    models = range(len(session.plan.models))
+    if not (drops_constants(session.plan) and _may_bound_bias(session, draw)):
         return []
     try:
         found = [dropped_constant(session, draw.generated, at) for at in models]
@@ -47,12 +47,12 @@ def dropped_constants(session: Session, draw: Draw) -> list[float]:
 
 
 def _may_bound_bias(session: Session, draw: Draw) -> bool:
-    derivation = session.audit.derivation
+    derivation = session.plan.derivation
     return draw.log_density is not None or bool(derivation and not derivation.held)
 
 
 def _from_prior(session: Session, model: int, index: int) -> Data:
-    rng = hook_stream(session.audit.spec.seed, "scout", model, index)
+    rng = hook_stream(session.plan.seed, "scout", model, index)
     if isinstance(session.simulator, DerivedSimulator):
         return next(session.simulator.parameters(model, rng))
     return session.mixture(rng).draw(model).parameters

@@ -6,20 +6,20 @@ import numpy as np
 
 from bfcheck.base.arrays import Variables
 from bfcheck.base.errors import FatalInputError, FitError, InputError, suggest
-from bfcheck.estimators import get_estimator
-from bfcheck.estimators.base import Request
-from bfcheck.estimators.fitting import Fit, FitSettings, fit_model
+from bfcheck.estimators.base import Request, get_estimator
+from bfcheck.estimators.fitting import Fit, FitJob
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.settings import AUDIT_SAMPLER, sampler_settings
-from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.hooks import Hook
 from bfcheck.inputs.reads import recording_reads
+from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.parallel.pool import Failed
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.observe import ObserveSimulator
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.seeds import hook_stream
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
@@ -51,7 +51,7 @@ def dry_runs(workers: Workers, *, fitting: bool = True) -> list[DryRun]:
     finished: dict[int, DryRun] = {}
     first_errors: dict[int, Failed] = {}
     for attempt in range(_ATTEMPTS):
-        waiting = [model for model in range(len(workers.audit.models)) if model not in finished]
+        waiting = [model for model in range(len(workers.plan.models)) if model not in finished]
         outcomes = workers.local.outcomes(_dry_run, waiting, fitting, attempt)
         for model, outcome in zip(waiting, outcomes, strict=True):
             if isinstance(outcome, DryRun):
@@ -70,18 +70,19 @@ def repeat_dry_run(workers: Workers, run: DryRun) -> DryRun | Failed:
 
 
 def _dry_run(session: Session, fitting: bool, attempt: int, true_model: int) -> DryRun:
-    audit = session.audit
-    with recording_reads(audit.folder, session.reads):
-        rng = hook_stream(audit.spec.seed, "trial", true_model, attempt)
+    plan = session.plan
+    with recording_reads(plan.audit.folder, session.reads):
+        rng = hook_stream(plan.seed, "trial", true_model, attempt)
         draw = session.mixture(rng).accepted(true_model, _REJECTIONS, _REJECTING_SECONDS)
-        for candidate, model in zip(audit.models, audit.stan_models, strict=False):
-            model.conform(candidate.data | draw.generated)
+        for candidate in plan.models:
+            if candidate.stan:
+                candidate.stan.conform(candidate.data | draw.generated)
         if isinstance(session.simulator, ObserveSimulator):
             session.simulator.check_prior_ignores(draw)
         tested, notes = _try_every_step(session, draw) if fitting else ([], [])
         evidence = []
-        if fitting and audit.spec.estimator.needs == "data":
-            estimator = get_estimator(audit.spec.estimator.method)
+        if fitting and plan.estimator.is_users_code:
+            estimator = get_estimator(plan.estimator)
             estimate = estimator.estimate(session, Request(draw.generated, attempt))
             evidence = [each.estimate for each in estimate.evidence]
     return DryRun(draw, tested, notes, set(session.reads), attempt, evidence)
@@ -89,54 +90,54 @@ def _dry_run(session: Session, fitting: bool, attempt: int, true_model: int) -> 
 
 def _try_every_step(session: Session, draw: Draw) -> tuple[list[str], list[str]]:
     """Fits briefly and calls the optional hooks. Returns the variables to rank, and notes."""
-    audit, spec, count = session.audit, session.audit.spec, len(session.audit.models)
+    plan, spec, count = session.plan, session.plan.audit.spec, len(session.plan.models)
     posteriors: list[Variables] = []
     tested: list[str] = []
     notes: list[str] = []
-    if audit.stan_models:
+    if plan.stan_models:
         # The true model comes first, so that the workers compile different programs side by side.
-        fits = {at: _short_fit(audit, draw, at) for at in np.roll(range(count), -draw.model)}
+        fits = {at: _short_fit(plan, draw, at) for at in np.roll(range(count), -draw.model)}
         posteriors = [fits[at].draws for at in range(count)]
-        tested, notes = _testable(audit, draw, fits[draw.model])
+        tested, notes = _testable(plan, draw, fits[draw.model])
     elif draw.parameters:
         notes.append(
             "The simulator's parameters are not rank-tested, since no Stan program gives a "
             "posterior."
         )
     if spec.summaries:
-        session.hook(spec.summaries)(audit.shared_data | draw.generated)
+        session.hook(spec.summaries)(plan.shared_data | draw.generated)
     by_model = [tested if at == draw.model else [] for at in range(count)]
     rank_true_values(session, by_model, draw, posteriors, np.full(count, -np.log(count)), 0)
-    if spec.quantities and posteriors:
-        _check_one_value_a_draw(audit, session.hook(spec.quantities), draw, posteriors[draw.model])
+    if plan.quantities and posteriors:
+        _check_one_value_a_draw(plan, session.hook(plan.quantities), draw, posteriors[draw.model])
     return tested, notes
 
 
-def _short_fit(audit: Audit, draw: Draw, index: int) -> Fit:
-    candidate, model = audit.models[index], audit.densities[index]
+def _short_fit(plan: Plan, draw: Draw, index: int) -> Fit:
+    candidate, model = plan.models[index], plan.fitted[index].program
     data, sampler = candidate.data | draw.generated, sampler_settings(candidate, AUDIT_SAMPLER)
     announce(f"fitting {candidate.name}", min(candidate.timeout, _FITTING_SECONDS))
     sampler.refuse_past_limits(len(model.bind(data, 1).coordinates()), model.file)
     short = replace(sampler, chains=1, warmup=30, draws=11, max_treedepth=5)
     try:
-        return fit_model(model, data, FitSettings(Nuts(), short, kept=11), 1)
+        return FitJob(Problem(model, data, short, 1), Nuts(), kept=11).fit()
     except FitError as error:
         fix = "Check that the density is finite at the starting values. `sampler.init` sets them."
         raise InputError(str(error), model.file, fix=fix) from None
 
 
-def _testable(audit: Audit, draw: Draw, fit: Fit) -> tuple[list[str], list[str]]:
+def _testable(plan: Plan, draw: Draw, fit: Fit) -> tuple[list[str], list[str]]:
     """Returns the variables that can be ranked under the true model, and notes on the others."""
     tested, notes = [name for name in draw.parameters if name in fit.draws], list(fit.notes)
-    if audit.spec.simulator and audit.spec.simulator.function:
-        anywhere = {name for model in audit.densities for name in model.variables}
+    if plan.audit.spec.simulator and plan.audit.spec.simulator.function:
+        anywhere = {name for model in plan.stan_models for name in model.variables}
         for name in sorted(draw.parameters.keys() - anywhere):
             hint = suggest(name, anywhere) or ""
             notes.append(
                 f"The simulator's `{name}` is in no Stan program, so it is not rank-tested. "
                 f"{hint}".strip()
             )
-    model, fixed = audit.stan_models[draw.model], audit.models[draw.model].data
+    model, fixed = plan.stan_models[draw.model], plan.models[draw.model].data
     # A parameter that is empty on every data set needs no true value.
     needed = model.nonempty_parameters({x: fixed[x] for x in fixed.keys() - draw.generated.keys()})
     # A unit vector does not say where on the unconstrained scale its draw would have been.
@@ -145,9 +146,9 @@ def _testable(audit: Audit, draw: Draw, fit: Fit) -> tuple[list[str], list[str]]
     return tested, notes
 
 
-def _check_one_value_a_draw(audit: Audit, hook: Hook, draw: Draw, posterior: Variables) -> None:
+def _check_one_value_a_draw(plan: Plan, hook: Hook, draw: Draw, posterior: Variables) -> None:
     """Refuses `quantities` that sum over the draws, which would fail a correct model's ranks."""
-    candidate, draws = audit.models[draw.model], without_density(posterior)
+    candidate, draws = plan.models[draw.model], without_density(posterior)
     together = derived_quantities(hook, candidate, draw, draws, len(posterior[JOINT_DENSITY]))
     first = {name: each[:1] for name, each in draws.items()}
     alone = derived_quantities(hook, candidate, draw, first, 1)

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.paths import relative
-from bfcheck.inputs.audit import Audit
 from bfcheck.records.simulation import Design
+from bfcheck.simulate.plan import Plan
 from bfcheck.store import identity
 from bfcheck.store.manifest import Manifest
 from bfcheck.workflows.provenance import provenance
 
 
 def new_manifest(
-    audit: Audit,
+    plan: Plan,
     folder: Path,
     design: Design,
     reads: dict[str, str],
@@ -21,7 +21,8 @@ def new_manifest(
     fail_fast: bool,
 ) -> Manifest:
     """`reads` holds the hashes of files that hooks opened, and `generated` is one data set."""
-    spec, key = audit.spec, identity.simulations_key(audit, reads)
+    audit, spec = plan.audit, plan.audit.spec
+    key = identity.simulations_key(audit, reads, plan.seed)
     return Manifest(
         name=audit.name,
         audit_file=relative(audit.path, folder.resolve()),
@@ -32,6 +33,6 @@ def new_manifest(
         design=design,
         data_shapes={name: getattr(value, "shape", ()) for name, value in generated.items()},
         requested=spec.simulations if isinstance(spec.simulations, int) else spec.max_simulations,
-        provenance=provenance(audit, reads),
+        provenance=provenance(plan, reads),
         options=audit.options,
     )

@@ -2,14 +2,11 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.estimators import get_estimator
-from bfcheck.estimators.base import Request
+from bfcheck.estimators.base import Estimator, Request, get_estimator
 from bfcheck.records.evidence import Evidence
-from bfcheck.records.result import AuditResult
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
 from bfcheck.simulate.session import Session
@@ -25,32 +22,25 @@ _CONVINCING = 1
 """The least sum of the gaps in log evidence that is given as a cause."""
 
 
-def with_missed_modes(result: AuditResult, study: Study, workers: Workers) -> AuditResult:
-    """Gives missed modes as the first cause of a failure, if a search shows that there are any."""
-    audit, estimator = workers.audit, workers.audit.spec.estimator
-    can_search = "modes" in estimator.entry.keys
-    is_explained = result.lint and result.lint.errors
-    if result.verdict != "fail" or not can_search or is_explained or not study.completed.any():
-        return result
-    if estimator.modes == "search":
-        causes = _missed_by_search(study)
-    else:
-        with workers.progress.reminders(lambda: f"{audit.name}: looking for missed modes"):
-            causes = _missed_by_chains(study, workers)
-    return result.model_copy(update={"causes": [*causes, *result.causes]})
+def missed_modes(study: Study, workers: Workers) -> list[str]:
+    """Returns them as causes of a failure, if a search shows that there are any."""
+    plan = workers.plan
+    if not plan.estimator.is_bridge_sampling or not study.completed.any():
+        return []
+    if plan.estimator.modes == "search":
+        return _missed_by_search(study)
+    with workers.progress.reminders(lambda: f"{plan.name}: looking for missed modes"):
+        return _missed_by_chains(study, workers)
 
 
 def _missed_by_chains(study: Study, workers: Workers) -> list[str]:
     """Fits some of the data sets again with a search, to see whether it finds more evidence."""
-    audit, estimator = workers.audit, workers.audit.spec.estimator
-    spec = audit.spec.model_copy(
-        update={"estimator": estimator.model_copy(update={"modes": "search"})}
-    )
-    indices, searching = _telling(study), Workers(workers.pool, replace(audit, spec=spec))
+    plan, indices = workers.plan, _telling(study)
+    searching = get_estimator(plan.estimator.model_copy(update={"modes": "search"}))
     refits: dict[int, list[Evidence]] = {}
-    models = range(len(audit.models))
+    models = range(len(plan.models))
     for some in (indices[:_SCREENED], indices[_SCREENED:]):
-        outcomes = zip(some, searching.outcomes(_refit, some, study.design), strict=True)
+        outcomes = zip(some, workers.outcomes(_refit, some, searching, study.design), strict=True)
         refits |= {index: each for index, each in outcomes if isinstance(each, list)}
         if not any(_has_several_modes(one) for each in refits.values() for one in each):
             return []
@@ -82,11 +72,9 @@ def _telling(study: Study) -> list[int]:
     return list(dict.fromkeys([*missed, *done[order].tolist()]))[:_REFITTED]
 
 
-def _refit(session: Session, design: Design, index: int) -> list[Evidence]:
-    request = Request(
-        mixture_of(session, design, index).accepted().generated, index, is_cached=False
-    )
-    return get_estimator(session.audit.spec.estimator.method).estimate(session, request).evidence
+def _refit(session: Session, estimator: Estimator, design: Design, index: int) -> list[Evidence]:
+    data = mixture_of(session, design, index).accepted().generated
+    return estimator.estimate(session, Request(data, index, is_cached=False)).evidence
 
 
 def _has_several_modes(found: Evidence) -> bool:

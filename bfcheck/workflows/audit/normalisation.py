@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfcheck.inputs.audit import Audit
 from bfcheck.records.lint import LintResult
 from bfcheck.records.study import Normalisation, Study
+from bfcheck.simulate.plan import Plan
 from bfcheck.stan.language.flow import draws_in_transformed_data
 from bfcheck.workflows.deriving.description import fixed_outcomes
 
@@ -15,14 +15,14 @@ from bfcheck.workflows.deriving.description import fixed_outcomes
 class Constants:
     """`lint` is None if it was turned off."""
 
-    audit: Audit
+    plan: Plan
     lint: LintResult | None
 
     def added_to(self, study: Study) -> Study:
         found = self.normalisation
         normalisation = None if isinstance(found, str) else found
         bridged = study.bridged and study.bridged._replace(
-            is_beside_a_learner=self.audit.spec.estimator.needs == "simulator",
+            is_beside_a_learner=self.plan.estimator.is_trained,
             is_doubted=bool(self.fault and not normalisation),
         )
         return replace(study, normalisation=normalisation, bridged=bridged)
@@ -35,7 +35,7 @@ class Constants:
     @property
     def normalisation(self) -> Normalisation | str:
         """The constants, or else why they are not known."""
-        audit, lint = self.audit, self.lint
+        plan, lint = self.plan, self.lint
         if not lint:
             return "the audit file has `lint: false`"
         if any(
@@ -43,20 +43,20 @@ class Constants:
             for x in lint.findings
         ):
             return "lint has doubts about the programs"
-        if any(draws_in_transformed_data(each.source) for each in audit.stan_models):
+        if any(draws_in_transformed_data(each.source) for each in plan.stan_models):
             return "the programs draw random numbers in `transformed data`"
-        if derivation := audit.derivation:
+        if derivation := plan.derivation:
             if derivation.held or fixed_outcomes(derivation):
                 return "the parameters were drawn from a posterior, in which constants cancel"
             is_plain = not any(
                 x.varies or x.reading.ignores_factors for x in derivation.likelihoods
             )
-            if not is_plain or lint.log_joint_mass.keys() != set(audit.names):
+            if not is_plain or lint.log_joint_mass.keys() != set(plan.names):
                 return "the mass of some prior or likelihood could not be measured"
-        elif lint.simulator_offset.keys() != set(audit.names):
+        elif lint.simulator_offset.keys() != set(plan.names):
             return "the simulator returns no `log_density` to check the constants against"
         measured = lint.log_joint_mass if derivation else lint.simulator_offset
         constants, errors = np.transpose(
-            [(measured[x].estimate, measured[x].mcse) for x in audit.names]
+            [(measured[x].estimate, measured[x].mcse) for x in plan.names]
         )
         return Normalisation("masses" if derivation else "simulator", constants, errors)

@@ -7,13 +7,12 @@ import numpy as np
 from bfcheck.base import limits
 from bfcheck.base.disk import sha256
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.estimators import get_estimator
-from bfcheck.estimators.base import Request
-from bfcheck.inputs.audit import Audit
+from bfcheck.estimators.base import Request, get_estimator
 from bfcheck.inputs.companions import is_script
 from bfcheck.inputs.files import read_bytes
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.engines.dropped_otherwise import first_constant_mismatch
 from bfcheck.stan.engines.messages import USE_CMDSTAN
@@ -28,28 +27,30 @@ _FIRST_MCSE = 0.005
 @dataclass(frozen=True)
 class Preparation:
     workers: Workers
-    """Their audit also holds the files in `reads`, so that remote workers get them."""
+    """Their plan holds any derived simulator, and the files that the hooks were seen to open."""
     dry_runs: list[DryRun]
-    reads: dict[str, str]
-    """The hashes of further files that the hooks were seen to open."""
     inputs: frozenset[str]
     """The files that the user's code reads from disk as it runs, and so must not be edited."""
     design: Design
     notes: list[str]
-    takes_turns: bool = False
-    """Whether the models are true in turn, as in a design analysis, and not at random."""
     refines_near: float | None = None
     """The Bayes factor near which rough fits are made precise."""
+
+    @property
+    def reads(self) -> dict[str, str]:
+        """The hashes of the further files that the hooks were seen to open."""
+        return {name: sha256(content) for name, content in self.workers.plan.reads.items()}
 
 
 def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
     """Without `fitting`, only what is needed to simulate data is tried out."""
     first_evidence: list[Evidence] = []
-    if workers.audit.derives_simulator:
+    if workers.plan.audit.derives_simulator:
         workers, first_evidence = with_derived_simulator(workers)
-    audit, runs = workers.audit, dry_runs(workers, fitting=fitting)
+    plan, runs = workers.plan, dry_runs(workers, fitting=fitting)
+    audit = plan.audit
     if fitting:
-        _refuse_constants_unlike_stan(audit)
+        _refuse_constants_unlike_stan(plan)
     opened = {name for run in runs for name in run.reads}
     contents = {
         name: read_bytes(audit.folder / name, limits.HOOK_BYTES)
@@ -61,29 +62,27 @@ def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
     design, design_notes = _design(workers, first_evidence)
     notes = [*audit.source_notes, *(note for run in runs for note in run.notes), *design_notes]
     if contents:
-        workers = Workers(workers.pool, replace(audit, scripts=audit.scripts | contents))
+        workers = Workers(workers.pool, replace(plan, reads=contents))
     return Preparation(
         workers,
         runs,
-        reads={name: sha256(content) for name, content in contents.items()},
         inputs=frozenset(() if workers.pool.is_remote else inputs),  # A cluster has copies.
         design=design,
         notes=list(dict.fromkeys(notes)),
     )
 
 
-def declared_design(audit: Audit) -> Design:
+def declared_design(plan: Plan) -> Design:
     """Returns the design with the prior model probabilities that the audit file states."""
-    priors = [model.prior for model in audit.models]
-    spec = audit.spec
-    return Design(models=audit.names, priors=priors, seed=spec.seed, inclusion=spec.inclusion)
+    priors = [model.prior for model in plan.models]
+    inclusion = plan.audit.spec.inclusion
+    return Design(models=plan.names, priors=priors, seed=plan.seed, inclusion=inclusion)
 
 
-def _refuse_constants_unlike_stan(audit: Audit) -> None:
-    spec = audit.spec
-    if (spec.estimator.needs, spec.engine, spec.constants) != ("densities", "embedded", "dropped"):
+def _refuse_constants_unlike_stan(plan: Plan) -> None:
+    if plan.audit.engine != "embedded" or plan.constants == "full":
         return
-    if place := first_constant_mismatch([model.source for model in audit.stan_models]):
+    if place := first_constant_mismatch([model.source for model in plan.stan_models]):
         why = "the embedded engine drops other constants from this statement than Stan does"
         fix = f"Write it with `target +=`, or set `constants: full`. Or: {USE_CMDSTAN}"
         raise InputError(why, *place, fix)
@@ -91,57 +90,59 @@ def _refuse_constants_unlike_stan(audit: Audit) -> None:
 
 def _design(workers: Workers, evidence: list[Evidence]) -> tuple[Design, list[str]]:
     """Returns the design and notes on it. Under posterior SBC the first data update the priors."""
-    audit = workers.audit
-    simulator, design = audit.spec.simulator, declared_design(audit)
-    if audit.derivation:
-        notes = notes_on(audit, audit.derivation)
-        return _after_first_data(audit, evidence) if evidence else design, notes
+    plan = workers.plan
+    simulator, design = plan.audit.spec.simulator, declared_design(plan)
+    if plan.derivation:
+        notes = notes_on(plan, plan.derivation)
+        return _after_first_data(plan, evidence) if evidence else design, notes
     if not simulator or not simulator.observe:
         return design, []
     notes = ["Parameters were drawn from the programs themselves, so a mistyped prior goes unseen."]
-    if audit.first_data is None:
+    if plan.first_data is None:
         return design, notes
     if simulator.first_probability:
-        first = np.array([simulator.first_probability[name] for name in audit.names])
+        first = np.array([simulator.first_probability[name] for name in plan.names])
         evidence = [Evidence(estimate=each) for each in np.log(first) - np.log(design.priors)]
         notes.append(
             "Posterior SBC: constants were checked against `first_probability`, and are as "
             "right as it is."
         )
     else:
-        evidence = _first_evidence(workers, Request(audit.first_data, "first", _FIRST_MCSE))
+        evidence = _first_evidence(workers, Request(plan.first_data, "first", _FIRST_MCSE))
         notes.append(
             "Posterior SBC: the same code computed the Bayes factor of the first data set, so a "
             "missing constant cancels and constants went unchecked by the simulations. "
             "`first_probability` checks them."
         )
-    return _after_first_data(audit, evidence), notes
+    return _after_first_data(plan, evidence), notes
 
 
-def _after_first_data(audit: Audit, evidence: list[Evidence]) -> Design:
-    design, offsets = declared_design(audit), np.array([each.estimate for each in evidence])
-    is_given = audit.spec.simulator and audit.spec.simulator.first_probability
+def _after_first_data(plan: Plan, evidence: list[Evidence]) -> Design:
+    design, offsets = declared_design(plan), np.array([each.estimate for each in evidence])
+    is_given = plan.audit.spec.simulator and plan.audit.spec.simulator.first_probability
     errors = None if is_given else [each.mcse or 0.0 for each in evidence]
     priors = np.exp(log_posterior_probabilities(offsets, design.priors))
     if priors.min() < 1e-4:
         why = (
-            f"the first data set leaves {audit.names[priors.argmin()]} a probability of "
+            f"the first data set leaves {plan.names[priors.argmin()]} a probability of "
             f"{priors.min():.1g}"
         )
-        raise InputError(why, audit.file, fix="Condition on data that say less about the models.")
+        raise InputError(
+            why, plan.audit.file, fix="Condition on data that say less about the models."
+        )
     update = {"priors": priors.tolist(), "offsets": offsets.tolist(), "offset_errors": errors}
     return design.model_copy(update=update)
 
 
 def _first_evidence(workers: Workers, request: Request) -> list[Evidence]:
-    audit = workers.audit
+    plan = workers.plan
     try:
-        estimate = get_estimator(audit.spec.estimator.method).estimate_alone(workers.local, request)
+        estimate = get_estimator(plan.estimator).estimate_alone(workers.local, request)
     except FitError as error:
         raise workers.input_error(error) from None
-    for name, each in zip(audit.names, estimate.evidence, strict=True):
+    for name, each in zip(plan.names, estimate.evidence, strict=True):
         for warning in each.warnings:
             why = f"the evidence of {name} on the first data set cannot be trusted: {warning}"
             fix = "Condition on more observations, or give `first_probability`."
-            raise InputError(why, audit.file, fix=fix)
+            raise InputError(why, plan.audit.file, fix=fix)
     return estimate.evidence

@@ -6,12 +6,13 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Floats, Variables
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.inputs.audit import Candidate
 from bfcheck.inputs.files import as_data
 from bfcheck.inputs.hooks import Hook
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.simulate.base import Draw
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.seeds import fit_seed, stream
 from bfcheck.simulate.session import Session
 from bfcheck.stats.mixture_ranks import rank_all
@@ -29,10 +30,10 @@ def rank_true_values(
 
     `tested`, `posteriors` and `log_posterior` are by model. There may be no posteriors at all.
     """
-    audit = session.audit
-    if not any(tested) and not audit.spec.quantities:
+    plan = session.plan
+    if not any(tested) and not plan.quantities:
         return {}, {}
-    posteriors = posteriors or [{} for _ in audit.models]
+    posteriors = posteriors or [{} for _ in plan.models]
     draws = [
         {name: each[name] for name in names if name in each}
         for each, names in zip(posteriors, tested, strict=True)
@@ -41,25 +42,25 @@ def rank_true_values(
     parameters = _true_values(draw.parameters, without_density(draws[draw.model]))
     truth = dict(parameters)
     if JOINT_DENSITY in tested[draw.model]:
-        truth[JOINT_DENSITY] = _density_of_truth(audit, draw, parameters, index)
-    if audit.spec.quantities:
-        hook = session.hook(audit.spec.quantities)
-        announce(f"`{hook.name}`", audit.timeout)
-        for candidate, posterior, table in zip(audit.models, posteriors, draws, strict=True):
+        truth[JOINT_DENSITY] = _density_of_truth(plan, draw, parameters, index)
+    if plan.quantities:
+        hook = session.hook(plan.quantities)
+        announce(f"`{hook.name}`", plan.timeout)
+        for candidate, posterior, table in zip(plan.models, posteriors, draws, strict=True):
             count = len(posterior.get(JOINT_DENSITY, [0]))
             table |= derived_quantities(hook, candidate, draw, without_density(posterior), count)
         try:
-            truth |= derived_quantities(hook, audit.models[draw.model], draw, parameters, 1)
+            truth |= derived_quantities(hook, plan.models[draw.model], draw, parameters, 1)
         except InputError as error:
             given = ", ".join(parameters) or "none"
             fix = f"It is also called on the true values, which are: {given}."
             raise InputError(error.why, error.file, error.line, fix) from None
     return rank_all(
-        _relabelled(audit.models[draw.model], truth),
-        list(map(_relabelled, audit.models, draws)),
+        _relabelled(plan.models[draw.model], truth),
+        list(map(_relabelled, plan.models, draws)),
         draw.model,
         log_posterior,
-        stream(audit.spec.seed, "ranks", index),
+        stream(plan.seed, "ranks", index),
     )
 
 
@@ -68,7 +69,7 @@ def _relabelled(candidate: Candidate, variables: Variables) -> Variables:
     return info.relabelled(variables) if info and info.terms else variables
 
 
-def scalar_true_values(audit: Audit, draw: Draw) -> dict[str, float]:
+def scalar_true_values(plan: Plan, draw: Draw) -> dict[str, float]:
     """Returns the true parameters that are single numbers, as each coefficient of brms's is."""
     arrays = {
         name: np.array([value], float)
@@ -76,7 +77,7 @@ def scalar_true_values(audit: Audit, draw: Draw) -> dict[str, float]:
         if isinstance(value, int | float)
         or (isinstance(value, np.ndarray) and value.dtype.kind in "iuf")
     }
-    named = _relabelled(audit.models[draw.model], arrays)
+    named = _relabelled(plan.models[draw.model], arrays)
     return {name: each.item() for name, each in named.items() if each.size == 1}
 
 
@@ -84,11 +85,11 @@ def without_density(draws: Variables) -> Variables:
     return {name: values for name, values in draws.items() if name != JOINT_DENSITY}
 
 
-def _density_of_truth(audit: Audit, draw: Draw, parameters: Variables, index: int) -> Floats:
-    candidate = audit.models[draw.model]
-    announce(f"fitting {candidate.name}", audit.timeout)
-    seed = fit_seed(audit.spec.seed, candidate.name, index)
-    bound = audit.densities[draw.model].bind(candidate.data | draw.generated, seed)
+def _density_of_truth(plan: Plan, draw: Draw, parameters: Variables, index: int) -> Floats:
+    candidate = plan.models[draw.model]
+    announce(f"fitting {candidate.name}", plan.timeout)
+    seed = fit_seed(plan.seed, candidate.name, index)
+    bound = plan.fitted[draw.model].program.bind(candidate.data | draw.generated, seed)
     values = {name: each[0] for name, each in parameters.items()}
     return np.array([bound.log_density_at(values, jacobian=True)])
 

@@ -57,7 +57,7 @@ def _answers(
     """Returns whether the stored result is the one asked for, as far as keys can tell."""
     if not stored.result or (retry_failed and stored.result.simulations.failed):
         return False
-    key = simulations_key(audit, file_hashes(audit.folder, stored.reads))
+    key = simulations_key(audit, file_hashes(audit.folder, stored.reads), audit.spec.seed)
     journal, attempted = Journal(folder, key), stored.result.simulations.attempted
     is_whole = all(index in journal for index in range(attempted))
     return is_whole and stored.request == request_key(audit, key, fail_fast)

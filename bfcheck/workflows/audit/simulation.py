@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.estimators import get_estimator
-from bfcheck.estimators.base import Estimate, Estimator, Request
+from bfcheck.estimators.base import Estimate, Estimator, Request, get_estimator
 from bfcheck.estimators.bridge import SecondEstimate
 from bfcheck.estimators.refining import Refining
 from bfcheck.parallel.progress import Progress
@@ -36,26 +35,22 @@ class SimulationContext:
     """For each model, the variables whose true values are ranked among its draws."""
     estimator: Estimator
     witness: Estimator | None = None
-    takes_turns: bool = False
-
-    def true_model(self, index: int) -> int | None:
-        """Returns None where the true model is drawn at random."""
-        return index % len(self.design.models) if self.takes_turns else None
 
 
 def simulation_context(prepared: Preparation) -> SimulationContext:
     """Prepares the estimator, which may mean minutes of training."""
     workers, design = prepared.workers, prepared.design
-    estimator = get_estimator(workers.audit.spec.estimator.method).prepare(workers, design)
+    estimator = get_estimator(workers.plan.estimator).prepare(workers, design)
     if prepared.refines_near:
         estimator = Refining(estimator.method, estimator, design, prepared.refines_near)
-    tested = [run.tested for run in prepared.dry_runs]
-    return SimulationContext(design, tested, estimator, takes_turns=prepared.takes_turns)
+    tested = [[] if workers.plan.is_design else run.tested for run in prepared.dry_runs]
+    return SimulationContext(design, tested, estimator)
 
 
 def with_witness(context: SimulationContext, prepared: Preparation) -> SimulationContext:
     """Trains the audit's witness, if it has one."""
-    if not prepared.workers.audit.spec.witness:
+    plan = prepared.workers.plan
+    if plan.is_design or not plan.audit.spec.witness:
         return context
     from bfcheck.estimators.deepbf import Witness  # Other audits need not load the networks.
 
@@ -80,7 +75,8 @@ def run_simulations(
 
     Acceptance is counted in a task of its own, so that a crash there costs no simulation.
     """
-    kinds = (True, False) if workers.audit.rejects_data and not context.takes_turns else (False,)
+    plan = workers.plan
+    kinds = (True, False) if plan.rejects_data and not plan.is_design else (False,)
     tasks = [(index, is_count) for index in indices for is_count in kinds]
     halves: dict[int, dict[bool, object]] = {}
     for position, arrived in workers.unordered(_run_task, tasks, context):
@@ -108,8 +104,9 @@ def _run_task(
 
 def run_simulation(session: Session, context: SimulationContext, index: int) -> Simulation:
     mixture, draw = mixture_of(session, context.design, index), None
+    in_turn = index % len(session.plan.models) if session.plan.is_design else None
     try:
-        draw = mixture.accepted(context.true_model(index))
+        draw = mixture.accepted(in_turn)
         simulation = analyse(session, context, draw, index)
     except (InputError, FitError) as error:
         simulation = failed_simulation(index, mixture.latest_model, error)
@@ -118,7 +115,7 @@ def run_simulation(session: Session, context: SimulationContext, index: int) -> 
 
 def with_truth(session: Session, simulation: Simulation, draw: Draw) -> Simulation:
     """Adds what is known of its data set, even if no fit succeeded."""
-    true_values = scalar_true_values(session.audit, draw)
+    true_values = scalar_true_values(session.plan, draw)
     return simulation.model_copy(update={"absurdity": draw.absurdity, "true_values": true_values})
 
 
@@ -140,11 +137,11 @@ def analyse(
     progress: Progress | None = None,
 ) -> Simulation:
     """Estimates and ranks on drawn data. With `progress`, it shows the sampler's output."""
-    audit, design = session.audit, context.design
+    plan, design = session.plan, context.design
     starts = chain_starts(session, context.tested, draw, index)
     request = Request(draw.generated, index, progress=progress, starts=starts)
     estimate, bridged = context.estimator.estimate(session, request), []
-    if audit.stan_models and audit.spec.estimator.needs != "densities" and not context.takes_turns:
+    if plan.stan_models and not plan.estimator.uses_densities and not plan.is_design:
         bridged = _bridge_too(session, context, request, estimate)
     log_evidence = np.array([each.estimate for each in estimate.evidence]) - (design.offsets or 0.0)
     log_posterior = log_posterior_probabilities(log_evidence, design.priors)
@@ -172,7 +169,7 @@ def _bridge_too(
     try:
         bridged = SecondEstimate("bridge").estimate(session, request)
     except FitError:
-        if session.audit.spec.quantities or any(context.tested):
+        if session.plan.quantities or any(context.tested):
             raise  # The rank tests need the draws.
         return []
     estimate.draws = bridged.draws

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from bfcheck.base import cache
 from bfcheck.base.disk import writing
+from bfcheck.base.errors import InputError
 from bfcheck.base.text import counted
 from bfcheck.inputs.audit import Audit
+from bfcheck.linting.measuring import lint_on_data
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.result import AuditResult
@@ -13,19 +15,21 @@ from bfcheck.records.study import Study, gather
 from bfcheck.simulate.workers import Workers
 from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import Manifest, write_manifest
-from bfcheck.verdict.judge import judge
+from bfcheck.verdict.checks.density import lint_level
+from bfcheck.verdict.judge import RunRemarks, judge
 from bfcheck.verdict.looks import Look, plan_looks, take_looks
+from bfcheck.verdict.outcome import Outcome, decide
+from bfcheck.verdict.shares import all_checks
 from bfcheck.workflows.audit.cluster_check import compare_with_cluster
 from bfcheck.workflows.audit.manifests import new_manifest
-from bfcheck.workflows.audit.missed_modes import with_missed_modes
+from bfcheck.workflows.audit.missed_modes import missed_modes
 from bfcheck.workflows.audit.normalisation import Constants
-from bfcheck.workflows.audit.preparation import prepare
+from bfcheck.workflows.audit.preparation import declared_design, prepare
 from bfcheck.workflows.audit.resuming import unchanged_result
 from bfcheck.workflows.audit.storing import Keeper
-from bfcheck.workflows.audit.unsimulated import result_without_simulations
-from bfcheck.workflows.audit.untested import with_untested
-from bfcheck.workflows.deriving.description import with_simulator
-from bfcheck.workflows.deriving.vague_priors import TooVague, with_absurd_data
+from bfcheck.workflows.audit.untested import what_went_untested
+from bfcheck.workflows.deriving.description import scope_of, what_was_simulated
+from bfcheck.workflows.deriving.vague_priors import TooVague, absurd_data
 from bfcheck.workflows.lint import lint_after_dry_runs
 
 
@@ -46,11 +50,16 @@ def run_stages(
     try:
         prepared = prepare(workers)
     except (Underivable, TooVague) as obstacle:
-        return result_without_simulations(workers, obstacle, folder)
+        return _without_simulations(workers, obstacle, folder)
     cluster_notes = compare_with_cluster(prepared.workers, prepared.dry_runs)
     draws = [run.draw for run in prepared.dry_runs]
     manifest = new_manifest(
-        audit, folder, prepared.design, prepared.reads, draws[0].generated, fail_fast=fail_fast
+        workers.plan,
+        folder,
+        prepared.design,
+        prepared.reads,
+        draws[0].generated,
+        fail_fast=fail_fast,
     )
     with writing(folder):
         journal = Journal(folder, manifest.key)
@@ -68,10 +77,10 @@ def run_stages(
             "held is computed again."
         )
     # Programs that only serve to check another estimator are measured, but cannot fail the audit.
-    is_audited = spec.estimator.needs == "densities"
+    plan, is_audited = prepared.workers.plan, spec.estimator.uses_densities
     is_measured = audit.stan_models and (spec.lint or not is_audited)
     measured = lint_after_dry_runs(workers, draws) if is_measured else None
-    constants, lint = Constants(prepared.workers.audit, measured), measured if is_audited else None
+    constants, lint = Constants(plan, measured), measured if is_audited else None
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
     if fail_fast and lint and lint.errors:
         looks = [Look(0, 1.0)]
@@ -86,9 +95,22 @@ def run_stages(
 
     study, checks, outcome = take_looks(looks, study_of_first, spec.gate, auto=is_auto, lint=lint)
     keeper.refuse_a_mixture()
-    stopped = [
-        f"Stopped after {counted(len(study), 'simulation')} of at most {manifest.requested:,}."
-    ]
+    notes = list(prepared.notes)
+    if len(study) < manifest.requested:
+        count = counted(len(study), "simulation")
+        notes.append(f"Stopped after {count} of at most {manifest.requested:,}.")
+    untested = [] if outcome.verdict == "fail" else what_went_untested(study, prepared, constants)
+    has_wrong_density = bool(lint and lint.errors)
+    absurd = absurd_data(study, plan, outcome, has_wrong_density)
+    is_unexplained = absurd.outcome.verdict == "fail" and not has_wrong_density
+    remarks = RunRemarks(
+        untested=untested,
+        absurd_data=absurd.notes,
+        advice=absurd.advice,
+        scope=scope_of(plan),
+        first_causes=missed_modes(study, prepared.workers) if is_unexplained else [],
+        simulated=what_was_simulated(plan),
+    )
     result = judge(
         audit.name,
         study,
@@ -96,17 +118,39 @@ def run_stages(
         manifest.provenance,
         requested=len(study) if is_auto else manifest.requested,
         lint=lint,
-        judged=(checks, outcome),
-        notes=prepared.notes
-        + stopped * (len(study) < manifest.requested)
-        + cluster_notes
-        + keeper.notes,
+        judged=(checks, absurd.outcome),
+        notes=[*notes, *cluster_notes, *keeper.notes],
+        remarks=remarks,
     )
-    result = with_untested(result, study, prepared, constants)
-    result = with_missed_modes(result, study, prepared.workers)
-    simulated = prepared.workers.audit
-    result = with_simulator(with_absurd_data(result, study, simulated), simulated)
-    with writing(folder):
-        write_manifest(folder, manifest.model_copy(update={"result": result}))
+    _store(folder, manifest, result)
     cache.prune()
     return result
+
+
+def _without_simulations(workers: Workers, obstacle: InputError, folder: Path) -> AuditResult:
+    """Where no simulator can be derived, lint may still fail the audit, and a vague prior leaves
+    it open. Any other obstacle is raised."""
+    audit, gate, lint = workers.plan.audit, workers.plan.audit.spec.gate, None
+    if audit.spec.is_linted and audit.has_all_data:
+        lint = lint_on_data(workers, [x.data for x in audit.models], lint_level(gate.alpha))
+    design, why = declared_design(workers.plan), f"Nothing was simulated. {obstacle.headline}."
+    study = gather(design, [], 0)
+    checks = all_checks(study, gate, lint)
+    if lint and lint.errors:
+        outcome, notes = decide(study, checks, gate), [why]
+    elif isinstance(obstacle, TooVague):
+        outcome, notes = Outcome("inconclusive", [why, str(obstacle.fix)]), []
+    else:
+        raise obstacle
+    manifest = new_manifest(workers.plan, folder, design, {}, {}, fail_fast=False)
+    source = manifest.provenance
+    result = judge(
+        audit.name, study, gate, source, lint=lint, judged=(checks, outcome), notes=notes
+    )
+    _store(folder, manifest, result)
+    return result
+
+
+def _store(folder: Path, manifest: Manifest, result: AuditResult) -> None:
+    with writing(folder):
+        write_manifest(folder, manifest.model_copy(update={"result": result}))

@@ -39,9 +39,11 @@ class Keeper:
         self.notes: list[str] = []
         self._prepared = prepared
         self._journal = journal
-        self._audit = prepared.workers.audit
+        self._plan = prepared.workers.plan
         self._progress = prepared.workers.progress
-        self._watch = Watch(self._audit, prepared.inputs) if self._audit.runs_user_code else None
+        self._watch: Watch | None = None
+        if self._plan.audit.runs_user_code:
+            self._watch = Watch(self._plan.audit.folder, self._plan.scripts, prepared.inputs)
         self._restarts = 0
         self._has_computed = False
 
@@ -57,7 +59,7 @@ class Keeper:
         """Computes some of the stored simulations again, and returns whether they agree."""
         if not self._watch or not (stored := len(self._journal.completed())):
             return True
-        newer, name = self._watch.changed_after(self._journal.path), self._audit.name
+        newer, name = self._watch.changed_after(self._journal.path), self._plan.name
         found = self._compare(
             telling_order(self._journal), _THOROUGH_SECONDS if newer else _QUICK_SECONDS
         )
@@ -83,7 +85,7 @@ class Keeper:
         while waiting:
             self._refuse_edited_inputs()
             context = self._full_context
-            with self._progress.bar(self._audit.name, size, size - len(waiting)) as advance:
+            with self._progress.bar(self._plan.name, size, size - len(waiting)) as advance:
                 changed = self._store_until_a_change(context, waiting, advance)
             if changed:
                 self._verify_after(changed)
@@ -130,7 +132,7 @@ class Keeper:
             self.notes.append(note)
 
     def _is_edited(self, name: str) -> bool:
-        return file_hash(self._audit.folder / name) != sha256(self._audit.scripts[name])
+        return file_hash(self._plan.audit.folder / name) != sha256(self._plan.scripts[name])
 
     def _refuse_edited_inputs(self) -> None:
         for name in sorted(self._prepared.inputs):
@@ -138,7 +140,7 @@ class Keeper:
                 raise InputError(
                     f"{name} changed during the run, so the run was stopped. Nothing "
                     "computed since was stored.",
-                    self._audit.file,
+                    self._plan.audit.file,
                     fix="Run the same command again. If your own code writes this file, "
                     "delete it first.",
                 )
@@ -157,13 +159,13 @@ class Keeper:
                 f"{listed(changed)} changed during the run, and simulation {found.changed[0] + 1} "
                 "now comes out otherwise, so the run was stopped. Nothing computed since was "
                 "stored.",
-                self._audit.file,
+                self._plan.audit.file,
                 fix="Run the same command again.",
             )
         if found.unrepeatable is not None and not self.notes:
             self._take_on_trust(found, "that all simulations had the same inputs", changed)
         for name in changed:
-            if name in self._audit.scripts and not is_script(name) and self._is_edited(name):
+            if name in self._plan.scripts and not is_script(name) and self._is_edited(name):
                 self._note(
                     f"{_ON_TRUST}that {name}, which changed during the run, is an output. If your "
                     "code reads it, name it under `files` and run again."
@@ -173,7 +175,7 @@ class Keeper:
 
     def refuse_a_mixture(self) -> None:
         """Checks at the end that nothing has changed that no watched file shows."""
-        varies = self._prepared.workers.pool.is_remote and self._audit.draws_by_nuts
+        varies = self._prepared.workers.pool.is_remote and self._plan.draws_by_nuts
         stored = self._journal.completed()
         if not (self._watch and self._has_computed and stored) or varies:
             return
@@ -186,7 +188,7 @@ class Keeper:
                 f"simulations {listed([index + 1 for index in found.changed])} now come out "
                 "otherwise than earlier in this run, so something that your code uses changed "
                 "meanwhile",
-                self._audit.file,
+                self._plan.audit.file,
                 fix="Run the same command again. If your code draws random numbers, give it a "
                 "seed.",
             )
@@ -198,7 +200,7 @@ class Keeper:
 
     def _compare(self, order: Sequence[int], seconds: float = 0) -> Recomputation:
         compute = partial(run_simulations, self._prepared.workers, self._context)
-        with self._progress.reminders(lambda: f"{self._audit.name}: checking stored simulations"):
+        with self._progress.reminders(lambda: f"{self._plan.name}: checking stored simulations"):
             return compare(compute, self._journal, order, seconds)
 
     def _take_on_trust(self, found: Recomputation, what: str, changed: list[str]) -> None:

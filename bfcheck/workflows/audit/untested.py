@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from bfcheck.base.text import listed
-from bfcheck.records.result import AuditResult
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.records.study import Study
 from bfcheck.verdict.checks.evidence import describe_missed
@@ -19,18 +18,13 @@ from bfcheck.workflows.audit.preparation import Preparation
 _NOTABLE_SHORTFALL = 0.5
 
 
-def with_untested(
-    result: AuditResult, study: Study, prepared: Preparation, constants: Constants
-) -> AuditResult:
-    audit = prepared.workers.audit
-    if not audit.stan_models or study.completed.sum() < 2 or result.verdict == "fail":
-        return result
-    if audit.spec.estimator.needs == "densities":
-        sentences = [*_misses(study), *_limits_of_exact_draws(study, prepared, constants)]
-    else:
-        sentences = list(_limits_of_comparison(study, constants))
-    key = "summary" if result.verdict == "inconclusive" else "notes"
-    return result.model_copy(update={key: [*getattr(result, key), *sentences]})
+def what_went_untested(study: Study, prepared: Preparation, constants: Constants) -> list[str]:
+    plan = prepared.workers.plan
+    if not plan.stan_models or study.completed.sum() < 2:
+        return []
+    if plan.estimator.uses_densities:
+        return [*_misses(study), *_limits_of_exact_draws(study, prepared, constants)]
+    return list(_limits_of_comparison(study, constants))
 
 
 def _misses(study: Study) -> Iterator[str]:
@@ -62,7 +56,7 @@ def _limits_of_exact_draws(
 
 
 def _why_no_exact_draws(prepared: Preparation, model: int) -> str:
-    if "unit_vector" in prepared.workers.audit.stan_models[model].parameters.values():
+    if "unit_vector" in prepared.workers.plan.stan_models[model].parameters.values():
         return "a chain cannot be started from a unit vector's true value"
     if JOINT_DENSITY not in prepared.dry_runs[model].tested:
         return "the simulator does not return every variable of the `parameters` block"

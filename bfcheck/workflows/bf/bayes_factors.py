@@ -7,13 +7,13 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.base.text import listed
-from bfcheck.estimators import get_estimator
-from bfcheck.estimators.base import Estimate, Request
+from bfcheck.estimators.base import Estimate, Request, get_estimator
 from bfcheck.inputs.audit import Audit, is_same
 from bfcheck.inputs.methods import METHODS
 from bfcheck.inputs.observed import checked_observations, data_sources
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.bayes_factor import BayesFactorResult
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
 from bfcheck.stats.probabilities import log_posterior_probabilities
 from bfcheck.verdict.checks.distribution import describe_distribution
@@ -44,17 +44,18 @@ def bayes_factors(
     tests_fit: bool = False,
     run_folder: Path | None = None,
 ) -> BayesFactorResult:
-    needs, names, workers = audit.spec.estimator.needs, audit.names, Workers(pool, audit)
+    names, plan = audit.names, Plan.of(audit)
+    workers = Workers(pool, plan)
     check_mcse(audit, mcse)
     if partial_rows is not None and partial_rows < 1:
         raise InputError(f"`--partial` is {partial_rows}", fix="Give a number of rows.")
     if audit.stan_models:
         workers.check_models()
     observed, data_warnings, data_notes = checked_observations(audit, observed)
-    findings = lint_comparison(workers, observed) if needs == "densities" else []
+    findings = lint_comparison(workers, observed)
     estimate, prepared = estimate_observed(workers, observed, mcse)
-    workers, design = (prepared.workers if prepared else workers), declared_design(audit)
-    dropped = dropped_constants(workers, observed, estimate) if needs == "densities" else {}
+    workers, design = (prepared.workers if prepared else workers), declared_design(plan)
+    dropped = dropped_constants(workers, observed, estimate)
 
     values = np.array([each.estimate for each in estimate.evidence])
     with np.errstate(invalid="ignore"):
@@ -100,7 +101,7 @@ def bayes_factors(
         partial=partial,
         goodness_of_fit=goodness_of_fit(workers, observed, estimate.draws) if tests_fit else {},
         analyses=analyses,
-        setting=setting_of(audit, observed, observed_provenance(audit, mcse)),
+        setting=setting_of(audit, observed, observed_provenance(plan, mcse)),
     )
 
 
@@ -108,7 +109,7 @@ def check_mcse(audit: Audit, mcse: float | None) -> None:
     options = audit.spec.estimator
     if mcse is not None and not 0 < mcse < 100:
         raise InputError(f"`--mcse` is {mcse:g}", fix="Give a small positive number, such as 0.01.")
-    if mcse and "mcse" not in options.entry.keys:
+    if mcse and not options.takes_mcse:
         takers = listed([name for name, method in METHODS.items() if "mcse" in method.keys])
         why = f"`--mcse` is for {takers}, and this audit uses {options.method}"
         raise InputError(why, audit.file, fix="Leave it out.")
@@ -118,12 +119,12 @@ def estimate_observed(
     workers: Workers, observed: Data, mcse: float | None
 ) -> tuple[Estimate, Preparation | None]:
     """Also returns the preparation of the simulator, if the estimator had to be trained."""
-    options, design, prepared = workers.audit.spec.estimator, declared_design(workers.audit), None
-    if options.needs == "simulator":
+    options, design, prepared = workers.plan.estimator, declared_design(workers.plan), None
+    if options.is_trained:
         prepared = prepare(workers, fitting=False)
         _refuse_other_design(prepared, observed)
         workers, design = prepared.workers, prepared.design
-    estimator = get_estimator(options.method).prepare(workers, design)
+    estimator = get_estimator(options).prepare(workers, design)
     try:
         return estimator.estimate_alone(workers, Request(observed, "observed", mcse)), prepared
     except FitError as error:
@@ -132,11 +133,11 @@ def estimate_observed(
 
 def _refuse_other_design(prepared: Preparation, observed: Data) -> None:
     """Raises `InputError`, before any training, if the simulations are unlike the observed data."""
-    audit = prepared.workers.audit
+    plan, audit = prepared.workers.plan, prepared.workers.plan.audit
     if prepared.design.offsets:
         why = "a network trained under `condition_on` holds only for data that start with that set"
         raise InputError(why, audit.file, fix="Train on proper priors.")
-    fixed, generated = audit.shared_data, prepared.dry_runs[0].draw.generated
+    fixed, generated = plan.shared_data, prepared.dry_runs[0].draw.generated
     for name in sorted(observed.keys() & fixed.keys() - generated.keys()):
         if np.shape(observed[name]) != np.shape(fixed[name]) or (
             np.ndim(fixed[name]) == 0 and not is_same(observed[name], fixed[name])

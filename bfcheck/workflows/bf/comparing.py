@@ -1,16 +1,17 @@
 """The Bayes factors that an estimate gives, and what is to be said about trusting them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from bfcheck.base.text import listed
 from bfcheck.estimators.base import Estimate
 from bfcheck.inputs.audit import Audit
+from bfcheck.records.evidence import Evidence, Modes
 from bfcheck.records.lint import Finding, Measured
 from bfcheck.records.simulation import Design
 from bfcheck.stats.probabilities import log_inclusion_bf, log_posterior_probabilities
-from bfcheck.workflows.bf.safeguards import safeguard_notes
 
 _NOT_LINTED = "The priors and constants were not checked, since the audit file has `lint: false`."
 
@@ -54,11 +55,13 @@ class Remarks(NamedTuple):
 
 def remarks_of_lint(audit: Audit, findings: Sequence[Finding]) -> Remarks:
     others = [each for each in findings if not each.undermines]
-    is_skipped = audit.spec.estimator.needs == "densities" and not audit.spec.lint
+    notes = [each.sentence for each in others if each.severity == "note"]
+    if audit.spec.estimator.uses_densities and not audit.spec.lint:
+        notes.insert(0, _NOT_LINTED)
     return Remarks(
         [each.sentence for each in findings if each.undermines],
         [each.sentence for each in others if each.severity == "warning"],
-        [_NOT_LINTED] * is_skipped + [each.sentence for each in others if each.severity == "note"],
+        notes,
     )
 
 
@@ -69,5 +72,31 @@ def remarks_on(audit: Audit, estimate: Estimate, findings: Sequence[Finding]) ->
     return Remarks(
         [*of_fits, *estimate.warnings, *warnings],
         cautions,
-        [*safeguard_notes(evidence), *estimate.notes, *notes],
+        [*_safeguard_notes(evidence), *estimate.notes, *notes],
     )
+
+
+def _safeguard_notes(evidence: Mapping[str, Evidence]) -> Iterator[str]:
+    """Says what the search for modes and the cross-check found."""
+    by_reason: dict[tuple[str, str], list[str]] = {}
+    for name, each in evidence.items():
+        if each.modes:
+            yield from _mode_notes(name, each.modes)
+        if (check := each.cross_check) and check.why:
+            by_reason.setdefault((check.outcome, check.why), []).append(name)
+    for (outcome, why), names in by_reason.items():
+        what = "was not run" if outcome == "not run" else "is too noisy to tell"
+        yield f"The cross-check by sequential Monte Carlo {what} for {listed(names)}: {why}."
+
+
+def _mode_notes(name: str, modes: Modes) -> Iterator[str]:
+    if modes.count > 1:
+        which = "They" if modes.alike == modes.count else f"The largest {modes.alike}"
+        alike = f" {which} look like {modes.likeness} of one another." if modes.likeness else ""
+        count = f"at least {modes.count}" if modes.is_unfinished else modes.count
+        yield f"The posterior of {name} has {count} modes, whose evidence is added up.{alike}"
+    if modes.missed_by_chains:
+        yield (
+            f"Some chains of {name} stayed where there is next to no evidence, and were left out. "
+            "Estimates from other runs of this model may rest on such chains."
+        )

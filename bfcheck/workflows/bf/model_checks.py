@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError
 from bfcheck.estimators.base import Estimate
-from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.audit import Audit, Candidate
 from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
 from bfcheck.linting.measurements.densities import dropped_constant
 from bfcheck.linting.measuring import measure_with_all_constants
@@ -25,9 +25,11 @@ def dropped_constants(workers: Workers, observed: Data, estimate: Estimate) -> d
 
     If the engine cannot tell what Stan would drop, the estimate gets a note instead.
     """
-    audit = workers.audit
-    sources = [model.source for model in audit.stan_models]
-    if audit.spec.engine == "embedded" and (place := first_constant_mismatch(sources)):
+    plan = workers.plan
+    if not plan.estimator.uses_densities:
+        return {}
+    sources = [model.source for model in plan.stan_models]
+    if plan.audit.spec.engine == "embedded" and (place := first_constant_mismatch(sources)):
         estimate.notes.append(
             f"{place.file}:{place.line}: `~` drops constants here, so R's bridgesampling would "
             "get another Bayes factor. `--engine cmdstan` says which."
@@ -37,7 +39,7 @@ def dropped_constants(workers: Workers, observed: Data, estimate: Estimate) -> d
     reference = constants[0]
     return {
         name: own - reference
-        for name, own in zip(audit.names, constants, strict=True)
+        for name, own in zip(plan.names, constants, strict=True)
         if isinstance(own, float) and isinstance(reference, float)
         if abs(own - reference) > NEGLIGIBLE / 10
     }
@@ -45,15 +47,20 @@ def dropped_constants(workers: Workers, observed: Data, estimate: Estimate) -> d
 
 def lint_comparison(workers: Workers, observed: Data) -> list[Finding]:
     """Returns lint's findings on these data, or refuses models that explain other observations."""
-    return findings_on(workers.audit, measured_on(workers, observed))
+    plan = workers.plan
+    if not plan.estimator.uses_densities:
+        return []
+    return findings_on(plan.audit, measured(workers, [x.given(observed) for x in plan.models]))
 
 
-def measured_on(workers: Workers, observed: Data) -> list[LintedModel]:
-    audit = workers.audit
-    data = [candidate.data | observed for candidate in audit.models]
-    for model, own in zip(audit.stan_models, data, strict=True):
-        model.conform(own, GIVE_OBSERVED)
-    return measure_with_all_constants(workers, data)
+def measured(workers: Workers, models: Sequence[Candidate]) -> list[LintedModel]:
+    """The models need not be the plan's own. Their data hold the observed ones."""
+    for each in models:
+        each.program.conform(each.data, GIVE_OBSERVED)
+    plan = workers.plan
+    return measure_with_all_constants(
+        workers, models, plan.seed, measures_priors=plan.audit.spec.lint
+    )
 
 
 def findings_on(audit: Audit, models: list[LintedModel]) -> list[Finding]:

@@ -22,10 +22,10 @@ def partial_bayes_factors(
     prepared: Preparation, observed: Data, rows: int, log_bf: Floats
 ) -> dict[str, PartialBayesFactors]:
     """Divides the Bayes factor of all the data by that of `rows` of it, which a network gives."""
-    workers, audit = prepared.workers, prepared.workers.audit
-    options = audit.spec.estimator
+    workers, plan = prepared.workers, prepared.workers.plan
+    options = plan.estimator
     settings = Training(simulations=options.simulations, inputs=options.inputs)
-    data, layout = audit.shared_data | observed, workers.call(pilot_layout, settings)
+    data, layout = plan.shared_data | observed, workers.call(pilot_layout, settings)
     if rows >= (total := row_count(layout, data)):
         why = f"`--partial {rows}` leaves none of the {total} observations"
         raise InputError(why, fix="Train on fewer.")
@@ -33,7 +33,7 @@ def partial_bayes_factors(
     if settings.inputs == "exchangeable" and math.comb(total, rows) <= _MOST_SUBSETS:
         subsets = [np.array(each) for each in itertools.combinations(range(total), rows)]
     elif settings.inputs == "exchangeable":
-        rng = stream(audit.spec.seed, "intrinsic")
+        rng = stream(plan.seed, "intrinsic")
         subsets += [rng.choice(total, rows, replace=False) for _ in range(_MOST_SUBSETS - 1)]
     job = TrainingJob(f"first {rows} rows", settings, subset=(layout, rows))
     classifier = DeepBF("deepbf").train(workers, prepared.design, job)
@@ -47,6 +47,6 @@ def partial_bayes_factors(
             arithmetic=np.logaddexp.reduce(partials[:, at]) - math.log(len(subsets)),
             subsets=len(subsets),
         )
-        for at, name in enumerate(audit.names)
+        for at, name in enumerate(plan.names)
         if at
     }

@@ -32,41 +32,41 @@ def goodness_of_fit(
     workers: Workers, observed: Data, posteriors: Sequence[Variables]
 ) -> dict[str, GoodnessOfFit]:
     """Tests each model. If the estimator gave no posterior draws, any programs are fitted here."""
-    audit = workers.audit
-    if audit.stan_models and not posteriors:
+    plan = workers.plan
+    if plan.stan_models and not posteriors:
         posteriors = Nuts().estimate_alone(workers, Request(observed, "observed")).draws
-    if audit.derives_simulator:
+    if plan.audit.derives_simulator:
         workers = _with_likelihoods(workers, observed)
-    tasks = enumerate(posteriors or [{} for _ in audit.models])
-    return dict(zip(audit.names, workers.map(_test, tasks, observed), strict=True))
+    tasks = enumerate(posteriors or [{} for _ in plan.models])
+    return dict(zip(plan.names, workers.map(_test, tasks, observed), strict=True))
 
 
 def _with_likelihoods(workers: Workers, observed: Data) -> Workers:
     """Returns workers that can draw the outcomes from the programs, if that can be derived."""
-    audit = workers.audit
-    models = tuple(replace(each, data=each.data | observed) for each in audit.models)
+    plan = workers.plan
+    models = tuple(each.given(observed) for each in plan.models)
     try:
-        derivation = derive_likelihoods(Workers(workers.pool, replace(audit, models=models)))
+        derivation = derive_likelihoods(Workers(workers.pool, replace(plan, models=models)))
     except Underivable:
         return workers
-    return Workers(workers.pool, replace(audit, derivation=derivation))
+    return Workers(workers.pool, replace(plan, derivation=derivation))
 
 
 def _test(session: Session, observed: Data, task: tuple[int, Variables]) -> GoodnessOfFit:
-    (model, posterior), audit = task, session.audit
-    rng = hook_stream(audit.spec.seed, "predictive", model)
-    data = audit.shared_data | observed
+    (model, posterior), plan = task, session.plan
+    rng = hook_stream(plan.seed, "predictive", model)
+    data = plan.shared_data | observed
     replicates, source = list[Data](), ""
     if posterior:
         replicates, source = _from_posterior(session, model, observed, posterior, rng)
     is_likelihood_free = not replicates
     if is_likelihood_free:
-        if not audit.spec.simulator:
+        if not plan.audit.spec.simulator:
             fix = "Add a `simulator`, or draw `y_rep` in generated quantities for an outcome `y`."
-            raise InputError("goodness of fit needs data from each model", audit.file, fix=fix)
+            raise InputError("goodness of fit needs data from each model", plan.audit.file, fix=fix)
         replicates, _ = simulate_data(session, ("predictive",), model, _FORWARD_SIMULATIONS)
         source = "ABC"
-        layout = plan_features(replicates[:400], audit.shared_data)
+        layout = plan_features(replicates[:400], plan.shared_data)
     else:
         layout = plan_features(replicates, data)
     for variable in layout.variables:
@@ -88,7 +88,7 @@ def _from_posterior(
     session: Session, model: int, observed: Data, posterior: Variables, rng: np.random.Generator
 ) -> tuple[list[Data], str]:
     """Returns predicted data sets, and what gave them: `observe`, `y_rep` or the likelihood."""
-    candidate, simulator = session.audit.models[model], session.audit.spec.simulator
+    candidate, simulator = session.plan.models[model], session.plan.audit.spec.simulator
     data = candidate.data | observed
     draws = list(one_by_one(posterior, len(posterior[JOINT_DENSITY]), set()))
     if simulator and simulator.observe:
@@ -98,8 +98,8 @@ def _from_posterior(
             for each in draws
         ], "Stan, observe"
     repeated = [name for name in data if f"{name}_rep" in posterior]
-    if not repeated and session.audit.derivation:
-        derived = DerivedSimulator(session.audit, session.audit.derivation)
+    if not repeated and session.plan.derivation:
+        derived = DerivedSimulator(session.plan, session.plan.derivation)
         return [derived.outcomes(model, each, rng)[0] for each in draws], "Stan, derived"
     return [
         {name: each[f"{name}_rep"] for name in repeated} for each in draws if repeated

@@ -15,6 +15,7 @@ from bfcheck.parallel.pool import Pool
 from bfcheck.records.bayes_factor import StoredVerdict
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study, gather
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
 from bfcheck.store.folders import audit_path, readable_runs
 from bfcheck.store.identity import models_key, simulations_key
@@ -81,18 +82,18 @@ def verified(stored: StoredAudit, audit: Audit, pool: Pool) -> tuple[StoredAudit
             f"The audit in {stored.folder} is from bfcheck {manifest.provenance.release}, so the "
             "report leaves it out. `bfcheck report` prints it, and `bfcheck run` makes a new one."
         ]
-    audit = replace(audit, spec=audit.spec.model_copy(update={"seed": manifest.design.seed}))
+    plan = replace(Plan.of(audit), seed=manifest.design.seed)
     on_trust = "Taken on trust: that the stored audit still holds."
     if not audit.runs_user_code:
         return stored, []
-    if manifest.key != simulations_key(audit, manifest.reads):
+    if manifest.key != simulations_key(audit, manifest.reads, plan.seed):
         # The verdict on bridge sampling rests on the programs, which the key of the models covers.
-        if audit.spec.estimator.needs == "densities":
+        if plan.estimator.uses_densities:
             return stored, []
         return stored, [f"{on_trust} Its settings differ, so it could not be verified."]
     journal = Journal(stored.folder, manifest.key)
     try:
-        prepared = prepare(Workers(pool, audit))
+        prepared = prepare(Workers(pool, plan))
         compute = partial(run_simulations, prepared.workers, simulation_context(prepared))
         found = compare(compute, journal, telling_order(journal))
     except InputError:
@@ -108,7 +109,7 @@ def stored_verdict(
     """`modes` holds the numbers of modes that `bf` has added up."""
     if stored.is_left_out:
         return None
-    then, now = stored.manifest.provenance, provenance(audit, {})
+    then, now = stored.manifest.provenance, provenance(Plan.of(audit), {})
     differences = [
         f"another {key}" for key in ("sampler", "engine") if getattr(then, key) != getattr(now, key)
     ]

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bfcheck.base.text import listed
-from bfcheck.inputs.audit import Audit
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.listing import assumptions
-from bfcheck.records.result import AuditResult, Simulated
+from bfcheck.records.result import Simulated
+from bfcheck.simulate.plan import Plan
 
 _SCOPE = (
     "The simulator was derived from the programs, so this audit tests the computation and the "
@@ -30,9 +30,9 @@ def fixed_outcomes(derivation: Derivation) -> list[str]:
     )
 
 
-def notes_on(audit: Audit, derivation: Derivation) -> list[str]:
+def notes_on(plan: Plan, derivation: Derivation) -> list[str]:
     notes = []
-    for name, likelihood in zip(audit.names, derivation.likelihoods, strict=True):
+    for name, likelihood in zip(plan.names, derivation.likelihoods, strict=True):
         if taken := assumptions(likelihood):
             notes.append(
                 f"The likelihood of {name} was read so that it has mass 1. {' '.join(taken)}"
@@ -55,11 +55,17 @@ def notes_on(audit: Audit, derivation: Derivation) -> list[str]:
     return notes
 
 
-def with_simulator(result: AuditResult, audit: Audit) -> AuditResult:
-    """Adds what was simulated, and what such an audit cannot show."""
-    if not (derivation := audit.derivation):
-        return result
-    simulated = [
+def scope_of(plan: Plan) -> list[str]:
+    """Returns what an audit with a derived simulator cannot show."""
+    if not plan.derivation:
+        return []
+    return [_SCOPE, _UNCHECKED] if plan.derivation.held else [_SCOPE]
+
+
+def what_was_simulated(plan: Plan) -> list[Simulated]:
+    if not (derivation := plan.derivation):
+        return []
+    return [
         Simulated(
             model=model,
             outcome=name,
@@ -69,9 +75,6 @@ def with_simulator(result: AuditResult, audit: Audit) -> AuditResult:
             of=np.size(derivation.data[0][name]),
             method=how,
         )
-        for model, likelihood in zip(audit.names, derivation.likelihoods, strict=True)
+        for model, likelihood in zip(plan.names, derivation.likelihoods, strict=True)
         for (place, name, how), count in likelihood.methods.items()
     ]
-    limits = [_SCOPE, *[_UNCHECKED] * bool(derivation.held)]
-    key = "summary" if result.verdict == "pass" else "notes"
-    return result.model_copy(update={"simulated": simulated, key: [*getattr(result, key), *limits]})

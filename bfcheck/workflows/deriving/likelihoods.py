@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError, suggest
-from bfcheck.inputs.audit import Audit, is_same
+from bfcheck.inputs.audit import is_same
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import (
     DerivedLikelihood,
@@ -15,6 +15,7 @@ from bfcheck.models.derived.likelihood import (
 from bfcheck.models.derived.reading import Obstacle
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.brms.default_priors import below_any_minimum
@@ -24,53 +25,59 @@ from bfcheck.stan.language.flow import Flow
 from bfcheck.stan.rewrites.outcomes import without_bounds
 
 
+class BeyondTheLikelihood(Underivable):
+    """The obstacle lies in the priors or the data, so an `observe` hook would not get round it."""
+
+
 def derive_likelihoods(workers: Workers) -> Derivation:
-    audit, indices = workers.audit, range(len(workers.audit.models))
-    outcomes = _named_outcomes(audit)
+    plan, indices = workers.plan, range(len(workers.plan.models))
+    outcomes = _named_outcomes(plan)
     found = workers.map(_derive, indices, outcomes)
     # A choice may show to be an outcome in only one model.
     outcomes = frozenset().union(*(each.reading.outcomes for each in found))
     for at in indices:
-        _refuse_other_outcomes(audit, found, at)
+        _refuse_other_outcomes(plan, found, at)
         if found[at].reading.outcomes != outcomes:
             found[at] = workers.call(_derive, outcomes, at)
     _refuse_other_spaces(found)
-    data = [_with_placeholders(audit, at) for at in indices]
-    for candidate, likelihood, own in zip(audit.models, found, data, strict=True):
+    data = [_with_placeholders(plan, at) for at in indices]
+    for candidate, likelihood, own in zip(plan.models, found, data, strict=True):
         _refuse_missing_data(likelihood, candidate.data, own)
     for name in sorted(outcomes):
         if not all(is_same(each[name], data[0][name]) for each in data):
             why = f"the models have different values of the outcome `{name}`"
             # Lint, which goes on from `Underivable`, can say which rows brms dropped.
-            kind = Underivable if all(each.brms for each in audit.stan_models) else InputError
-            raise kind(why, audit.file, fix="Give them the same observations.")
-    return Derivation(tuple(found), tuple(data), not outcomes <= audit.models[0].data.keys())
+            kind = (
+                BeyondTheLikelihood if all(each.brms for each in plan.stan_models) else InputError
+            )
+            raise kind(why, plan.audit.file, fix="Give them the same observations.")
+    return Derivation(tuple(found), tuple(data), not outcomes <= plan.models[0].data.keys())
 
 
-def _named_outcomes(audit: Audit) -> frozenset[str] | None:
-    for model in audit.stan_models:
-        for name in audit.spec.outcome or ():
+def _named_outcomes(plan: Plan) -> frozenset[str] | None:
+    for model in plan.stan_models:
+        for name in plan.audit.spec.outcome or ():
             if name not in model.data_names:
                 why = f"the outcome `{name}` is not among the data of this program"
                 fix = suggest(name, model.data_names) or "Name the data to simulate."
                 raise InputError(why, model.file, fix=fix)
-    return frozenset(audit.spec.outcome or ()) or None
+    return frozenset(plan.audit.spec.outcome or ()) or None
 
 
-def _with_placeholders(audit: Audit, index: int) -> Data:
-    model, given = audit.stan_models[index], audit.models[index].data
+def _with_placeholders(plan: Plan, index: int) -> Data:
+    model, given = plan.stan_models[index], plan.models[index].data
     sizes = Flow(model.source.syntax).sizes()
     # Without an audit file, a variable that is missing is likelier a slip than left to simulate.
-    is_filled = not audit.options.programs and sizes <= given.keys()
+    is_filled = not plan.audit.options.programs and sizes <= given.keys()
     return model.conform(model.with_placeholders(given) if is_filled else given, GIVE_OBSERVED)
 
 
 def _derive(session: Session, outcomes: frozenset[str] | None, index: int) -> DerivedLikelihood:
-    audit = session.audit
-    announce(f"deriving the simulator of {audit.names[index]}", audit.timeout)
-    hints = hints_from([each.source for each in audit.stan_models], outcomes)
-    model, data = audit.stan_models[index], _with_placeholders(audit, index)
-    audit.densities[index].bind(data, 1)  # The engine's own refusal is the one to show.
+    plan = session.plan
+    announce(f"deriving the simulator of {plan.names[index]}", plan.timeout)
+    hints = hints_from([each.source for each in plan.stan_models], outcomes)
+    model, data = plan.stan_models[index], _with_placeholders(plan, index)
+    plan.fitted[index].program.bind(data, 1)  # The engine's own refusal is the one to show.
     found = derive_likelihood(model, data, hints, outcomes)
     terms = found.reading.terms
     for term in found.reading.prior_terms:
@@ -80,12 +87,12 @@ def _derive(session: Session, outcomes: frozenset[str] | None, index: int) -> De
     return found
 
 
-def _refuse_other_outcomes(audit: Audit, found: list[DerivedLikelihood], index: int) -> None:
+def _refuse_other_outcomes(plan: Plan, found: list[DerivedLikelihood], index: int) -> None:
     reading = found[index].reading
     read = reading.outcomes.union(*(term.inputs for term in reading.likelihood_terms))
-    for name, other in zip(audit.names, found, strict=True):
+    for name, other in zip(plan.names, found, strict=True):
         if lacking := other.reading.outcomes - read:
-            why = f"{audit.names[index]} does not describe `{min(lacking)}`, as {name} does"
+            why = f"{plan.names[index]} does not describe `{min(lacking)}`, as {name} does"
             raise refusal(reading.obstacle(why))
 
 
@@ -112,7 +119,7 @@ def _refuse_missing_data(likelihood: DerivedLikelihood, given: Data, filled: Dat
             )
 
 
-def with_room_for_simulations(audit: Audit, derivation: Derivation) -> Audit:
+def with_room_for_simulations(plan: Plan, derivation: Derivation) -> Plan:
     """Takes off the bounds that only check the user's own data."""
     outcomes = set(derivation.outcomes)
     are_checks = all(each.reading.ignores_bounds for each in derivation.likelihoods)
@@ -130,5 +137,5 @@ def with_room_for_simulations(audit: Audit, derivation: Derivation) -> Audit:
             )
         )
 
-    models = (replace(x, stan=x.stan and opened(x.stan)) for x in audit.models)
-    return replace(audit, models=tuple(models))
+    models = (replace(x, stan=x.stan and opened(x.stan)) for x in plan.models)
+    return replace(plan, models=tuple(models))

@@ -29,6 +29,7 @@ from bfcheck.stan.drawing.drawn import Impossible
 from bfcheck.stan.rewrites.first_rows import first_rows, row_counts_of
 from bfcheck.stan.tracing.graph import Untraceable
 from bfcheck.stats.probabilities import log_posterior_probabilities
+from bfcheck.workflows.deriving.likelihoods import BeyondTheLikelihood
 from bfcheck.workflows.deriving.parameters import evidence_of, sampled
 
 _SIZES = (3, 5, 8, 12, 20, 32, 50, 80)
@@ -47,8 +48,8 @@ Conditioned = tuple[ParameterSource, DerivedLikelihood]
 
 def on_first_rows(workers: Workers, derivation: Derivation) -> tuple[Derivation, list[Evidence]]:
     """Also returns each model's evidence on the rows that stay."""
-    audit, counts = workers.audit, _row_counts(derivation)
-    priors, found = np.array([each.prior for each in audit.models]), []
+    plan, counts = workers.plan, _row_counts(derivation)
+    priors, found = np.array([each.prior for each in plan.models]), []
     why = "there are too few observations"
     for sets in _choices(counts, any(x.is_sequential for x in derivation.likelihoods)):
         for rows in sets:
@@ -85,7 +86,7 @@ def _unless_failed(outcome: Conditioned | Failed) -> Conditioned:
 
 def _no_first_rows(derivation: Derivation, why: str) -> Underivable:
     program = derivation.likelihoods[0].reading.source
-    return Underivable(
+    return BeyondTheLikelihood(
         f"the priors are improper, and posterior SBC cannot start from part of the data: {why}",
         *program.place_of_block("parameters"),
         _USE_PROPER,
@@ -120,15 +121,15 @@ def _choices(counts: dict[str, int], is_series: bool) -> Iterator[list[Rows]]:
 
 
 def _posterior(session: Session, derivation: Derivation, index: int) -> Conditioned:
-    model, data = session.audit.stan_models[index], derivation.data[index]
-    reading, name = derivation.likelihoods[index].reading, session.audit.names[index]
+    model, data = session.plan.stan_models[index], derivation.data[index]
+    reading, name = derivation.likelihoods[index].reading, session.plan.names[index]
     program, cut = first_rows(model.source, data, derivation.rows, reading.outcomes)
     source = sampled(session, ParameterSource(model.rewritten(program), cut), index)
     # The posterior given these rows must be the whole model with the other rows summed out.
     rng, outcomes, gaps = np.random.default_rng(0), Outcomes(reading, data, derivation.held), []
     first, prior = bind_quickly(model, program, cut), bind_quickly(model, reading.prior, data)
     others = OtherRows(reading.prior, data, derivation.rows)
-    draws = chain_draws(source, name, session.audit.timeout, by_seed(source, rng))
+    draws = chain_draws(source, name, session.plan.timeout, by_seed(source, rng))
     for values in islice(draws, _CHECKS):
         try:
             whole, log_prior = others.completed(values, rng, measures=True)

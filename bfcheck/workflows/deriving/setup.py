@@ -4,13 +4,17 @@ from dataclasses import replace
 
 from bfcheck.base.errors import FitError
 from bfcheck.base.text import listed
-from bfcheck.inputs.audit import Audit
-from bfcheck.models.derived.likelihood import WRITE_OBSERVE, Underivable
+from bfcheck.inputs.audit import ModelSet
+from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.records.evidence import Evidence
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.brms.code import special_features
 from bfcheck.workflows.deriving.description import fixed_outcomes
-from bfcheck.workflows.deriving.likelihoods import derive_likelihoods, with_room_for_simulations
+from bfcheck.workflows.deriving.likelihoods import (
+    BeyondTheLikelihood,
+    derive_likelihoods,
+    with_room_for_simulations,
+)
 from bfcheck.workflows.deriving.parameters import evidence_of, priors_of
 from bfcheck.workflows.deriving.posterior_sbc import on_first_rows
 from bfcheck.workflows.deriving.vague_priors import after_trials
@@ -22,14 +26,16 @@ def with_derived_simulator(workers: Workers) -> tuple[Workers, list[Evidence]]:
     try:
         return _derived(workers)
     except Underivable as refusal:
-        raise naming_brms_features(refusal, workers.audit) from None
+        raise naming_brms_features(refusal, workers.plan) from None
 
 
-def naming_brms_features(refusal: Underivable, audit: Audit) -> Underivable:
+def naming_brms_features(refusal: Underivable, models: ModelSet) -> Underivable:
     """Adds what the formula has, since a line of brms's program says little to its user."""
-    for model in audit.stan_models:
-        if model.brms and model.file == refusal.file and refusal.fix == WRITE_OBSERVE:
-            family = [f"the family `{model.brms.family}`"] * bool(model.brms.family)
+    if isinstance(refusal, BeyondTheLikelihood):
+        return refusal
+    for model in models.stan_models:
+        if model.brms and model.file == refusal.file:
+            family = [f"the family `{model.brms.family}`"] if model.brms.family else []
             if features := special_features(model.source) or family:
                 why = f"this brms model has {listed(features)}, and {refusal.why}"
                 fix = f"`bfcheck bf` and `bfcheck lint` need no simulator. {refusal.fix}"
@@ -38,17 +44,17 @@ def naming_brms_features(refusal: Underivable, audit: Audit) -> Underivable:
 
 
 def _derived(workers: Workers) -> tuple[Workers, list[Evidence]]:
-    with workers.progress.reminders(lambda: f"{workers.audit.name}: deriving the simulator"):
+    with workers.progress.reminders(lambda: f"{workers.plan.name}: deriving the simulator"):
         derivation = derive_likelihoods(workers.local)
-        audit, evidence = with_room_for_simulations(workers.audit, derivation), list[Evidence]()
-        local = Workers(workers.pool.local, audit)
+        plan, evidence = with_room_for_simulations(workers.plan, derivation), list[Evidence]()
+        local = Workers(workers.pool.local, plan)
         priors = priors_of(local, derivation)
         if proper := [each for each in priors if each]:
             if None in priors:
-                model = audit.stan_models[priors.index(None)]
+                model = plan.stan_models[priors.index(None)]
                 place = model.source.place_of_block("parameters")
                 why = "nothing can be drawn from this improper prior, which other models lack"
-                raise Underivable(why, *place, "Give every parameter a proper prior.")
+                raise BeyondTheLikelihood(why, *place, "Give every parameter a proper prior.")
             derivation = replace(derivation, sources=tuple(proper))
             try:
                 evidence = evidence_of(local, proper) if fixed_outcomes(derivation) else []
@@ -57,4 +63,4 @@ def _derived(workers: Workers) -> tuple[Workers, list[Evidence]]:
         else:
             derivation, evidence = on_first_rows(local, derivation)
         derivation = after_trials(local, derivation)
-    return Workers(workers.pool, replace(audit, derivation=derivation)), evidence
+    return Workers(workers.pool, replace(plan, derivation=derivation)), evidence

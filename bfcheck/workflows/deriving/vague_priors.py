@@ -1,6 +1,7 @@
 """Finds priors that are too wide to simulate from, and explains the absurd data sets of others."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,20 +10,20 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FatalInputError, FitError
 from bfcheck.base.text import listed
-from bfcheck.inputs.audit import Audit
 from bfcheck.models.derived.derivation import Derivation
-from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.parallel.heartbeat import announce
-from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study
 from bfcheck.simulate.base import Draw
-from bfcheck.simulate.derived import NO_DATA_SET, DerivedSimulator
+from bfcheck.simulate.derived import NO_DATA_SET, DerivedSimulator, NoDataSet
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.seeds import stream
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.brms.info import BrmsInfo
 from bfcheck.stan.drawing.drawn import INVALID
+from bfcheck.verdict.outcome import Outcome
 from bfcheck.verdict.shares import all_checks
+from bfcheck.workflows.deriving.likelihoods import BeyondTheLikelihood
 
 _FEWEST, _MOST = 12, 100
 _LONG = 2000
@@ -48,16 +49,16 @@ class _Trial(NamedTuple):
 
 def after_trials(workers: Workers, derivation: Derivation) -> Derivation:
     """Simulates a few data sets from each model, and raises `TooVague` if many are of no use."""
-    audit = workers.audit
-    trials = workers.map(_trial, range(len(audit.models)), derivation)
-    for name, model, trial in zip(audit.names, audit.stan_models, trials, strict=True):
+    plan = workers.plan
+    trials = workers.map(_trial, range(len(plan.models)), derivation)
+    for name, model, trial in zip(plan.names, plan.stan_models, trials, strict=True):
         place, failed = model.source.place_of_block("parameters"), trial.failures.total()
         if failed > _MOST_FAILING * trial.tried:
-            cause = trial.failures.most_common(1)[0][0].partition(": ")[2]
+            cause = trial.failures.most_common(1)[0][0]
             count = f"{failed} of {trial.tried} draws from it give no data set, since {cause}"
             if cause == INVALID:
                 fix = "Declare bounds that keep the parameters to what the likelihood allows."
-                raise Underivable(
+                raise BeyondTheLikelihood(
                     f"the prior of {name} cannot be simulated from: {count}", *place, fix
                 )
             raise TooVague(_too_vague(name, count, trial), *place, trial.fix)
@@ -73,29 +74,29 @@ def after_trials(workers: Workers, derivation: Derivation) -> Derivation:
 
 
 def _too_vague(name: str, count: str, trial: _Trial) -> str:
-    widest = f". Its most extreme draws are of {trial.widest}" * bool(trial.widest)
+    widest = f". Its most extreme draws are of {trial.widest}" if trial.widest else ""
     return f"the prior of {name} is too vague to audit this way: {count}{widest}"
 
 
 def _trial(session: Session, derivation: Derivation, model: int) -> _Trial:
-    audit, simulator = session.audit, DerivedSimulator(session.audit, derivation)
+    plan, simulator = session.plan, DerivedSimulator(session.plan, derivation)
     rng, failures, allowed = stream(0, "vague", model), Counter[str](), 0
     draws, parameters = list[Data](), simulator.parameters(model, rng)
     size = sum(np.size(derivation.data[model][name]) for name in derivation.outcomes)
     fewest = _FEWEST if size < _LONG else _FEWEST // 4
     for tried in range(1, _MOST + 1):
-        announce(f"simulating {audit.names[model]}", audit.timeout)
+        announce(f"simulating {plan.names[model]}", plan.timeout)
         try:
             draws.append(next(parameters))
             allowed += simulator.is_allowed(
                 Draw(model, simulator.outcomes(model, draws[-1], rng)[0])
             )
         except FitError as error:
-            failures[str(error)] += 1
+            failures[error.cause if isinstance(error, NoDataSet) else str(error)] += 1
             parameters = simulator.parameters(model, rng)
         if tried >= fewest and allowed > (1 - _MOST_FAILING / 2) * tried:
             break
-    info = audit.stan_models[model].brms
+    info = plan.stan_models[model].brms
     return _Trial(tried, failures, allowed, *_widest(draws, info))
 
 
@@ -116,36 +117,42 @@ def _widest(draws: list[Data], brms: BrmsInfo | None) -> tuple[str, str]:
     return listed(widest), NARROW + next((examples[x] for x in widest if x in examples), "")
 
 
-def with_absurd_data(result: AuditResult, study: Study, audit: Audit) -> AuditResult:
+class AbsurdData(NamedTuple):
+    outcome: Outcome
+    """The audit's, once they are allowed for."""
+    notes: Sequence[str] = ()
+    advice: Sequence[str] = ()
+
+
+def absurd_data(study: Study, plan: Plan, outcome: Outcome, has_wrong_density: bool) -> AbsurdData:
     """Counts the absurd data sets. A failure that only their poor fits cause is no verdict."""
-    if not audit.derivation:
-        return result
     absurd = np.isin(np.arange(len(study)), list(study.absurdities))
-    openings = tuple(map(NO_DATA_SET.format, audit.names))
+    openings = tuple(map(NO_DATA_SET.format, plan.names))
     overflows = sum(count for why, (count, _) in study.failures.items() if why.startswith(openings))
-    if not absurd.any() and not overflows:
-        return result
+    if not plan.derivation or not (absurd.any() or overflows):
+        return AbsurdData(outcome)
     is_hard = absurd & (study.flagged | ~study.completed)
     kinds = [
         f"{count:,} with {x}" for x, count in Counter(study.absurdities.values()).most_common()
     ]
-    kinds += [f"{overflows:,} that could not be drawn at all"] * bool(overflows)
-    fits = f" {is_hard.sum():,} of them were hard to fit or failed." * bool(is_hard.any())
+    if overflows:
+        kinds.append(f"{overflows:,} that could not be drawn at all")
+    fits = f" {is_hard.sum():,} of them were hard to fit or failed." if is_hard.any() else ""
     widest = [
-        f"{x} in {name}" for name, x in zip(audit.names, audit.derivation.widest, strict=True) if x
+        f"{x} in {name}" for name, x in zip(plan.names, plan.derivation.widest, strict=True) if x
     ]
     note = (
         f"The priors give absurd data: of {len(study):,} data sets, {listed(kinds)}.{fits} The "
         f"widest priors are those of {'; '.join(widest)}."
     )
-    update: dict[str, object] = {"notes": [*result.notes, note]}
-    too_vague = f"The priors are too vague to audit this way. {NARROW}"
-    if result.verdict == "fail" and not (result.lint and result.lint.errors) and is_hard.any():
-        if all(each.passed for each in all_checks(study.keeping(~is_hard), audit.spec.gate)):
+    is_cause = False
+    if outcome.verdict == "fail" and not has_wrong_density and is_hard.any():
+        without_them = all_checks(study.keeping(~is_hard), plan.audit.spec.gate)
+        if is_cause := all(each.passed for each in without_them):
             why = "Checks failed, but only with the absurd data sets that were hard to fit."
-            update |= {"verdict": "inconclusive", "summary": [why, too_vague], "causes": []}
-    elif result.verdict == "inconclusive":
+            outcome = Outcome("inconclusive", [why])
+    elif outcome.verdict == "inconclusive":
         failed = (absurd & ~study.completed).sum() + overflows
-        is_cause = 2 * failed > result.simulations.failed > 0 or absurd.mean() > _MOST_FAILING
-        update["summary"] = [*result.summary, *[too_vague] * bool(is_cause)]
-    return result.model_copy(update=update)
+        is_cause = bool(2 * failed > (~study.completed).sum() > 0 or absurd.mean() > _MOST_FAILING)
+    advice = [f"The priors are too vague to audit this way. {NARROW}"] if is_cause else []
+    return AbsurdData(outcome, [note], advice)

@@ -11,13 +11,15 @@ from bfcheck.base.errors import InputError
 from bfcheck.base.text import assigned, unique
 from bfcheck.estimators.classifier import RELIABLE_LOG_BF
 from bfcheck.estimators.refining import FINEST_MCSE
-from bfcheck.inputs.assignments import Assignment
+from bfcheck.inputs.assignments import OptionValues
 from bfcheck.inputs.audit import Audit
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.design import DesignResult
 from bfcheck.records.study import Study
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
-from bfcheck.store.analyses import Analysis, data_hashes, simulator_of, store_analysis
+from bfcheck.store.analyses import data_hashes, simulator_of, store_analysis
+from bfcheck.store.analysis_file import Analysis
 from bfcheck.store.folders import exclusive
 from bfcheck.verdict.power import (
     conclusion_of,
@@ -49,48 +51,49 @@ def design_analysis(
     pool: Pool,
     folder: Path,
     *,
-    varied: Sequence[Assignment] = (),
-    fixed: Sequence[Assignment] = (),
+    varied: Sequence[OptionValues] = (),
+    fixed: Sequence[OptionValues] = (),
     threshold: float = 10,
     simulations: int = 400,
 ) -> DesignResult:
     """`varied` holds both `--resample` and `--vary`. `simulations` are for each design."""
-    if audit.spec.estimator.needs == "simulator" and math.log(threshold) > RELIABLE_LOG_BF:
-        why = f"`{audit.spec.estimator.method}` cannot tell whether a Bayes factor is that large"
+    plan = Plan.of(audit)
+    if plan.estimator.is_trained and math.log(threshold) > RELIABLE_LOG_BF:
+        why = f"`{plan.estimator.method}` cannot tell whether a Bayes factor is that large"
         fix = f"Give a `--threshold` under {math.exp(RELIABLE_LOG_BF):.0f}."
         raise InputError(why, audit.file, fix=fix)
-    Workers(pool, audit).check_models()
-    given = _with_first_values(audit, varied)
+    Workers(pool, plan).check_models()
+    given = _with_first_values(plan, varied)
     values = true_values(Workers(pool, given), fixed)
     variants = design_variants(values.set_in(for_design(given)), varied)
     count = math.ceil(simulations / len(audit.models)) * len(audit.models)
-    refines_near = threshold if may_be_rough(audit) else None
+    refines_near = threshold if may_be_rough(plan) else None
     with exclusive(journals := folder / "design"):
         # Every design is tried out before any is run, so that bad input costs little time.
         ready, remarks = [], []
         for variant in variants:
-            values.require_same_shapes(given, variant.audit)
+            values.require_same_shapes(given, variant.plan)
             ready.append(replace(_prepared(variant, pool), refines_near=refines_near))
-            remarks.append(_linted(variant.audit, ready[-1]))
+            remarks.append(_linted(variant.plan, ready[-1]))
         for warning in (of_lint := unique(each.warnings for each in remarks)):
             pool.progress.say(f"Warning: {warning}")
         done = [
-            simulate_design(variant.audit, prepared, journals, count)
+            simulate_design(variant.plan, prepared, journals, count)
             for variant, prepared in zip(variants, ready, strict=True)
         ]
     studies = [study for study, _ in done]
     points = [design_point(x.values, y, threshold) for x, y in zip(variants, studies, strict=True)]
     several = [each for each in varied if each.values[1:]]
-    axis = max(several, key=lambda each: is_size(audit, each), default=None)
-    needed = needed_sizes(points, axis.name) if axis and is_size(audit, axis) else []
-    source = provenance(variants[0].audit, ready[0].reads)
+    axis = max(several, key=lambda each: is_size(plan, each), default=None)
+    needed = needed_sizes(points, axis.name) if axis and is_size(plan, axis) else []
+    source = provenance(variants[0].plan, ready[0].reads)
     result = DesignResult(
         name=audit.name,
-        estimator=audit.spec.estimator.method,
+        estimator=plan.estimator.method,
         models=audit.names,
         threshold=threshold,
-        fixed=labelled(audit, values.fixed),
-        held=labelled(audit, values.held),
+        fixed=labelled(plan, values.fixed),
+        held=labelled(plan, values.held),
         axis=axis.name if axis else None,
         designs=points,
         needed=needed,
@@ -105,14 +108,15 @@ def design_analysis(
         ],
         cautions=unique(each.cautions for each in remarks),
         notes=unique(
-            [audit.source_notes, absurd_data(studies), approximation(audit)]
+            [audit.source_notes, absurd_data(studies), approximation(plan)]
             + [each.notes for each in remarks]
             + [notes for _, notes in done]
         ),
         setting=setting_of(audit, {}, source),
     )
     ignored = {each.variable for each in varied}
-    ignored |= set() if result.held else _wholly_simulated(ready[0])
+    if not result.held:
+        ignored |= _wholly_simulated(ready[0])
     analysis = Analysis(
         data=data_hashes(audit, {}, ignored), simulator=simulator_of(audit), design=result
     )
@@ -122,38 +126,35 @@ def design_analysis(
 
 
 def _wholly_simulated(prepared: Preparation) -> set[str]:
-    derivation = prepared.workers.audit.derivation
+    derivation = prepared.workers.plan.derivation
     likelihoods = derivation.likelihoods if derivation else ()
     kept = {x for each in likelihoods for x in each.reading.outcomes if each.keeps_part_of(x)}
     return prepared.dry_runs[0].draw.generated.keys() - kept
 
 
-def _with_first_values(audit: Audit, varied: Sequence[Assignment]) -> Audit:
+def _with_first_values(plan: Plan, varied: Sequence[OptionValues]) -> Plan:
     """Fills in the varied data that the files lack."""
-    first = {each.variable: each.values[0] for each in varied if each.option == "--vary"}
-    models = []
-    for each in audit.models:
-        declared = [x for program in audit.all_programs for x in program.data_names]
-        models.append(replace(each, data={x: first[x] for x in first if x in declared} | each.data))
-    return replace(audit, models=tuple(models))
+    declared = {name for program in plan.all_programs for name in program.data_names}
+    first = {
+        x.variable: x.values[0] for x in varied if x.option == "--vary" and x.variable in declared
+    }
+    return replace(plan, models=tuple(replace(x, data=first | x.data) for x in plan.models))
 
 
 def _prepared(variant: DesignVariant, pool: Pool) -> Preparation:
-    name = ", ".join(filter(None, [variant.audit.name, assigned(variant.values)]))
+    name = ", ".join(filter(None, [variant.plan.name, assigned(variant.values)]))
     try:
-        return prepare_design(variant._replace(audit=replace(variant.audit, name=name)), pool)
+        return prepare_design(variant._replace(plan=replace(variant.plan, name=name)), pool)
     except InputError as error:
-        where = f"with {assigned(variant.values)}, " * bool(variant.values)
+        where = f"with {assigned(variant.values)}, " if variant.values else ""
         raise InputError(where + error.why, error.file, error.line, error.fix) from None
 
 
-def _linted(audit: Audit, prepared: Preparation) -> Remarks:
+def _linted(plan: Plan, prepared: Preparation) -> Remarks:
     """Lints as `bf` would on a data set of this design."""
-    if audit.spec.estimator.needs != "densities":
-        return Remarks([], [], [])
-    has_own_data = audit.derives_simulator and audit.has_all_data
+    has_own_data = plan.audit.derives_simulator and plan.has_all_data
     data = {} if has_own_data else prepared.dry_runs[0].draw.generated
-    return remarks_of_lint(audit, lint_comparison(Workers(prepared.workers.pool, audit), data))
+    return remarks_of_lint(plan.audit, lint_comparison(Workers(prepared.workers.pool, plan), data))
 
 
 def _failures(studies: Sequence[Study]) -> dict[str, int]:

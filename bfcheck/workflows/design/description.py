@@ -5,27 +5,27 @@ from collections.abc import Iterator, Sequence
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.text import assigned, listed
-from bfcheck.inputs.assignments import Assignment
-from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.assignments import OptionValues
 from bfcheck.records.study import Study
+from bfcheck.simulate.plan import Plan
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.design.variants import DesignVariant, counts_a_series, counts_groups
 
 
 def how_simulated(
-    given: Audit,
+    given: Plan,
     variants: Sequence[DesignVariant],
     prepared: Preparation,
-    varied: Sequence[Assignment],
+    varied: Sequence[OptionValues],
 ) -> Iterator[str]:
-    audit = prepared.workers.audit
-    simulator, is_fixed = audit.spec.simulator, any(each.true_values for each in audit.models)
+    plan = prepared.workers.plan
+    simulator, is_fixed = plan.audit.spec.simulator, any(plan.true_values)
     others = "The other parameters" if is_fixed else "The parameters"
     drawn = f"{others} were drawn from each model's own prior"
-    if audit.derivation:
-        rest = "The simulator gave only the other data."
+    if plan.derivation:
         yield f"{drawn}, and the outcome from its likelihood."
-        yield from [rest] * bool(simulator)
+        if simulator:
+            yield "The simulator gave only the other data."
     elif simulator and simulator.observe:
         yield f"{drawn}, and the data by `{simulator.observe}`."
     elif simulator:
@@ -43,19 +43,21 @@ def how_simulated(
                 if series
                 else ", chosen to keep the covariates balanced."
             )
-            + " A repeated group counted as a new one." * bool(groups)
+            + (" A repeated group counted as a new one." if groups else "")
         )
     if stayed := _numbers_that_stayed(given, variants, prepared.dry_runs[0].draw.generated):
         yield f"The other numbers in the data were {assigned(stayed)}."
-    if audit.rejects_data:
+    if plan.rejects_data:
         rule = (
-            f"`{audit.spec.accept}` rejected" if audit.spec.accept else "some model does not allow"
+            f"`{plan.audit.spec.accept}` rejected"
+            if plan.audit.spec.accept
+            else "some model does not allow"
         )
         yield f"Data sets that {rule} were drawn again, so the chances are among the others."
 
 
 def _numbers_that_stayed(
-    given: Audit, variants: Sequence[DesignVariant], generated: Data
+    given: Plan, variants: Sequence[DesignVariant], generated: Data
 ) -> dict[str, float]:
     if any(each.brms for each in given.stan_models):
         return {}  # Those are brms's bookkeeping.
@@ -63,9 +65,9 @@ def _numbers_that_stayed(
     return {
         name: value
         for name, value in given.shared_data.items()
-        if isinstance(value, int | float) and (name in read or given.runs_user_code)
+        if isinstance(value, int | float) and (name in read or given.audit.runs_user_code)
         if name not in generated and name not in variants[0].values
-        if all(each.audit.shared_data.get(name) == value for each in variants)
+        if all(each.plan.shared_data.get(name) == value for each in variants)
     }
 
 
@@ -76,12 +78,12 @@ def absurd_data(studies: Sequence[Study]) -> list[str]:
         f"The priors give absurd data: of {sum(map(len, studies)):,} data sets, {counts}. `--fix` "
         "sets plausible true values, for nuisance parameters too."
     )
-    return [note] * bool(kinds)
+    return [note] if kinds else []
 
 
-def approximation(audit: Audit) -> list[str]:
+def approximation(plan: Plan) -> list[str]:
     note = (
-        f"These are the chances for the Bayes factors that `{audit.spec.estimator.method}` "
+        f"These are the chances for the Bayes factors that `{plan.estimator.method}` "
         "estimates. Exact ones may reach the threshold more often, and that could not be checked."
     )
-    return [note] * (audit.spec.estimator.needs == "simulator")
+    return [note] if plan.estimator.is_trained else []

@@ -6,7 +6,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats, Ints
 from bfcheck.base.errors import InputError
-from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.inputs.audit import Candidate, ModelSet
 from bfcheck.stan.factors.usage import Usages
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import unparse
@@ -18,11 +18,11 @@ _SLICES = ("head", "tail", "segment", "block")
 _OWN_SIMULATOR = "Write a simulator that builds the design, and use `--vary`."
 
 
-class Layout:
-    def __init__(self, audit: Audit, model: Candidate) -> None:
+class DataLayout:
+    def __init__(self, compared: ModelSet, model: Candidate) -> None:
         assert model.stan
         # brms numbers the groups anew in each model. Other programs share their names.
-        programs = [model.stan] if model.stan.brms else audit.all_programs
+        programs = [model.stan] if model.stan.brms else compared.all_programs
         self.usages, self.data = Usages([each.source for each in programs]), model.data
         self.file, declared = model.stan.file, self.usages.declared
         self.axes = {x: [*map(unparse, declared[x].dims)] for x in declared if x in model.data}
@@ -54,7 +54,9 @@ class Layout:
         if not self.is_int_column(name) or usage.families:
             return None
         upper = [unparse(x) for side, x in declaration.bounds.items() if side == "upper"]
-        sizes = [*sorted(usage.group_sizes), *upper * (not usage.is_computed_with)]
+        sizes = sorted(usage.group_sizes)
+        if not usage.is_computed_with:
+            sizes += upper
         is_from_one = np.min(self.data[name], initial=1) >= 1
         return next((each for each in sizes if each in self.sizes and is_from_one), None)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.text import listed
-from bfcheck.inputs.assignments import Assignment
+from bfcheck.inputs.assignments import OptionValues
 from bfcheck.models.priors.stated import Priors
 from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.families.family import Family
@@ -32,7 +32,7 @@ def totalled_by(priors: Priors, name: str) -> list[str]:
     ]
 
 
-def with_total(priors: Priors, given: Assignment, total: int) -> Data:
+def with_total(priors: Priors, given: OptionValues, total: int) -> Data:
     """Returns those counts in the same proportions, and with a new total."""
     name, data, scaled = given.variable, priors.data, {}
     counts = totalled_by(priors, name)

@@ -9,9 +9,9 @@ from bfcheck.base import limits
 from bfcheck.base.arrays import Data, Floats, Ints
 from bfcheck.base.errors import InputError
 from bfcheck.base.text import listed
-from bfcheck.inputs.audit import Audit
+from bfcheck.simulate.plan import Plan
 from bfcheck.stan.language.expressions import unparse
-from bfcheck.workflows.design.layout import Layout, is_nested
+from bfcheck.workflows.design.layout import DataLayout, is_nested
 
 _MOST_BALANCED = 3000
 """Among more groups than this, a random choice is balanced enough."""
@@ -23,9 +23,9 @@ class Resizer:
     varied: Collection[str]
     """All the data that the command line sets."""
 
-    def with_group_count(self, audit: Audit, size: str, labels: Ints, count: int) -> Audit:
+    def with_group_count(self, plan: Plan, size: str, labels: Ints, count: int) -> Plan:
         """`labels` hold the group of each of the `size` rows. A repeated group is a new one."""
-        layouts = [Layout(audit, each) for each in audit.models]
+        layouts = [DataLayout(plan, each) for each in plan.models]
         groups = np.unique(labels, return_inverse=True)[1]
         self._require_rows(layouts, size, groups)
         total = int(groups.max()) + 1
@@ -41,10 +41,10 @@ class Resizer:
             rest = _balanced(groups, columns, count % total)
         chosen = np.concatenate([np.tile(np.arange(total), count // total), rest])
         data = (self._with_groups(each, size, groups, chosen) for each in layouts)
-        models = (replace(x, data=own) for x, own in zip(audit.models, data, strict=True))
-        return replace(audit, models=tuple(models))
+        models = (replace(x, data=own) for x, own in zip(plan.models, data, strict=True))
+        return replace(plan, models=tuple(models))
 
-    def _require_rows(self, layouts: list[Layout], size: str, groups: Ints) -> None:
+    def _require_rows(self, layouts: list[DataLayout], size: str, groups: Ints) -> None:
         for each in layouts:
             if each.sizes.get(size) != groups.size:
                 why = f"this model has no `{size}` of {groups.size:,}, as another has"
@@ -57,7 +57,7 @@ class Resizer:
             arrays = listed([f"`{name}`" for name in first.along(size)])
             raise first.refusal(f"`{size}` is a size of {arrays}, but not of the outcome's rows")
 
-    def _with_groups(self, layout: Layout, size: str, groups: Ints, chosen: Ints) -> Data:
+    def _with_groups(self, layout: DataLayout, size: str, groups: Ints, chosen: Ints) -> Data:
         members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
         rows, data = np.concatenate([members[each] for each in chosen]), dict(layout.data)
         for name in data.keys() - layout.usages.declared.keys():  # Hooks may read these columns.
@@ -68,7 +68,7 @@ class Resizer:
         return data
 
     def _take(
-        self, layout: Layout, data: Data, size: str, groups: Ints, rows: Ints, copies: Ints
+        self, layout: DataLayout, data: Data, size: str, groups: Ints, rows: Ints, copies: Ints
     ) -> None:
         """`groups` are of the old rows, and `copies` say which new group each new row is in."""
         layout.require_resizable(size, groups, self.varied)

@@ -9,14 +9,15 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.estimators.fitting import FitSettings, cached_fit
+from bfcheck.estimators.fitting import FitJob
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.settings import AUDIT_SAMPLER, sampler_settings
-from bfcheck.inputs.assignments import Assignment
-from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.assignments import OptionValues
 from bfcheck.models.priors.fixing import given_values, position_of
 from bfcheck.models.priors.stated import Part, Priors
+from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import announce
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
@@ -36,12 +37,12 @@ class TrueValues(NamedTuple):
     held: list[Values]
     """Posterior medians, since nothing can be drawn from an improper prior."""
 
-    def set_in(self, audit: Audit) -> Audit:
-        models = zip(audit.models, self.fixed, self.held, strict=True)
-        return replace(audit, models=tuple(replace(x, true_values=a | b) for x, a, b in models))
+    def set_in(self, plan: Plan) -> Plan:
+        by_model = zip(self.fixed, self.held, strict=True)
+        return replace(plan, true_values=tuple(fixed | held for fixed, held in by_model))
 
-    def require_same_shapes(self, audit: Audit, resized: Audit) -> None:
-        pairs = zip(priors_in(audit, {}), priors_in(resized, {}), strict=True)
+    def require_same_shapes(self, plan: Plan, resized: Plan) -> None:
+        pairs = zip(priors_in(plan, {}), priors_in(resized, {}), strict=True)
         for (before, after), fixed, held in zip(pairs, self.fixed, self.held, strict=False):
             for name in map(parameter_of, fixed | held):
                 if before.shape(name) != after.shape(name):
@@ -50,37 +51,37 @@ class TrueValues(NamedTuple):
                     raise InputError(why, before.model.file, fix=fix)
 
 
-def labelled(audit: Audit, values: Sequence[Values]) -> dict[str, Values]:
+def labelled(plan: Plan, values: Sequence[Values]) -> dict[str, Values]:
     """Returns them under the user's names for the models and the parameters."""
     found: dict[str, Values] = {}
-    for model, own in zip(audit.models, values, strict=True):
+    for model, own in zip(plan.models, values, strict=True):
         labels = model.stan.brms.labels if model.stan and model.stan.brms else {}
         for name, value in zip(map(element_of, own), own.values(), strict=True):
             found.setdefault(model.name, {})[labels.get(name, name)] = value
     return found
 
 
-def true_values(workers: Workers, given: Sequence[Assignment]) -> TrueValues:
-    audit, simulator = workers.audit, workers.audit.spec.simulator
-    fixed: list[Values] = [{} for _ in audit.models]
-    if given and not audit.stan_models:
+def true_values(workers: Workers, given: Sequence[OptionValues]) -> TrueValues:
+    plan, simulator = workers.plan, workers.plan.audit.spec.simulator
+    fixed: list[Values] = [{} for _ in plan.models]
+    if given and not plan.stan_models:
         fix = "Have your simulator read the value from the data, and use `--vary`."
-        raise InputError("`--fix` needs the models' Stan programs", audit.file, fix=fix)
-    priors = priors_in(audit, {})
+        raise InputError("`--fix` needs the models' Stan programs", plan.audit.file, fix=fix)
+    priors = priors_in(plan, {})
     for each in given:
         if each.values[1:]:
             fix = "Give one, with a point as the decimal sign. Run the command once for each."
             raise each.error("there are several values", fix)
-        for at, parts in parameters_named(each.option, each.name, audit, priors).items():
+        for at, parts in parameters_named(each.option, each.name, plan, priors).items():
             for part in parts:
                 _require_fixable(priors[at], part, each)
                 fixed[at] |= dict.fromkeys(_coordinates(priors[at], part), float(each.values[0]))
-    held: list[Values] = [{} for _ in audit.models]
+    held: list[Values] = [{} for _ in plan.models]
     if priors and (given or not simulator or simulator.observe):
         held = workers.local.map(_held, enumerate(fixed))
-    if any(fixed + held) and audit.spec.estimator.needs == "simulator":
-        why = f"`{audit.spec.estimator.method}` would be trained on the fixed true values too"
-        raise InputError(why, audit.file, fix="Use `bridge`, or proper priors and no `--fix`.")
+    if any(fixed + held) and plan.estimator.is_trained:
+        why = f"`{plan.estimator.method}` would be trained on the fixed true values too"
+        raise InputError(why, plan.audit.file, fix="Use `bridge`, or proper priors and no `--fix`.")
     return TrueValues(fixed, held)
 
 
@@ -90,7 +91,7 @@ def _coordinates(priors: Priors, part: Part) -> Iterator[str]:
         yield ".".join([part.coordinate, *(str(at + 1) for at in position)])
 
 
-def _require_fixable(priors: Priors, part: Part, given: Assignment) -> None:
+def _require_fixable(priors: Priors, part: Part, given: OptionValues) -> None:
     declaration, value = priors.flow.parameters[part.parameter], given.values[0]
     bounds = {side: evaluate(each, priors.data) for side, each in declaration.bounds.items()}
     opening, fix = f"`--fix {given.name}`: ", "Fix another parameter, or write a simulator."
@@ -111,10 +112,10 @@ def _require_fixable(priors: Priors, part: Part, given: Assignment) -> None:
 
 
 def _held(session: Session, task: tuple[int, Values]) -> Values:
-    (index, fixed), audit = task, session.audit
-    candidate, model = audit.models[index], audit.stan_models[index]
+    (index, fixed), plan = task, session.plan
+    candidate, model = plan.models[index], plan.stan_models[index]
     announce(f"fitting {candidate.name}", candidate.timeout)
-    data = candidate.data | (audit.first_data or {})
+    data = candidate.data | (plan.first_data or {})
     filled = model.with_placeholders(data)
     prior = given_values(model.certain_prior(filled), filled, fixed)
     if not (improper := prior.improper_coordinates(filled) if model.parameters else []):
@@ -127,9 +128,10 @@ def _held(session: Session, task: tuple[int, Values]) -> Values:
     fix = f"Set one, as in `--fix {name}=1`, or give it a proper prior."
     if filled.keys() != data.keys():
         raise InputError(f"{opening}, and there are no data to estimate one from", *place, fix)
-    settings = FitSettings(Nuts(), sampler_settings(candidate, AUDIT_SAMPLER), _KEPT_DRAWS)
+    seed = fit_seed(plan.seed, candidate.name, "pilot")
+    problem = Problem(model, data, sampler_settings(candidate, AUDIT_SAMPLER), seed)
     try:
-        fit = cached_fit(model, data, settings, fit_seed(audit.spec.seed, candidate.name, "pilot"))
+        fit = FitJob(problem, Nuts(), _KEPT_DRAWS).cached_fit()
     except FitError as error:
         raise InputError(
             f"{opening}, and the fit to your data failed: {error}", *place, fix

@@ -1,4 +1,4 @@
-"""The designs that `--vary` and `--resample` ask for, each as an audit of its own."""
+"""The designs that `--vary` and `--resample` ask for, each with a plan of its own."""
 
 import itertools
 import math
@@ -12,11 +12,11 @@ from bfcheck.base import limits
 from bfcheck.base.arrays import Ints
 from bfcheck.base.errors import InputError, suggest
 from bfcheck.base.text import listed
-from bfcheck.inputs.assignments import Assignment, Number, split_model
-from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.assignments import Number, OptionValues, split_model
 from bfcheck.models.priors.stated import Priors
+from bfcheck.simulate.plan import Plan
 from bfcheck.stan.language.expressions import unparse
-from bfcheck.workflows.design.layout import Layout
+from bfcheck.workflows.design.layout import DataLayout
 from bfcheck.workflows.design.outcomes import fitting_outcomes, totalled_by, with_total
 from bfcheck.workflows.design.resizing import Resizer
 from bfcheck.workflows.naming import data_named
@@ -25,29 +25,29 @@ from bfcheck.workflows.setting import priors_in
 
 class DesignVariant(NamedTuple):
     values: dict[str, Number]
-    audit: Audit
+    plan: Plan
     repeated: frozenset[str]
     """The covariates whose rows were repeated or left out."""
 
 
-def design_variants(audit: Audit, given: Sequence[Assignment]) -> list[DesignVariant]:
+def design_variants(plan: Plan, given: Sequence[OptionValues]) -> list[DesignVariant]:
     """Returns a design for each combination of the values."""
     if (count := math.prod(len(each.values) for each in given)) > limits.VARIANTS:
         why = f"these values make {count:,} designs, past the limit of {limits.VARIANTS}"
         raise InputError(why, fix="Give fewer.")
     if len({each.name for each in given}) < len(given):
         raise InputError("`--vary` and `--resample` name the same variable", fix="Keep one.")
-    outcomes, found = {x for each in priors_in(audit, {}) for x in each.terms.outcomes}, []
+    outcomes, found = {x for each in priors_in(plan, {}) for x in each.terms.outcomes}, []
     resizer = Resizer(outcomes, [each.variable for each in given])
     for values in itertools.product(*(each.values for each in given)):
-        varied = audit
+        varied = plan
         for each, value in zip(given, values, strict=True):
             change = _resampled if each.option == "--resample" else _varied
             varied = change(varied, each, value, resizer)
         _require_kept(varied, given, values)
         repeated = {
             name
-            for before, after in zip(audit.models, varied.models, strict=True)
+            for before, after in zip(plan.models, varied.models, strict=True)
             for name in (after.stan.data_names if after.stan else ())
             if np.shape(before.data.get(name, 0)) != np.shape(after.data.get(name, 0))
         }
@@ -56,84 +56,82 @@ def design_variants(audit: Audit, given: Sequence[Assignment]) -> list[DesignVar
     return found
 
 
-def is_size(audit: Audit, given: Assignment) -> bool:
+def is_size(plan: Plan, given: OptionValues) -> bool:
     """Whether more of it can be expected to give more evidence, as of `N` or of trials."""
-    kinds = {each.declared("data").get(given.variable) for each in audit.all_programs} - {None}
+    kinds = {each.declared("data").get(given.variable) for each in plan.all_programs} - {None}
     are_counts = all(isinstance(each, int) and each > 0 for each in given.values)
     return given.option == "--resample" or (are_counts and kinds <= {"int"})
 
 
-def counts_groups(audit: Audit, given: Assignment) -> bool:
-    layouts = (Layout(audit, each) for each in audit.models if each.stan)
+def counts_groups(plan: Plan, given: OptionValues) -> bool:
+    layouts = (DataLayout(plan, each) for each in plan.models if each.stan)
     return given.option == "--resample" or any(x.indices_into(given.variable) for x in layouts)
 
 
-def counts_a_series(audit: Audit, given: Assignment) -> bool:
+def counts_a_series(plan: Plan, given: OptionValues) -> bool:
     """Whether it is the number of rows whose order matters."""
-    layouts = (Layout(audit, each) for each in audit.models if each.stan)
+    layouts = (DataLayout(plan, each) for each in plan.models if each.stan)
     is_series = any(given.variable in each.usages.series_sizes for each in layouts)
-    return is_series and not counts_groups(audit, given)
+    return is_series and not counts_groups(plan, given)
 
 
-def _require_count(given: Assignment, value: Number) -> int:
+def _require_count(given: OptionValues, value: Number) -> int:
     if not isinstance(value, int) or value < 1:
         raise given.error(f"a size cannot be {value:g}", "Give whole numbers from 1.")
     return value
 
 
-def _require_kept(audit: Audit, given: Sequence[Assignment], values: Sequence[Number]) -> None:
+def _require_kept(plan: Plan, given: Sequence[OptionValues], values: Sequence[Number]) -> None:
     """Refuses a size that a later option has changed again, as `--resample subj` changes `N`."""
     for each, value in zip(given, values, strict=True):
-        if each.option == "--vary" and all(
-            x.data.get(each.variable) != value for x in audit.models
-        ):
+        if each.option == "--vary" and all(x.data.get(each.variable) != value for x in plan.models):
             raise each.error("another option changes this size too", "Keep one of them.")
 
 
-def _varied(audit: Audit, given: Assignment, value: Number, resizer: Resizer) -> Audit:
-    (model, name), takers = split_model(given.name, audit.names), data_named(given, audit)
-    for candidate in (each for each in audit.models if each.stan and name in each.data):
-        layout = Layout(audit, candidate)
+def _varied(plan: Plan, given: OptionValues, value: Number, resizer: Resizer) -> Plan:
+    (model, name), takers = split_model(given.name, plan.names), data_named(given, plan)
+    for candidate in (each for each in plan.models if each.stan and name in each.data):
+        layout = DataLayout(plan, candidate)
         if (layout.along(name) or layout.indices_into(name)) and layout.sizes.get(name):
             if model is not None:
                 raise given.error("all models need the same rows", "Leave the model's name out.")
             size, labels = layout.by_row(name, np.arange(layout.data[name]))
-            return resizer.with_group_count(audit, size, labels, _require_count(given, value))
-    models, priors = list(audit.models), priors_in(audit, {})
-    if audit.derives_simulator and not audit.runs_user_code:
+            return resizer.with_group_count(plan, size, labels, _require_count(given, value))
+    models, priors = list(plan.models), priors_in(plan, {})
+    if plan.audit.derives_simulator and not plan.audit.runs_user_code:
         _require_a_use(given, [priors[at] for at in takers])
     for at in takers:
         data = models[at].data | {name: value}
-        if audit.derives_simulator and totalled_by(priors[at], name):
+        if plan.audit.derives_simulator and totalled_by(priors[at], name):
             data |= with_total(priors[at], given, _require_count(given, value))
         if priors:
             data = fitting_outcomes(priors[at], data, resizer.outcomes)
         models[at] = replace(models[at], data=data)
-    return replace(audit, models=tuple(models))
+    return replace(plan, models=tuple(models))
 
 
-def _require_a_use(given: Assignment, priors: Sequence[Priors]) -> None:
+def _require_a_use(given: OptionValues, priors: Sequence[Priors]) -> None:
     if not any(x.depends_on(given.variable) or totalled_by(x, given.variable) for x in priors):
         why = "no model's density depends on it, and no multinomial's counts add up to it"
         raise given.error(why, "Name a size, or data that a program uses.")
 
 
-def _resampled(audit: Audit, given: Assignment, value: Number, resizer: Resizer) -> Audit:
-    groupings = _groupings(audit)
+def _resampled(plan: Plan, given: OptionValues, value: Number, resizer: Resizer) -> Plan:
+    groupings = _groupings(plan)
     if given.name not in groupings:
         names = listed([f"`{each}`" for each in groupings], 10)
         fix = suggest(given.name, groupings) or (names and f"The columns are {names}.")
         fix = fix or "If your simulator builds the design, use `--vary`."
         raise given.error("the data have no such column of groups", fix)
     size, labels = groupings[given.name]
-    return resizer.with_group_count(audit, size, labels, _require_count(given, value))
+    return resizer.with_group_count(plan, size, labels, _require_count(given, value))
 
 
-def _groupings(audit: Audit) -> dict[str, tuple[str, Ints]]:
+def _groupings(plan: Plan) -> dict[str, tuple[str, Ints]]:
     """Returns the columns that could name groups, each with the size of the rows and its values."""
     found: dict[str, tuple[str, Ints]] = {}
-    for model, priors in zip(audit.models, priors_in(audit, {}), strict=False):
-        layout, brms = Layout(audit, model), priors.model.brms
+    for model, priors in zip(plan.models, priors_in(plan, {}), strict=False):
+        layout, brms = DataLayout(plan, model), priors.model.brms
         declared = layout.usages.declared
         outcomes = sorted(priors.terms.outcomes & declared.keys())
         rows = [unparse(dim) for name in outcomes for dim in declared[name].dims[:1]]

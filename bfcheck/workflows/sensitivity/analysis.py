@@ -10,15 +10,17 @@ from bfcheck.base.arrays import Data
 from bfcheck.base.disk import require_writable
 from bfcheck.base.errors import InputError
 from bfcheck.base.text import unique
-from bfcheck.inputs.assignments import Assignment, Number
+from bfcheck.inputs.assignments import Number, OptionValues
 from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.observed import checked_observations
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.sensitivity import Point, SensitivityCurve, SensitivityResult
 from bfcheck.records.wording import no_effect_text
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.language.data import GIVE_OBSERVED
-from bfcheck.store.analyses import Analysis, data_hashes, simulator_of, store_analysis
+from bfcheck.store.analyses import data_hashes, simulator_of, store_analysis
+from bfcheck.store.analysis_file import Analysis
 from bfcheck.verdict.robustness import conclude
 from bfcheck.workflows.audit.preparation import declared_design
 from bfcheck.workflows.bf.bayes_factors import check_mcse
@@ -47,7 +49,7 @@ def sensitivity_analysis(
     *,
     priors: Sequence[str] = (),
     scales: Sequence[Number] = (),
-    varied: Sequence[Assignment] = (),
+    varied: Sequence[OptionValues] = (),
     threshold: float = 3,
     mcse: float | None = None,
 ) -> SensitivityResult:
@@ -55,15 +57,15 @@ def sensitivity_analysis(
     if audit.stan_models:
         Workers(pool, audit).check_models()
     observed, data_warnings, data_notes = checked_observations(audit, observed)
-    whole = replace(audit, models=tuple(replace(x, data=x.data | observed) for x in audit.models))
-    given = [Variant(each) for each in whole.models]
-    planned, choice_notes = _plan(whole, given, priors, scales, varied)
+    plan = replace(Plan.of(audit), models=tuple(each.given(observed) for each in audit.models))
+    given = [Variant(each) for each in plan.models]
+    planned, choice_notes = _curves(plan, given, priors, scales, varied)
     points = [point for curve in planned for point in curve.points]
-    lacks_given = whole.has_all_data and not any(each.is_as_given for each in points)
-    extra = [PlannedPoint(1, given, is_as_given=True)] * lacks_given
+    if plan.has_all_data and not any(each.is_as_given for each in points):
+        points.append(PlannedPoint(1, given, is_as_given=True))
     require_writable(folder)
-    estimated = estimate_points(whole, [each.variants for each in points + extra], pool, mcse)
-    design, remarks = declared_design(audit), [remarks_on(audit, *each) for each in estimated]
+    estimated = estimate_points(Workers(pool, plan), [each.variants for each in points], mcse)
+    design, remarks = declared_design(plan), [remarks_on(audit, *each) for each in estimated]
     found = [
         Point(
             value=point.value,
@@ -74,13 +76,13 @@ def sensitivity_analysis(
             warnings=[*said.warnings, *data_warnings],
             notes=said.notes,
         )
-        for point, (estimate, _), said in zip(points + extra, estimated, remarks, strict=True)
+        for point, (estimate, _), said in zip(points, estimated, remarks, strict=True)
     ]
     as_given, remaining, curves = next((x for x in found if x.is_as_given), None), iter(found), []
     for name, varies, models, own in planned:
         names = [audit.names[at] for at in models]
         model, results = None if names[1:] else names[0], list(islice(remaining, len(own)))
-        if audit.spec.estimator.needs != "densities":
+        if not plan.estimator.uses_densities:
             results = _marked_if_flat(name, results)
         curves.append(
             SensitivityCurve(model=model, models=names, name=name, varies=varies, points=results)
@@ -89,7 +91,7 @@ def sensitivity_analysis(
     evidence = (dict(zip(audit.names, x.estimate.evidence, strict=True)) for x in estimated)
     result = SensitivityResult(
         name=audit.name,
-        estimator=audit.spec.estimator.method,
+        estimator=plan.estimator.method,
         models=audit.names,
         curves=curves,
         as_given=as_given,
@@ -107,9 +109,9 @@ def sensitivity_analysis(
                 *(x.notes for y in curves for x in y.points),
             ]
         ),
-        setting=setting_of(audit, observed, observed_provenance(audit, mcse)),
+        setting=setting_of(audit, observed, observed_provenance(plan, mcse)),
     )
-    simulator = simulator_of(audit) if audit.spec.estimator.needs == "simulator" else ""
+    simulator = simulator_of(audit) if plan.estimator.is_trained else ""
     analysis = Analysis(data=data_hashes(audit, observed), simulator=simulator, sensitivity=result)
     store_analysis(folder, audit, analysis, [(each.models, each.name) for each in curves])
     cache.prune()
@@ -125,25 +127,26 @@ def _marked_if_flat(name: str, points: list[Point]) -> list[Point]:
     return [x.model_copy(update={"warnings": [*x.warnings, warning]}) for x in points]
 
 
-def _plan(
-    audit: Audit,
+def _curves(
+    plan: Plan,
     given: list[Variant],
     names: Sequence[str],
     scales: Sequence[Number],
-    varied: Sequence[Assignment],
+    varied: Sequence[OptionValues],
 ) -> tuple[list[PlannedCurve], list[str]]:
     """Also returns notes on the choice of priors."""
-    notes = list[str]()
-    curves = [data_curve(each, audit, given) for each in varied]
+    audit, notes = plan.audit, list[str]()
+    curves = [data_curve(each, plan, given) for each in varied]
     if names or scales or not varied:
         if scales and not 1e-6 <= scales[0] <= scales[-1] <= 1e6:
             why = "`--scales` takes factors between 1e-6 and 1e6, with a point as the decimal sign"
             raise InputError(why, fix="For example: --scales 0.5,1,2")
-        if (options := audit.spec.estimator).needs != "densities":
-            why = f"the estimator `{options.method}` does not read its priors from Stan programs"
+        if not plan.estimator.uses_densities:
+            method = plan.estimator.method
+            why = f"the estimator `{method}` does not read its priors from Stan programs"
             fix = "Have your code read the prior's scale from the data, and use `--vary`."
             raise InputError(why, audit.file, fix=fix)
-        priors = priors_in(audit, {})
+        priors = priors_in(plan, {})
         for each in priors:
             each.model.conform(each.data, GIVE_OBSERVED)
         chosen, notes = (

@@ -119,7 +119,9 @@ def _nothing_to_vary(audit: Audit, priors: Sequence[Priors], notes: list[str]) -
         for part in each.parts
         if not why_unscalable(each, [part])
     )
-    fix = [*notes, *[f"`--prior` can pick {listed(list(scalable), 10)}."] * bool(scalable)]
+    fix = list(notes)
+    if scalable:
+        fix.append(f"`--prior` can pick {listed(list(scalable), 10)}.")
     why = "all models have the same priors"
     if notes:
         why = "no prior that only some models have can be rescaled"

@@ -6,19 +6,19 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bfcheck.base.errors import FitError
-from bfcheck.estimators import get_estimator
-from bfcheck.estimators.base import Estimate, Request
+from bfcheck.estimators.base import Estimate, Request, get_estimator
 from bfcheck.estimators.density import DensityEstimator
 from bfcheck.estimators.fitting import Fit
-from bfcheck.inputs.audit import Audit
+from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rules.prior_mass import mass_error
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Finding
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.bf.bayes_factors import estimate_observed
-from bfcheck.workflows.bf.model_checks import findings_on, measured_on
+from bfcheck.workflows.bf.model_checks import findings_on, measured
 from bfcheck.workflows.sensitivity.variants import Variant
 
 _CLEAR = 4
@@ -36,39 +36,39 @@ class Estimated(NamedTuple):
 
 
 def estimate_points(
-    audit: Audit, points: Sequence[list[Variant]], pool: Pool, mcse: float | None
+    workers: Workers, points: Sequence[list[Variant]], mcse: float | None
 ) -> list[Estimated]:
     """Each point is one variant of each model, whose data hold the observed ones."""
-    estimator = get_estimator(audit.spec.estimator.method)
+    plan, estimator = workers.plan, get_estimator(workers.plan.estimator)
     if not isinstance(estimator, DensityEstimator):
-        return [Estimated(_without_densities(_with(audit, each), pool), []) for each in points]
+        plans = (replace(plan, models=_models(each)) for each in points)
+        return [Estimated(_without_densities(each, workers.pool), []) for each in plans]
     fitted = list(dict.fromkeys(variant for point in points for variant in point))
     linted = list(dict.fromkeys([*fitted, *(each.original for each in fitted if each.original)]))
-    workers = Workers(pool, _with(audit, linted))
-    workers.check_models()
-    measured = dict(zip(linted, measured_on(workers, {}), strict=True))
-    shifts = {each: _mass_shift(each, measured) for each in fitted}
-    mended = {each: _shifted_model(measured[each], shifts[each]) for each in fitted}
-    findings = [findings_on(audit, [mended[each] for each in point]) for point in points]
+    workers.check_programs([each.candidate.program for each in linted])
+    found = dict(zip(linted, measured(workers, _models(linted)), strict=True))
+    shifts = {each: _mass_shift(each, found) for each in fitted}
+    mended = {each: _shifted_model(found[each], shifts[each]) for each in fitted}
+    findings = [findings_on(plan.audit, [mended[each] for each in point]) for point in points]
     request = Request({}, "observed", mcse)
-    fits = estimator.fit_each(Workers(pool, _with(audit, fitted)), request)
+    fits = estimator.fit_each(workers, _models(fitted), request, plan.seed, f"{plan.name}: fits")
     by_variant = {x: _shifted_fit(x, fit, shifts[x]) for x, fit in zip(fitted, fits, strict=True)}
     return [
-        Estimated(estimator.concluded(audit, request, [by_variant[x] for x in point]), found)
-        for point, found in zip(points, findings, strict=True)
+        Estimated(estimator.concluded(plan.models, request, [by_variant[x] for x in point]), own)
+        for point, own in zip(points, findings, strict=True)
     ]
 
 
-def _with(audit: Audit, variants: Sequence[Variant]) -> Audit:
-    return replace(audit, models=tuple(each.candidate for each in variants))
+def _models(variants: Sequence[Variant]) -> tuple[Candidate, ...]:
+    return tuple(each.candidate for each in variants)
 
 
-def _without_densities(audit: Audit, pool: Pool) -> Estimate:
+def _without_densities(plan: Plan, pool: Pool) -> Estimate:
     try:
-        return estimate_observed(Workers(pool, audit), audit.shared_data, None)[0]
+        return estimate_observed(Workers(pool, plan), plan.shared_data, None)[0]
     except FitError as error:
-        evidence = [Evidence(estimate=math.nan) for _ in audit.models]
-        return Estimate(audit.spec.estimator.method, evidence, warnings=[str(error)])
+        evidence = [Evidence(estimate=math.nan) for _ in plan.models]
+        return Estimate(plan.estimator.method, evidence, warnings=[str(error)])
 
 
 class _Shift(NamedTuple):
@@ -78,14 +78,14 @@ class _Shift(NamedTuple):
     error: float = 0.0
 
 
-def _mass_shift(variant: Variant, measured: dict[Variant, LintedModel]) -> _Shift | None:
+def _mass_shift(variant: Variant, linted: dict[Variant, LintedModel]) -> _Shift | None:
     """Returns None if that is unknown."""
     if not variant.original:
         return _Shift()
     if variant.mass == "lost":
         return None
     is_kept = variant.mass == "kept"
-    new, old = measured[variant], measured[variant.original]
+    new, old = linted[variant], linted[variant.original]
     if not (new.prior.mass and old.prior.mass and new.prior.improper == old.prior.improper):
         return _Shift() if is_kept else None
     change = new.prior.mass.estimate - old.prior.mass.estimate

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from bfcheck.inputs.assignments import Assignment, Number, split_model
-from bfcheck.inputs.audit import Audit, Candidate
+from bfcheck.inputs.assignments import Number, OptionValues, split_model
+from bfcheck.inputs.audit import Candidate
 from bfcheck.models.priors.rescaling import Mass, rescaled
 from bfcheck.models.priors.stated import Priors
+from bfcheck.simulate.plan import Plan
 from bfcheck.stan.factors.terms import SCALE_FACTOR
 from bfcheck.workflows.naming import data_named
 from bfcheck.workflows.sensitivity.choosing import Chosen
@@ -59,9 +60,9 @@ def scale_curve(
     return PlannedCurve(chosen.name, "scale", list(edited), points)
 
 
-def data_curve(varied: Assignment, audit: Audit, given: list[Variant]) -> PlannedCurve:
-    name, models = split_model(varied.name, audit.names)[1], data_named(varied, audit)
-    priors = priors_in(audit, {}) if audit.spec.estimator.needs == "densities" else []
+def data_curve(varied: OptionValues, plan: Plan, given: list[Variant]) -> PlannedCurve:
+    name, models = split_model(varied.name, plan.names)[1], data_named(varied, plan)
+    priors = priors_in(plan, {}) if plan.estimator.uses_densities else []
     readers = [at for at in models if not priors or name in priors[at].flow.data]
     if priors and not any(priors[at].depends_on(name) for at in readers):
         raise varied.error("no model's density depends on it", "Name data that a prior uses.")
@@ -70,6 +71,6 @@ def data_curve(varied: Assignment, audit: Audit, given: list[Variant]) -> Planne
         variants = list(given)
         for at in readers:
             if (own := given[at].candidate).data.get(name) != value:
-                variants[at] = Variant(replace(own, data=own.data | {name: value}))
+                variants[at] = Variant(own.given({name: value}))
         points.append(PlannedPoint(value, variants, variants == given))
     return PlannedCurve(name, "data", readers, points)
