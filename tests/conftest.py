@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from bfcheck.parallel.pool import Pool
 from tests.helpers import Project
+from tests.pools import InProcessPool
 from tests.processes import can_mount, running_cluster
 
 threadpool_limits(1)
@@ -34,14 +35,22 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def pool(private_cache):
+    with InProcessPool() as shared:
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def real_pool(private_cache):
     """Real dask and real worker processes, started once."""
     with Pool(workers=2) as shared:
         yield shared
 
 
 @pytest.fixture
-def project(tmp_path, pool):
-    return Project(tmp_path, pool)
+def project(request, tmp_path, pool):
+    has_processes = request.node.get_closest_marker("processes")
+    yield Project(tmp_path, request.getfixturevalue("real_pool") if has_processes else pool)
+    pool.close_session()
 
 
 @pytest.fixture

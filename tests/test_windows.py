@@ -17,9 +17,9 @@ pytestmark = pytest.mark.windows
 
 
 @pytest.fixture
-def project(tmp_path, pool):
+def project(tmp_path, real_pool):
     (folder := tmp_path / "Jörg's first study").mkdir()
-    return Project(folder, pool)
+    return Project(folder, real_pool)
 
 
 def test_the_starter_audit_is_interrupted_resumed_and_reported(project, monkeypatch):

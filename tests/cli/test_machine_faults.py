@@ -177,6 +177,7 @@ def evidence(data, rng):
     [("np.ones(2**57)", "MemoryError"), ("return {'H0': 0, 'H1': Huge()}", "ran out of memory")],
     ids=["in the hook", "in bfcheck"],
 )
+@pytest.mark.processes
 def test_a_memory_error_fails_one_simulation(project, fault, words):
     projects.cheap(project, GREEDY.format(fault=fault), simulations=150)
     result = project.run()

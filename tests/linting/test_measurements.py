@@ -155,6 +155,7 @@ def test_a_scale_that_can_be_negative_is_not_replaced_by_a_standard_one(project)
 
 
 @pytest.mark.slow
+@pytest.mark.processes
 def test_a_prior_on_a_product_alone_may_be_improper(project, monkeypatch):
     monkeypatch.setattr(budget, "SECONDS", 3.0)
     result = lint(project, normal("real c; real d;", "target += normal_lpdf(c * d | 0, 1);"))

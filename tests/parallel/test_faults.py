@@ -8,6 +8,8 @@ import pytest
 from bfcheck.workflows.audit import resuming
 from tests import projects
 
+pytestmark = pytest.mark.processes
+
 FAULTY = """
 exact = evidence
 

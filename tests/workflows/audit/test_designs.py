@@ -137,6 +137,7 @@ def test_a_command_runs_without_a_shell_and_its_stderr_is_kept(project):
 
 
 @pytest.mark.slow
+@pytest.mark.processes
 def test_a_command_has_a_time_limit(project):
     command = [sys.executable, "-c", "import time; time.sleep(600)"]
     projects.cheap(project, estimator={"method": "command", "command": command, "timeout": 0.2})

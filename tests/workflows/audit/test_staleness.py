@@ -52,7 +52,7 @@ def cluster_pool(tmp_path_factory):
             yield pool
 
 
-@pytest.fixture(params=["pool", pytest.param("cluster_pool", marks=pytest.mark.slow)])
+@pytest.fixture(params=["real_pool", pytest.param("cluster_pool", marks=pytest.mark.slow)])
 def anywhere(request, tmp_path):
     return Project(tmp_path, request.getfixturevalue(request.param))
 

@@ -213,6 +213,7 @@ def test_without_lint_bf_says_what_it_did_not_check(project):
 
 
 @pytest.mark.slow
+@pytest.mark.processes
 def test_lint_stops_at_its_budget_and_keeps_what_it_had(project, monkeypatch):
     # Enough for the steps before the prior is sampled, on a busy machine too.
     monkeypatch.setattr(budget, "SECONDS", 15.0)
