@@ -57,7 +57,7 @@ def diagnose(
     return diagnostics, min(bulk, spread)
 
 
-class Bridged(NamedTuple):
+class BridgeEstimate(NamedTuple):
     evidence: Evidence
     ratio: DensityRatio | None
     """What the evidence was computed with, unless there are no parameters."""
@@ -73,7 +73,7 @@ def bridge(
     flexible: bool = False,
     gradient: Callable[[Floats], Floats] | None = None,
     enough: float = 0.0,
-) -> Bridged:
+) -> BridgeEstimate:
     """Returns the log of the integral of exp(log_density), with its Monte Carlo error.
 
     `points` holds posterior draws as [chain, draw, coordinate], and `values` their log densities.
@@ -91,12 +91,12 @@ def bridge(
             "have stuck where rounding breaks the density, such as at a parameter's bound"
         )
     if dimension == 0:
-        return Bridged(Evidence(estimate=float(values[0, 0]), mcse=0.0), None)
+        return BridgeEstimate(Evidence(estimate=float(values[0, 0]), mcse=0.0), None)
     cut = draws // 3 if gradient and draws >= _FEWEST_FOR_A_THIRD else draws // 2
     first, used, at_used = points[:, :cut], points[:, cut:], values[:, cut:]
     count = chains * draws * (_PROPOSED_PER_DRAW if gradient else 1)
 
-    def by(ratio: DensityRatio) -> Bridged:
+    def by(ratio: DensityRatio) -> BridgeEstimate:
         at_draws = ratio.at(used, at_used)
         proposed, impossible = ratio.at_proposed(chains * draws, dimension, rng)
         evidence = _iterate(at_draws, proposed)
@@ -104,7 +104,7 @@ def bridge(
             more, also_impossible = ratio.at_proposed(count - proposed.size, dimension, rng)
             evidence = _iterate(at_draws, np.append(proposed, more))
             impossible += also_impossible
-        return Bridged(evidence.model_copy(update={"zero_weight": impossible}), ratio)
+        return BridgeEstimate(evidence.model_copy(update={"zero_weight": impossible}), ratio)
 
     ratio = DensityRatio(log_density, fit_proposal(first), warp)
     if gradient:

@@ -60,9 +60,8 @@ def log_missed_mass(
 
     def where_uncovered(rows: Floats) -> Floats:
         values = ratio.log_density(rows)
-        return np.where(
-            is_uncovered(log_evidence, ratio, rows[None], values[None])[0], values, -np.inf
-        )
+        is_missed = is_uncovered(log_evidence, ratio, rows[None], values[None])[0]
+        return np.where(is_missed, values, -np.inf)
 
     try:
         around = MixtureProposal.covering([fit_proposal(points)])

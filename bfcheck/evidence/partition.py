@@ -44,9 +44,8 @@ class Partition:
         flat, (inverses, offsets, constants) = points.reshape(-1, points.shape[-1]), self._stacked
         nearest, step = [np.zeros(0, int)], max(64, _VALUES_AT_ONCE // offsets.size)
         for start in range(0, len(flat), step):
-            standard = (flat[start : start + step] @ inverses - offsets).reshape(
-                -1, constants.size, flat.shape[1]
-            )
+            standard = flat[start : start + step] @ inverses - offsets
+            standard = standard.reshape(-1, constants.size, flat.shape[1])
             squares = np.einsum("ijk,ijk->ij", standard, standard)
             # Student's t, so that a narrow mode keeps its own tails.
             scores = constants - (_DEGREES + flat.shape[1]) / 2 * np.log1p(squares / _DEGREES)
@@ -64,10 +63,8 @@ class Partition:
 
     def proposal(self, cell: int) -> MixtureProposal:
         """Returns a density that covers the cell."""
-        own = [
-            each for each, at in zip(self.kernels, self.cell_of_kernel, strict=True) if at == cell
-        ]
-        return MixtureProposal.covering(own)
+        own = np.flatnonzero(self.cell_of_kernel == cell)
+        return MixtureProposal.covering([self.kernels[at] for at in own])
 
     def regrouped(self, groups: Ints) -> "Partition":
         """Returns the partition with cell i in cell `groups[i]`, or given up where that is −1."""
@@ -89,9 +86,8 @@ def divide(chains: Sequence[Floats]) -> Partition:
         raise FitError("bridge sampling failed: the chains did not move, or ran off to infinity")
     finest = Partition(kernels, np.arange(len(kernels)))
     by_chain = [np.concatenate(each) for each in held_out if each]
-    return finest.regrouped(
-        join(paths(finest, by_chain), finest.size, _CROSSING_RATE, _ASSOCIATION)
-    )
+    groups = join(paths(finest, by_chain), finest.size, _CROSSING_RATE, _ASSOCIATION)
+    return finest.regrouped(groups)
 
 
 def paths(partition: Partition, chains: Sequence[Floats]) -> list[Ints]:
@@ -117,7 +113,7 @@ def join(
     is_open = ~np.eye(size, dtype=bool)
     while True:
         totals = visits.sum(axis=1).clip(1)
-        rates = is_open * crossings / np.minimum.outer(totals, totals)
+        rates = np.where(is_open, crossings, 0) / np.minimum.outer(totals, totals)
         kept, joined = np.unravel_index(rates.argmax(), rates.shape)
         if rates[kept, joined] < crossing_rate:
             break

@@ -76,7 +76,7 @@ class _States(NamedTuple):
         return _States(*(each[rows] for each in self))
 
 
-class _Stage(NamedTuple):
+class _Temperature(NamedTuple):
     power: float
     """The inverse temperature β."""
     scale: Floats
@@ -100,30 +100,28 @@ class Tempering:
     ) -> None:
         """Makes the pilot run. Raises `FitError` if it does not reach the posterior."""
         self._start, self._with_gradient, self._rng = start, with_gradient, rng
-        self._stages: list[_Stage] = []
+        self._stages: list[_Temperature] = []
         states, power = self._first_states(particles), 0.0
         step_size = 0.8 * start.centre.size**-0.25
         while power < 1:
             if len(self._stages) == most_temperatures:
                 raise FitError(f"{most_temperatures:,} temperatures did not reach the posterior")
-            ratios = states.values - start.log_density(states.points)
+            ratios = self._log_ratios(states)
             rise = _next_rise(ratios[np.isfinite(ratios)], 1 - power)
             power = 1.0 if rise == 1 - power else power + rise
             scale = _scale_of_moves(self._slopes(states, power)[np.isfinite(ratios)])
             path = [states.take(_resample(softmax(rise * ratios), particles, rng))]
             for _ in range(_MOVES):
-                moved, acceptance = self._move(path[-1], _Stage(power, scale, step_size))
+                moved, acceptance = self._move(path[-1], _Temperature(power, scale, step_size))
                 step_size = min(1.2, step_size * math.exp(acceptance - _ACCEPTANCE))
                 path.append(moved)
             states = _by_particle(path[1:])
-            self._stages.append(_Stage(power, scale, step_size))
+            self._stages.append(_Temperature(power, scale, step_size))
 
     def run(self, particles: int) -> Run:
         states, power, log_evidence, variance = self._first_states(particles), 0.0, 0.0, 0.0
         for stage in self._stages:
-            ratios = (stage.power - power) * (
-                states.values - self._start.log_density(states.points)
-            )
+            ratios = (stage.power - power) * self._log_ratios(states)
             weights, power = softmax(ratios), stage.power
             log_evidence += ratios.max() - math.log(weights.max() * weights.size)
             variance += weights @ weights - 1 / weights.size
@@ -146,6 +144,9 @@ class Tempering:
             points, np.where(is_usable, values, -np.inf), np.where(is_usable[:, None], slopes, 0)
         )
 
+    def _log_ratios(self, states: _States) -> Floats:
+        return states.values - self._start.log_density(states.points)
+
     def _slopes(self, states: _States, power: float) -> Floats:
         return power * states.slopes + (1 - power) * self._start.gradient(states.points)
 
@@ -154,7 +155,7 @@ class Tempering:
         return (momenta**2).sum(axis=1) / 2 - tempered
 
     @np.errstate(all="ignore")  # A move that overflows is rejected.
-    def _move(self, states: _States, stage: _Stage) -> tuple[_States, float]:
+    def _move(self, states: _States, stage: _Temperature) -> tuple[_States, float]:
         """Moves every particle by Hamiltonian Monte Carlo. Also returns the share that moved."""
         (power, scale, step_size), rng, count = stage, self._rng, len(states.points)
         times = np.matmul if scale.ndim == 2 else np.multiply

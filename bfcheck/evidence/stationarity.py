@@ -19,28 +19,26 @@ _STEP, _STRETCH = 1e-4, 0.5
 
 
 def p_value_of_draws(points: Floats, values: Floats, log_density: LogDensity) -> float:
-    """`points` holds the draws as [chain, draw, coordinate], and `values` their log densities."""
-    normal = fit_proposal(points[:, : points.shape[1] // 2])
-    standard = (points - normal.mean) @ normal.inverse_scale
-    return _p_value(standard, values, lambda rows: log_density(normal.mean + rows @ normal.scale))
+    """`points` holds the draws as [chain, draw, coordinate], and `values` their log densities.
 
-
-def _p_value(points: Floats, values: Floats, log_density: LogDensity) -> float:
-    """Chooses moves on the first half of each standardised chain, and tries them on the second."""
+    Moves are chosen on the first half of each standardised chain, and tried on the second.
+    """
     chains, draws, dimension = points.shape
-    first, kept = (
-        slice(draws // 2),
-        slice(draws // 2, None, max(1, chains * draws // (2 * _MOST_DRAWS))),
-    )
-    tried, at_tried = points[:, kept].reshape(-1, dimension), values[:, kept].ravel()
+    first = slice(draws // 2)
+    kept = slice(draws // 2, None, max(1, chains * draws // (2 * _MOST_DRAWS)))
+    normal = fit_proposal(points[:, first])
+    standard = (points - normal.mean) @ normal.inverse_scale
+    tried, at_tried = standard[:, kept].reshape(-1, dimension), values[:, kept].ravel()
+
+    def at_standard(rows: Floats) -> Floats:
+        return log_density(normal.mean + rows @ normal.scale)
 
     def accepted(shift: Floats, stretch: Floats) -> Floats:
         moved = tried @ expm(stretch) + shift
-        return np.exp(np.minimum(0, log_density(moved) - at_tried + np.trace(stretch)))
+        return np.exp(np.minimum(0, at_standard(moved) - at_tried + np.trace(stretch)))
 
-    shift, stretch = _uphill(
-        points[:, first].reshape(-1, dimension), values[:, first].ravel(), log_density
-    )
+    early = standard[:, first].reshape(-1, dimension)
+    shift, stretch = _uphill(early, values[:, first].ravel(), at_standard)
     moves = [
         (_unit(shift), 0 * stretch),
         (0 * shift, _STRETCH * _unit(stretch)),

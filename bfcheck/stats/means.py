@@ -34,13 +34,11 @@ def t_test(values: Floats, target: float, alpha: float, target_error: float = 0.
 
 def gaffke_test(values: Floats, target: float, alpha: float, target_error: float = 0.0) -> MeanTest:
     """Run Gaffke's test, which is valid for any distribution on [0, 1] and any sample size."""
-    sides = (np.append(values, 1.0), np.append(1 - values, 1.0))
-    tails = [
-        _chance_above(side, level, target_error)
-        for side, level in zip(sides, (target, 1 - target), strict=True)
-    ]
-    high, one_minus_low = (_upper_limit(side, alpha / 2) for side in sides)
-    return MeanTest(float(values.mean()), min(1.0, 2 * min(tails)), 1 - one_minus_low, high)
+    upper, lower = np.append(values, 1.0), np.append(1 - values, 1.0)
+    above = _chance_above(upper, target, target_error)
+    below = _chance_above(lower, 1 - target, target_error)
+    low, high = 1 - _upper_limit(lower, alpha / 2), _upper_limit(upper, alpha / 2)
+    return MeanTest(float(values.mean()), min(1.0, 2 * min(above, below)), low, high)
 
 
 def upper_limit(values: Floats, most: float, tail: float) -> float:
@@ -48,9 +46,8 @@ def upper_limit(values: Floats, most: float, tail: float) -> float:
     least = values.min(initial=most)
     if least >= most:
         return most
-    return least + (most - least) * _upper_limit(
-        (np.append(values, most) - least) / (most - least), tail
-    )
+    scaled = (np.append(values, most) - least) / (most - least)
+    return least + (most - least) * _upper_limit(scaled, tail)
 
 
 def p_value_of_negative_mean(values: Floats, most: float) -> float:

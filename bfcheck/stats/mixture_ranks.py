@@ -65,11 +65,7 @@ def _without_constants(ranks: dict[str, float], rows: Floats) -> dict[str, float
     """Leaves out what has one value wherever it exists, as a correlation's diagonal does."""
     highest, lowest = rows.max(axis=0), np.where(np.isneginf(rows), np.inf, rows).min(axis=0)
     is_constant = np.isclose(highest, lowest, rtol=1e-12, atol=0)
-    return {
-        name: rank
-        for (name, rank), skip in zip(ranks.items(), is_constant, strict=False)
-        if not skip
-    }
+    return {name: ranks[name] for at, name in enumerate(ranks) if not is_constant[at]}
 
 
 def _columns(variables: Variables) -> tuple[list[str], Floats]:

@@ -36,15 +36,15 @@ class RejectionTable:
     """How many of the nearest simulations are accepted. Any that tie with them are accepted too."""
 
     @classmethod
-    def build(cls, summaries: Floats, labels: Ints, accepted: int | None = None) -> Self:
+    def build(cls, summaries: Floats, labels: Ints) -> Self:
         """Make a table from a row of summaries for each simulation.
 
-        `labels` number the models from zero. By default, √n of n simulations are accepted.
+        `labels` number the models from zero. √n of n simulations are accepted.
         """
         summaries = finite_matrix(summaries).astype(np.float64)
         count_by_model(labels, least=1)
         centre, scale = robust_units(summaries)
-        least = min(accepted or math.isqrt(len(labels)), len(labels))
+        least = math.isqrt(len(labels))
         points = (summaries - centre) / scale
         return cls(centre, scale, points, np.asarray(labels), np.asarray(least))
 
@@ -83,7 +83,7 @@ class RejectionTable:
         return ((queries < lowest - margin) | (queries > highest + margin)).any(axis=1)
 
     def to_arrays(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return dict(vars(self))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:

@@ -46,7 +46,7 @@ class Ensemble:
         return self.whitening.outside(features)
 
     def to_arrays(self) -> dict[str, Floats]:
-        arrays = {field.name: getattr(self.whitening, field.name) for field in fields(Whitening)}
+        arrays = dict(vars(self.whitening))
         for depth, (weights, biases) in enumerate(self.layers):
             arrays |= {f"weights_{depth}": weights, f"biases_{depth}": biases}
         return arrays | {"held_out_loss": np.asarray(self.held_out_loss)}

@@ -7,7 +7,14 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.estimators.learned.families import Families, effects, marginals, relations, series
-from bfcheck.estimators.learned.layout import DataSet, Layout, Table, Variable, as_columns, numbers
+from bfcheck.estimators.learned.layout import (
+    ArrayTable,
+    DataSet,
+    Layout,
+    ScaledVariable,
+    as_columns,
+    numbers,
+)
 from bfcheck.estimators.learned.shapes import refuse_other_shape
 
 _MOST_FULL_SUMMARIES = 2
@@ -41,7 +48,7 @@ def feature_families(layout: Layout, data: DataSet) -> list[str]:
     return [name for name, family in families for each in family for _ in range(each.size)]
 
 
-def _gather(variable: Variable, data_sets: Sequence[DataSet]) -> list[Floats]:
+def _gather(variable: ScaledVariable, data_sets: Sequence[DataSet]) -> list[Floats]:
     """Return the variable's value in each data set, converting a shared value only once."""
     name = variable.name
     first = data_sets[0].get(name)
@@ -107,14 +114,14 @@ def _share_whole(values: Floats) -> Floats:
     return (values == np.rint(values)).mean(axis=(1, 2))
 
 
-def _scaled(variables: Sequence[Variable], block: _Block) -> Floats:
+def _scaled(variables: Sequence[ScaledVariable], block: _Block) -> Floats:
     """Return the variables' columns side by side, centred and scaled."""
     parts = [variable.scaled(block[variable.name]) for variable in variables]
     count = max(len(part) for part in parts)
     return np.concatenate([np.broadcast_to(part, (count, *part.shape[1:])) for part in parts], 1)
 
 
-def _outcome_features(table: Table, outcomes: Floats) -> Families:
+def _outcome_features(table: ArrayTable, outcomes: Floats) -> Families:
     # Counts are often all equal. A floor on the SD keeps its log from being an outlier then.
     floor = np.array(
         [0.05 / scale if each.whole else 1e-6 for each in table.outcomes for scale in each.scale]
@@ -133,7 +140,7 @@ def _outcome_features(table: Table, outcomes: Floats) -> Families:
         yield "joint density", relations.density_at_landmarks(outcomes, np.array(table.landmarks))
 
 
-def _effect_features(table: Table, block: _Block) -> Families:
+def _effect_features(table: ArrayTable, block: _Block) -> Families:
     """Regress each outcome in turn on the other variables, since none is marked as the response."""
     for variable, response in _responses(table, block)[:_MOST_RESPONSES]:
         others = [each for each in table.design + table.outcomes if each is not variable]
@@ -147,7 +154,7 @@ def _effect_features(table: Table, block: _Block) -> Families:
             yield from effects.group_effects(response, covariates, groupings)
 
 
-def _responses(table: Table, block: _Block) -> list[tuple[Variable, Floats]]:
+def _responses(table: ArrayTable, block: _Block) -> list[tuple[ScaledVariable, Floats]]:
     """List the outcome columns, narrowest variable first. A wide variable gives its row means."""
     responses = []
     for variable in sorted(table.outcomes, key=lambda each: each.width):
@@ -158,7 +165,7 @@ def _responses(table: Table, block: _Block) -> list[tuple[Variable, Floats]]:
     return responses
 
 
-def _grouping(variable: Variable, block: _Block) -> effects.Grouping:
+def _grouping(variable: ScaledVariable, block: _Block) -> effects.Grouping:
     codes = np.searchsorted(variable.levels[:-1], block[variable.name][:, 0])
     return effects.Grouping(codes, len(variable.levels))
 
@@ -168,7 +175,6 @@ def _contrast_features(outcomes: list[Floats]) -> list[Floats]:
     if not 1 < sum(values.shape[1] for values in outcomes) <= relations.MOST_PAIRED_COLUMNS:
         return []
     columns = [marginals.standardise(values, floor=1e-12) for values in outcomes]
-    return relations.mean_contrasts(
-        np.concatenate([each.mean for each in columns], axis=1),
-        np.concatenate([each.sd for each in columns], axis=1),
-    )
+    means = np.concatenate([each.mean for each in columns], axis=1)
+    sds = np.concatenate([each.sd for each in columns], axis=1)
+    return relations.mean_contrasts(means, sds)

@@ -18,7 +18,7 @@ Inputs = Literal["exchangeable", "raw"]
 _LARGEST = 1e50
 
 
-class Variable(Record):
+class ScaledVariable(Record):
     """One named number or array, with a centre and a scale for each of its columns."""
 
     name: str
@@ -44,12 +44,12 @@ class Variable(Record):
         return (columns - centre) / scale
 
 
-class Table(Record):
+class ArrayTable(Record):
     """Arrays with the same first length, treated as the columns of one data frame."""
 
-    outcomes: tuple[Variable, ...]
+    outcomes: tuple[ScaledVariable, ...]
     """The variables that change from one simulation to the next."""
-    design: tuple[Variable, ...]
+    design: tuple[ScaledVariable, ...]
     """The covariates and group indices, which are the same in every simulation."""
     most_rows: int
     landmarks: tuple[tuple[float, ...], ...] = ()
@@ -57,7 +57,7 @@ class Table(Record):
     design_digest: str
 
     @property
-    def variables(self) -> tuple[Variable, ...]:
+    def variables(self) -> tuple[ScaledVariable, ...]:
         return self.outcomes + self.design
 
 
@@ -73,15 +73,15 @@ class Layout(Record):
     """Everything that is needed to compute the features of a data set, or to check its shape."""
 
     inputs: Inputs
-    tables: tuple[Table, ...]
+    tables: tuple[ArrayTable, ...]
     """The tables, largest first. The rows of the largest count as the data set's observations."""
-    scalars: tuple[Variable, ...]
+    scalars: tuple[ScaledVariable, ...]
     constants: tuple[Constant, ...]
     row_count_names: tuple[str, ...]
     """The scalars, such as N, that hold the number of rows."""
 
     @property
-    def variables(self) -> tuple[Variable, ...]:
+    def variables(self) -> tuple[ScaledVariable, ...]:
         """Every variable that the features read."""
         return self.scalars + tuple(each for table in self.tables for each in table.variables)
 

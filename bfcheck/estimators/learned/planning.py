@@ -10,12 +10,12 @@ from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.families.relations import MOST_PAIRED_COLUMNS
 from bfcheck.estimators.learned.layout import (
+    ArrayTable,
     Constant,
     DataSet,
     Inputs,
     Layout,
-    Table,
-    Variable,
+    ScaledVariable,
     as_columns,
     digest,
     numbers,
@@ -112,7 +112,7 @@ def _row_count_names(
     )
 
 
-def _plan_table(samples: _Samples, constants: dict[str, Floats], inputs: Inputs) -> Table:
+def _plan_table(samples: _Samples, constants: dict[str, Floats], inputs: Inputs) -> ArrayTable:
     counts = _row_counts(samples)
     design = {
         name: value
@@ -120,7 +120,7 @@ def _plan_table(samples: _Samples, constants: dict[str, Floats], inputs: Inputs)
         if value.ndim and value.size and {len(value)} == set(counts) and np.isfinite(value).all()
     }
     outcomes = tuple(_plan_variable(name, values) for name, values in samples.items())
-    return Table(
+    return ArrayTable(
         outcomes=outcomes,
         design=tuple(_plan_variable(name, [value]) for name, value in design.items()),
         most_rows=max(counts),
@@ -129,7 +129,7 @@ def _plan_table(samples: _Samples, constants: dict[str, Floats], inputs: Inputs)
     )
 
 
-def _plan_variable(name: str, values: list[Floats]) -> Variable:
+def _plan_variable(name: str, values: list[Floats]) -> ScaledVariable:
     each = [as_columns(name, [value])[0] for value in values if value.size]
     pooled = np.concatenate(each, axis=1)
     centre = np.median(pooled, axis=1)
@@ -146,7 +146,7 @@ def _plan_variable(name: str, values: list[Floats]) -> Variable:
     shape: tuple[int | None, ...] = values[0].shape
     if any(value.shape != shape for value in values):
         shape = (None, *shape[1:])
-    return Variable(
+    return ScaledVariable(
         name=name,
         shape=shape,
         centre=tuple(centre),
@@ -164,7 +164,9 @@ def _levels(pooled: Floats, each: list[Floats]) -> tuple[float, ...]:
     return tuple(labels) if len(pooled) == 1 and 1 < len(labels) < most_rows else ()
 
 
-def _landmarks(outcomes: tuple[Variable, ...], samples: _Samples) -> tuple[tuple[float, ...], ...]:
+def _landmarks(
+    outcomes: tuple[ScaledVariable, ...], samples: _Samples
+) -> tuple[tuple[float, ...], ...]:
     if not 1 < sum(variable.width for variable in outcomes) <= MOST_PAIRED_COLUMNS:
         return ()
     columns = [

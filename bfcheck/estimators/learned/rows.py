@@ -6,7 +6,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Floats, Ints
 from bfcheck.base.errors import InputError
-from bfcheck.estimators.learned.layout import DataSet, Layout, Table, as_columns, numbers
+from bfcheck.estimators.learned.layout import ArrayTable, DataSet, Layout, as_columns, numbers
 
 
 def row_count(layout: Layout, data: DataSet) -> int:
@@ -34,7 +34,7 @@ def observation_matrix(layout: Layout, data: DataSet) -> Floats:
     return np.concatenate([as_columns(name, [numbers(data, name)])[0] for name in names]).T
 
 
-def _main_table(layout: Layout) -> Table:
+def _main_table(layout: Layout) -> ArrayTable:
     if not layout.tables:
         why = "The simulated data are single numbers, so they have no rows."
         fix = "Partial Bayes factors and goodness of fit need an array of observations."

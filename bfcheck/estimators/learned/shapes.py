@@ -1,7 +1,14 @@
 """Refuse data whose shape or design differs from the one that a network was trained on."""
 
 from bfcheck.base.errors import InputError
-from bfcheck.estimators.learned.layout import DataSet, Layout, Table, digest, numbers, refuse_nan
+from bfcheck.estimators.learned.layout import (
+    ArrayTable,
+    DataSet,
+    Layout,
+    digest,
+    numbers,
+    refuse_nan,
+)
 
 _RETRAIN = "A network holds only for the design it was trained on: simulate with these data fixed."
 
@@ -38,7 +45,7 @@ def refuse_other_shape(name: str, shape: tuple[int, ...], trained: tuple[int | N
         )
 
 
-def _refuse_uneven_rows(table: Table, data: DataSet) -> None:
+def _refuse_uneven_rows(table: ArrayTable, data: DataSet) -> None:
     first, *others = (variable.name for variable in table.variables)
     rows = len(numbers(data, first))
     for name in others:

@@ -57,10 +57,7 @@ class PymcDensity:
         rest = pt.sum(terms[len(self.variables) :]) if others else 0.0
         output = pt.stack([*terms[: len(self.variables)], rest])
         return model.compile_fn(
-            output,
-            inputs=self._values,
-            point_fn=False,
-            on_unused_input="ignore",
+            output, inputs=self._values, point_fn=False, on_unused_input="ignore"
         )
 
     @cached_property

@@ -1,7 +1,6 @@
 """Checks that each prior and likelihood of a PyMC model integrates to 1."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,35 +26,123 @@ _NEGLIGIBLE = 0.02
 _ROUNDING = 1e-3
 
 
-@dataclass
 class MassChecks:
-    warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    lacking: list[Evidence] = field(default_factory=list)
-    """The log mass of each of PyMC's own distributions that PyMC does not normalise."""
+    def __init__(self, density: PymcDensity, draws: Sequence[Mapping[str, Any]], seed: int) -> None:
+        self._density, self._model, self._draws, self._seed = density, density.model, draws, seed
+        self.warnings: list[str] = []
+        self.notes: list[str] = []
+        self.lacking: list[Evidence] = []
+        """The log mass of each of PyMC's own distributions that PyMC does not normalise."""
 
-    def correct(self, name: str, mass: Evidence) -> None:
+    def check_prior(self, variable: Any) -> None:
+        name, op, model = variable.name, variable.owner.op, self._model
+        flat = (pymc.Flat.rv_type, pymc.HalfFlat.rv_type, pymc.ICAR.rv_type)
+        if any(isinstance(each, flat) for each in _distributions_in(variable, model)):
+            self.warnings.append(
+                f"the prior of `{name}` is flat or improper, so the log evidence is arbitrary"
+            )
+            return
+        transform = model.rvs_to_transforms[variable]
+        is_default = type(transform) is type(_default_transform(op, variable))
+        is_pymcs_own = is_default and not _is_custom(variable, model)
+        if is_pymcs_own and not op.ndim_supp:
+            return
+        may_be_gaussian = is_pymcs_own and not transform
+        if not (may_be_gaussian and self._check_gaussian(variable, self._draws[0][name])):
+            self._check_mass(variable, is_pymcs_own)
+
+    def check_likelihood(self, variable: Any) -> bool:
+        """Returns whether it could be checked, or needs no check."""
+        if _is_custom(variable, self._model):
+            return False
+        if variable.owner.op.ndim_supp and variable.dtype.startswith("float"):
+            return self._check_gaussian(variable, self._model.rvs_to_values[variable].eval())
+        return True
+
+    def _correct(self, name: str, mass: Evidence) -> None:
         self.lacking.append(mass)
         self.notes.append(
             f"PyMC's density of `{name}` has log mass {mass.estimate:.2f}, not 0. The estimate is "
             "corrected for that."
         )
 
+    def _conditional(self, variable: Any, draw: Mapping[str, Any]) -> Any:
+        """Returns the variable with all others fixed at the draw, or as observed."""
+        model = self._model
+        given = {each: pt.constant(draw[each.name], dtype=each.dtype) for each in model.free_RVs}
+        given |= {each: model.rvs_to_values[each] for each in model.observed_RVs}
+        del given[variable]
+        parents = given.keys() & ancestors([variable], blockers=given)
+        return graph_replace(variable, {each: given[each] for each in parents}, strict=False)
+
+    def _check_gaussian(self, variable: Any, value: Floats) -> bool:
+        """Returns whether the density is Gaussian. Its mass is then exact, without random draws."""
+        masses = []
+        for draw in self._draws:
+            if (mass := gaussian_log_mass(self._conditional(variable, draw), value)) is None:
+                return False
+            masses.append(mass)
+        if np.ptp(masses) > _ROUNDING:
+            self.warnings.append(
+                f"PyMC's density of `{variable.name}` has a mass that depends on other parameters, "
+                "so the draws and the log evidence are those of another model"
+            )
+        elif abs(masses[0]) > _ROUNDING:
+            self._correct(variable.name, Evidence(estimate=masses[0], mcse=0))
+        return True
+
+    def _check_mass(self, variable: Any, is_pymcs_own: bool) -> None:
+        name = variable.name
+        try:
+            points = self._prior_points(variable)
+            mass = self._log_mass(variable, points) if len(points) >= _FEWEST else None
+        except (NotImplementedError, FitError):
+            self.notes.append(f"Whether the prior of `{name}` integrates to 1 was not checked.")
+            return
+        if mass and abs(mass.estimate) < _NEGLIGIBLE + 4 * (mass.mcse or 0):
+            return
+        if mass and is_pymcs_own:
+            self._correct(name, mass)
+            return
+        size = f"log mass {mass.estimate:.2f}, not 0," if mass else "a log mass far below 0,"
+        message = (
+            f"the prior of `{name}` has {size} and the log evidence is off by as much. A transform "
+            "such as `ordered` cuts a prior off, and does not renormalise it"
+        )
+        if self._model.potentials:
+            message += ". This holds unless a potential makes up for it"
+        self.warnings.append(message)
+
+    def _prior_points(self, variable: Any) -> Floats:
+        """Returns points that differ from a draw in this variable, where its transform reaches."""
+        density, draw, name = self._density, self._draws[0], variable.name
+        values = pymc.draw(self._conditional(variable, draw), _DRAWS, random_seed=self._seed)
+        own, points = density.slices[name], np.tile(density.unconstrain(draw), (_DRAWS, 1))
+        points[:, own] = [density.unconstrain({**draw, name: each})[own] for each in values]
+        return points[np.isfinite(points).all(axis=1)]
+
+    def _log_mass(self, variable: Any, points: Floats) -> Evidence:
+        own, term = self._density.slices[variable.name], self._density.variables.index(variable)
+
+        def log_prior(values: Floats) -> Floats:
+            whole = np.tile(points[0], (len(values), 1))
+            whole[:, own] = values
+            return self._density.terms(whole)[:, term]
+
+        values, at_values = points[np.newaxis, :, own], log_prior(points[:, own])[np.newaxis]
+        rng = np.random.default_rng([self._seed, term])
+        mass = bridge(values, at_values, log_prior, rng).evidence
+        if unlike_density(values, at_values, log_prior):
+            raise FitError("PyMC's random draws do not follow its density")
+        return mass
+
 
 def check_masses(density: PymcDensity, draws: Sequence[Mapping[str, Any]], seed: int) -> MassChecks:
     """`draws` are a few from the posterior, which give each distribution its parameters."""
-    checks, model = MassChecks(), density.model
+    checks, model = MassChecks(density, draws, seed), density.model
     for variable in density.variables:
-        _check_prior(checks, density, variable, draws, seed)
-    unchecked = []
-    for variable in model.observed_RVs:
-        if _is_custom(variable, model):
-            unchecked.append(f"`{variable.name}`")
-        elif variable.owner.op.ndim_supp and variable.dtype.startswith("float"):
-            observed = model.rvs_to_values[variable].eval()
-            if not _check_gaussian(checks, density, variable, draws, observed):
-                unchecked.append(f"`{variable.name}`")
-    if unchecked:
+        checks.check_prior(variable)
+    if unchecked := [f"`{x.name}`" for x in model.observed_RVs if not checks.check_likelihood(x)]:
         checks.notes.append(
             f"Whether the likelihood of {listed(unchecked)} integrates to 1 was not checked."
         )
@@ -66,30 +153,6 @@ def check_masses(density: PymcDensity, draws: Sequence[Mapping[str, Any]], seed:
             "integrate to 1 with it was not checked."
         )
     return checks
-
-
-def _check_prior(
-    checks: MassChecks,
-    density: PymcDensity,
-    variable: Any,
-    draws: Sequence[Mapping[str, Any]],
-    seed: int,
-) -> None:
-    name, op, model = variable.name, variable.owner.op, density.model
-    flat = (pymc.Flat.rv_type, pymc.HalfFlat.rv_type, pymc.ICAR.rv_type)
-    if any(isinstance(each, flat) for each in _distributions_in(variable, model)):
-        checks.warnings.append(
-            f"the prior of `{name}` is flat or improper, so the log evidence is arbitrary"
-        )
-        return
-    transform = model.rvs_to_transforms[variable]
-    is_default = type(transform) is type(_default_transform(op, variable))
-    is_pymcs_own = is_default and not _is_custom(variable, model)
-    if is_pymcs_own and not op.ndim_supp:
-        return
-    may_be_gaussian = is_pymcs_own and not transform
-    if not (may_be_gaussian and _check_gaussian(checks, density, variable, draws, draws[0][name])):
-        _check_mass(checks, density, variable, draws[0], seed, is_pymcs_own)
 
 
 def _distributions_in(variable: Any, model: Any) -> Iterator[Any]:
@@ -109,91 +172,3 @@ def _is_custom(variable: Any, model: Any) -> bool:
         or not type(op).__module__.startswith(("pymc.", "pytensor."))
         for op in _distributions_in(variable, model)
     )
-
-
-def _conditional(density: PymcDensity, variable: Any, draw: Mapping[str, Any]) -> Any:
-    """Returns the variable with all others fixed at the draw, or as observed."""
-    model = density.model
-    given = {each: pt.constant(draw[each.name], dtype=each.dtype) for each in density.variables}
-    given |= {each: model.rvs_to_values[each] for each in model.observed_RVs}
-    del given[variable]
-    parents = given.keys() & ancestors([variable], blockers=given)
-    return graph_replace(variable, {each: given[each] for each in parents}, strict=False)
-
-
-def _check_gaussian(
-    checks: MassChecks,
-    density: PymcDensity,
-    variable: Any,
-    draws: Sequence[Mapping[str, Any]],
-    value: Floats,
-) -> bool:
-    """Returns whether the density is Gaussian. Its mass is then exact, without random draws."""
-    masses = []
-    for draw in draws:
-        if (mass := gaussian_log_mass(_conditional(density, variable, draw), value)) is None:
-            return False
-        masses.append(mass)
-    if np.ptp(masses) > _ROUNDING:
-        checks.warnings.append(
-            f"PyMC's density of `{variable.name}` has a mass that depends on other parameters, so "
-            "the draws and the log evidence are those of another model"
-        )
-    elif abs(masses[0]) > _ROUNDING:
-        checks.correct(variable.name, Evidence(estimate=masses[0], mcse=0))
-    return True
-
-
-def _check_mass(
-    checks: MassChecks,
-    density: PymcDensity,
-    variable: Any,
-    draw: Mapping[str, Any],
-    seed: int,
-    is_pymcs_own: bool,
-) -> None:
-    name = variable.name
-    try:
-        points = _prior_points(density, variable, draw, seed)
-        mass = _log_mass(density, variable, points, seed) if len(points) >= _FEWEST else None
-    except (NotImplementedError, FitError):
-        checks.notes.append(f"Whether the prior of `{name}` integrates to 1 was not checked.")
-        return
-    if mass and abs(mass.estimate) < _NEGLIGIBLE + 4 * (mass.mcse or 0):
-        return
-    if mass and is_pymcs_own:
-        checks.correct(name, mass)
-        return
-    size = f"log mass {mass.estimate:.2f}, not 0," if mass else "a log mass far below 0,"
-    message = (
-        f"the prior of `{name}` has {size} and the log evidence is off by as much. A transform "
-        "such as `ordered` cuts a prior off, and does not renormalise it"
-    )
-    if density.model.potentials:
-        message += ". This holds unless a potential makes up for it"
-    checks.warnings.append(message)
-
-
-def _prior_points(
-    density: PymcDensity, variable: Any, draw: Mapping[str, Any], seed: int
-) -> Floats:
-    """Returns points that differ from the draw in this variable, where its transform reaches."""
-    values = pymc.draw(_conditional(density, variable, draw), _DRAWS, random_seed=seed)
-    own, points = density.slices[variable.name], np.tile(density.unconstrain(draw), (_DRAWS, 1))
-    points[:, own] = [density.unconstrain({**draw, variable.name: each})[own] for each in values]
-    return points[np.isfinite(points).all(axis=1)]
-
-
-def _log_mass(density: PymcDensity, variable: Any, points: Floats, seed: int) -> Evidence:
-    own, term = density.slices[variable.name], density.variables.index(variable)
-
-    def log_prior(values: Floats) -> Floats:
-        whole = np.tile(points[0], (len(values), 1))
-        whole[:, own] = values
-        return density.terms(whole)[:, term]
-
-    values, at_values = points[np.newaxis, :, own], log_prior(points[:, own])[np.newaxis]
-    mass = bridge(values, at_values, log_prior, np.random.default_rng([seed, term])).evidence
-    if unlike_density(values, at_values, log_prior):
-        raise FitError("PyMC's random draws do not follow its density")
-    return mass

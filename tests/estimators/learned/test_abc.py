@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -28,7 +30,7 @@ def test_ties_favour_no_model():
 
 def test_equally_distant_points_on_both_sides_are_accepted():
     summaries = np.array([[0.1], [0.3], [0.9], [1.7]], dtype=np.float32)
-    table = RejectionTable.build(summaries, np.array([0, 1, 0, 1]), accepted=1)
+    table = replace(RejectionTable.build(summaries, np.array([0, 1, 0, 1])), least_accepted=1)
     assert table.accepted(np.array([[0.2]])).tolist() == [[1, 1]]
 
 
