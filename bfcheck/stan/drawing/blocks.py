@@ -49,14 +49,15 @@ class Variates:
         function, arguments = node.function, node.arguments
         if isinstance(function, Distribution | Joint):
             return tuple(dict.fromkeys(x.latest for x in nodes_among(arguments[: function.size])))
-        values = nodes_among(arguments[function in (np.where, guarded) :])
+        has_condition = function in (np.where, guarded)
+        values = nodes_among(arguments[1:] if has_condition else arguments)
         parts = [found for each in values if (found := self._known[each])]
         if len(parts) < 2:
             return parts[0] if parts else ()
         return tuple(dict.fromkeys(x for each in parts for x in each))[: _MOST_TOGETHER + 1]
 
 
-def is_listable(unknown: Unknown) -> bool:
+def _is_listable(unknown: Unknown) -> bool:
     is_fixed = not nodes_among((unknown.lower, unknown.upper))
     is_short = unknown.is_integer and is_fixed and unknown.upper - unknown.lower < MOST_LISTED
     return bool(unknown.choices) or is_short
@@ -114,7 +115,7 @@ def with_choices_joined(
     block_of = {each: block for block in blocks for each in block.unknowns}
     if not any(each.comes_last for each in block_of):
         stated |= {each.name for each in block_of}
-    waiting = {each for each in unknowns if each.name not in stated and is_listable(each)}
+    waiting = {each for each in unknowns if each.name not in stated and _is_listable(each)}
     seen: set[Node] = set()
     for block in [each for each in blocks if waiting and each.unknowns[0] not in waiting]:
         for node in new_nodes([term.node for term in block.terms], seen):

@@ -38,10 +38,7 @@ class Numerical:
         )
         self._guards = self._conditions() if self.has_density and not settings.is_literal else []
         if self._guards and not settings.has_placeholders:
-            ends = [
-                np.column_stack(x)
-                for x in zip(batch.lower.T, batch.observed.T, batch.upper.T, strict=True)
-            ]
+            ends = list(np.stack([batch.lower.T, batch.observed.T, batch.upper.T], axis=-1))
             if not np.all(self._is_reached(batch.evaluate(batch.all, ends))):
                 raise Untraceable("a parameter decides here whether an observation has a density")
 

@@ -37,7 +37,7 @@ class _Panels(NamedTuple):
     has_peak: Bools
 
 
-def log_sums(groups: Ints, logs: Floats, size: int) -> Floats:
+def _log_sums(groups: Ints, logs: Floats, size: int) -> Floats:
     tops = np.full(size, -1e300)
     np.maximum.at(tops, groups, logs)
     return tops + np.log(np.bincount(groups, np.exp(logs - tops[groups]), size))
@@ -90,7 +90,7 @@ class Integral(ABC):
         panels = self._measured(segment, start, end)
         for _ in range(_MOST_ROUNDS):
             rows = self._row_of[panels.segment]
-            totals = log_sums(rows, panels.log_mass, self._size)
+            totals = _log_sums(rows, panels.log_mass, self._size)
             is_rough = panels.log_error > totals[rows] + np.log(tolerance)
             is_rough |= panels.has_peak & np.isfinite(panels.log_error)
             is_rough |= panels.has_peak & np.isneginf(panels.log_mass) & (totals[rows] < np.inf)
@@ -100,8 +100,8 @@ class Integral(ABC):
             pairs = zip(panels, self._split(panels, is_rough), strict=True)
             panels = _Panels._make(np.concatenate([old[~is_rough], new]) for old, new in pairs)
         rows, self._panels = self._row_of[panels.segment], panels
-        self.log_mass = log_sums(rows, panels.log_mass, self._size)
-        self.log_error = log_sums(rows, panels.log_error, self._size) - np.log(5)
+        self.log_mass = _log_sums(rows, panels.log_mass, self._size)
+        self.log_error = _log_sums(rows, panels.log_error, self._size) - np.log(5)
 
     def _can_split(self, panels: _Panels) -> Bools:
         return panels.end - panels.start > 1e-13

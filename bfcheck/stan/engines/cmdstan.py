@@ -16,7 +16,7 @@ from bfcheck.base.arrays import Floats, Variables
 from bfcheck.base.disk import temporary_folder
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.stan.engines import cmdstan_methods as methods
-from bfcheck.stan.engines import get_engine, messages, toolchain
+from bfcheck.stan.engines import messages, toolchain
 from bfcheck.stan.engines.base import by_variable
 from bfcheck.stan.engines.batches import log_densities, with_gradients
 from bfcheck.stan.engines.json_data import dump_data
@@ -234,9 +234,12 @@ class CmdStanModel:
         bare = without_blocks(
             self._program, "transformed parameters", "model", "generated quantities"
         )
-        for program in (without_blocks(self._program, "model"), bare):
-            with suppress(InputError):
-                return get_engine("embedded").bind(program, self._conformed, self._seed)
+        with suppress(ImportError, OSError):
+            from bfcheck.stan.engines.embedded import EmbeddedModel
+
+            for program in (without_blocks(self._program, "model"), bare):
+                with suppress(InputError):
+                    return EmbeddedModel(program, self._conformed, self._seed)
         raise InputError(
             "CmdStan cannot be started from a chosen point of this model, since the embedded "
             "engine is missing, or cannot read its parameters or transformed data",

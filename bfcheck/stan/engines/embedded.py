@@ -163,12 +163,13 @@ class EmbeddedModel:
 
     def _first_that_builds(self, forms: Iterable[Program]) -> Any:
         errors: dict[Program, InputError] = {}
-        for self._program in forms:
-            try:
-                if self._program not in errors:
-                    return self._bridgestan(self._program)
-            except InputError as error:
-                errors[self._program] = error
+        for form in forms:
+            if form not in errors:
+                self._program = form
+                try:
+                    return self._bridgestan(form)
+                except InputError as error:
+                    errors[form] = error
         raise next(iter(errors.values()))
 
     def _bridgestan(self, program: Program) -> Any:
@@ -353,9 +354,8 @@ class EmbeddedModel:
         if has_more or all(0 in shape_of(each, self._conformed) for each in generated):
             return model, None
         _, warning = self._native(self._program)
-        if not re.search("unsupported|unavailable", warning) and not generates_from_stale_values(
-            self._program
-        ):
+        is_dropped = re.search("unsupported|unavailable", warning)
+        if not is_dropped and not generates_from_stale_values(self._program):
             return model, None
         problem = messages.why_not_generated(self._program, warning)
         self.notes.append(f"{problem.headline}, so the generated quantities are left out.")

@@ -92,12 +92,12 @@ def no_start(
     """Returns the error for a sampler that found no start. `why` is Stan's reason, if any."""
     sentences = [(why or "the density is zero at every point that was tried").rstrip(".!") + "."]
     found = {each.parameter: each for each in missing_bounds(Flow(program.syntax), data)}
-    for parameter, prior, needed in list(found.values())[:_MOST_PARAMETERS_NAMED]:
+    for parameter, prior, needed, needs_type in list(found.values())[:_MOST_PARAMETERS_NAMED]:
         file, line = program.place_at(parameter.start)
         prior_file, prior_line = program.place_at(prior.node.start)
-        where = f"line {prior_line}" + f" of {prior_file}" * (prior_file != file)
+        where = f"line {prior_line}" if prior_file == file else f"line {prior_line} of {prior_file}"
         remedy = f"Declare it with `{needed}`."
-        if not needed.startswith("<"):
+        if needs_type:
             remedy = f"Declare it as a `{needed}`."
         elif not parameter.is_plain_real:
             remedy = f"It must stay within `{needed}`, which `{parameter.base}` does not ensure."

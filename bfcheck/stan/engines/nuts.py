@@ -44,7 +44,7 @@ def run_nuts(
     else:
         options.inits = pointer(starts)
     options.save_warmup = settings.keeps_warmup
-    kept = settings.draws + settings.warmup * settings.keeps_warmup
+    kept = settings.draws + settings.warmup if settings.keeps_warmup else settings.draws
     points = np.empty((settings.chains, kept, model.n_unconstrained))
     columns = np.empty((settings.chains, kept, len(stanli.SAMPLER_COLUMNS)))
     message = ctypes.create_string_buffer(4096)

@@ -20,8 +20,8 @@ class Evaluation(NamedTuple):
     """Whether that also shows in the declarations, which is all that the embedded engine reads."""
 
 
-class _Frame(NamedTuple):
-    """One call of a function, or the blocks outside any."""
+class _KnownData(NamedTuple):
+    """In one call of a function, or in the blocks outside any."""
 
     data: frozenset[Variable] = frozenset()
     declared_data: frozenset[Variable] = frozenset()
@@ -29,8 +29,8 @@ class _Frame(NamedTuple):
 
 
 def evaluations(syntax: Syntax) -> Iterator[Evaluation]:
-    pending: list[tuple[Function | None, _Frame]] = [(None, _Frame())]
-    for function, frame in pending:
+    pending: list[tuple[Function | None, _KnownData]] = [(None, _KnownData())]
+    for function, known in pending:
         body = function.body if function else syntax.statements("model")
         outside = () if function else syntax.statements("transformed parameters")
         for node in walk(*flatten([*outside, *body])):
@@ -42,16 +42,17 @@ def evaluations(syntax: Syntax) -> Iterator[Evaluation]:
                 operands = (density.variate, *density.arguments)
                 yield Evaluation(
                     density,
-                    tuple(_is_data(each, frame) for each in operands),
-                    tuple(_is_declared_data(syntax, each, frame) for each in operands),
+                    tuple(_is_data(each, known) for each in operands),
+                    tuple(_is_declared_data(syntax, each, known) for each in operands),
                 )
             for callee, passed in called.items():
-                data = frozenset(name for name, value in passed if _is_data(value, frame))
+                data = frozenset(name for name, value in passed if _is_data(value, known))
                 declared = (
-                    name for name, value in passed if _is_declared_data(syntax, value, frame)
+                    name for name, value in passed if _is_declared_data(syntax, value, known)
                 )
-                call = callee, _Frame(data, frozenset(declared), len(data) == len(passed))
-                pending += [call] if call not in pending else []
+                call = callee, _KnownData(data, frozenset(declared), len(data) == len(passed))
+                if call not in pending:
+                    pending.append(call)
 
 
 def passed_arguments(
@@ -82,7 +83,7 @@ def _varies(node: Node, data_arguments: Collection[Variable]) -> bool:
     return not is_data and variable not in data_arguments
 
 
-def _is_data(expression: Expression, frame: _Frame) -> bool:
+def _is_data(expression: Expression, known: _KnownData) -> bool:
     def values(node: Node) -> Sequence[Node]:
         if isinstance(node, Expression) and node.type.base == "int":
             return ()
@@ -91,7 +92,7 @@ def _is_data(expression: Expression, frame: _Frame) -> bool:
         return node.children[:1] if isinstance(node, tree.Index) else node.children
 
     parts = (each for each in walk(expression, into=values) if not _looped_over(each))
-    return frame.locals_are_data or not any(_varies(each, frame.data) for each in parts)
+    return known.locals_are_data or not any(_varies(each, known.data) for each in parts)
 
 
 def _looped_over(node: Node) -> Expression | None:
@@ -99,7 +100,7 @@ def _looped_over(node: Node) -> Expression | None:
     return variable.value if variable and variable.origin == "loop" else None
 
 
-def _is_declared_data(syntax: Syntax, expression: Expression, frame: _Frame) -> bool:
+def _is_declared_data(syntax: Syntax, expression: Expression, known: _KnownData) -> bool:
     def values(node: Node) -> Sequence[Node]:
         return () if isinstance(node, Call) and node.label in SIZE_FUNCTIONS else node.children
 
@@ -107,7 +108,7 @@ def _is_declared_data(syntax: Syntax, expression: Expression, frame: _Frame) -> 
         return isinstance(node, Call) and node.type.base != "int" and bool(syntax.definitions(node))
 
     # The engine puts the value in place of an argument that stands alone.
-    is_passed_on = isinstance(expression, Name) and expression.variable in frame.declared_data
+    is_passed_on = isinstance(expression, Name) and expression.variable in known.declared_data
     if is_passed_on or expression.type.base == "int":
         return True
     return not any(_varies(each, ()) or is_own_real(each) for each in walk(expression, into=values))

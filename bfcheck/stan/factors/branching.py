@@ -8,17 +8,17 @@ from bfcheck.stan.language.expressions import (
     Name,
     Node,
     Variable,
-    split_indices,
-    variables_in,
     walk,
 )
 from bfcheck.stan.language.flow import SIZE_FUNCTIONS
-from bfcheck.stan.language.syntax import Assignment, Declaration, Statement, Syntax, flatten
-
-
-def assigned_in(*statements: Statement) -> set[Variable]:
-    targets = (each.left for each in flatten(statements) if isinstance(each, Assignment))
-    return variables_in(*(split_indices(each)[0] for each in targets))
+from bfcheck.stan.language.syntax import (
+    Assignment,
+    Declaration,
+    Statement,
+    Syntax,
+    assigned_in,
+    flatten,
+)
 
 
 def undecided_statements(syntax: Syntax) -> list[Statement]:

@@ -25,6 +25,7 @@ class MissingBounds(NamedTuple):
     prior: Density
     needed: str
     """Bounds such as `<lower=0>`, or a type such as `simplex`."""
+    needs_type: bool = False
 
 
 class _Limit(NamedTuple):
@@ -40,7 +41,7 @@ def missing_bounds(flow: Flow, data: Mapping[str, Any]) -> Iterator[MissingBound
         family = prior.built_in or Family()
         if types := family.types:
             if parameter.base not in types:
-                yield MissingBounds(parameter, prior, types[0])
+                yield MissingBounds(parameter, prior, types[0], needs_type=True)
             continue
         declared = _constants(_IMPLIED_LIMITS.get(parameter.base, {}))
         declared |= {side: _limit(flow, each, data) for side, each in parameter.bounds.items()}

@@ -83,7 +83,9 @@ def _lkj(factor: Floats, shape: float, *, of_factor: bool) -> float:
     later = np.arange(len(factor) - 1, 0, -1)
     half = shape + (later - 1) / 2
     constant = np.sum(later * ((2 * half - 1) * np.log(2) + special.betaln(half, half)))
-    powers = 2 * shape - 2 + (later - 1) * of_factor
+    powers = np.full(later.size, 2.0 * shape - 2)
+    if of_factor:
+        powers += later - 1  # The Jacobian from the matrix to its factor.
     return powers @ np.log(np.diagonal(factor)[1:]) - constant
 
 

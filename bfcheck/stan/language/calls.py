@@ -7,6 +7,8 @@ from bfcheck.stan.language.syntax import Function, Statement, Syntax, flatten
 
 ADDING_TO_TARGET = ("_lp", "_jacobian")
 """How the names of the functions end that may add to the target."""
+WITH_EFFECTS = ("_rng", "_lp")
+"""The same for the functions that must not be run once more than the program runs them."""
 
 
 def definitions(syntax: Syntax) -> list[Function]:
@@ -36,11 +38,8 @@ def reached_from(syntax: Syntax, statements: Sequence[Statement]) -> set[Functio
     return called.intersection(definitions(syntax))
 
 
-def is_recursive(syntax: Syntax, function: Function) -> bool:
-    return function in reached_from(syntax, function.body)
-
-
 def is_inlined(syntax: Syntax, name: str) -> bool:
-    """Whether Stan's optimiser copies the function's body to its calls."""
+    """Whether Stan's optimiser copies the function's body to its calls, as it never does with
+    one that is overloaded or recursive."""
     own = [each for each in definitions(syntax) if each.result.name == name]
-    return len(own) == 1 and not is_recursive(syntax, own[0])
+    return len(own) == 1 and own[0] not in reached_from(syntax, own[0].body)

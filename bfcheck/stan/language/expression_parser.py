@@ -147,5 +147,5 @@ class ExpressionParser:
         if not self.accept(":") and lower:
             return lower[0]
         upper = [] if self.next.text in (",", "]") else [self.expression()]
-        label = f"{'a' * len(lower)}:{'b' * len(upper)}"
+        label = f"{'a' if lower else ''}:{'b' if upper else ''}"
         return self.node(tree.Range, start, label, *lower, *upper)

@@ -155,6 +155,11 @@ def labels_in(*nodes: Node) -> set[str]:
     return {each.label for each in walk(*nodes) if isinstance(each, Operation | Call)}
 
 
+def calls_ending(suffixes: str | tuple[str, ...], *nodes: Node) -> bool:
+    """Whether the nodes call a function whose name ends so, as in `_rng` or `_lp`."""
+    return any(each.endswith(suffixes) for each in labels_in(*nodes))
+
+
 def split_indices(expression: Expression) -> tuple[Expression, tuple[Expression, ...]]:
     """Splits `x[i][j, k]` into `x` and its three indices."""
     indices: tuple[Expression, ...] = ()

@@ -69,7 +69,8 @@ class Flow:
         for function in self.syntax.definitions(node):
             self._callers[function.result.name].append(caller)
             for argument, value in zip(function.arguments, given, strict=False):
-                self.values[argument] += [value] if value else []
+                if value:
+                    self.values[argument].append(value)
             if function not in self._entered:
                 self._entered.add(function)
                 self._read(function.body, function)
@@ -120,7 +121,8 @@ class Flow:
         while pending:
             node = pending.pop()
             results = [one.result for each in walk(node) for one in self.syntax.definitions(each)]
-            for each in self.dependencies(*[node] if isinstance(node, Variable) else results):
+            sources = [node] if isinstance(node, Variable) else results
+            for each in self.dependencies(*sources):
                 if each not in found and each.start < self.syntax.blocks["functions"].end:
                     found[each] = None
                     pending.append(each)
@@ -128,8 +130,7 @@ class Flow:
 
 
 def draws_in_transformed_data(program: Program) -> bool:
-    called = tree.labels_in(*flatten(program.syntax.statements("transformed data")))
-    return any(name.endswith("_rng") for name in called)
+    return tree.calls_ending("_rng", *flatten(program.syntax.statements("transformed data")))
 
 
 def parts_read(*nodes: Node, values_only: bool = False) -> Iterator[Node]:

@@ -8,7 +8,7 @@ from typing import Any
 from bfcheck.stan.language import syntax as tree
 from bfcheck.stan.language.expression_parser import ExpressionParser, StanSyntaxError
 from bfcheck.stan.language.expressions import Call, Expression, Node, Type, Variable
-from bfcheck.stan.language.syntax import Guard, Part, Statement, Syntax
+from bfcheck.stan.language.syntax import Guard, SizedType, Statement, Syntax
 from bfcheck.stan.language.types import BASE_TYPES, type_of
 
 _BLOCKS = (
@@ -20,7 +20,7 @@ _ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", ".*=", "./=")
 
 def parse(text: str) -> Syntax:
     """Parses a program whose includes are expanded and whose comments are blanked."""
-    parser = _Parser(text)
+    parser = _ProgramParser(text)
     while parser.next.kind != "end":
         parser.block()
     # Types come last, since a function may be called before it is defined.
@@ -29,7 +29,7 @@ def parse(text: str) -> Syntax:
     return parser.syntax
 
 
-class _Parser(ExpressionParser):
+class _ProgramParser(ExpressionParser):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.syntax = Syntax()
@@ -72,7 +72,9 @@ class _Parser(ExpressionParser):
         return Variable(self.name(), "argument", kind, **self.span(start))
 
     def unsized_type(self) -> Type:
-        rank = len(self.bracketed("[", self.index)) or 1 if self.accept("array") else 0
+        rank = 0
+        if self.accept("array"):
+            rank = max(len(self.bracketed("[", self.index)), 1)
         start, base = self.next.start, self.name()
         slots = self.bracketed("(", self.unsized_type) if base == "tuple" else ()
         if self.next.text == "[":
@@ -212,7 +214,9 @@ class _Parser(ExpressionParser):
         is_sized = BASE_TYPES[base].endswith(("vector", "matrix"))
         base_dims = self.bracketed("[", self.expression) if is_sized else ()
         inner = (each for slot in slots for each in slot["type_expressions"])
-        parts = [each for slot in slots for each in slot["parts"]] or [Part(base, (), base_dims)]
+        parts = [each for slot in slots for each in slot["parts"]] or [
+            SizedType(base, (), base_dims)
+        ]
         return {
             "parts": tuple(one._replace(array_dims=array_dims + one.array_dims) for one in parts),
             "type": Type(BASE_TYPES[base], len(array_dims), tuple(each["type"] for each in slots)),

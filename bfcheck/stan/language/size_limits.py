@@ -7,10 +7,10 @@ from typing import Any
 
 from bfcheck.base import limits
 from bfcheck.base.errors import InputError
-from bfcheck.stan.language.expressions import INT, unparse, variables_in
+from bfcheck.stan.language.expressions import INT, unparse
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.sizes import evaluate, shape_of
-from bfcheck.stan.language.syntax import Assignment, Declaration, flatten
+from bfcheck.stan.language.syntax import Declaration, assigned_in
 
 _CHECK_SIZES = "Check the sizes in the program and in the data."
 _TRIANGULAR = ("corr_matrix", "cov_matrix", "cholesky_factor_corr", "cholesky_factor_cov")
@@ -55,8 +55,8 @@ def _counts(program: Program, data: Mapping[str, Any]) -> Iterator[tuple[Declara
 @lru_cache(maxsize=64)
 def _declarations(program: Program) -> list[tuple[Declaration, bool]]:
     """Returns each with whether it is an integer that keeps its first value."""
-    statements = list(flatten(list(program.syntax.blocks.values())))
-    assigned = variables_in(*(each.left for each in statements if isinstance(each, Assignment)))
+    statements = program.syntax.all_statements()
+    assigned = assigned_in(*program.syntax.blocks.values())
     return [
         (each, each.type == INT and each not in assigned)
         for each in statements

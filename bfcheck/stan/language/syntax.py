@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from bfcheck.stan.language.expressions import Call, Expression, Name, Node, Variable, walk
+from bfcheck.stan.language.expressions import (
+    Call,
+    Expression,
+    Name,
+    Node,
+    Variable,
+    split_indices,
+    variables_in,
+    walk,
+)
 
 
 @dataclass(eq=False)
@@ -46,7 +55,7 @@ class Statement(Node):
             guard = guard.outer
 
 
-class Part(NamedTuple):
+class SizedType(NamedTuple):
     """A declared type that is no tuple, with the sizes of all the arrays around it."""
 
     base: str
@@ -66,7 +75,7 @@ class Declaration(Variable, Statement):
     constraints: dict[str, Expression]
     type_expressions: tuple[Expression, ...]
     """All the sizes and constraints in its type, with those of a tuple's elements."""
-    parts: tuple[Part, ...]
+    parts: tuple[SizedType, ...]
     """Its own type, or for a tuple those of the elements."""
 
     @property
@@ -124,12 +133,16 @@ class Syntax:
     def declared(self, block: str) -> dict[str, Declaration]:
         return {each.name: each for each in self.statements(block) if isinstance(each, Declaration)}
 
+    def all_statements(self) -> list[Statement]:
+        """Returns the blocks and every statement in them, those of functions included."""
+        return list(flatten(list(self.blocks.values())))
+
     def nodes(self) -> Iterator[Node]:
-        """Yields every statement and expression, those of functions included."""
-        return walk(*flatten(list(self.blocks.values())))
+        """Yields every statement and expression."""
+        return walk(*self.all_statements())
 
     def tildes(self) -> list[Tilde]:
-        return [each for each in flatten(list(self.blocks.values())) if isinstance(each, Tilde)]
+        return [each for each in self.all_statements() if isinstance(each, Tilde)]
 
     def definitions(self, node: Node) -> list[Function]:
         """Returns the user's functions that a call, a `~` or a function's name may refer to."""
@@ -146,3 +159,8 @@ def flatten(statements: Sequence[Statement]) -> Iterator[Statement]:
     for statement in statements:
         yield statement
         yield from flatten(statement.body)
+
+
+def assigned_in(*statements: Statement) -> set[Variable]:
+    targets = (each.left for each in flatten(statements) if isinstance(each, Assignment))
+    return variables_in(*(split_indices(each)[0] for each in targets))

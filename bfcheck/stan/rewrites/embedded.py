@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from bfcheck.stan.factors.densities import density_at
 from bfcheck.stan.families.table import FAMILIES
+from bfcheck.stan.language.calls import WITH_EFFECTS
 from bfcheck.stan.language.expressions import (
     UNKNOWN,
     Call,
@@ -13,37 +14,30 @@ from bfcheck.stan.language.expressions import (
     Name,
     Node,
     Range,
-    labels_in,
+    calls_ending,
     unparse,
     walk,
 )
 from bfcheck.stan.language.program import Edit, Program
-from bfcheck.stan.language.syntax import Assignment, Statement, Syntax, Tilde, flatten
+from bfcheck.stan.language.syntax import Assignment, Syntax, Tilde
 from bfcheck.stan.rewrites.editing import unused_name
 from bfcheck.stan.rewrites.truncation import refuse_repeated_effects, written_out
 
 _SHAPED = ("vector", "row_vector", "matrix")
 
 
-def doubtful_truncations(syntax: Syntax) -> list[Tilde]:
+def _doubtful_truncations(syntax: Syntax) -> list[Tilde]:
     """Returns the truncated statements whose normaliser the engine may take for an integer.
 
     It rounds the one that all elements of a container share, and fails on any in a `while` loop.
     """
-    truncated = [each for each in syntax.tildes() if each.truncation]
-    if truncated and _has_while(syntax):
-        return truncated
-    return [
-        each
-        for each in truncated
-        if not each.variate.type.is_scalar
-        and not any(argument.type.is_container for argument in each.arguments)
-    ]
+    has_while = any(each.keyword == "while" for each in syntax.all_statements())
 
+    def is_shared(tilde: Tilde) -> bool:
+        has_container = any(each.type.is_container for each in tilde.arguments)
+        return not tilde.variate.type.is_scalar and not has_container
 
-def _has_while(syntax: Syntax) -> bool:
-    statements = flatten(list(syntax.blocks.values()))
-    return any(each.keyword == "while" for each in statements)
+    return [each for each in syntax.tildes() if each.truncation and (has_while or is_shared(each))]
 
 
 @lru_cache(maxsize=64)
@@ -57,7 +51,7 @@ def with_truncations_written_out(program: Program, compiles: Callable[[Program],
         return not compiles(program.edited([Edit(tilde.start, tilde.end, probe)]))
 
     edits = []
-    for tilde in doubtful_truncations(program.syntax):
+    for tilde in _doubtful_truncations(program.syntax):
         refuse_repeated_effects(program, tilde)
         text = written_out(
             program,
@@ -70,18 +64,19 @@ def with_truncations_written_out(program: Program, compiles: Callable[[Program],
     return program.edited(edits)
 
 
-def repeated_densities(syntax: Syntax) -> list[Statement]:
-    """Returns the statements that may add one of Stan's own densities unchanged in a `for` loop.
+@lru_cache(maxsize=64)
+def with_repeated_densities_kept(program: Program) -> Program:
+    """Puts a density that a `for` loop may add unchanged under a condition that always holds.
 
-    The engine multiplies such a density by the loop's length. It may round the density to an
-    integer first, and the length of `3:1` comes out as −1. Any function may be called in a loop.
+    The engine would multiply it by the loop's length. It may round the density to an integer
+    first, and the length of `3:1` comes out as −1. Any function may be called in a loop.
     """
+    syntax, edits = program.syntax, []
 
     def outside_calls(node: Node) -> Sequence[Node]:
         return () if syntax.definitions(node) else node.children
 
-    found = []
-    for statement in flatten(list(syntax.blocks.values())):
+    for statement in syntax.all_statements():
         density = density_at(statement.children[0] if statement.keyword == "target" else statement)
         if not density or density.is_cumulative or not density.built_in:
             continue
@@ -91,17 +86,9 @@ def repeated_densities(syntax: Syntax) -> list[Statement]:
         changes = loop and any(each.variable is loop for each in used)
         has_container = any(each.type.is_container for each in operands)
         if (loop or statement.function) and not changes and not has_container:
-            found.append(statement)
-    return found
-
-
-@lru_cache(maxsize=64)
-def with_repeated_densities_kept(program: Program) -> Program:
-    """Puts each repeated density under a condition that always holds, which keeps its loop."""
-    return program.edited(
-        Edit(each.start, each.end, f"{{ if (pi() > 0) {unparse(each)} }}")
-        for each in repeated_densities(program.syntax)
-    )
+            kept = f"{{ if (pi() > 0) {unparse(statement)} }}"
+            edits.append(Edit(statement.start, statement.end, kept))
+    return program.edited(edits)
 
 
 @lru_cache(maxsize=64)
@@ -133,7 +120,7 @@ def skipping_empty_densities(program: Program) -> Program:
         sized = containers[:1] if variate.type.is_scalar else [variate]
         is_stans = family in FAMILIES and not program.syntax.definitions(node)
         is_sum = isinstance(node, Call) and node.label.startswith("reduce_sum")
-        has_effect = any(each.endswith(("_rng", "_lp")) for each in labels_in(*sized))
+        has_effect = calls_ending(WITH_EFFECTS, *sized)
         if sized and (is_stans or is_sum) and not has_effect:
             is_design = family in FAMILIES and FAMILIES[family].glm_of and variate.type.is_scalar
             size = f"{'rows' if is_design else 'size'}({unparse(*sized)})"
@@ -148,10 +135,10 @@ def skipping_empty_densities(program: Program) -> Program:
 def skipping_empty_loops(program: Program) -> Program:
     """Enters a loop only if it has a pass. The engine may turn one into the density of a slice."""
     edits = []
-    for loop in flatten(list(program.syntax.blocks.values())):
-        if loop.keyword == "for" and isinstance(passes := loop.expressions[0], Range):
+    for loop in program.syntax.all_statements():
+        passes = loop.expressions[0] if loop.keyword == "for" else None
+        if isinstance(passes, Range) and not calls_ending(WITH_EFFECTS, passes):
             first, last = map(unparse, passes.operands)
-            if not any(each.endswith(("_rng", "_lp")) for each in labels_in(passes)):
-                before = f"{{ if (({first}) <= ({last})) "
-                edits += [Edit(loop.start, loop.start, before), Edit(loop.end, loop.end, " }")]
+            before = f"{{ if (({first}) <= ({last})) "
+            edits += [Edit(loop.start, loop.start, before), Edit(loop.end, loop.end, " }")]
     return program.edited(edits)

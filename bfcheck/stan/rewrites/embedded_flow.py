@@ -7,20 +7,26 @@ the `break` if there is only one `return`, and a `break` leaves only the nearest
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from bfcheck.stan.factors.branching import assigned_in
-from bfcheck.stan.language.calls import ADDING_TO_TARGET, definitions, is_inlined, reached_from
+from bfcheck.stan.language.calls import (
+    ADDING_TO_TARGET,
+    WITH_EFFECTS,
+    definitions,
+    is_inlined,
+    reached_from,
+)
 from bfcheck.stan.language.expressions import (
     Call,
     Expression,
     Name,
     Variable,
+    calls_ending,
     labels_in,
     unparse,
     variables_in,
     walk,
 )
 from bfcheck.stan.language.program import Edit, Program
-from bfcheck.stan.language.syntax import Function, Statement, Syntax, flatten
+from bfcheck.stan.language.syntax import Function, Statement, Syntax, assigned_in, flatten
 from bfcheck.stan.rewrites.editing import unused_name, with_functions
 
 
@@ -41,7 +47,7 @@ def _loops_with_returns(function: Function, *keywords: str) -> list[Statement]:
     return [each for each in loops if _returns(each.body)]
 
 
-def doubtful_returns(syntax: Syntax) -> list[Function]:
+def _doubtful_returns(syntax: Syntax) -> list[Function]:
     """Returns the functions in which the engine may run on past a `return`."""
 
     def is_doubtful(function: Function) -> bool:
@@ -58,14 +64,15 @@ def with_returns_obeyed(program: Program) -> Program:
     program = program.edited(_returning_zero(program))
     once = unused_name(program, "once")
     edits = []
-    for function in doubtful_returns(program.syntax):
-        for loop in _loops_with_returns(function, "while"):
+    for function in _doubtful_returns(program.syntax):
+        loops = _loops_with_returns(function, "while")
+        for loop in loops:
             # After a `for` loop, the compiler tests whether the function has returned.
             edits.append(Edit(loop.start, loop.start, f"for ({once}{loop.start} in 1:1) "))
         if len(returns := _returns(function.body)) == 1:
             twice = f"{{ {unparse(*returns)} {unparse(*returns)} }}"
             edits.append(Edit(returns[0].start, returns[0].end, twice))
-        if _loops_with_returns(function, "while"):
+        if loops:
             edits += _in_endless_loop(function)
     return program.edited(edits)
 
@@ -76,8 +83,8 @@ def _returning_zero(program: Program) -> Iterator[Edit]:
     It also runs no `void` function in `transformed data`.
     """
     syntax, ignored = program.syntax, unused_name(program, "ignored")
-    statements = list(flatten(list(syntax.blocks.values())))
-    early = set(doubtful_returns(syntax))
+    statements = syntax.all_statements()
+    early = set(_doubtful_returns(syntax))
     early |= reached_from(syntax, syntax.statements("transformed data"))
     for function in early:
         name = function.result.name
@@ -134,21 +141,19 @@ def with_callees_first(program: Program) -> Program:
     return program.rearranged([*spans, (done, len(program.text))])
 
 
-def changing_arguments(syntax: Syntax) -> list[tuple[Variable, Expression]]:
+def _changing_arguments(syntax: Syntax) -> list[tuple[Variable, Expression]]:
     """Returns the values like `1 + normal_rng(0, 1)` that go to a function which is copied.
 
     The compiler puts the whole expression wherever the function reads its argument.
     """
     return [
         (argument, value)
-        for call in (syntax.nodes() if syntax.functions else ())
+        for call in syntax.nodes()
         if isinstance(call, Call)
         for function in syntax.definitions(call)[:1]
         if len(function.arguments) == len(call.operands)
         for argument, value in zip(function.arguments, call.operands, strict=True)
-        if any(
-            each == "target" or each.endswith(("_rng", "_jacobian")) for each in labels_in(value)
-        )
+        if "target" in labels_in(value) or calls_ending(("_rng", "_jacobian"), value)
         if is_inlined(syntax, function.result.name)
     ]
 
@@ -156,7 +161,7 @@ def changing_arguments(syntax: Syntax) -> list[tuple[Variable, Expression]]:
 @lru_cache(maxsize=64)
 def with_arguments_evaluated_once(program: Program) -> Program:
     """Passes each through a function that only returns it. The compiler stores a result."""
-    if not (changing := changing_arguments(program.syntax)):
+    if not (changing := _changing_arguments(program.syntax)):
         return program
     stem = unused_name(program, "held")
     edits, functions = [], {}
@@ -168,14 +173,14 @@ def with_arguments_evaluated_once(program: Program) -> Program:
     return with_functions(program.edited(edits), " ".join(functions.values()))
 
 
-def loops_over_containers(syntax: Syntax) -> list[Statement]:
+def _loops_over_containers(syntax: Syntax) -> list[Statement]:
     """Returns the loops over an array of containers, whose length the engine may get wrong."""
     found = []
-    for loop in flatten(list(syntax.blocks.values())):
+    for loop in syntax.all_statements():
         if loop.keyword != "for" or not (over := loop.expressions[0]).type.array_rank:
             continue
         is_nested = over.type.array_rank > 1 or over.type.base not in ("int", "real")
-        has_effect = any(each.endswith(("_rng", "_lp")) for each in labels_in(over))
+        has_effect = calls_ending(WITH_EFFECTS, over)
         if is_nested and not has_effect and not assigned_in(loop) & variables_in(over):
             found.append(loop)
     return found
@@ -183,7 +188,7 @@ def loops_over_containers(syntax: Syntax) -> list[Statement]:
 
 @lru_cache(maxsize=64)
 def looping_by_index(program: Program) -> Program:
-    while loops := loops_over_containers(program.syntax):
+    while loops := _loops_over_containers(program.syntax):
         loop, index = loops[0], unused_name(program, "position")
         (over,), guard = loop.expressions, loop.body[0].guard
         assert guard and guard.variable

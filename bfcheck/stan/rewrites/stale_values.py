@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from bfcheck.stan.factors.branching import assigned_in, undecided_statements
+from bfcheck.stan.factors.branching import undecided_statements
 from bfcheck.stan.language.calls import definitions
 from bfcheck.stan.language.expressions import (
     INT,
@@ -16,21 +16,28 @@ from bfcheck.stan.language.expressions import (
     Name,
     Operation,
     Variable,
-    labels_in,
+    calls_ending,
     split_indices,
     unparse,
     variables_in,
     walk,
 )
 from bfcheck.stan.language.program import Edit, Program
-from bfcheck.stan.language.syntax import Assignment, Declaration, Statement, Syntax, flatten
+from bfcheck.stan.language.syntax import (
+    Assignment,
+    Declaration,
+    Statement,
+    Syntax,
+    assigned_in,
+    flatten,
+)
 from bfcheck.stan.rewrites.editing import unused_name
 from bfcheck.stan.rewrites.supplied import supplied_names
 
 _AXES = {"int": 0, "real": 0, "vector": 1, "row_vector": 1, "matrix": 2}
 
 
-def stale_variables(syntax: Syntax) -> dict[Statement, list[Variable]]:
+def _stale_variables(syntax: Syntax) -> dict[Statement, list[Variable]]:
     """Returns what each undecided statement assigns that may have had a value before it."""
     undecided = undecided_statements(syntax)
     everywhere = _assignments(*syntax.blocks.values()) if undecided else {}
@@ -63,7 +70,7 @@ def _assignments(*statements: Statement) -> Counter[Variable]:
 
 @lru_cache(maxsize=64)
 def without_stale_values(program: Program) -> Program:
-    stale = stale_variables(program.syntax)
+    stale = _stale_variables(program.syntax)
     # Where statements end together, the inner one is closed first.
     ends = (
         Edit(each.end, each.end, f" {' '.join(map(_assigned_again, stale[each]))} }}")
@@ -99,11 +106,10 @@ def generates_from_stale_values(program: Program) -> bool:
     It keeps the stale value of a variable that is written out with the draws. And it never finishes
     building `real z = 0; while (z < 3) z += uniform_rng(0, 1);`.
     """
-    for statement, variables in stale_variables(program.syntax).items():
+    for statement, variables in _stale_variables(program.syntax).items():
         if any(each.origin == "generated quantities" for each in variables):
             return True
-        called = labels_in(*flatten([statement]))
-        if statement.keyword == "while" and any(each.endswith("_rng") for each in called):
+        if statement.keyword == "while" and calls_ending("_rng", *flatten([statement])):
             return True
     return False
 
@@ -117,9 +123,10 @@ def _assigned_again(variable: Variable) -> str:
     return f"if (num_elements({name}) > 0) {first} = {first};"
 
 
-def overlapping_assignments(syntax: Syntax) -> list[Assignment]:
-    """Returns those like `z[2:] = z[:2];`, in which the engine may read what it just wrote."""
-    statements = list(flatten(list(syntax.blocks.values())))
+@lru_cache(maxsize=64)
+def with_overlaps_copied(program: Program) -> Program:
+    """Copies the value in `z[2:] = z[:2];`, or the engine may read what it has just written."""
+    statements = program.syntax.all_statements()
     # The compiler puts `z` in place of `y` after `y = z;`.
     copying = [
         each
@@ -127,8 +134,8 @@ def overlapping_assignments(syntax: Syntax) -> list[Assignment]:
         if isinstance(each, Declaration | Assignment) and isinstance(each.value, Name)
     ]
     copies = assigned_in(*copying) | {each for each in copying if isinstance(each, Declaration)}
-    return [
-        each
+    values = [
+        each.value
         for each in statements
         if isinstance(each, Assignment) and each.operator == "="
         if not all(index.type == INT for index in split_indices(each.left)[1])
@@ -136,9 +143,4 @@ def overlapping_assignments(syntax: Syntax) -> list[Assignment]:
         if not isinstance(each.value, Operation) or each.value.label in ("'", "?")
         if variables_in(each.value) & (assigned_in(each) | copies)
     ]
-
-
-@lru_cache(maxsize=64)
-def with_overlaps_copied(program: Program) -> Program:
-    values = (each.value for each in overlapping_assignments(program.syntax))
     return program.edited(Edit(each.start, each.end, f"{{{unparse(each)}}}[1]") for each in values)

@@ -12,7 +12,7 @@ from bfcheck.stan.rewrites.editing import unused_name
 
 def refuse_repeated_effects(program: Program, tilde: Tilde) -> None:
     """Refuses an `_lp` call in a truncated statement, whose operands are evaluated repeatedly."""
-    for name in sorted(each for each in labels_in(tilde) if each.endswith("_lp")):
+    if name := min((each for each in labels_in(tilde) if each.endswith("_lp")), default=""):
         raise InputError(
             f"a truncated statement runs `{name}` more than once, and each run adds to the target",
             *program.place_at(tilde.start),
@@ -36,7 +36,8 @@ def written_out(
     tests, guard, count = {"lower": f"{variate} <", "upper": f"{variate} >"}, "", ""
     if is_container:
         tests = {"lower": f"min{variate} <", "upper": f"max{variate} >"}
-        guard, count = f"if (size{variate} > 0) ", f"size{variate} * " * (not containers)
+        guard = f"if (size{variate} > 0) "
+        count = "" if containers else f"size{variate} * "
     loop, arguments = "", unparse(*tilde.arguments)
     if containers and len(tilde.truncation) == 2:
         # The logs of products cannot be subtracted, so each element has its own normaliser.
@@ -59,8 +60,9 @@ def _log_mass(syntax: Syntax, tilde: Tilde, arguments: str) -> str:
         is_discrete = own.arguments[0].type.base == "int"
 
     def cdf(suffix: str, side: str) -> str:
-        # The lower limit itself is in the range.
-        at = f"({unparse(limits[side])})" + " - 1" * (is_discrete and side == "lower")
+        at = f"({unparse(limits[side])})"
+        if is_discrete and side == "lower":
+            at += " - 1"  # The lower limit itself is in the range.
         return f"{family}_{suffix}({at} | {arguments})"
 
     if len(limits) == 2:

@@ -61,7 +61,8 @@ def _changes(syntax: Syntax) -> Iterator[tuple[str, Edit]]:
     divisions = [each for each in syntax.nodes() if getattr(each, "label", "") == "/"]
     in_division: set[Node] = set()
     for division in divisions:
-        in_division.update(() if division in in_division else walk(division))
+        if division not in in_division:
+            in_division.update(walk(division))
     for node in syntax.nodes():
         if isinstance(node, Call) and node in in_division and _is_ambiguous(node):
             continue
@@ -70,7 +71,7 @@ def _changes(syntax: Syntax) -> Iterator[tuple[str, Edit]]:
         elif isinstance(node, Call):
             is_own = node.label in syntax.functions
             new = own.get(node.label, node.label) if is_own else _new_name(node, syntax)
-            old = f"`{node.label}`" + " with a comma" * (new == node.label)
+            old = f"`{node.label}` with a comma" if new == node.label else f"`{node.label}`"
             yield from ((old, edit) for edit in _call_edits(node, new))
 
 
@@ -83,13 +84,14 @@ def _is_ambiguous(call: Call) -> bool:
 def _own_densities(syntax: Syntax) -> dict[str, str]:
     """Returns new names for the user's `_log` functions that a `~` statement relies on."""
     names = {}
-    for tilde in (each for each in syntax.tildes() if not is_built_in(each.distribution)):
+    for tilde in syntax.tildes():
         family = tilde.distribution
-        for old in () if syntax.definitions(tilde) else syntax.functions.get(f"{family}_log", ()):
-            is_discrete = old.arguments and old.arguments[0].type.base == "int"
+        overloads = syntax.functions.get(f"{family}_log")
+        if overloads and not is_built_in(family) and not syntax.definitions(tilde):
+            arguments = overloads[-1].arguments
+            is_discrete = arguments and arguments[0].type.base == "int"
             names[f"{family}_log"] = f"{family}_{'lpmf' if is_discrete else 'lpdf'}"
-        for kind in ("cdf", "ccdf") if f"{family}_log" in names else ():
-            names[f"{family}_{kind}_log"] = f"{family}_l{kind}"
+            names |= {f"{family}_{kind}_log": f"{family}_l{kind}" for kind in ("cdf", "ccdf")}
     return {old: new for old, new in names.items() if old in syntax.functions}
 
 

@@ -200,4 +200,7 @@ def _has_shape_of(argument: Variable, value: Any) -> bool:
 
 
 def _mismatch(argument: Variable, is_integer: bool) -> int:
-    return 100 * (not is_integer) if argument.type.base == "int" else is_integer
+    """An integer may be promoted to a real. A real for an integer is the last resort."""
+    if argument.type.base == "int":
+        return 0 if is_integer else 100
+    return 1 if is_integer else 0

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bfcheck.stan.factors.branching import assigned_in
 from bfcheck.stan.factors.densities import density_suffix
 from bfcheck.stan.families.numerics import log_diff_exp
 from bfcheck.stan.language import expressions as tree
@@ -21,6 +20,7 @@ from bfcheck.stan.language.syntax import (
     Statement,
     Syntax,
     Tilde,
+    assigned_in,
 )
 from bfcheck.stan.tracing.containers import (
     Matrix,
@@ -147,7 +147,9 @@ class Interpreter(Evaluator):
         constant, weights = summands(value) if isinstance(value, Node) else (value, {})
         condition = both(self._frame.outer, self._frame.live)
         if isinstance(condition, Node):
-            parts = [*weights.items(), *[(constant, 1.0)] * (bool(constant) or not weights)]
+            parts: list[tuple[Any, float]] = list(weights.items())
+            if constant or not parts:
+                parts.append((constant, 1.0))
             weights = {Node(guarded, (condition, part)): weight for part, weight in parts}
         else:
             self.constant += constant
@@ -207,7 +209,8 @@ class Interpreter(Evaluator):
             operator = "%/%" if is_whole else statement.operator[:-1]
             value = operated(operator, self.evaluate(statement.left), value)
         # A variable that exists only under the present condition needs no merging.
-        condition = frame.live is frame.declared_under.get(variable, True) or frame.live
+        is_local = frame.live is frame.declared_under.get(variable, True)
+        condition = True if is_local else frame.live
         if positions:
             indices = self.indices(positions)
             if statement.left.operands[0] is not name and any(
@@ -272,7 +275,8 @@ class Interpreter(Evaluator):
         frame.broken, frame.continued, self._repetition = outer
 
     def _giving(self, variable: Variable, values: Iterable[Any]) -> Iterator[None]:
-        for self.values[variable] in values:
+        for value in values:
+            self.values[variable] = value
             yield
 
     def _while(self, condition: tree.Expression) -> Iterator[None]:
@@ -354,8 +358,7 @@ def _value_alone(syntax: Syntax, function: Function, *arguments: Any) -> Any:
 @lru_cache(maxsize=1024)
 def _may_change(loop: Statement, last: tree.Expression) -> bool:
     """Whether it matters that Stan evaluates the end of the range again for each pass."""
-    has_effect = any(name.endswith("_lp") for name in tree.labels_in(last))
-    return has_effect or bool(assigned_in(loop) & tree.variables_in(last))
+    return tree.calls_ending("_lp", last) or bool(assigned_in(loop) & tree.variables_in(last))
 
 
 def _copied(value: Any) -> Any:

@@ -152,7 +152,7 @@ def _log_mix(share: Any, *densities: Any) -> Any:
     return add_up(np.array([_reduced(log_sum_exp, each) for each in mixtures], object))
 
 
-def log_softmax(values: Any) -> Any:
+def _log_softmax(values: Any) -> Any:
     return operated("-", values, _reduced(log_sum_exp, values))
 
 
@@ -282,7 +282,7 @@ def _dims(value: Any) -> Any:
     """A vector counts as a matrix with one column, and a row vector as one with one row."""
     shape = list(np.shape(value))
     if type(value) in (Vector, RowVector):
-        shape.insert(len(shape) - (type(value) is RowVector), 1)
+        shape.insert(-1 if type(value) is RowVector else len(shape), 1)
     return np.array(shape, int)
 
 
@@ -350,8 +350,8 @@ FUNCTIONS: dict[str, Function] = {
     "sd": lambda x: apply(np.sqrt, _variance(x)),
     "log_sum_exp": _log_sum_exp,
     "log_mix": _log_mix,
-    "log_softmax": log_softmax,
-    "softmax": lambda x: elementwise(np.exp, log_softmax(x)),
+    "log_softmax": _log_softmax,
+    "softmax": lambda x: elementwise(np.exp, _log_softmax(x)),
     "cumulative_sum": _cumulative_sum,
     "dot_product": dot,
     "dot_self": _dot_self,

@@ -37,7 +37,7 @@ class Node:
             # In `y - x` the first comes last, and in `y[t - 1] - y[t]` the later element does.
             names = list(dict.fromkeys(each.name for each in reversed(new)))
             for each in sorted(new, key=lambda each: (names.index(each.name), each.index)):
-                each.rank = each.rank or next(_first_uses) + _LAST * each.comes_last
+                each.rank = each.rank or next(_first_uses) + (_LAST if each.comes_last else 0)
         self.latest = max(found, key=lambda each: each.rank) if len(found) > 1 else found[0]
 
 

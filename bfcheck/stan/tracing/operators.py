@@ -35,7 +35,7 @@ def as_number(truth: Any) -> Any:
     return truth * 1
 
 
-def whole_quotient(dividend: Any, divisor: Any) -> Any:
+def _whole_quotient(dividend: Any, divisor: Any) -> Any:
     return np.trunc(np.divide(dividend, divisor))
 
 
@@ -83,7 +83,7 @@ def on_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
 inverse = on_numbers(lambda matrix: as_kind(np.linalg.inv(matrix), Matrix))
 
 
-def quotient(left: Any, right: Any) -> Any:
+def _quotient(left: Any, right: Any) -> Any:
     is_algebra = type(right) is Matrix and isinstance(left, np.ndarray)
     return product(left, inverse(right)) if is_algebra else elementwise(np.divide, left, right)
 
@@ -109,10 +109,10 @@ def operated(operator: str, *operands: Any) -> Any:
 
 _ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "+": np.add, "-": np.subtract, ".*": np.multiply, "./": np.divide, "^": np.float_power,
-    ".^": np.float_power, "%": np.fmod, "%/%": whole_quotient,
+    ".^": np.float_power, "%": np.fmod, "%/%": _whole_quotient,
 }  # fmt: skip
 _OTHERS: dict[str, Callable[..., Any]] = {
     "*": product,
-    "/": quotient,
+    "/": _quotient,
     "\\": lambda left, right: product(inverse(left), right),
 }

@@ -19,7 +19,8 @@ def call_solver(name: str, function: Callable[..., Any], arguments: list[Any]) -
         sliced, _, *shared = arguments
         return function(sliced, 1, len(sliced), *shared)
     if _ODE.fullmatch(name):
-        return _solved(function, Vector, arguments[:3], arguments[3 + 3 * name.endswith("_tol") :])
+        shared = arguments[6:] if name.endswith("_tol") else arguments[3:]
+        return _solved(function, Vector, arguments[:3], shared)
     if _OLD_ODE.fullmatch(name):
         return _solved(function, np.ndarray, arguments[:3], arguments[3:6])
     return NotImplemented

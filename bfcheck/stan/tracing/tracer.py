@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Bools, Data
-from bfcheck.stan.factors.branching import assigned_in
 from bfcheck.stan.language import expressions as tree
+from bfcheck.stan.language.calls import ADDING_TO_TARGET
 from bfcheck.stan.language.program import Program
-from bfcheck.stan.language.syntax import Declaration, Statement, flatten
+from bfcheck.stan.language.syntax import Declaration, assigned_in, flatten
 from bfcheck.stan.tracing.containers import KINDS, as_kind, converted, flat, is_symbolic
 from bfcheck.stan.tracing.execution import Interpreter, Term
 from bfcheck.stan.tracing.graph import Unknown, Untraceable
@@ -113,11 +113,8 @@ def _run_as_far_as_needed(run: Interpreter, block: str) -> None:
             run.run([statement])
         except Untraceable as problem:
             inner = list(flatten([statement]))
-            if any(name.endswith(("_lp", "_jacobian")) for name in tree.labels_in(*inner)):
+            if tree.calls_ending(ADDING_TO_TARGET, *inner):
                 raise
             run.recover()
-            run.values |= dict.fromkeys(_set_by(inner), problem)
-
-
-def _set_by(statements: list[Statement]) -> set[tree.Variable]:
-    return assigned_in(*statements) | {each for each in statements if isinstance(each, Declaration)}
+            declared = (each for each in inner if isinstance(each, Declaration))
+            run.values |= dict.fromkeys([*assigned_in(statement), *declared], problem)
