@@ -1,14 +1,11 @@
-"""bfcheck's cost beside that of its first release and of R, and how it scales.
+"""bfcheck's cost beside that of R, and how it scales.
 
 Usage: python -m benchmarks.speed R_PREFIX [PART...], with parts from `PARTS`.
 """
 
 import io
 import json
-import shutil
-import subprocess
 import sys
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -21,7 +18,6 @@ import yaml
 from benchmarks.measuring import BFCHECK, ROOT, cold, measure, print_table, rscript
 from bfcheck.base.arrays import Floats
 
-FIRST_RELEASE = "6f30b98"
 TURTLES = ROOT / "audits" / "turtles.yaml"
 EXAMPLES = {
     "turtles": TURTLES,
@@ -35,26 +31,6 @@ FITTED = {
 }
 SEEDS = range(1, 11)
 DATA_SETS, FITS, FITS_IN_R = 3, 20, 8
-ROUNDS = {"turtles": 5, "reading times": 1}
-"""A shared machine's speed drifts, so rivals take turns and ratios are taken within a round."""
-
-
-def _first_release(folder: Path) -> Path:
-    """Unpacks it, with the reading-times example in a form that it can run."""
-    archive = subprocess.run(
-        ["git", "archive", FIRST_RELEASE], cwd=ROOT, capture_output=True, check=True
-    )
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(release := folder / "release", filter="data")
-    example = shutil.copytree(
-        EXAMPLES["reading times"].parent, release / "audits" / "reading_times"
-    )
-    shutil.copy(ROOT / "benchmarks" / "reading_times.py", example)
-    models = {name: {"stan": f"{name}.stan", "data": f"{name}.json"} for name in ("null", "effect")}
-    _write_audit(example / "audit.yaml", models=models, simulator="reading_times.py:simulate")
-    for root in (release, ROOT):  # Neither is to be timed while Python compiles it.
-        subprocess.run([sys.executable, "-m", "compileall", "-q", root / "bfcheck"], check=True)
-    return release
 
 
 def _write_audit(path: Path, **keys: Any) -> None:
@@ -77,32 +53,14 @@ def verdicts(_: Path, __: Path) -> None:
     print_table(columns, (row(*each) for each in EXAMPLES.items()))
 
 
-def audits(_: Path, folder: Path) -> None:
-    release = _first_release(folder)
-
-    def row(title: str, rounds: int) -> list[str]:
-        path, seeds = EXAMPLES[title], SEEDS[:rounds]
-        rivals = ((release / path.relative_to(ROOT), release), (path, ROOT))
-        then, now = np.transpose(
-            [
-                [cold("run", x, "--seed", seed, source=root).cpu for x, root in rivals]
-                for seed in seeds
-            ]
-        )
-        return [title, f"{np.median(then):.1f}", f"{np.median(now):.1f}", _with_range(then / now)]
-
-    columns = ["CPU-s to a pass", FIRST_RELEASE, "now", "ratio"]
-    print_table(columns, (row(*each) for each in ROUNDS.items()))
-
-
-def _fits(source: Path, program: Path, data_files: list[Path], folder: Path) -> Floats:
+def _fits(program: Path, data_files: list[Path], folder: Path) -> Floats:
     """Audits a program against itself on fixed data. Returns rows as `fits.R` does."""
     (folder / "same.py").write_text('def simulate(model, data, rng):\n    return {"data": {}}\n')
     rows = []
     for number, file in enumerate(data_files, 1):
         models, path = dict.fromkeys("AB", str(program)), folder / "same.yaml"
         _write_audit(path, models=models, data=str(file), simulator="same.py:simulate", lint=False)
-        run = partial(cold, "run", path, "--format", "csv", "--simulations", source=source)
+        run = partial(cold, "run", path, "--format", "csv", "--simulations")
         whole, start_up = run(1 + FITS // 2), run(1)
         table = np.genfromtxt(io.StringIO(whole.output), delimiter=",", names=True)[1:]
         cpu = (whole.cpu - start_up.cpu) / FITS
@@ -120,8 +78,6 @@ def _summary(rows: Floats) -> tuple[float, float, float]:
 
 
 def fits(prefix: Path, folder: Path) -> None:
-    release = _first_release(folder)
-
     def rows() -> Iterator[list[str]]:
         for title, program in FITTED.items():
             export = [EXAMPLES[title], "--simulations", DATA_SETS, "--out", title]
@@ -132,12 +88,11 @@ def fits(prefix: Path, folder: Path) -> None:
                 file.write_text(json.dumps(own | json.loads(file.read_text())))
             rscript(prefix, folder, "fits.R", program, FITS_IN_R, *files)
             found = {
-                "now": _summary(_fits(ROOT, program, files, folder)),
-                FIRST_RELEASE: _summary(_fits(release, program, files, folder)),
+                "bfcheck": _summary(_fits(program, files, folder)),
                 "R": _summary(np.loadtxt(folder / "fits.csv", delimiter=",", skiprows=1)),
             }
             for rival, (cpu, reported, spread) in found.items():
-                ratio = cpu * reported**2 / (found["now"][0] * found["now"][1] ** 2)
+                ratio = cpu * reported**2 / (found["bfcheck"][0] * found["bfcheck"][1] ** 2)
                 yield [
                     title,
                     rival,
@@ -153,7 +108,7 @@ def fits(prefix: Path, folder: Path) -> None:
         "CPU-s a fit",
         "reported error",
         "SD over seeds",
-        "CPU × error², ÷ now",
+        "CPU × error², ÷ bfcheck's",
     ]
     print_table(columns, rows())
 
@@ -199,7 +154,7 @@ def scaling(_: Path, folder: Path) -> None:
     print_table(["command", "wall s", "CPU-s", "MB"], rows())
 
 
-PARTS = {part.__name__: part for part in (verdicts, audits, fits, workers, scaling)}
+PARTS = {part.__name__: part for part in (verdicts, fits, workers, scaling)}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

@@ -13,8 +13,8 @@ from bfcheck.base.disk import shortage
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.base.version import __version__
 from bfcheck.cli import interrupts
+from bfcheck.cli.arguments import StrictCommand, with_groups
 from bfcheck.cli.exits import Exit, print_error
-from bfcheck.cli.repeats import StrictCommand
 
 Arguments = ParamSpec("Arguments")
 _BUG = "This is a bug in bfcheck, and says nothing about your models. Please report it."
@@ -65,9 +65,8 @@ _COMMANDS = (
 )
 """In the order of `--help`. Each is the function of that name, in the module of that name."""
 for name in _COMMANDS.split():
-    app.command(cls=StrictCommand)(
-        _guarded(getattr(import_module(f"bfcheck.cli.commands.{name}"), name))
-    )
+    function = getattr(import_module(f"bfcheck.cli.commands.{name}"), name)
+    app.command(cls=StrictCommand)(_guarded(with_groups(function)))
 
 
 def _print_version(wanted: bool) -> None:

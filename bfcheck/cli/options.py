@@ -1,37 +1,22 @@
-"""Options that several commands share."""
+"""Options that several commands share.
+
+Those that always come together are the parameters of one function, which a `Group` names.
+"""
 
 import math
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
+from bfcheck.cli.arguments import Group
+from bfcheck.cli.output import Output
+from bfcheck.inputs.answers import answers_typed
+from bfcheck.records.options import Answers
 from bfcheck.report.formats import Content, suitable_formats
 
-
-class Engine(StrEnum):
-    embedded = "embedded"
-    cmdstan = "cmdstan"
-
-
-class Image(StrEnum):
-    svg = "svg"
-    png = "png"
-    pdf = "pdf"
-
-
-def _format_option(*contents: Content) -> Any:
-    """Returns `--format`, with the choices that suit a result with these contents."""
-    choices = suitable_formats(*contents)
-
-    def parse(name: str) -> str:
-        if name not in choices:
-            raise BadParameter(f"{name!r} is not one of {', '.join(map(repr, choices))}.")
-        return name
-
-    advice = "Repeat it with --output to write several. The default goes by the output's extension."
-    return Option("--format", "-f", metavar="|".join(choices), parser=parse, help=advice)
+Engine = Literal["embedded", "cmdstan"]
+Image = Literal["svg", "png", "pdf"]
 
 
 def _above_one(threshold: float) -> float:
@@ -61,18 +46,6 @@ Observed = Annotated[
         help=f"The observed data, {DATA_FORMATS}. They override fixed data.",
     ),
 ]
-Levels = Annotated[
-    list[str] | None,
-    Option(metavar="NAME=A,B", help="The labels of a column, in the order of their codes."),
-]
-SetValues = Annotated[
-    list[str] | None,
-    Option("--set", metavar="K=5", help="A value of the data that the table does not hold."),
-]
-Real = Annotated[
-    list[str] | None,
-    Option(metavar="NAME=X", help="A value in a column that is real, though it looks otherwise."),
-]
 Sheet = Annotated[
     str | None,
     Option(metavar="NAME", help="The sheet of a workbook, or the data frame of an RData file."),
@@ -96,21 +69,6 @@ Outcome = Annotated[
         help="The data to simulate. The default is all that the likelihood describes.",
     ),
 ]
-Formats = Annotated[list[str] | None, _format_option()]
-TestFormats = Annotated[list[str] | None, _format_option("tests")]
-RunFormats = Annotated[list[str] | None, _format_option("tests", "simulations")]
-Outputs = Annotated[
-    list[Path] | None,
-    Option(
-        "--output",
-        "-o",
-        metavar="FILE",
-        help="Write the result here. A .pdf, .svg or .png file gets its figure.",
-    ),
-]
-Figures = Annotated[Path | None, Option(metavar="DIR", help="Export the figures into this folder.")]
-FigureFormat = Annotated[Image, Option(help="The kind of file for --figures.")]
-Plots = Annotated[bool, Option(help="Draw plots in the terminal report.")]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Replaces the audit's seed.")]
 Simulations = Annotated[
     str | None, Option(metavar="N|auto", help="Replaces the audit's number of simulations.")
@@ -120,3 +78,63 @@ Workers = Annotated[
     Option(min=1, max=1024, metavar="N", help="Processes to use. The default is every core."),
 ]
 EngineChoice = Annotated[Engine | None, Option("--engine", help="Replaces the audit's engine.")]
+
+
+def _answers(
+    levels: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=A,B", help="The labels of a column, in the order of their codes."),
+    ] = None,
+    values: Annotated[
+        list[str] | None,
+        Option("--set", metavar="K=5", help="A value of the data that the table does not hold."),
+    ] = None,
+    real: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=X", help="A value in a column that is real, though it looks otherwise."
+        ),
+    ] = None,
+    sheet: Sheet = None,
+) -> Answers:
+    return answers_typed(levels, values, real, sheet)
+
+
+DataAnswers = Annotated[Answers, Group(_answers)]
+
+
+def _output(*contents: Content) -> Group:
+    """Returns the options of a command whose result has these contents."""
+    choices = suitable_formats(*contents)
+    advice = "Repeat it with --output to write several. The default goes by the output's extension."
+    where = "Write the result here. A .pdf, .svg or .png file gets its figure."
+
+    def parse(name: str) -> str:
+        if name not in choices:
+            raise BadParameter(f"{name!r} is not one of {', '.join(map(repr, choices))}.")
+        return name
+
+    def make(
+        formats: Annotated[
+            list[str] | None,
+            Option("--format", "-f", metavar="|".join(choices), parser=parse, help=advice),
+        ] = None,
+        outputs: Annotated[
+            list[Path] | None, Option("--output", "-o", metavar="FILE", help=where)
+        ] = None,
+        figures: Annotated[
+            Path | None, Option(metavar="DIR", help="Export the figures into this folder.")
+        ] = None,
+        figure_format: Annotated[Image, Option(help="The kind of file for --figures.")] = "svg",
+        plots: Annotated[bool, Option(help="Draw plots in the terminal report.")] = True,
+    ) -> Output:
+        return Output(formats or [], outputs or [], choices, figures, figure_format, plots=plots)
+
+    return Group(make, () if "plots" in contents else ("figures", "figure_format", "plots"))
+
+
+PlainOutput = Annotated[Output, _output()]
+AnalysisOutput = Annotated[Output, _output("plots")]
+VerdictOutput = Annotated[Output, _output("plots", "tests")]
+RunOutput = Annotated[Output, _output("plots", "tests", "simulations")]
+LintOutput = Annotated[Output, _output("tests")]

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from bfcheck.base.disk import write_file
@@ -14,8 +15,9 @@ from bfcheck.cli.exits import Exit, print_error
 from bfcheck.cli.figures import IMAGE_KINDS, save_combined, save_figures
 from bfcheck.records.base import Record
 from bfcheck.report.document import Report
-from bfcheck.report.formats import FORMATS, Content, suitable_formats
+from bfcheck.report.formats import FORMATS
 from bfcheck.report.github import workflow_commands
+from bfcheck.store.sealed import stored_fields
 
 _BY_EXTENSION = {suffix: name for name, each in FORMATS.items() for suffix in each.extensions}
 _WIDEST = 120
@@ -24,37 +26,50 @@ _WIDEST = 120
 class Output:
     """The output options of a command.
 
-    A command makes this before its work starts, so that a mistake in them wastes no time.
-    `inputs` are the files not to overwrite, and `contents` says what the result will have.
+    They are checked before its work starts, so that a mistake in them wastes no time.
     """
 
     def __init__(
         self,
-        formats: Sequence[str] | None,
-        files: Sequence[Path] | None,
-        inputs: Iterable[Path | None] = (),
-        *contents: Content,
-        plots: bool = True,
+        formats: Sequence[str],
+        files: Sequence[Path],
+        suitable: Sequence[str],
+        figures: Path | None,
+        figure_format: str,
+        *,
+        plots: bool,
     ) -> None:
-        formats, files = list(formats or ()), list(files or ())
         self._images = [x for x in files[len(formats) :] if x.suffix.lower()[1:] in IMAGE_KINDS]
         files = [each for each in files if each not in self._images]
-        for file in files[len(formats) :]:
-            formats.append(_BY_EXTENSION.get(file.suffix.lower(), "terminal"))
-        if len(formats) > len(files) + 1:
+        by_extension = [_BY_EXTENSION.get(each.suffix.lower(), "terminal") for each in files]
+        self._formats = [*formats, *by_extension[len(formats) :]]
+        self._files = list(zip(self._formats, files, strict=False))
+        self._on_stdout = self._formats[len(files) :]
+        if len(self._on_stdout) > 1:
             fix = "Give an `--output` after each other `--format`."
             raise InputError("only one format can go to stdout", fix=fix)
-        self._formats, self._plots = formats, plots
-        self._files = list(zip(formats, files, strict=False))
-        self._on_stdout = formats[len(files) :] or ["terminal"] * ("terminal" not in formats)
-        taken, suitable = {path.resolve() for path in inputs if path}, suitable_formats(*contents)
-        for name, file in [*self._files, *(("terminal", each) for each in self._images)]:
+        if not self._on_stdout and "terminal" not in self._formats:
+            self._on_stdout = ["terminal"]
+        self._figures, self._figure_format, self._plots = figures, figure_format, plots
+        self.require_formats(suitable, "this command cannot write")
+        self.protect()
+
+    def require_formats(self, suitable: Sequence[str], refusal: str) -> None:
+        for name, file in zip_longest(self._formats, (str(file) for _, file in self._files)):
+            if name not in suitable:
+                fix = f"It writes {listed(suitable, len(FORMATS))}."
+                raise InputError(f"{refusal} {name}", file, fix=fix)
+
+    def protect(self, *inputs: Path | None) -> None:
+        """Refuses to overwrite these files, or a stored run or analysis."""
+        taken = {path.resolve() for path in inputs if path}
+        for file in [*(file for _, file in self._files), *self._images]:
             if file.resolve() in taken:
                 why = "this output would overwrite an input, or another output"
                 raise InputError(why, str(file), fix="Choose another name.")
-            if name not in suitable:
-                fix = f"It writes {listed(suitable, len(FORMATS))}."
-                raise InputError(f"this command cannot write {name}", str(file), fix=fix)
+            if file.suffix == ".json" and stored_fields(file):
+                why = "this output would overwrite a stored result"
+                raise InputError(why, str(file), fix="Choose another name.")
             taken.add(file.resolve())
 
     def expect_runs(self, runs: Sequence[Path]) -> None:
@@ -65,35 +80,28 @@ class Output:
             require_one_run(runs)
 
     def publish(
-        self,
-        results: Iterable[Record],
-        run_folders: Sequence[Path] = (),
-        figures: Path | None = None,
-        figure_format: str = "svg",
-        *,
-        overview: bool = True,
+        self, results: Iterable[Record], stored: Sequence[Path] = (), *, overview: bool = True
     ) -> Exit:
         """Writes the results everywhere, and returns the exit code of their worst verdict.
 
-        `overview` says whether several results end with a table of them all in a terminal.
+        `stored` are their runs' folders or their own files. `overview` says whether several
+        results end with a table of them all in a terminal.
         """
-        from bfcheck.report.documents import document_of
+        from bfcheck.report.documents import report_of
 
-        report = Report([document_of(result) for result in results], run_folders)
-        # A refusal is on stderr already. Only an overview or a test report needs it again.
-        reports_tests = any(FORMATS[name].needs == "tests" for name in self._formats)
-        errors, saved = [], []
+        report, errors, saved = report_of(results, stored), [], []
         try:
             saved = [save_combined(report, each) for each in self._images]
-            saved += save_figures(report, figures, figure_format) if figures else []
+            if self._figures:
+                saved += save_figures(report, self._figures, self._figure_format)
         except InputError as error:
             errors.append(error)
+        # A refusal is on stderr already. Only an overview or a test report needs it again.
+        reports_tests = any(FORMATS[name].needs == "tests" for name in self._formats)
         if report.completed or (overview and report.overview) or reports_tests:
             for name, file in self._files:
+                link = relative(saved[0], file.parent) if saved and not report.overview else None
                 try:
-                    link = (
-                        relative(saved[0], file.parent) if saved and not report.overview else None
-                    )
                     linked = report._replace(figure_file=link)
                     write_file(file, self._render(name, linked, overview, is_stdout=False))
                 except InputError as error:

@@ -127,6 +127,8 @@ class Document(NamedTuple):
     """One of pass, fail, inconclusive, warning and error."""
     summary: Sequence[str] = ()
     """The reasons for the verdict."""
+    gist: str = ""
+    """What a list of results says of one that has no verdict."""
     causes: Sequence[str] = ()
     methods: str = ""
     provenance: Provenance | None = None
@@ -154,8 +156,8 @@ class Report(NamedTuple):
     """The documents that one command gives, which is what a format renders."""
 
     documents: Sequence[Document]
-    run_folders: Sequence[Path] = ()
-    """Where the simulations behind them are stored."""
+    stored: Sequence[Path] = ()
+    """Where they are stored, with any simulations behind them."""
     figure_file: str | None = None
     """Where the combined figure was written, from the folder of the file that is being rendered."""
 
@@ -168,7 +170,7 @@ class Report(NamedTuple):
     def overview(self) -> Table | None:
         """A row for each document, if there are several."""
         rows = [
-            [each.name, each.verdict.upper(), (each.causes or each.summary or [""])[0]]
+            [each.name, each.verdict.upper(), (each.causes or each.summary or [each.gist])[0]]
             for each in self.documents
         ]
         return Table("All audits", ["audit", "verdict", "why"], rows) if len(rows) > 1 else None

@@ -1,11 +1,14 @@
 """The file of a sensitivity or design analysis. Reading one needs no audit."""
 
+import re
 from pathlib import Path
 
 from bfcheck.records.base import Record
 from bfcheck.records.design import DesignResult
 from bfcheck.records.sensitivity import SensitivityResult
-from bfcheck.store.sealed import read_record
+from bfcheck.store.sealed import read_record, stored_fields
+
+_NAME = re.compile(r"(sensitivity|design)-[0-9a-f]+-[0-9a-f]+\.json")
 
 
 class Analysis(Record):
@@ -36,5 +39,12 @@ def analyses_in(folder: Path, prefix: str = "", key: str = "") -> list[Path]:
     return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
 
 
+def is_analysis(path: Path) -> bool:
+    """A damaged one is known by its name, and a renamed one by a field that both kinds have."""
+    if _NAME.fullmatch(path.name):
+        return True
+    return path.suffix == ".json" and "sensitivity" in stored_fields(path)
+
+
 def read_analysis(path: Path) -> Analysis | None:
-    return read_record(path, Analysis, "Run that analysis again.")
+    return read_record(path, Analysis, "analysis", "Run that analysis again.")

@@ -9,7 +9,7 @@ from pathlib import Path
 from bfcheck.base.disk import writing
 from bfcheck.base.errors import InputError
 from bfcheck.base.paths import RUNS, tidy
-from bfcheck.store.manifest import FILE, Manifest, read_manifest
+from bfcheck.store.manifest import FILE, Manifest, folder_of, read_manifest
 
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
@@ -31,8 +31,8 @@ def readable_runs(parent: Path = RUNS) -> Iterator[tuple[Path, Manifest]]:
                 yield folder, manifest
 
 
-def audit_path(folder: Path, manifest: Manifest) -> Path:
-    return tidy(folder.resolve() / manifest.audit_file)
+def audit_path(run: Path, manifest: Manifest) -> Path:
+    return tidy(folder_of(run).resolve() / manifest.audit_file)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from bfcheck.records.simulation import Design
 from bfcheck.store.sealed import read_record, write_atomically, write_record
 
 FILE = "run.json"
+_NAME = re.compile(r"run(-\d+\.\d[\w.-]*)?\.json")
 
 
 class Manifest(Record):
@@ -35,9 +36,19 @@ class Manifest(Record):
     result: AuditResult | None = None
 
 
-def read_manifest(folder: Path) -> Manifest | None:
+def is_manifest(path: Path) -> bool:
+    """Whether it is a folder's run.json, or the kept one of another release."""
+    return bool(_NAME.fullmatch(path.name)) and path.is_file()
+
+
+def folder_of(run: Path) -> Path:
+    """A run is named by its folder, or else by its manifest."""
+    return run.parent if is_manifest(run) else run
+
+
+def read_manifest(run: Path) -> Manifest | None:
     fix = "Move it away and run the audit again. The simulations beside it will be used."
-    return read_record(folder / FILE, Manifest, fix)
+    return read_record(run if is_manifest(run) else run / FILE, Manifest, "run", fix)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

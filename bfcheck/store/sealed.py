@@ -3,6 +3,7 @@
 import json
 import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,13 +18,13 @@ def _checksum(content: Any) -> int:
     return zlib.crc32(json.dumps(content, sort_keys=True).encode())
 
 
-def read_record(path: Path, kind: type[Stored], fix_if_damaged: str) -> Stored | None:
+def read_record(path: Path, kind: type[Stored], noun: str, fix_if_damaged: str) -> Stored | None:
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
             why = (
-                f"this run has format {stored['format']}, from a newer bfcheck; this one reads "
-                f"{FORMAT}"
+                f"this {noun} has format {stored['format']}, from a newer bfcheck; this one "
+                f"reads {FORMAT}"
             )
             raise InputError(why, str(path), fix="Upgrade bfcheck, or choose another `--out`.")
         if stored["crc32"] != _checksum(stored["run"]):
@@ -35,8 +36,16 @@ def read_record(path: Path, kind: type[Stored], fix_if_damaged: str) -> Stored |
         why = f"cannot be read: {error.strerror}"
         raise InputError(why, str(path), fix="Check its permissions.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        why = "this file is damaged, or is not a bfcheck run"
+        why = f"this file is damaged, or is not a bfcheck {noun}"
         raise InputError(why, str(path), fix=fix_if_damaged) from None
+
+
+def stored_fields(path: Path) -> set[str]:
+    """Returns the fields of the record in a file, or none if it holds no record."""
+    with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+        if path.is_file() and "crc32" in (stored := json.loads(path.read_bytes())):
+            return set(stored["run"])
+    return set()
 
 
 def write_record(path: Path, record: Record) -> None:

@@ -45,8 +45,20 @@ VARYING = [
     (r"(?<=version\n)─+", "─"),
     (r"A Pareto k above[^:]+?says so.\n", ""),
 ]
-SAMPLED = ("run-fail", "bf-bridge", "lint", "replay", "doctor")
-"""NUTS turns a last digit into other draws, so these have other numbers on other processors."""
+SAMPLED = {
+    "run-fail": r"priors|alpha|tolerance|simulations|lint|provenance|fits\.H0",
+    "bf-bridge": r"log_evidence\.H0|log_evidence\.H1\.estimate|log_bf|probability|modes|audit",
+    "lint": "",
+    "replay": r"number|simulation\.(index|true_model|data_checksum|evidence\.0)",
+    "doctor": "",
+}
+"""NUTS turns a last digit into other draws, so these have other numbers on other processors.
+
+Each has the paths in its JSON whose numbers are pinned all the same. "" stands for all.
+"""
+ROOM = {"run-fail": 0.011, "lint": 0.011, "doctor": 0.011, "bf-bridge": 0.04}
+"""For the Monte Carlo error of a mass or an evidence among those numbers."""
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 PRECISE_NUMBER = re.compile(r"-?\d+\.\d{7,}(?:e-?\d+)?")
 
 
@@ -86,16 +98,33 @@ def one_key_a_line(content):
     return "".join(f"{key}: {json.dumps(value)}\n" for key, value in content.items())
 
 
+def numbers_in(value, path=""):
+    """Yields each number with its path, also those within a text."""
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from numbers_in(each, f"{path}{key}.")
+    else:
+        yield from ((f"{path}{at}", float(x)) for at, x in enumerate(NUMBER.findall(str(value))))
+
+
+def steady_numbers(text, paths):
+    lines = (line.partition(": ") for line in text.partition("==> out.json\n")[2].splitlines())
+    content = {key: json.loads(value) for key, _, value in lines}
+    return {path: number for path, number in numbers_in(content) if re.match(paths, path)}
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_output_is_as_pinned(project, name):
     found, snapshot = output_of(project, name), SNAPSHOTS / f"{name}.txt"
     if os.environ.get("UPDATE_SNAPSHOTS"):
         snapshot.write_text(found, encoding="utf-8")
     pinned = snapshot.read_text(encoding="utf-8")
+    if name in SAMPLED:
+        ours, theirs = (steady_numbers(each, SAMPLED[name]) for each in (found, pinned))
+        assert theirs and ours == pytest.approx(theirs, abs=ROOM.get(name, 1e-6))
+        found, pinned = map(words_of, (found, pinned))
     if os.name == "nt":
         found, pinned = (re.sub(r"\\+", "/", each) for each in (found, pinned))
-    if name in SAMPLED:
-        found, pinned = map(words_of, (found, pinned))
     # The last digits of a float depend on the processor.
     assert PRECISE_NUMBER.sub("#", found) == PRECISE_NUMBER.sub("#", pinned)
     assert [float(each) for each in PRECISE_NUMBER.findall(found)] == pytest.approx(

@@ -7,16 +7,14 @@ from typer import Option
 
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
-from bfcheck.cli.output import Output
+from bfcheck.cli.running import pool_of
 
 
 def bf(
+    *,
     audit: options.AuditFile,
     data: options.Observed = None,
-    levels: options.Levels = None,
-    values: options.SetValues = None,
-    real: options.Real = None,
-    sheet: options.Sheet = None,
+    answers: options.DataAnswers,
     mcse: options.Mcse = None,
     partial: Annotated[
         int | None,
@@ -34,29 +32,19 @@ def bf(
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
     workers: options.Workers = None,
-    formats: options.TestFormats = None,
-    outputs: options.Outputs = None,
-    figures: options.Figures = None,
-    figure_format: options.FigureFormat = options.Image.svg,
-    plots: options.Plots = True,
+    output: options.VerdictOutput,
 ) -> Exit:
     """Compute the Bayes factors of observed data.
 
     Its HTML and Markdown reports include the stored audit, sensitivity and design analysis.
     Exits 3 when the estimate cannot be trusted.
     """
-    from bfcheck.inputs.answers import answers_typed
     from bfcheck.inputs.loading import load_with_observed
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
-    output = Output(formats, outputs, [*audit, data], "tests", plots=plots)
-    answers = answers_typed(levels, values, real, sheet)
-    loaded = load_with_observed(
-        audit, data, answers=answers, seed=seed, engine=engine and str(engine)
-    )
-    with Pool(workers, progress=Progress()) as pool:
+    output.protect(*audit, data)
+    loaded = load_with_observed(audit, data, answers=answers, seed=seed, engine=engine)
+    with pool_of(workers) as pool:
         result = bayes_factors(
             loaded,
             loaded.observed,
@@ -66,4 +54,4 @@ def bf(
             tests_fit=goodness_of_fit,
             run_folder=run,
         )
-    return output.publish([result], figures=figures, figure_format=figure_format)
+    return output.publish([result])

@@ -6,22 +6,20 @@ from typer import Option
 
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
-from bfcheck.cli.output import Output
 
 
 def cache(
+    *,
     clear: Annotated[
         bool, Option("--clear", help="Empty it. Stored runs are not touched.")
     ] = False,
-    formats: options.Formats = None,
-    outputs: options.Outputs = None,
+    output: options.PlainOutput,
 ) -> Exit:
     """Show or clear the cache that all audits share."""
     from bfcheck.base import cache as stored
     from bfcheck.base.paths import cache_folder
     from bfcheck.records.installation import CacheContents
 
-    output = Output(formats, outputs)
     if clear:
         stored.clear()
     sizes = {kind: sum(size for _, size, _ in stored.entries(kind)) for kind in stored.KINDS}

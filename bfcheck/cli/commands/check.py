@@ -9,12 +9,12 @@ from typer import Argument, Option
 
 from bfcheck.base.errors import InputError
 from bfcheck.cli import options
-from bfcheck.cli.audits import results_of
 from bfcheck.cli.exits import Exit
-from bfcheck.cli.output import Output
+from bfcheck.cli.running import results_of
 
 
 def check(
+    *,
     table: Annotated[
         Path, Argument(metavar="TABLE", help="A table with the columns true_model and log_bf.")
     ],
@@ -44,18 +44,14 @@ def check(
     max_failed: Annotated[
         float | None, Option(help="The share of rows that may be NA. The default is 0.05.")
     ] = None,
-    formats: options.TestFormats = None,
-    outputs: options.Outputs = None,
-    figures: options.Figures = None,
-    figure_format: options.FigureFormat = options.Image.svg,
-    plots: options.Plots = True,
+    output: options.VerdictOutput,
 ) -> Exit:
     """Audit a table of Bayes factors computed elsewhere."""
     from bfcheck.inputs.schema import Gate
     from bfcheck.inputs.validation import from_options
     from bfcheck.workflows.check import check_table
 
-    output = Output(formats, outputs, [table, design], "tests", plots=plots)
+    output.protect(table, design)
     gate = from_options(Gate, {}, alpha=alpha, tolerance=tolerance, max_failed=max_failed)
     names = [name.strip() for name in models.split(",")] if models else None
     try:
@@ -72,4 +68,4 @@ def check(
         sheet=sheet,
         direction=direction,
     )
-    return output.publish(results_of([table], work), figures=figures, figure_format=figure_format)
+    return output.publish(results_of([table], work))

@@ -7,16 +7,14 @@ from typer import Option
 from bfcheck.base import limits
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
-from bfcheck.cli.output import Output
+from bfcheck.cli.running import pool_of
 
 
 def design(
+    *,
     audit: options.AuditFile,
     data: options.Design = None,
-    levels: options.Levels = None,
-    values: options.SetValues = None,
-    real: options.Real = None,
-    sheet: options.Sheet = None,
+    answers: options.DataAnswers,
     vary: Annotated[
         list[str] | None,
         Option(metavar="N=20,40", help="Give a size, or another number in the data, these values."),
@@ -47,39 +45,31 @@ def design(
     engine: options.EngineChoice = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
-    formats: options.Formats = None,
-    outputs: options.Outputs = None,
-    figures: options.Figures = None,
-    figure_format: options.FigureFormat = options.Image.svg,
-    plots: options.Plots = True,
+    output: options.AnalysisOutput,
 ) -> Exit:
     """Find the chance of correct evidence, and the size it takes.
 
     An interrupted analysis resumes. Exits 3 when the result cannot be trusted.
     """
-    from bfcheck.inputs.answers import answers_typed
     from bfcheck.inputs.assignments import assignments_of
     from bfcheck.inputs.loading import load_audit
     from bfcheck.inputs.programs import options_for
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
     from bfcheck.workflows.audit.resuming import default_folder
     from bfcheck.workflows.design.analysis import design_analysis
 
-    output = Output(formats, outputs, [*audit, data], plots=plots)
+    output.protect(*audit, data)
     varied = assignments_of("--vary", vary, "N=20,40")
     resampled = assignments_of("--resample", resample, "subj=20,40")
     fixed = assignments_of("--fix", fix, "H1.b=0.05")
-    answers = answers_typed(levels, values, real, sheet)
     loaded = load_audit(
         audit[0],
         options=options_for(audit, data, outcome, answers),
         varied=varied,
         resampled=resampled,
         seed=seed,
-        engine=engine and str(engine),
+        engine=engine,
     )
-    with Pool(workers, scheduler, progress=Progress()) as pool:
+    with pool_of(workers, scheduler) as pool:
         result = design_analysis(
             loaded,
             pool,
@@ -89,4 +79,4 @@ def design(
             threshold=threshold,
             simulations=simulations,
         )
-    return output.publish([result], figures=figures, figure_format=figure_format)
+    return output.publish([result])

@@ -1,8 +1,7 @@
 """`bfcheck evidence`: bridge-sample the draws of an earlier run."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -10,15 +9,11 @@ from bfcheck.base.errors import InputError
 from bfcheck.base.paths import is_program
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
-from bfcheck.cli.output import Output
-
-
-class Method(StrEnum):
-    bridge = "bridge"
-    warp3 = "warp3"
+from bfcheck.cli.running import pool_of
 
 
 def evidence(
+    *,
     program: Annotated[Path, Argument(metavar="STAN", help="The program that made the draws.")],
     chains: Annotated[
         list[Path], Argument(metavar="CSV...", help="CmdStan's output, a file for each chain.")
@@ -26,36 +21,28 @@ def evidence(
     data: Annotated[
         Path | None, Option(metavar="FILE", help=f"The data of that run, {options.DATA_FORMATS}.")
     ] = None,
-    levels: options.Levels = None,
-    values: options.SetValues = None,
-    real: options.Real = None,
-    sheet: options.Sheet = None,
-    method: Annotated[Method, Option(help="The kind of bridge sampling.")] = Method.bridge,
+    answers: options.DataAnswers,
+    method: Annotated[
+        Literal["bridge", "warp3"], Option(help="The kind of bridge sampling.")
+    ] = "bridge",
     seed: Annotated[int, Option(min=0, metavar="N", help="The random seed.")] = 1,
-    engine: Annotated[
-        options.Engine, Option(help="What evaluates the density.")
-    ] = options.Engine.embedded,
-    formats: options.Formats = None,
-    outputs: options.Outputs = None,
+    engine: Annotated[options.Engine, Option(help="What evaluates the density.")] = "embedded",
+    output: options.PlainOutput,
 ) -> Exit:
     """Compute one model's log evidence from CmdStan's draws.
 
     Exits 3 when the estimate cannot be trusted.
     """
-    from bfcheck.inputs.answers import answers_typed
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
     from bfcheck.workflows.evidence import evidence_of_files
 
     if not is_program(program) or any(map(is_program, chains)):
         fix = "For example: bfcheck evidence model.stan --data data.json chain_1.csv chain_2.csv"
         raise InputError("`evidence` takes one Stan program, and then its draws", fix=fix)
-    output = Output(formats, outputs, [program, *chains, data])
-    answers = answers_typed(levels, values, real, sheet)
+    output.protect(program, *chains, data)
     files = [each for chain in chains for each in _matching(chain)]
-    with Pool(workers=1, progress=Progress()) as pool:
+    with pool_of(workers=1) as pool:
         result = evidence_of_files(
-            program, data, answers, files, pool, method=str(method), engine=str(engine), seed=seed
+            program, data, answers, files, pool, method=method, engine=engine, seed=seed
         )
     return output.publish([result])
 

@@ -10,10 +10,12 @@ from bfcheck.base.paths import is_fit, is_program
 from bfcheck.base.text import printable
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
-from bfcheck.records.options import Options
+from bfcheck.cli.running import pool_of
+from bfcheck.records.options import Answers, Options
 
 
 def init(
+    *,
     paths: Annotated[
         list[Path] | None,
         Argument(
@@ -28,10 +30,7 @@ def init(
             help=f"Your data, {options.DATA_FORMATS}. With them, no simulator is needed.",
         ),
     ] = None,
-    levels: options.Levels = None,
-    values: options.SetValues = None,
-    real: options.Real = None,
-    sheet: options.Sheet = None,
+    answers: options.DataAnswers,
     outcome: options.Outcome = None,
     observe: Annotated[
         bool, Option("--observe", help="With --data, add a hook in which you draw the outcome.")
@@ -45,7 +44,6 @@ def init(
     ] = None,
 ) -> Exit:
     """Write a working example, or the audit file of your programs."""
-    from bfcheck.inputs.answers import answers_typed
     from bfcheck.inputs.programs import options_for
     from bfcheck.inputs.without_file import data_beside
     from bfcheck.workflows.starter import scaffold
@@ -55,9 +53,8 @@ def init(
     if len(folders) > 1 or len(programs) == 1:
         why = "`init` takes at most one folder, and no models or at least two"
         raise InputError(why, fix="For example: bfcheck init audits h0.stan h1.stan")
-    answers = answers_typed(levels, values, real, sheet)
     is_brms = any(map(is_fit, programs)) or (not data and any(map(data_beside, programs)))
-    describes_data = data or outcome or observe or levels or values or real or sheet
+    describes_data = data or outcome or observe or answers != Answers()
     if describes_data and not ((data or is_brms) and programs):
         why = "`--data`, `--outcome`, `--observe` and the like need your programs and your data"
         raise InputError(
@@ -91,8 +88,6 @@ def _obstacle(first: Path, given: Options, *, derives: bool) -> str:
     """Reads the files, and returns a line on why no simulator can be derived, if none can."""
     from bfcheck.inputs.loading import load_audit
     from bfcheck.models.derived.likelihood import Underivable
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
     from bfcheck.simulate.workers import Workers
     from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
     from bfcheck.workflows.deriving.setup import naming_brms_features
@@ -100,7 +95,7 @@ def _obstacle(first: Path, given: Options, *, derives: bool) -> str:
     audit = load_audit(first, options=given)
     try:
         if derives:
-            with Pool(progress=Progress()) as pool:
+            with pool_of() as pool:
                 (workers := Workers(pool, audit)).check_models()
                 derive_likelihoods(workers)
     except Underivable as refusal:

@@ -11,10 +11,11 @@ from typer import Argument, Option
 
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
-from bfcheck.cli.output import Output
+from bfcheck.cli.running import pool_of
 
 
 def replay(
+    *,
     run: Annotated[Path, Argument(metavar="RUN", help="A stored run's folder, or its audit file.")],
     number: Annotated[int, Argument(metavar="N", help="The simulation, counted from 1.")],
     data: Annotated[
@@ -23,22 +24,22 @@ def replay(
             metavar="FILE", help="Where to write its data. The default is RUN/simulation-N.json."
         ),
     ] = None,
-    formats: options.Formats = None,
-    outputs: options.Outputs = None,
+    output: options.PlainOutput,
 ) -> Exit:
     """Rerun one simulation with the sampler's output.
 
     It writes the simulated data to a file. It runs in this process, so print and breakpoint()
     work in hooks. Exits 3 if it fails.
     """
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
+    from bfcheck.store.manifest import folder_of
     from bfcheck.store.runs import find_run
     from bfcheck.workflows import replay as workflow
 
-    output, folder = Output(formats, outputs, [run, data]), find_run(run)
-    with Pool(progress=Progress()) as pool, _stdout_to_stderr():
-        result = workflow.replay(folder, number, data, pool)
+    output.protect(run, data)
+    stored = find_run(run)
+    data = data or folder_of(stored) / f"simulation-{number}.json"
+    with pool_of() as pool, _stdout_to_stderr():
+        result = workflow.replay(stored, number, data, pool)
     output.publish([result])
     return Exit.INCONCLUSIVE if result.simulation.failure else Exit.PASS
 

@@ -7,18 +7,15 @@ from typer import Option
 
 from bfcheck.base.errors import InputError
 from bfcheck.cli import options
-from bfcheck.cli.audits import audits_among, results_of
 from bfcheck.cli.exits import Exit
-from bfcheck.cli.output import Output
+from bfcheck.cli.running import audits_among, pool_of, results_of
 
 
 def run(
+    *,
     audits: options.AuditFiles,
     data: options.Design = None,
-    levels: options.Levels = None,
-    values: options.SetValues = None,
-    real: options.Real = None,
-    sheet: options.Sheet = None,
+    answers: options.DataAnswers,
     outcome: options.Outcome = None,
     out: options.Out = None,
     simulations: options.Simulations = None,
@@ -38,29 +35,21 @@ def run(
     retry_failed: Annotated[
         bool, Option("--retry-failed", help="Run the stored failed simulations again.")
     ] = False,
-    formats: options.RunFormats = None,
-    outputs: options.Outputs = None,
-    figures: options.Figures = None,
-    figure_format: options.FigureFormat = options.Image.svg,
-    plots: options.Plots = True,
+    output: options.RunOutput,
 ) -> Exit:
     """Simulate, fit, estimate, test, and print the verdict.
 
     An interrupted run resumes, and a larger --simulations adds to a stored one.
     """
     from bfcheck.base.paths import RUNS
-    from bfcheck.inputs.answers import answers_typed
     from bfcheck.inputs.loading import load_audit
     from bfcheck.inputs.programs import options_for
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
     from bfcheck.records.result import AuditResult
     from bfcheck.workflows.audit import resuming
 
     files = list(inputs := audits_among(audits))
-    output = Output(formats, outputs, [*audits, *files, data], "tests", "simulations", plots=plots)
+    output.protect(*audits, *files, data)
     output.expect_runs(files)
-    answers = answers_typed(levels, values, real, sheet)
     owners: dict[Path, Path] = {}
 
     def run_one(file: Path) -> AuditResult:
@@ -69,7 +58,7 @@ def run(
             options=options_for(inputs[file], data, outcome, answers),
             simulations=simulations,
             seed=seed,
-            engine=engine and str(engine),
+            engine=engine,
             lint=lint,
         )
         folder = out if out and files == audits[:1] else resuming.default_folder(audit, out or RUNS)
@@ -80,6 +69,6 @@ def run(
             audit, folder, pool, fail_fast=fail_fast, retry_failed=retry_failed
         )
 
-    with Pool(workers, scheduler, wait, Progress()) as pool:
+    with pool_of(workers, scheduler, wait) as pool:
         results = results_of(files, run_one)
-    return output.publish(results, list(owners), figures, figure_format)
+    return output.publish(results, list(owners))

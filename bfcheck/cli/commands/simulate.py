@@ -7,16 +7,14 @@ from typer import Option
 
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
-from bfcheck.cli.output import Output
+from bfcheck.cli.running import pool_of
 
 
 def simulate(
+    *,
     audit: options.AuditFile,
     data: options.Design = None,
-    levels: options.Levels = None,
-    values: options.SetValues = None,
-    real: options.Real = None,
-    sheet: options.Sheet = None,
+    answers: options.DataAnswers,
     outcome: options.Outcome = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where to write. The default is NAME-simulations.")
@@ -25,31 +23,26 @@ def simulate(
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
     workers: options.Workers = None,
-    formats: options.Formats = None,
-    outputs: options.Outputs = None,
+    output: options.PlainOutput,
 ) -> Exit:
     """Export an audit's data sets, and a table for `check`.
 
     A derived simulator is written out too, for you to read.
     """
-    from bfcheck.inputs.answers import answers_typed
     from bfcheck.inputs.loading import load_audit
     from bfcheck.inputs.programs import options_for
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
     from bfcheck.store.folders import folder_name
     from bfcheck.workflows.export import export
 
-    output = Output(formats, outputs, [*audit, data])
-    answers = answers_typed(levels, values, real, sheet)
+    output.protect(*audit, data)
     loaded = load_audit(
         audit[0],
         options=options_for(audit, data, outcome, answers),
         estimating=False,
         simulations=simulations,
         seed=seed,
-        engine=engine and str(engine),
+        engine=engine,
     )
-    with Pool(workers, progress=Progress()) as pool:
+    with pool_of(workers) as pool:
         written = export(loaded, out or Path(f"{folder_name(loaded.name)}-simulations"), pool)
     return output.publish([written])

@@ -1,6 +1,7 @@
 """Turns results into documents. To add a kind of result, write its function and list it here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from bfcheck.records.base import Record
@@ -13,7 +14,7 @@ from bfcheck.records.lint import LintResult
 from bfcheck.records.replay import Replay
 from bfcheck.records.result import AuditResult
 from bfcheck.records.sensitivity import SensitivityResult
-from bfcheck.report.document import Document, Refusal
+from bfcheck.report.document import Document, Refusal, Report
 from bfcheck.report.documents import audit, bayes_factor, design, evidence, lint, sensitivity, short
 
 _BUILDERS: dict[type[Record], Callable[[Any], Document]] = {
@@ -34,3 +35,13 @@ _BUILDERS: dict[type[Record], Callable[[Any], Document]] = {
 
 def document_of(result: Record) -> Document:
     return _BUILDERS[type(result)](result)
+
+
+def report_of(results: Iterable[Record], stored: Sequence[Path]) -> Report:
+    """Several analyses of one audit are told apart by the files that they are `stored` in."""
+    documents = [document_of(each) for each in results]
+    for at, each in enumerate(documents):
+        if len(stored) > 1 and isinstance(each.result, SensitivityResult | DesignResult):
+            path = stored[at]
+            documents[at] = each._replace(name=path.stem, heading=f"{each.heading}, {path.name}")
+    return Report(documents, stored)

@@ -48,6 +48,7 @@ def design_document(result: DesignResult, *, is_part: bool = False) -> Document:
             ("Simulated", " ".join([*true_value_sentences(result), *result.simulated])),
             *(("Result", each) for each in result.conclusion),
         ],
+        gist=" ".join(result.conclusion),
         methods=design_methods(result, is_part=is_part),
         provenance=result.setting.provenance,
     )

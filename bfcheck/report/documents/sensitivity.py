@@ -30,6 +30,7 @@ def sensitivity_document(result: SensitivityResult, *, is_part: bool = False) ->
         key_plots=plots,
         figure=Figure.of(plots, caption),
         facts=[("Result", result.conclusion)],
+        gist=result.conclusion,
         methods=sensitivity_methods(result, is_part=is_part),
         provenance=result.setting.provenance,
     )

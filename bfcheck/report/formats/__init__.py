@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 if TYPE_CHECKING:
     from bfcheck.report.document import Report
 
-Content = Literal["tests", "simulations"]
-"""What only some results have: tests that pass or fail, or a stored run's simulations."""
+Content = Literal["plots", "tests", "simulations"]
+"""What only some results have: plots, tests that pass or fail, or a stored run's simulations."""
 
 
 class Format(NamedTuple):

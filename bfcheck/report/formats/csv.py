@@ -15,6 +15,6 @@ def require_one_run(runs: Sized) -> None:
 
 
 def render(report: Report) -> str:
-    require_one_run(report.run_folders)
-    manifest = open_run(report.run_folders[0])
-    return render_csv(manifest.design, stored_simulations(report.run_folders[0], manifest))
+    require_one_run(report.stored)
+    manifest = open_run(report.stored[0])
+    return render_csv(manifest.design, stored_simulations(report.stored[0], manifest))

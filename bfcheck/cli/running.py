@@ -1,8 +1,9 @@
-"""Finds audit files, and works through several, for the commands that take more than one."""
+"""Finds audit files, starts the workers, and works through several audits."""
 
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bfcheck.base import limits
 from bfcheck.base.disk import shortage
@@ -13,7 +14,18 @@ from bfcheck.cli.exits import print_error
 from bfcheck.records.base import Record
 from bfcheck.report.document import Refusal
 
+if TYPE_CHECKING:
+    from bfcheck.parallel.pool import Pool
+
 _AUDIT_KEY = re.compile(r"(?m)^\W*(models?|simulator|simulations|estimator)\W?\s*:")
+
+
+def pool_of(workers: int | None = None, scheduler: str | None = None, wait: float = 60) -> "Pool":
+    """Returns workers that show their progress. `--help` and `report` need not import them."""
+    from bfcheck.parallel.pool import Pool
+    from bfcheck.parallel.progress import Progress
+
+    return Pool(workers, scheduler, wait, Progress())
 
 
 def audits_among(paths: Sequence[Path]) -> dict[Path, list[Path]]:
