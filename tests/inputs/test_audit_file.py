@@ -144,11 +144,13 @@ def test_the_published_schema_is_current_and_accepts_every_example():
         name: each.keys() for name, each in json_schema()["$defs"].items()
     }
     for schema in (published, json_schema()):
+        validator = jsonschema.validators.validator_for(schema)(schema)
+        validator.check_schema(schema)
         for path in AUDITS.glob("*.yaml"):
-            jsonschema.validate(yaml.safe_load(path.read_text()), schema)
+            validator.validate(yaml.safe_load(path.read_text()))
         for wrong in ({"simulatons": 1}, {"gate": {"alpha": 2}}, {"estimator": "warp"}):
             with pytest.raises(jsonschema.ValidationError):
-                jsonschema.validate({"models": ["A", "B"], **wrong}, schema)
+                validator.validate({"models": ["A", "B"], **wrong})
 
 
 @pytest.mark.slow

@@ -125,9 +125,12 @@ KINDS = {
     "percentages": lambda rng, size: (100 * rng.beta(4, 3, size)).round(),
     "counts": lambda rng, size: rng.poisson(3, size),
 }
+QUICK_KINDS = ("scores", "ratings")
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "kind", [x if x in QUICK_KINDS else pytest.param(x, marks=pytest.mark.slow) for x in KINDS]
+)
 def test_ordinary_data_are_asked_about_less_than_one_time_in_a_hundred(kind):
     rng, asked = np.random.default_rng(1), 0
     for _ in range(500):

@@ -36,6 +36,7 @@ VALUES = json.loads((TABLES / "d.json").read_text())
 ORDER = {"group": ["placebo", "drug"]}
 
 
+@pytest.mark.slow
 def test_one_data_set_gives_one_bayes_factor_from_every_kind_of_file(project):
     project.write("h0.stan", NULL)
     project.write("h1.stan", EFFECT)

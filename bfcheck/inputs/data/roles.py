@@ -69,7 +69,9 @@ def _own_role(name: str, usages: Usages, present: Collection[str]) -> Role:
     # The largest count says nothing of the number of trials.
     is_size = isinstance(upper, Name) and upper.label in usages.sizes
     if upper and is_size and not is_count and least in (1, None):
-        size, first_code = upper.label, 1 if names_groups else first_code
+        size = upper.label
+        if names_groups:
+            first_code = 1
     last_code = 1 if is_binary else float(size) if size.isdigit() else evaluate(upper, {})
     return Role(
         size, first_code, last_code, names_groups, is_response, is_count, usage.tested_values

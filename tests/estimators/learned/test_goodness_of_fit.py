@@ -40,7 +40,9 @@ def test_bimodal_data_do_not_fit_a_normal_model(predictive):
     assert np.median(result.null_statistics) == pytest.approx(0.5, abs=0.04)
 
 
-@pytest.mark.parametrize("predictive", [posterior_predictive, likelihood_free])
+@pytest.mark.parametrize(
+    "predictive", [posterior_predictive, pytest.param(likelihood_free, marks=pytest.mark.slow)]
+)
 def test_data_from_the_model_are_seldom_rejected(predictive):
     rng = np.random.default_rng(1)
     p_values = [

@@ -24,7 +24,7 @@ def study(problem, simulations, tested, members):
 @pytest.mark.parametrize(
     ("problem", "largest_rmse"),
     [
-        pytest.param(problems.counts(32), 0.7, id="counts"),
+        pytest.param(problems.counts(32), 0.7, id="counts", marks=pytest.mark.slow),
         pytest.param(problems.waiting_times(25), 0.7, id="positive", marks=pytest.mark.slow),
         pytest.param(problems.slopes(40, 1), 0.6, id="slope", marks=pytest.mark.slow),
         pytest.param(problems.slopes(40, 5), 0.8, id="covariate matrix"),
