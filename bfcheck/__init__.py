@@ -4,8 +4,9 @@ The names here are the whole public API. Every submodule is private.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from bfcheck.base import display as _display
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.base.version import __version__
 
@@ -51,3 +52,14 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def _notebook() -> Any:
+    """Imported at its first use, since it is slow to load."""
+    from bfcheck.report.formats import notebook
+
+    return notebook
+
+
+_display.as_text = lambda result: _notebook().as_text(result)
+_display.as_html = lambda result: _notebook().as_html(result)

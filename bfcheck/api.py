@@ -1,4 +1,4 @@
-"""The public functions. Each imports what it needs, so that `import bfcheck` stays quick."""
+"""The public functions. Each imports its own workflow, so that none waits for the others'."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from bfcheck.base.errors import InputError
+from bfcheck.inputs.answers import answers_passed
+from bfcheck.parallel.pool import Pool
+from bfcheck.parallel.progress import Progress
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import LintResult
@@ -44,11 +47,8 @@ def run_audit(
     `audit` is an audit file, or a list of Stan programs or brms fits with the reference first.
     Bad input raises `InputError`. A failed audit raises nothing: see the result's `verdict`.
     """
-    from bfcheck.inputs.answers import answers_passed
     from bfcheck.inputs.loading import load_audit
     from bfcheck.inputs.programs import options_for
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
     from bfcheck.workflows.audit import resuming
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
@@ -86,10 +86,7 @@ def bayes_factor(
     file or a dictionary. Do not trust a result that has `warnings`. Bad input raises `InputError`,
     and `FitError` says that there is no estimate.
     """
-    from bfcheck.inputs.answers import answers_passed
     from bfcheck.inputs.loading import load_with_observed
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
@@ -127,10 +124,7 @@ def lint(
     It takes the files and `data` that `bayes_factor` takes. Bad input raises `InputError`. A fault
     raises nothing: see the result's `verdict` and `findings`.
     """
-    from bfcheck.inputs.answers import answers_passed
     from bfcheck.inputs.loading import load_with_observed
-    from bfcheck.parallel.pool import Pool
-    from bfcheck.parallel.progress import Progress
     from bfcheck.workflows.lint import lint_audit
 
     paths, names = _paths(audit, more), [outcome] if isinstance(outcome, str) else outcome
@@ -193,9 +187,7 @@ def bridge_sample_fit(
     or lacks a constant, and its `notes` say what could not be checked.
     """
     from bfcheck.estimators.from_draws import bridge_stored, draws_of_fit
-    from bfcheck.inputs.answers import answers_passed
     from bfcheck.inputs.model_files import read_one_model
-    from bfcheck.parallel.pool import Pool
     from bfcheck.workflows.fit_checks import with_lint_remarks
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)

@@ -2,10 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from bfcheck.records.evidence import Diagnostics
+from typing import Any
 
 
 class InputError(Exception):
@@ -37,10 +34,10 @@ class FatalInputError(InputError):
 class FitError(Exception):
     """Sampling or estimation gave no number for one data set."""
 
-    def __init__(self, why: str, diagnostics: "Diagnostics | None" = None) -> None:
+    def __init__(self, why: str, diagnostics: Any = None) -> None:
         super().__init__(why)
         self.diagnostics = diagnostics
-        """Those of the chains, if the sampler ran to its end."""
+        """The `Diagnostics` of the chains, if the sampler ran to its end."""
 
 
 def suggest(word: str, options: Iterable[str]) -> str | None:

@@ -15,7 +15,7 @@ from bfcheck.cli.exits import Exit, print_error
 from bfcheck.cli.figures import IMAGE_KINDS, save_combined, save_figures
 from bfcheck.records.base import Record
 from bfcheck.report.document import Report
-from bfcheck.report.formats import FORMATS
+from bfcheck.report.formats import FORMATS, render
 from bfcheck.report.github import workflow_commands
 from bfcheck.store.sealed import stored_fields
 
@@ -122,14 +122,12 @@ class Output:
 
     def _render(self, name: str, report: Report, overview: bool, *, is_stdout: bool) -> str:
         if name != "terminal":
-            return FORMATS[name].render(report)
+            return render(name, report)
         width = min(shutil.get_terminal_size().columns, _WIDEST) if is_stdout else 80
         colour = is_stdout and _shows_colour()
         has_braille = not is_stdout or sys.stdout.encoding.lower().startswith("utf")
         plots = self._plots and has_braille
-        return FORMATS[name].render(
-            report, width=width, colour=colour, plots=plots, overview=overview
-        )
+        return render(name, report, width=width, colour=colour, plots=plots, overview=overview)
 
 
 def _shows_colour() -> bool:

@@ -1,10 +1,11 @@
 """The base class of all records."""
 
 import math
-from importlib import import_module
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
+
+from bfcheck.base import display
 
 
 class Record(BaseModel):
@@ -20,18 +21,13 @@ class Displayed(Record):
     """A result of the Python API. It prints as its command does, and a notebook shows tables."""
 
     def __str__(self) -> str:
-        return _notebook().as_text(self)
+        return display.as_text(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        return _notebook().as_html(self)
-
-
-def _notebook() -> Any:
-    """Imported by name and late, since reports are built on records."""
-    return import_module("bfcheck.report.formats.notebook")
+        return display.as_html(self)
 
 
 def _finite(value: Any) -> Any:

@@ -78,7 +78,9 @@ def draw(plot: Plot, axes: Axes) -> None:
             bars = {"marker": style.marker, "markersize": 4, "elinewidth": 1, "capsize": 2}
             axes.errorbar(mark.x, mark.y, spans, **_options(style, **bars))
         elif isinstance(mark, Line):
-            axes.plot(mark.x, mark.y, **_options(mark.style, marker="o" * mark.marks_points))
+            axes.plot(
+                mark.x, mark.y, **_options(mark.style, marker="o" if mark.marks_points else "")
+            )
         else:
             (axes.axvline if mark.is_vertical else axes.axhline)(mark.at, **_options(mark.style))
     for axis, ticks in ((axes.xaxis, plot.x_ticks), (axes.yaxis, plot.y_ticks)):

@@ -63,7 +63,7 @@ class Histogram(NamedTuple):
     style: Style
 
 
-class Rule(NamedTuple):
+class ReferenceLine(NamedTuple):
     """A straight line across the whole plot."""
 
     at: float
@@ -72,7 +72,7 @@ class Rule(NamedTuple):
 
 
 Ticks = Sequence[tuple[float, str]]
-Mark = Line | Estimates | Band | Histogram | Rule
+Mark = Line | Estimates | Band | Histogram | ReferenceLine
 
 
 class Plot(NamedTuple):

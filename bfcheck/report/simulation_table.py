@@ -13,7 +13,8 @@ def _escape_cell(value: Any) -> Any:
     """Returns a value that is safe to write: text that a spreadsheet would run is escaped."""
     if not isinstance(value, str):
         return value
-    return ("'" if value.lstrip().startswith(("=", "+", "-", "@", "'")) else "") + printable(value)
+    is_formula = value.lstrip().startswith(("=", "+", "-", "@", "'"))
+    return f"'{printable(value)}" if is_formula else printable(value)
 
 
 def write_rows(rows: Sequence[Mapping[str, Any]]) -> str:

@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from bfcheck.report.plot import Band, Estimates, Histogram, Line, Plot, Rule
+from bfcheck.report.plot import Band, Estimates, Histogram, Line, Plot, ReferenceLine
 
 WIDTH = 39
 """The columns that one picture takes."""
@@ -33,7 +33,7 @@ def pictures(plot: Plot) -> Iterator[str]:
                 limits |= {f"{axis}_min": ends[0], f"{axis}_max": ends[1] + 0.001}
         yield _draw(plot.title, solid, dotted, **limits)
         return
-    rules = [mark for mark in plot.marks if isinstance(mark, Rule) and mark.is_vertical]
+    rules = [mark for mark in plot.marks if isinstance(mark, ReferenceLine) and mark.is_vertical]
     for edges, heights, style in (mark for mark in plot.marks if isinstance(mark, Histogram)):
         title = f"{plot.x_label} {style.label}"
         lines = [Line([(left + right) / 2 for left, right in pairwise(edges)], heights)]

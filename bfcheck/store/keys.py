@@ -17,9 +17,6 @@ def content_key(*parts: Any) -> str:
     return sha256(json.dumps(parts_with_versions, default=_plain, sort_keys=True).encode())[:24]
 
 
-release_key = content_key
-
-
 def _plain(value: Any) -> Any:
     if isinstance(value, bytes):
         return sha256(value)

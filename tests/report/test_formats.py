@@ -17,10 +17,10 @@ from bfcheck.records.installation import CacheContents, Component, Installation
 from bfcheck.records.lint import Finding, LintResult, Measured
 from bfcheck.records.replay import Replay
 from bfcheck.records.simulation import Simulation
+from bfcheck.report import formats
 from bfcheck.report.document import Refusal, Report
 from bfcheck.report.documents import document_of
 from bfcheck.report.figures import draw, image
-from bfcheck.report.formats import FORMATS
 from bfcheck.report.github import workflow_command, workflow_commands
 from bfcheck.report.numbers import number
 from tests import projects
@@ -56,7 +56,7 @@ def hostile(tmp_path_factory, pool):
 
 
 def render(name, *results, folders=()):
-    return FORMATS[name].render(Report([document_of(each) for each in results], folders))
+    return formats.render(name, Report([document_of(each) for each in results], folders))
 
 
 def markdown_as_html(*results):

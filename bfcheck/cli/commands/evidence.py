@@ -49,5 +49,6 @@ def evidence(
 
 def _matching(pattern: Path) -> list[Path]:
     """Windows' shells leave `chain_*.csv` to the program."""
-    is_pattern = "*" in pattern.name and "**" not in pattern.name
-    return (sorted(pattern.parent.glob(pattern.name)) if is_pattern else []) or [pattern]
+    if "*" not in pattern.name or "**" in pattern.name:
+        return [pattern]
+    return sorted(pattern.parent.glob(pattern.name)) or [pattern]

@@ -15,15 +15,15 @@ from bfcheck.records.replay import Replay
 from bfcheck.records.result import AuditResult
 from bfcheck.records.sensitivity import SensitivityResult
 from bfcheck.report.document import Document, Refusal, Report
-from bfcheck.report.documents import audit, bayes_factor, design, evidence, lint, sensitivity, short
+from bfcheck.report.documents import audit, bayes_factor, design, lint, sensitivity, short
 
 _BUILDERS: dict[type[Record], Callable[[Any], Document]] = {
     AuditResult: audit.audit_document,
     BayesFactorResult: bayes_factor.bayes_factor_document,
     SensitivityResult: sensitivity.sensitivity_document,
     DesignResult: design.design_document,
-    EvidenceResult: evidence.evidence_document,
-    Evidence: evidence.bare_evidence_document,
+    EvidenceResult: short.evidence_document,
+    Evidence: short.bare_evidence_document,
     LintResult: lint.lint_document,
     Replay: short.replay_document,
     Installation: short.installation_document,

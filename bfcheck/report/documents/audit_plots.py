@@ -14,7 +14,7 @@ from bfcheck.report.plot import (
     Line,
     Mark,
     Plot,
-    Rule,
+    ReferenceLine,
     Style,
 )
 from bfcheck.verdict.checks.ranks import VARIABLE_TITLES
@@ -82,16 +82,16 @@ def key_plots(result: AuditResult) -> list[Plot]:
 
 def summary_figure(result: AuditResult) -> Figure:
     """Returns the reliability of the sets under `inclusion`, or else of the models."""
-    curves = [
-        x for x in result.plots.reliability if x.title.removesuffix(" (set)") in result.inclusion
-    ]
+    curves = result.plots.reliability
+    if result.inclusion:
+        # The sets come last, but for the curve of the most probable of three or more models.
+        end = len(curves) - 1 if len(result.models) > 2 else len(curves)
+        curves = curves[:end][-len(result.inclusion) :]
     caption = (
         "The audit: how often a model was true in simulations, against its computed probability. "
         "A correct curve stays mostly in the grey 95% band."
     )
-    return Figure.of(
-        [_reliability(each) for each in (curves or result.plots.reliability)[:3]], caption
-    )
+    return Figure.of([_reliability(each) for each in curves[:3]], caption)
 
 
 def _reliability(curve: Curve) -> Plot:
@@ -106,15 +106,15 @@ def _reliability(curve: Curve) -> Plot:
     return Plot(title, "computed probability", "share that is true", marks, (0, 1), (0, 1.01))
 
 
-def _running(curve: Curve, title: str, y_label: str, *rules: Rule) -> Plot:
+def _running(curve: Curve, title: str, y_label: str, *rules: ReferenceLine) -> Plot:
     """Returns the plot of an estimate and its interval as simulations accumulate."""
     band = Band(curve.x, *np.clip([curve.low, curve.high], -1e3, 1e3))
-    marks: list[Mark] = [band, Rule(curve.target, GUIDE), Line(curve.x, curve.y), *rules]
+    marks: list[Mark] = [band, ReferenceLine(curve.target, GUIDE), Line(curve.x, curve.y), *rules]
     return Plot(title, "simulations", y_label, marks)
 
 
 def _error(curve: Curve, title: str, y_label: str, tolerance: float) -> Plot:
-    limits = [Rule(at, Style(RED, 1, ":")) for at in (-tolerance, tolerance)]
+    limits = [ReferenceLine(at, Style(RED, 1, ":")) for at in (-tolerance, tolerance)]
     top = max(
         1.5 * tolerance, 1.6 * abs(float(np.nan_to_num(curve.y[-1], posinf=0, neginf=0))) + 0.3
     )
@@ -128,14 +128,18 @@ def _ranks(panel: RankPanel, is_key: bool = False) -> Plot:
     x = [at / (len(panel.low) + 1) for at in range(1, len(panel.low) + 1)]
     series = [panel.low, panel.high, *panel.curves]
     if is_key:  # A terminal has no room for the labels of the axes.
-        title = f"Rank ECDF: {title}" + f" ({panel.model})" * bool(panel.model)
+        title = f"Rank ECDF: {title} ({panel.model})" if panel.model else f"Rank ECDF: {title}"
     else:
-        title += f" ({panel.elements})" * (panel.elements > 1)
-        title += f", {panel.model} alone" * bool(panel.model) + ": FAIL" * (not panel.passed)
+        if panel.elements > 1:
+            title += f" ({panel.elements})"
+        if panel.model:
+            title += f", {panel.model} alone"
+        if not panel.passed:
+            title += ": FAIL"
         x = np.linspace(0, 1, len(x) + 2).tolist()
         series = [[0, *values, 0] for values in series]  # The difference is 0 at both ends.
     low, high, worst, *others = series
-    marks: list[Mark] = [Band(x, low, high, dot_every=4), Rule(0, Style(GREY, 0.5))]
+    marks: list[Mark] = [Band(x, low, high, dot_every=4), ReferenceLine(0, Style(GREY, 0.5))]
     marks += [Line(x, curve, Style(BLUE, 0.6, opacity=0.4)) for curve in reversed(others)]
     marks.append(Line(x, worst, Style(BLUE if panel.passed else RED, 1.3)))
     return Plot(title, "rank, scaled", "ECDF − uniform", marks, (0, 1), height=2.1)

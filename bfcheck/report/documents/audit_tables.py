@@ -27,7 +27,7 @@ def audit_tables(result: AuditResult) -> Iterator[Table]:
         elif any(check.interval for check in checks):
             yield _estimates(family, checks, result.alpha or 0)
         else:
-            sets = inclusion_sets(result.inclusion) * (family.name == "calibration")
+            sets = inclusion_sets(result.inclusion) if family.name == "calibration" else ""
             yield _statistics(family, checks)._replace(caption=sets)
     yield _fits(result)
     yield _failures(result)
@@ -88,8 +88,9 @@ def _rules_by_model(
     cells, masses = {}, result.lint.log_prior_mass if result.lint else {}
     for check in checks:
         mass = masses.get(check.subject) if check.name == "prior_mass" else None
-        size = f" {number(mass.estimate if mass else check.statistic)}"
-        cell = _status(check) + size * bool(mass or check.statistic)
+        cell = _status(check)
+        if mass or check.statistic:
+            cell += f" {number(mass.estimate if mass else check.statistic)}"
         cells[_test_title(family, check), check.subject] = cell
     return _grid(family.title, ["check", *result.models], cells)
 

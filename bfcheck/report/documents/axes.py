@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from bfcheck.records.lint import Measured
 from bfcheck.records.wording import bayes_factor_text
-from bfcheck.report.plot import GREY, Estimates, Mark, Plot, Rule, Style, Ticks
+from bfcheck.report.plot import GREY, Estimates, Mark, Plot, ReferenceLine, Style, Ticks
 
 ERRORS = 2
 """How many Monte Carlo errors a bar reaches on either side."""
@@ -29,7 +29,7 @@ def on_bayes_factor_axis(plot: Plot, threshold: float) -> Plot:
     low, high = min([*ends, -limit]), max([*ends, limit])
     low, high = low - 0.08 * (high - low), high + 0.08 * (high - low)
     guides: list[Mark] = [
-        Rule(at, Style(GREY, 0.8, ":" if at else "-")) for at in (-limit, 0, limit)
+        ReferenceLine(at, Style(GREY, 0.8, ":" if at else "-")) for at in (-limit, 0, limit)
     ]
     return plot._replace(
         marks=[*guides, *plot.marks], y_range=(low, high), y_ticks=_ticks(low, high)
@@ -50,10 +50,10 @@ def _ticks(low: float, high: float) -> Ticks:
     return sorted(each for each in ticks if low <= each[0] <= high)
 
 
-def positions_of(values: Iterable[float]) -> tuple[list[float], Ticks, bool]:
-    """Returns where the values go, their ticks, and whether that is their log to base 2."""
+def positions_of(values: Iterable[float]) -> tuple[list[float], Ticks, str]:
+    """Returns where the values go, their ticks, and the words for a logarithmic scale."""
     given = list(values)
     is_log = min(given) > 0 and max(given) >= 4 * min(given)
     positions = [math.log2(each) if is_log else each for each in given]
     ticks = [(at, f"{value:.6g}") for at, value in zip(positions, given, strict=True)]
-    return positions, ticks[:: math.ceil(len(ticks) / _MOST_TICKS)], is_log
+    return positions, ticks[:: math.ceil(len(ticks) / _MOST_TICKS)], "log₂ " if is_log else ""

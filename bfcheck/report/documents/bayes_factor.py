@@ -14,7 +14,18 @@ from bfcheck.report.documents.supplement import as_supplement
 from bfcheck.report.documents.trust import UNTRUSTED, with_remarks
 from bfcheck.report.methods.analyses import bayes_factor_methods
 from bfcheck.report.numbers import number, p_value, with_error
-from bfcheck.report.plot import BLUE, GREY, GUIDE, RED, Histogram, Line, Mark, Plot, Rule, Style
+from bfcheck.report.plot import (
+    BLUE,
+    GREY,
+    GUIDE,
+    RED,
+    Histogram,
+    Line,
+    Mark,
+    Plot,
+    ReferenceLine,
+    Style,
+)
 
 _PLOTTED_THRESHOLD = 3
 
@@ -71,7 +82,9 @@ def _estimates_plot(result: BayesFactorResult) -> Plot:
     names = [f"{x}\n{bayes_factor_text(y.estimate, 3)}" for x, y in zip(names, values, strict=True)]
     style = Style(RED, marker="X", label="cannot be trusted") if result.warnings else Style()
     marks = [with_errors(range(len(names)), values, style)._replace(is_joined=False)]
-    title = f"Bayes factors over {result.models[0]}" + ", and of inclusion" * bool(result.inclusion)
+    title = f"Bayes factors over {result.models[0]}"
+    if result.inclusion:
+        title += ", and of inclusion"
     ends, ticks = (-0.6, len(names) - 0.4), list(enumerate(names))
     plot = Plot(title, "", "Bayes factor", marks, ends, x_ticks=ticks)
     return on_bayes_factor_axis(plot, _PLOTTED_THRESHOLD)
@@ -114,26 +127,25 @@ def evidence_table(evidence: Mapping[str, Evidence]) -> Table:
 def safeguards_table(evidence: Mapping[str, Evidence]) -> Table:
     """Returns the modes that were found, and the second estimate of each log evidence."""
     cells: dict[str, dict[str, str]] = {name: {} for name in evidence}
+    modes_column, smc_column = "modes", "log evidence by SMC"
     for name, each in evidence.items():
         if modes := each.modes:
-            cells[name] |= {"modes": str(modes.count), "shares": _shares(modes.shares)}
+            cells[name] |= {modes_column: str(modes.count), "shares": _shares(modes.shares)}
         if check := each.cross_check:
             second = "-"
             if check.estimate is not None:
                 second = f"{number(check.estimate)} ± {number(check.mcse)}"
-            cells[name] |= {"log evidence by SMC": second, "cross-check": check.outcome}
+            cells[name] |= {smc_column: second, "cross-check": check.outcome}
     columns = list(
         dict.fromkeys(column for own in sorted(cells.values(), key=len)[::-1] for column in own)
     )
     rows = [[name, *(own.get(each, "-") for each in columns)] for name, own in cells.items()]
-    caption = "SMC is a short run of sequential Monte Carlo, which needs no chains to mix."
-    return Table(
-        "Second opinion" if "cross-check" in columns else "Modes",
-        ["model", *columns],
-        rows if columns else [],
-        caption * ("cross-check" in columns),
-        {at for at, each in enumerate(columns, 1) if each in ("modes", "log evidence by SMC")},
-    )
+    title, caption = "Modes", ""
+    if any(each.cross_check for each in evidence.values()):
+        title = "Second opinion"
+        caption = "SMC is a short run of sequential Monte Carlo, which needs no chains to mix."
+    numeric = {at for at, each in enumerate(columns, 1) if each in (modes_column, smc_column)}
+    return Table(title, ["model", *columns], rows if columns else [], caption, numeric)
 
 
 def _shares(shares: list[float]) -> str:
@@ -211,7 +223,9 @@ def _distribution_plots(result: BayesFactorResult, model: str) -> Iterator[Plot]
         Histogram(each.edges, shares, Style(colour, opacity=0.5, label=f"under {truth}"))
         for (truth, shares), colour in zip(each.histograms.items(), (GREY, BLUE), strict=True)
     ]
-    observed = Rule(result.log_bf[model].estimate, Style(RED, label="observed"), is_vertical=True)
+    observed = ReferenceLine(
+        result.log_bf[model].estimate, Style(RED, label="observed"), is_vertical=True
+    )
     title = f"log BF of {model} over {result.models[0]}"
     yield Plot(title, "log BF", "share of simulations", [*marks, observed])
     marks = [Line([x for x, _ in each.roc], [y for _, y in each.roc]), Line([0, 1], [0, 1], GUIDE)]

@@ -18,7 +18,7 @@ from bfcheck.report.plot import (
     Estimates,
     Mark,
     Plot,
-    Rule,
+    ReferenceLine,
     Style,
     series_style,
 )
@@ -66,12 +66,19 @@ def _is_key(mark: Mark) -> bool:
 def _chances(result: DesignResult, comparison: Comparison) -> Table:
     names, rows = list(result.designs[0].values), []
     outcomes = [x for point in result.designs for x in point.by_true_model.values()]
-    counts = {"failed": "failed", "flagged": "warned"}
-    counts = {
-        x: y
-        for x, y in counts.items()
-        if comparison.kind == "all" and any(getattr(each, x) for each in outcomes)
-    }
+    counts, caption = {}, ""
+    if comparison.kind == "all":
+        caption = (
+            f"{evidence_rule(result)} Each row has {outcomes[0].simulations:,} data sets, and "
+            f"{LEVEL:.0%} intervals in brackets."
+        )
+        if any(each.failed for each in outcomes):
+            counts["failed"] = "failed"
+        if any(each.flagged for each in outcomes):
+            counts["flagged"] = "warned"
+            caption += " “Warned” counts those with a fit that has a warning."
+    elif comparison.kind == "inclusion":
+        caption = "Correct evidence is for the set if the true model is in it, and else against it."
     for model in result.designs[0].outcomes[comparison]:
         for point in result.designs:
             each = point.outcomes[comparison][model]
@@ -82,15 +89,6 @@ def _chances(result: DesignResult, comparison: Comparison) -> Table:
             )
     columns = ["true model", *names, "correct", "misleading", "undecided", *counts.values()]
     title = f"{_title(result, comparison)}, at a Bayes factor of {result.threshold:g}"
-    caption = (
-        f"{evidence_rule(result)} Each row has {outcomes[0].simulations:,} data sets, and "
-        f"{LEVEL:.0%} intervals in brackets."
-    ) + " “Warned” counts those with a fit that has a warning." * ("flagged" in counts)
-    if comparison.kind != "all":
-        of_a_set = (
-            "Correct evidence is for the set if the true model is in it, and else against it."
-        )
-        caption = of_a_set * (comparison.kind == "inclusion")
     return Table(title, columns, rows, caption, range(1, len(columns)))
 
 
@@ -142,16 +140,18 @@ def _estimates(x: list[float], shares: list[Interval], style: Style) -> Estimate
 
 
 def _plot(title: str, x_label: str, marks: list[Estimates]) -> Plot:
-    return Plot(title, x_label, "chance, %", [Rule(100 * POWER, GUIDE), *marks], y_range=(-3, 103))
+    return Plot(
+        title, x_label, "chance, %", [ReferenceLine(100 * POWER, GUIDE), *marks], y_range=(-3, 103)
+    )
 
 
 def _along(
     title: str, points: list[DesignPoint], axis: str, lines: list[tuple[list[Interval], Style]]
 ) -> Plot:
-    x, ticks, is_log = positions_of(each.values[axis] for each in points)
+    x, ticks, scale = positions_of(each.values[axis] for each in points)
     title = ", ".join(filter(None, [title, assigned(points[0].others(axis))]))
     plot = _plot(title, axis, [_estimates(x, *each) for each in lines])
-    return plot._replace(x_ticks=ticks, text_axes=f"% correct against {'log₂ ' * is_log}{axis}")
+    return plot._replace(x_ticks=ticks, text_axes=f"% correct against {scale}{axis}")
 
 
 def _by_model(points: list[DesignPoint], axis: str) -> Iterator[Plot]:

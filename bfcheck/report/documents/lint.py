@@ -14,6 +14,14 @@ def lint_document(result: LintResult) -> Document:
     priors = Table("Priors", ["model", "log mass"], rows, "A normalised prior has 0.", {1})
     found = [finding.severity for finding in result.findings]
     counts = ", ".join(counted(found.count(kind), kind) for kind in ("error", "warning", "note"))
+    summary = [f"{counts}." if found else "Nothing was found."]
+    if result.verdict == "pass":
+        if any(each.rule == "not_checked" for each in result.findings):
+            summary.append("Some things were not checked, as said above.")
+        summary.append(
+            "Lint cannot see a prior that is not the one you meant, or a poor fit by the sampler. "
+            "`bfcheck run` can."
+        )
     return Document(
         result,
         result.name,
@@ -22,23 +30,10 @@ def lint_document(result: LintResult) -> Document:
         findings=result.findings,
         notes=result.notes,
         verdict=result.verdict,
-        summary=[f"{counts}." if found else "Nothing was found.", *_unseen(result)],
+        summary=summary,
         test_cases=list(_test_cases(result)),
         annotations=annotations_of(result),
     )
-
-
-def _unseen(result: LintResult) -> list[str]:
-    """Returns what a pass does not vouch for."""
-    if result.verdict != "pass":
-        return []
-    is_partial = any(each.rule == "not_checked" for each in result.findings)
-    partly = ["Some things were not checked, as said above."] * is_partial
-    return [
-        *partly,
-        "Lint cannot see a prior that is not the one you meant, or a poor fit by the sampler. "
-        "`bfcheck run` can.",
-    ]
 
 
 def annotations_of(result: LintResult) -> list[Annotation]:

@@ -21,7 +21,9 @@ def sensitivity_document(result: SensitivityResult, *, is_part: bool = False) ->
     caption = (
         f"The Bayes factor under other priors, with {ERRORS} Monte Carlo errors on either side. "
         f"The dotted lines are at {result.threshold:g} and 1/{result.threshold:g}."
-    ) + " A red cross marks a point that cannot be trusted." * bool(result.warnings)
+    )
+    if result.warnings:
+        caption += " A red cross marks a point that cannot be trusted."
     document = Document(
         result,
         f"{result.name}-sensitivity",
@@ -65,29 +67,27 @@ def _comparisons(result: SensitivityResult, curve: SensitivityCurve) -> dict[str
 def _tables(result: SensitivityResult, curve: SensitivityCurve) -> Iterator[Table]:
     is_scale = curve.varies == "scale"
     columns = [*(["factor", "prior"] if is_scale else [curve.name]), "log BF", "BF", ""]
-    varied = f"{'prior of ' * is_scale}{curve.name} in {listed(curve.models)}"
+    varied = f"prior of {curve.name}" if is_scale else curve.name
     for title, values in _comparisons(result, curve).items():
-        rows = [
-            [
-                f"{point.value:g}",
-                *[point.prior] * is_scale,
-                with_error(value),
-                bayes_factor_text(value.estimate),
-                "WARNING" if point.warnings else "as given" * point.is_as_given,
-            ]
-            for point, value in zip(curve.points, values, strict=True)
-        ]
+        rows = []
+        for point, value in zip(curve.points, values, strict=True):
+            row = [f"{point.value:g}", point.prior] if is_scale else [f"{point.value:g}"]
+            mark = "as given" if point.is_as_given else ""
+            row += with_error(value), bayes_factor_text(value.estimate)
+            rows.append([*row, "WARNING" if point.warnings else mark])
         numeric = {0, len(columns) - 3, len(columns) - 2}
         caption = ""
         if (given := result.as_given) and not any(each.is_as_given for each in curve.points):
             (value,) = _comparisons(result, curve.model_copy(update={"points": [given]}))[title]
             caption = f"As given, the BF is {bayes_factor_text(value.estimate)}"
             caption += ", which cannot be trusted." if given.warnings else "."
-        yield Table(f"BF of {title}, by {varied}", columns, rows, caption, numeric)
+        yield Table(
+            f"BF of {title}, by {varied} in {listed(curve.models)}", columns, rows, caption, numeric
+        )
 
 
 def _plot(result: SensitivityResult, curve: SensitivityCurve) -> Plot:
-    x, ticks, is_log = positions_of(each.value for each in curve.points)
+    x, ticks, scale = positions_of(each.value for each in curve.points)
     comparisons, marks = _comparisons(result, curve), list[Mark]()
     # Inclusion Bayes factors sum up the others, which the table has.
     shown = list(comparisons.items())[-len(curve.points[0].inclusion) :]
@@ -107,6 +107,6 @@ def _plot(result: SensitivityResult, curve: SensitivityCurve) -> Plot:
         "Bayes factor",
         marks,
         x_ticks=ticks,
-        text_axes=f"log BF against {'log₂ ' * is_log}{label}",
+        text_axes=f"log BF against {scale}{label}",
     )
     return on_bayes_factor_axis(plot, result.threshold)

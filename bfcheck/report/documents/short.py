@@ -1,15 +1,38 @@
-"""The short documents: of `replay`, `doctor`, `simulate` and `cache`, and of a refused audit."""
+"""The short documents: `evidence`, `replay`, `doctor`, `simulate`, `cache` and a refusal."""
 
 from bfcheck.base.text import counted, listed
+from bfcheck.records.evidence import Evidence, EvidenceResult
 from bfcheck.records.export import Export
 from bfcheck.records.installation import CacheContents, Installation
 from bfcheck.records.replay import Replay
 from bfcheck.report.document import Annotation, Document, Refusal, Section, Table
 from bfcheck.report.documents.bayes_factor import evidence_table, safeguards_table
-from bfcheck.report.documents.trust import advice
+from bfcheck.report.documents.trust import UNTRUSTED, advice
 from bfcheck.report.numbers import number
 
 _MOST_TRUE_VALUES = 20
+
+
+def evidence_document(result: EvidenceResult) -> Document:
+    return _one_evidence(result.name, result.log_evidence, result.notes)._replace(
+        result=result, heading=f"{result.name} ({result.estimator})"
+    )
+
+
+def bare_evidence_document(evidence: Evidence) -> Document:
+    return _one_evidence("your model", evidence, evidence.notes)._replace(name="Log evidence")
+
+
+def _one_evidence(name: str, evidence: Evidence, notes: list[str]) -> Document:
+    warnings = [f"{name}: {each.removesuffix('.')}." for each in evidence.warnings]
+    return Document(
+        evidence,
+        name,
+        sections=[Section(tables=[evidence_table({name: evidence})])],
+        notes=notes,
+        verdict="warning" if warnings else "",
+        summary=[UNTRUSTED, *warnings] if warnings else [],
+    )
 
 
 def replay_document(replay: Replay) -> Document:
@@ -40,7 +63,7 @@ def _true_parameters(values: dict[str, float]) -> Table:
     """Scalars come first, since an extreme scale is the usual reason for a hard fit."""
     names = sorted(values, key=lambda name: "[" in name)
     rows = [[name, f"{values[name]:.4g}"] for name in names[:_MOST_TRUE_VALUES]]
-    caption = f"`--format json` lists all {len(names):,}." * (len(names) > len(rows))
+    caption = f"`--format json` lists all {len(names):,}." if len(names) > len(rows) else ""
     return Table("True parameters", ["parameter", "value"], rows, caption, {1})
 
 
@@ -55,7 +78,7 @@ def installation_document(installation: Installation) -> Document:
 
 
 def export_document(export: Export) -> Document:
-    failed = f" {counted(export.failed, 'simulation')} failed." * bool(export.failed)
+    failed = f" {counted(export.failed, 'simulation')} failed." if export.failed else ""
     paragraphs = [
         f"Wrote {counted(export.written, 'data set')} to {export.data_folder}.{failed}",
         f"Fill in the log BFs of {export.table}, keep its other columns, and give it to "

@@ -1,6 +1,6 @@
 """Adds the stored audit and analyses to the document of `bf`, to make one supplement."""
 
-from bfcheck.base.text import counted, listed
+from bfcheck.base.text import counted
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.design import DesignResult
 from bfcheck.records.sensitivity import SensitivityResult
@@ -9,7 +9,7 @@ from bfcheck.report.documents.audit import audit_document
 from bfcheck.report.documents.audit_plots import summary_figure
 from bfcheck.report.documents.design import design_document
 from bfcheck.report.documents.sensitivity import sensitivity_document
-from bfcheck.report.methods.analyses import true_value_sentences
+from bfcheck.report.methods.analyses import but_with, true_value_sentences
 
 _PROVENANCE = ("files", "versions", "seed", "constants")
 
@@ -17,51 +17,40 @@ _PROVENANCE = ("files", "versions", "seed", "constants")
 def as_supplement(document: Document, result: BayesFactorResult) -> Document:
     """The audit comes last, since it is the longest."""
     facts, parts, figure = list(document.facts), [], document.figure
-    last, of_audit = list[Document](), Figure()
     if audit := result.audit:
-        size, caveat = counted(audit.simulations, "simulation"), _caveat(audit.differences)
+        size, caveat = counted(audit.simulations, "simulation"), but_with(audit.differences)
         facts.append(("Audit", f"{audit.verdict.upper()}, on {size} in {audit.folder}{caveat}."))
-        if audit.result:
-            last = [
-                _part(audit_document(audit.result), document, "Audit of the computation", caveat)
-            ]
-            of_audit = summary_figure(audit.result)
     for each in result.analyses:
         if isinstance(each.result, SensitivityResult):
             label, title = "Sensitivity", "Prior sensitivity"
-            part, sentences = (
-                sensitivity_document(each.result, is_part=True),
-                [each.result.conclusion],
-            )
+            part, sentences = sensitivity_document(each.result, is_part=True), []
         elif isinstance(each.result, DesignResult):
             label, title = "Design", "Design analysis"
             part = design_document(each.result, is_part=True)
             rule = f"Evidence counts from a Bayes factor of {each.result.threshold:g}."
-            sentences = [rule, *true_value_sentences(each.result), *each.result.conclusion]
+            sentences = [rule, *true_value_sentences(each.result)]
         else:
             continue
-        caveat = _caveat(each.differences)
-        facts.append((label, " ".join([*part.summary[:1], *sentences, *_stored_with(caveat)])))
-        parts.append(_part(part, document, title, caveat))
         figure = figure.then(part.figure)
-    return document._replace(facts=facts, parts=[*parts, *last], figure=figure.then(of_audit))
+        parts.append(part := _part(part, document, title, each.differences))
+        facts.append(
+            (label, " ".join([*part.summary[:1], *sentences, part.gist, *part.paragraphs]))
+        )
+    if audit and audit.result:
+        part = audit_document(audit.result)
+        parts.append(_part(part, document, "Audit of the computation", audit.differences))
+        figure = figure.then(summary_figure(audit.result))
+    return document._replace(facts=facts, parts=parts, figure=figure)
 
 
-def _caveat(differences: list[str]) -> str:
-    return f", but with {listed(differences)}" * bool(differences)
-
-
-def _stored_with(caveat: str) -> list[str]:
-    return [f"This was computed for the same models{caveat}."] * bool(caveat)
-
-
-def _part(document: Document, whole: Document, heading: str, caveat: str) -> Document:
+def _part(document: Document, whole: Document, heading: str, differences: list[str]) -> Document:
     """Leaves out what the whole has already, such as its plots."""
     own, other = document.provenance, whole.provenance
     is_same = own and other and all(getattr(own, x) == getattr(other, x) for x in _PROVENANCE)
+    caveat = f"This was computed for the same models{but_with(differences)}."
     return document._replace(
         heading=heading,
-        paragraphs=_stored_with(caveat),
+        paragraphs=[caveat] if differences else [],
         figure=Figure(),
         notes=[each for each in document.notes if each not in whole.notes],
         provenance=None if is_same else own,

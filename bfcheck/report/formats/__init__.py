@@ -1,34 +1,34 @@
 """The output formats. To add one, write a module with `render(report) -> str` and list it here."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from bfcheck.report.document import Report
+from bfcheck.report.document import Report
 
 Content = Literal["plots", "tests", "simulations"]
 """What only some results have: plots, tests that pass or fail, or a stored run's simulations."""
 
 
 class Format(NamedTuple):
-    module: str
-    """Imported only when it is needed, so that the command starts quickly."""
     extensions: tuple[str, ...] = ()
     needs: Content | None = None
     """What a result must have for this format to suit it."""
 
-    def render(self, report: "Report", **options: object) -> str:
-        return import_module(f"bfcheck.report.{self.module}").render(report, **options)
-
 
 FORMATS = {
-    "terminal": Format("formats.terminal"),
-    "json": Format("formats.json", (".json",)),
-    "markdown": Format("formats.markdown", (".md",)),
-    "junit": Format("formats.junit", (".xml",), needs="tests"),
-    "html": Format("formats.html", (".html", ".htm")),
-    "csv": Format("formats.csv", (".csv",), needs="simulations"),
+    "terminal": Format(),
+    "json": Format((".json",)),
+    "markdown": Format((".md",)),
+    "junit": Format((".xml",), needs="tests"),
+    "html": Format((".html", ".htm")),
+    "csv": Format((".csv",), needs="simulations"),
 }
+"""Each is the module of that name."""
+
+
+def render(name: str, report: Report, **options: object) -> str:
+    """A format is imported only when it is needed, so that the command starts quickly."""
+    return import_module(f"{__name__}.{name}").render(report, **options)
 
 
 def suitable_formats(*contents: Content) -> list[str]:

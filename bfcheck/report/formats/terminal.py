@@ -64,7 +64,10 @@ def _document(document: Document, width: int, plots: bool) -> Iterator[Renderabl
     for items in filter(None, (notes, facts, verdict)):
         yield from ("", _labelled(items))
     if document.causes:
-        yield from ("", _text("Likely cause" + "s" * (len(document.causes) > 1), "bold"))
+        yield from (
+            "",
+            _text("Likely causes" if len(document.causes) > 1 else "Likely cause", "bold"),
+        )
         yield _labelled((f"{at}.", cause) for at, cause in enumerate(document.causes, 1))
     yield ""
 

@@ -14,7 +14,6 @@ from bfcheck.report.methods.common import (
     ALL,
     estimation,
     models_and_priors,
-    outcome_of_checks,
     software,
 )
 
@@ -24,10 +23,24 @@ _UNCHECKED = ("not checked", "was not run", "too noisy", "could not be")
 def _ending(
     result: BayesFactorResult | SensitivityResult | DesignResult, setting: Setting
 ) -> list[str]:
-    unchecked = any(words in note for note in result.notes for words in _UNCHECKED)
-    has_checks = result.warnings or setting.provenance.estimator not in ("function", "command")
-    outcome = [outcome_of_checks(result.warnings, unchecked)] * bool(has_checks)
-    return [*outcome, software(setting.provenance)]
+    source = setting.provenance
+    if result.warnings:
+        outcome = (
+            "The checks gave warnings, which this report lists, so the result cannot be trusted."
+        )
+    elif source.estimator in ("function", "command"):
+        return [software(source)]
+    elif any(words in note for note in result.notes for words in _UNCHECKED):
+        outcome = (
+            "No check put the result in doubt, though some could not be made, as the notes say."
+        )
+    else:
+        outcome = "No check put the result in doubt."
+    return [outcome, software(source)]
+
+
+def but_with(differences: list[str]) -> str:
+    return f", but with {listed(differences)}" if differences else ""
 
 
 def bayes_factor_methods(result: BayesFactorResult) -> str:
@@ -35,7 +48,7 @@ def bayes_factor_methods(result: BayesFactorResult) -> str:
         return ""
     sentences = [*models_and_priors(setting), *estimation(setting), *_diagnostics(result)]
     if audit := result.audit:
-        caveat = f", but with {listed(audit.differences)}" * bool(audit.differences)
+        caveat = but_with(audit.differences)
         sentences.append(
             "The computation was audited by simulation-based calibration (Schad et al., 2023) on "
             f"{counted(audit.simulations, 'data set')}{caveat}, with the verdict “{audit.verdict}”."
@@ -90,11 +103,10 @@ def design_methods(result: DesignResult, *, is_part: bool) -> str:
         f"`{name}` = {_numbers(dict.fromkeys(x.values[name] for x in result.designs))}"
         for name in first.values
     ]
+    designs = f" for {'; '.join(tried)}" if tried else ""
     sentences.append(
         "In a Bayes factor design analysis (Schönbrodt and Wagenmakers, 2018), we simulated "
-        f"{counted(each, 'data set')} from each model"
-        + f" for {'; '.join(tried)}" * bool(tried)
-        + "."
+        f"{counted(each, 'data set')} from each model{designs}."
     )
     sentences += [*true_value_sentences(result), *result.simulated, evidence_rule(result)]
     failed = sum(x.failed for point in result.designs for x in point.by_true_model.values())

@@ -13,7 +13,7 @@ def audit_methods(result: AuditResult) -> str:
     priors = [f"{name} ({p:.2g})" for name, p in zip(result.models, result.priors, strict=True)]
     sentences = [
         "We checked the Bayes factor computation by simulation-based calibration (Schad et al., "
-        f"2023) with bfcheck {source.versions.get('bfcheck', '')}.",
+        f"2023) with bfcheck {source.release}.",
         f"We simulated {counted(counts.attempted, 'data set')}, each from one of "
         f"the models {listed(priors, 50)}, drawn with the prior probability in brackets; "
         f"{counts.failed or 'none'} failed to give a result.",

@@ -18,11 +18,7 @@ def models_and_priors(setting: Setting, data: str = "The data had") -> Iterator[
         described = (f"{name} was `{x.formula}` ({x.family})" for name, x in models.items())
         yield f"The models were specified in brms (Bürkner, 2017): {'; '.join(described)}."
     elif any(each.likelihood for each in models.values()):
-        described = (
-            f"{name}, {_code(x.likelihood)}"
-            + f", with {_code(x.definitions)}" * bool(x.definitions)
-            for name, x in models.items()
-        )
+        described = (f"{name}, {_likelihood(each)}" for name, each in models.items())
         yield f"The likelihoods were: {'; '.join(described)}."
     else:
         yield f"The models were {listed(list(models), ALL)}."
@@ -35,10 +31,11 @@ def models_and_priors(setting: Setting, data: str = "The data had") -> Iterator[
     for names in sorted({tuple(each) for each in holders.values()}, key=lambda x: (-len(x), x)):
         statements = [each for each in holders if tuple(holders[each]) == names]
         if len(names) == len(models):
-            yield f"All models had the prior{'s' * bool(statements[1:])} {'; '.join(statements)}."
+            priors_word = "priors" if len(statements) > 1 else "prior"
+            yield f"All models had the {priors_word} {'; '.join(statements)}."
         else:
-            subject = f"The model{'s' * bool(names[1:])} {listed(names, ALL)}"
-            yield f"{subject} had {'; '.join(statements)}."
+            subject = "The models" if len(names) > 1 else "The model"
+            yield f"{subject} {listed(names, ALL)} had {'; '.join(statements)}."
     if setting.inclusion:
         sets = [f"{name} ({listed(each, ALL)})" for name, each in setting.inclusion.items()]
         priors = [f"{each.probability:.3g} for {name}" for name, each in models.items()]
@@ -46,6 +43,11 @@ def models_and_priors(setting: Setting, data: str = "The data had") -> Iterator[
             f"Inclusion Bayes factors (Hinne et al., 2020) compared the models with "
             f"{listed(sets, ALL)} to the others, at prior probabilities of {listed(priors, ALL)}."
         )
+
+
+def _likelihood(model: ModelDescription) -> str:
+    code = _code(model.likelihood)
+    return f"{code}, with {_code(model.definitions)}" if model.definitions else code
 
 
 def _prior_statements(model: ModelDescription) -> list[str]:
@@ -88,14 +90,7 @@ def estimation(setting: Setting) -> Iterator[str]:
         yield "The programs' priors and constants were not checked."
 
 
-def outcome_of_checks(warnings: list[str], unchecked: bool) -> str:
-    if warnings:
-        return "The checks gave warnings, which this report lists, so the result cannot be trusted."
-    caveat = ", though some could not be made, as the notes say" * unchecked
-    return f"No check put the result in doubt{caveat}."
-
-
 def software(source: Provenance) -> str:
     versions = [f"{name} {version}" for name, version in source.versions.items()]
-    stan = "The models were written in Stan (Carpenter et al., 2017). " * bool(source.engine)
+    stan = "The models were written in Stan (Carpenter et al., 2017). " if source.engine else ""
     return f"{stan}We used {listed(versions, ALL)}, with seed {source.seed}."
