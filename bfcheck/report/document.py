@@ -128,7 +128,7 @@ class Document(NamedTuple):
     summary: Sequence[str] = ()
     """The reasons for the verdict."""
     gist: str = ""
-    """What a list of results says of one that has no verdict."""
+    """The conclusion of an analysis, which has no verdict unless it cannot be trusted."""
     causes: Sequence[str] = ()
     methods: str = ""
     provenance: Provenance | None = None
@@ -173,7 +173,11 @@ class Report(NamedTuple):
             [each.name, each.verdict.upper(), (each.causes or each.summary or [each.gist])[0]]
             for each in self.documents
         ]
-        return Table("All audits", ["audit", "verdict", "why"], rows) if len(rows) > 1 else None
+        if len(rows) < 2:
+            return None
+        if any(each.gist for each in self.documents):
+            return Table("All analyses", ["analysis", "problem", "result"], rows)
+        return Table("All audits", ["audit", "verdict", "why"], rows)
 
     @property
     def verdict(self) -> str:

@@ -67,7 +67,8 @@ def test_a_folder_without_a_run_gives_its_analyses(released):
     assert released.result("report", SENSITIVITY, DESIGN)["audits"] == found
     (released.folder / DESIGN).write_text("{")
     done = released.command("report", "stored")
-    assert done.returncode == 2 and "1.459" in done.stdout and "damaged" in done.stderr
+    assert done.returncode == 2 and "1.459" in done.stdout and "All analyses" in done.stdout
+    assert "damaged" in done.stderr
 
 
 def test_an_analysis_may_be_renamed_out_of_date_missing_or_too_new(released):
