@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import shutil
 import subprocess
@@ -9,11 +10,15 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
+from bfcheck.inputs.data import questions
 from bfcheck.parallel.pool import Pool
 from tests.helpers import Project
-from tests.pools import InProcessPool
+from tests.pools import InProcessPool, InProcessSandboxes
 from tests.processes import can_mount, running_cluster
 
+_OPTIONAL_PROGRAMS = ("cmdstan", "rscript", "brms", "pymc")
+
+gc.set_threshold(20_000)  # As in bfcheck's workers.
 threadpool_limits(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -47,10 +52,13 @@ def real_pool(private_cache):
 
 
 @pytest.fixture
-def project(request, tmp_path, pool):
-    has_processes = request.node.get_closest_marker("processes")
-    yield Project(tmp_path, request.getfixturevalue("real_pool") if has_processes else pool)
-    pool.close_session()
+def project(request, tmp_path, pool, monkeypatch):
+    if request.node.get_closest_marker("processes"):
+        yield Project(tmp_path, request.getfixturevalue("real_pool"))
+    else:
+        monkeypatch.setattr(questions, "Sandboxes", InProcessSandboxes)
+        yield Project(tmp_path, pool)
+        pool.close_session()
 
 
 @pytest.fixture
@@ -75,14 +83,33 @@ def _has_r(package):
     return shutil.which("Rscript") and subprocess.run(load, capture_output=True).returncode == 0
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     seen = Counter()
     for item in items:
+        # So `make test` takes the same time whatever is installed.
+        if any(map(item.get_closest_marker, _OPTIONAL_PROGRAMS)):
+            item.add_marker("slow")
         if item.get_closest_marker("mostly_slow") and not item.get_closest_marker("slow"):
             if seen[item.function] % 3:
                 item.add_marker("slow")
             seen[item.function] += 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise each full collection walks through every module and test.
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report
 
 
 def pytest_runtest_setup(item):

@@ -43,10 +43,13 @@ class InProcessPool(Pool):
         self._setup = self._session = self._shared = self._shared_copy = None
 
     def unordered(self, open_session, subject, function, items, shared=()):
+        return self._outcomes((open_session, subject, False), shared, function, items)
+
+    def _outcomes(self, setup, shared, function, items):
         function = _sent(function)
         for position, item in enumerate(items):
             with self._as_worker():
-                self._receive((open_session, subject), shared)
+                self._receive(setup, shared)
                 heartbeat.channel.step = None
                 try:
                     outcome = function(self._session, *self._shared_copy, _sent(item))
@@ -59,8 +62,8 @@ class InProcessPool(Pool):
         if not _are_same(setup, self._setup):
             self._opened.close()
             self._setup = None
-            open_session, subject = _sent(setup)
-            self._session = self._opened.enter_context(open_session(subject, False))
+            open_session, *arguments = _sent(setup)
+            self._session = self._opened.enter_context(open_session(*arguments))
             self._setup = setup
         if not _are_same(shared, self._shared):
             self._shared, self._shared_copy = shared, _sent(shared)
@@ -82,3 +85,14 @@ class InProcessPool(Pool):
             self._place = Path.cwd(), sys.path
             os.chdir(folder)
             sys.path, sys.dont_write_bytecode = path, writes_none
+
+
+class InProcessSandboxes(InProcessPool):
+    """The same for the readers of data, which start a child process without a pool."""
+
+    def run(self, setup, shared, function, items):
+        setup, shared = (pickle.loads(each.content) for each in (setup, shared))
+        return [outcome for _, outcome in self._outcomes(setup, shared, function, items)]
+
+    def close(self):
+        self.close_session()

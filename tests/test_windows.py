@@ -22,6 +22,7 @@ def project(tmp_path, real_pool):
     return Project(folder, real_pool)
 
 
+@pytest.mark.smoke
 def test_the_starter_audit_is_interrupted_resumed_and_reported(project, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(project.folder))  # The real home may hold a download.
     assert 'bfcheck run "my audit\\audit.yaml"' in project.cli("init", "my audit").stdout
@@ -53,6 +54,7 @@ def test_the_turtles_get_their_verdicts_from_another_drive(project, name, code):
     assert project.command("lint", AUDITS / f"{name}.yaml").returncode == code
 
 
+@pytest.mark.smoke
 def test_bf_with_its_programs_on_another_drive(project, monkeypatch):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     programs = {
@@ -79,6 +81,7 @@ print(json.dumps(dict(H0=0, H1=y - 0.5)))
 @pytest.mark.parametrize(
     "command", ['"{}" -S "my code\\est.py" {{data}}', '"my code\\est" {{data}}']
 )
+@pytest.mark.smoke
 def test_a_command_keeps_its_backslashes_and_is_stopped_when_it_hangs(project, command):
     project.write("my code/est.py", ESTIMATOR)
     project.write("my code/est.bat", f'@"{sys.executable}" -S "my code\\est.py" %1')
@@ -91,6 +94,7 @@ def test_a_command_keeps_its_backslashes_and_is_stopped_when_it_hangs(project, c
     wait_until(lambda: not psutil.pid_exists(int(hung.name)))
 
 
+@pytest.mark.smoke
 def test_the_workers_end_when_bfcheck_is_killed(project):
     projects.cheap(project, simulations=1_000_000)
     process = start(project)

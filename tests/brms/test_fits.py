@@ -90,6 +90,7 @@ def test_each_family_and_term_is_audited_with_no_settings(project, pair, name):
     assert not [each for each in result["lint"]["findings"] if each["rule"] == "not_checked"]
 
 
+@pytest.mark.smoke
 def test_an_audit_passes_and_bf_finds_it(project, pair):
     pair("default_shift")
     assert result_of(project, "run", *FITS)["verdict"] == "pass"
@@ -100,6 +101,7 @@ def test_an_audit_passes_and_bf_finds_it(project, pair):
 
 
 @pytest.mark.parametrize("name", BY_BRMS)
+@pytest.mark.smoke
 def test_bf_agrees_with_brms(project, pair, name):
     pair(name)
     found, (*expected, error) = result_of(project, "bf", *FITS)["log_evidence"], BY_BRMS[name]

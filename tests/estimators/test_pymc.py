@@ -78,6 +78,7 @@ EXACT = {
 
 
 @pytest.mark.parametrize("build", EXACT, ids=lambda build: build.__name__)
+@pytest.mark.smoke
 def test_transforms(pm, build):
     found = bridge_sample_pymc(*sampled(pm, build))
     assert agrees(found, EXACT[build]) and not found.warnings, (found, EXACT[build])
@@ -94,6 +95,7 @@ def test_priors_without_mass_1_are_named(pm):
     assert mass == pytest.approx(-special.gammaln(4), abs=0.1) and "`level` is flat" in flat
 
 
+@pytest.mark.smoke
 def test_draws_of_another_model_are_refused(pm):
     def with_data(y):
         return lambda pm: pm.Normal("y", pm.Normal("mu"), pm.HalfNormal("sigma"), observed=y)

@@ -6,6 +6,7 @@ from scipy.special import betaln, gammaln, log_expit, logit
 
 from bfcheck import FitError, InputError, bridge_sample
 from bfcheck.evidence.stationarity import p_value_of_draws
+from tests.cases import slow
 
 SHAPE = (2, 1000)
 METHODS = pytest.mark.parametrize("method", ["bridge", "warp3"])
@@ -47,9 +48,9 @@ def wide(rng):
 
 @METHODS
 @pytest.mark.parametrize(
-    "target", [correlated_normal, log_gamma, logit_beta, hard_edge, sticky_student, wide]
+    "target",
+    [correlated_normal, slow(log_gamma), slow(logit_beta), hard_edge, sticky_student, slow(wide)],
 )
-@pytest.mark.mostly_slow
 def test_closed_forms_and_the_reported_error_over_100_seeds(target, method):
     errors, reported = [], []
     for seed in range(100 if target is not wide else 30):

@@ -1,15 +1,37 @@
 import json
+from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pytest
 
+from tests.cases import slow
+from tests.helpers import Project
 from tests.linting.correct import AMBIGUOUS, HAND_WRITTEN, MEASURED, PRIORS
 from tests.linting.programs import BOTH, MU, NORMAL, SIGMA, SIMULATOR, found, lint, normal, stan
 
 BRMS = Path(__file__).parent / "brms"
-EITHER_WAY = pytest.mark.parametrize("simulator", [None, SIMULATOR], ids=["fixed", "simulated"])
-
-
+# One program of each kind, with the data that `make test` lints it on.
+QUICK = {
+    "truncated_tilde": "fixed",
+    "censored_lccdf": "fixed",
+    "log_mix": "fixed",
+    "zero_inflated": "simulated",
+    "lp_functions": "fixed",
+    "jacobian": "fixed",
+    "jacobian_of_the_outcome": "fixed",
+    "schools_non_centred": "simulated",
+    "measurement_error": "fixed",
+    "ordinal": "fixed",
+    "state_space": "fixed",
+    "dependent_bounds": "fixed",
+    "hand_written_likelihood": "simulated",
+    "hand_written_series": "fixed",
+    "shifted_lognormal": "fixed",
+    "censored_latent": "fixed",
+    "missing_merged": "simulated",
+    "one_lp_function_for_both": "fixed",
+}
 COUNTS = stan("real mu;", f"{MU} target += poisson_log_lpmf(k | mu);")
 ONLY_LIKE_THEMSELVES = ("truncated", "censored_lccdf", "measurement_error", "mediation", "ordinal")
 
@@ -27,34 +49,46 @@ def assert_normalised(result):
     assert result.log_prior_mass["H1"].estimate == pytest.approx(0, abs=0.025)
 
 
-@pytest.mark.parametrize(
-    "simulator",
-    [None, pytest.param(SIMULATOR, marks=pytest.mark.slow)],
-    ids=["fixed", "simulated"],
-)
-@pytest.mark.parametrize("name", MEASURED)
-@pytest.mark.mostly_slow
-def test_a_correct_program_is_checked_whole(project, name, simulator):
-    program = MEASURED[name]
-    result = lint(
-        project, program, partner_of(name, program), simulator=simulator, constants="full"
-    )
+@pytest.fixture(scope="module")
+def linted(tmp_path_factory, pool):
+    """Lints each correct program once for all tests."""
+
+    @cache
+    def result_of(name, data):
+        project = Project(tmp_path_factory.mktemp(name), pool)
+        program = (MEASURED | AMBIGUOUS)[name]
+        partner = partner_of(name, program) if name in MEASURED else None
+        simulator = SIMULATOR if data == "simulated" else None
+        return lint(project, program, partner, simulator=simulator, constants="full")
+
+    return result_of
+
+
+def on_either_data(names):
+    cases = product(names, ["fixed", "simulated"])
+    return [(name, data) if QUICK.get(name) == data else slow(name, data) for name, data in cases]
+
+
+@pytest.mark.parametrize(("name", "data"), on_either_data(MEASURED))
+def test_a_correct_program_is_checked_whole(linted, name, data):
+    result = linted(name, data)
     assert_normalised(result)
     assert result.findings == []
 
 
-@EITHER_WAY
-@pytest.mark.parametrize("name", AMBIGUOUS)
-@pytest.mark.mostly_slow
-def test_what_cannot_be_measured_is_not_guessed(project, name, simulator):
-    result = lint(project, AMBIGUOUS[name], simulator=simulator, constants="full")
+@pytest.mark.parametrize(("name", "data"), on_either_data(AMBIGUOUS))
+def test_what_cannot_be_measured_is_not_guessed(linted, name, data):
+    result = linted(name, data)
     assert not [each for each in result.findings if each.undermines]
     assert "H1" not in result.log_prior_mass
     assert {each.model for each in found(result, "not_checked")} == {"H1"}
 
 
-def test_under_a_tenth_of_the_correct_programs_go_unchecked():
-    assert len(AMBIGUOUS) < 0.1 * (len(MEASURED) + len(AMBIGUOUS))
+@pytest.mark.slow
+def test_under_a_tenth_of_the_correct_programs_go_unchecked(linted):
+    names = [*MEASURED, *AMBIGUOUS]
+    unchecked = [name for name in names if found(linted(name, "fixed"), "not_checked")]
+    assert len(unchecked) < 0.1 * len(names), unchecked
 
 
 def test_no_observations_settle_an_ambiguity(project):
@@ -124,10 +158,7 @@ def test_the_same_tildes_in_both_models_cancel(project):
 
 
 @pytest.mark.parametrize("prior_only", [None, {"prior_only": 1}])
-@pytest.mark.parametrize(
-    ("name", "mass"), [("zip", 0), ("cens", 0), pytest.param("ord", -0.693, marks=pytest.mark.slow)]
-)
-@pytest.mark.mostly_slow
+@pytest.mark.parametrize(("name", "mass"), [("zip", 0), slow("cens", 0), slow("ord", -0.693)])
 def test_brms_output(project, name, mass, prior_only):
     """brms leaves the K! out of its ordered thresholds."""
     program, data = (BRMS / f"{name}.stan").read_text(), (BRMS / f"{name}.json").read_text()

@@ -6,6 +6,7 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 from bfcheck.linting import budget
+from tests.cases import slow, slow_except
 from tests.helpers import AUDITS
 from tests.linting.correct import AMBIGUOUS, MEASURED, PRIORS
 from tests.linting.programs import (
@@ -55,8 +56,10 @@ def only_error(result, rule):
     return result.errors[0]
 
 
-@pytest.mark.parametrize("name", UNNORMALISED)
-@pytest.mark.mostly_slow
+QUICK = ["interval", "ordered", "implicit_dirichlet"]
+
+
+@pytest.mark.parametrize("name", slow_except(QUICK, UNNORMALISED))
 def test_a_missing_constant_is_measured_and_the_advice_mends_it(project, name):
     declaration, prior, mass = UNNORMALISED[name]
     program = normal(declaration, prior)
@@ -73,15 +76,15 @@ def test_a_missing_constant_is_measured_and_the_advice_mends_it(project, name):
     ("parameters", "priors", "mass"),
     [
         ("", "target += 0.1;", 0.1),
-        ("", "target += -0.1;", -0.1),
-        ("vector<lower=0>[J] c;", f"{ON_C} target += log(2);", -2 * LOG_2),
-        ("real c;", f"{ON_C} {ON_C}", -math.log(2 * math.sqrt(math.pi))),
+        slow("", "target += -0.1;", -0.1),
+        slow("vector<lower=0>[J] c;", f"{ON_C} target += log(2);", -2 * LOG_2),
+        slow("real c;", f"{ON_C} {ON_C}", -math.log(2 * math.sqrt(math.pi))),
         ("real<lower=0> c;", "target += normal_lpdf(log(c) | 0, 1);", 0.5),
-        ("real c;", "target += -0.5 * square(c);", 0.5 * math.log(2 * math.pi)),
+        slow("real c;", "target += -0.5 * square(c);", 0.5 * math.log(2 * math.pi)),
         ("real c;", f"{ON_C} if (c < 0) reject(c);", -LOG_2),
-        ("real c;", "target += uniform_lpdf(c | -1, 1) + log(2);", LOG_2),
-        ("real c;", f"for (j in 1:2) {ON_C}", -math.log(2 * math.sqrt(math.pi))),
-        ("real c;", "target += normal_lpdf(c | 0, widths);", -math.log(2 * math.pi * 7)),
+        slow("real c;", "target += uniform_lpdf(c | -1, 1) + log(2);", LOG_2),
+        slow("real c;", f"for (j in 1:2) {ON_C}", -math.log(2 * math.sqrt(math.pi))),
+        slow("real c;", "target += normal_lpdf(c | 0, widths);", -math.log(2 * math.pi * 7)),
         ("real c; real d;", f"{ON_C} target += normal_lpdf(d | 0, c);", -LOG_2),
     ],
     ids=[
@@ -98,7 +101,6 @@ def test_a_missing_constant_is_measured_and_the_advice_mends_it(project, name):
         "unbounded_scale",
     ],
 )
-@pytest.mark.mostly_slow
 def test_other_wrong_masses(project, parameters, priors, mass):
     finding = only_error(lint(project, normal(parameters, priors)), "prior_mass")
     assert finding.log_bf_shift == pytest.approx(mass, abs=0.03)
@@ -126,8 +128,7 @@ def test_a_prior_on_a_rescaled_parameter_is_a_prior(project, variate):
     assert "target += -log(2);" in finding.message
 
 
-@pytest.mark.parametrize("prior_only", [None, {"N": 0}])
-@pytest.mark.mostly_slow
+@pytest.mark.parametrize("prior_only", [slow(None), {"N": 0}])
 def test_no_observations_do_not_hide_a_prior_beside_a_rescaled_one(project, prior_only):
     model = """target += beta_lpdf(m / width | 1, 1) - log(width);
     target += normal_lpdf(c | m, 1); target += normal_lpdf(y | c, 1);"""
@@ -228,19 +229,18 @@ def test_an_unmeasured_prior_still_gets_a_warning(project):
     ("declaration", "priors", "named"),
     [
         ("real c;", "", "`c`"),
-        ("real<lower=0> c;", "", "`c`"),
+        slow("real<lower=0> c;", "", "`c`"),
         ("real<lower=0> c;", "target += -log(c);", "`c`"),
-        ("real c;", "target += -log1p(abs(c));", "`c`"),
-        ("real<lower=0, upper=1> c;", "target += -log(c) - log1m(c);", "`c`"),
+        slow("real c;", "target += -log1p(abs(c));", "`c`"),
+        slow("real<lower=0, upper=1> c;", "target += -log(c) - log1m(c);", "`c`"),
         ("vector[J] c;", "target += normal_lpdf(c[1:2] | 0, 1);", "`c[3]`"),
-        ("vector[J] c;", "for (j in 2:J) target += normal_lpdf(c[j] | c[j - 1], 1);", "`c[1]`"),
-        ("ordered[J] c;", "", "`c`"),
-        ("cov_matrix[M] c;", "", "`c`"),
+        slow("vector[J] c;", "for (j in 2:J) target += normal_lpdf(c[j] | c[j - 1], 1);", "`c[1]`"),
+        slow("ordered[J] c;", "", "`c`"),
+        slow("cov_matrix[M] c;", "", "`c`"),
         ("real c; vector[J] a;", "target += normal_lpdf(a | c, 1);", "`c`"),
-        ("real<lower=0> c; real a;", "target += normal_lpdf(a | 0, 2 * c) - log(c);", "`c`"),
+        slow("real<lower=0> c; real a;", "target += normal_lpdf(a | 0, 2 * c) - log(c);", "`c`"),
     ],
 )
-@pytest.mark.mostly_slow
 def test_a_flat_prior_in_one_model(project, declaration, priors, named):
     program = normal(declaration, priors)
     finding = only_error(lint(project, program), "flat_prior")
@@ -277,17 +277,16 @@ def test_dropped_constants_that_depend_on_the_data(project):
     assert "depending on the data" in only_error(result, "dropped_constants").message
 
 
-@pytest.mark.parametrize("simulator", [None, SIMULATOR])
+@pytest.mark.parametrize("simulator", [None, slow(SIMULATOR)])
 @pytest.mark.parametrize(
     ("prepared", "scale"),
     [
         ("", "sd(y)"),
-        ("real spread = 2.5 * sd(y);", "spread"),
+        slow("real spread = 2.5 * sd(y);", "spread"),
         ("real spread = 0; for (n in 1:N) spread += square(y[n]);", "spread"),
-        ("real spread = sd(y[1:N]);", "spread"),
+        slow("real spread = sd(y[1:N]);", "spread"),
     ],
 )
-@pytest.mark.mostly_slow
 def test_a_prior_that_depends_on_the_outcome(project, prepared, scale, simulator):
     prior = f"target += normal_lpdf(mu | 0, {scale});"
     program = stan(BOTH, f"{prior} {SIGMA} {NORMAL}", prepared=prepared)

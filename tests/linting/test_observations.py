@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tests.cases import slow
 from tests.linting.correct import PRIORS
 from tests.linting.programs import BOTH, DATA, MU, SIMULATOR, found, line_of, lint, normal, stan
 
@@ -26,27 +27,26 @@ def faults(result):
     return [(each.rule, each.severity) for each in result.findings if each.undermines]
 
 
-@pytest.mark.parametrize("simulator", [None, SIMULATOR], ids=["fixed", "simulated"])
+@pytest.mark.parametrize("simulator", [None, slow(SIMULATOR)], ids=["fixed", "simulated"])
 @pytest.mark.parametrize(
     ("statements", "words"),
     [
         ("for (n in 1:(N - 1)) y[n] ~ normal(mu, sigma);", "skips `y[6]`"),
-        ("y[2:N] ~ normal(mu * y[1:(N - 1)], sigma);", "skips `y[1]`"),
-        ("y[2:N] - mu * y[1:(N - 1)] ~ normal(0, sigma);", "skips `y[1]`"),
+        slow("y[2:N] ~ normal(mu * y[1:(N - 1)], sigma);", "skips `y[1]`"),
+        slow("y[2:N] - mu * y[1:(N - 1)] ~ normal(0, sigma);", "skips `y[1]`"),
         (
             "for (t in 2:N) target += -0.5 * square(y[t] - mu * y[t - 1]) - 0.5 * log(2 * pi());",
             "skips `y[1]`",
         ),
-        ("for (n in 1:N) if (x[n] < 1) y[n] ~ normal(mu, sigma);", "5 of the 6 values"),
+        slow("for (n in 1:N) if (x[n] < 1) y[n] ~ normal(mu, sigma);", "5 of the 6 values"),
         ("y ~ normal(mu, sigma); y[2] ~ normal(mu, sigma);", "`y[2]` more often"),
-        ("for (n in 1:N) y[n] ~ normal(mu * x, sigma);", "6 times against 1"),
+        slow("for (n in 1:N) y[n] ~ normal(mu * x, sigma);", "6 times against 1"),
         ("y ~ normal(mu, sigma); w ~ normal(mu, 1);", "density to `w`, and H0 does not"),
         ("mean(y) ~ normal(mu, sigma);", "sums or differences"),
         ("w ~ normal(mu, sigma);", "other values"),
         ("", "gives no observation a density"),
     ],
 )
-@pytest.mark.mostly_slow
 def test_observations_that_only_one_model_explains(project, statements, words, simulator):
     (error,) = compare(project, likelihood(statements), simulator=simulator).errors
     assert error.rule == "same_observations"
@@ -118,14 +118,14 @@ def test_a_placeholder_that_one_model_takes_for_an_observation(project, name):
     ("prepared", "statements", "log_jacobian"),
     [
         ("vector[N] z = log(y);", "z ~ normal(mu, sigma);", -LOG_Y),
-        ("vector[N] z = 0.001 * y;", "z ~ normal(mu, sigma);", 6 * math.log(0.001)),
-        ("vector[N] z = y; z /= 4;", "z ~ normal(mu, sigma);", -6 * math.log(4)),
-        ("vector[N] z; for (n in 1:N) z[n] = 1 / y[n];", "z ~ normal(mu, sigma);", -2 * LOG_Y),
+        slow("vector[N] z = 0.001 * y;", "z ~ normal(mu, sigma);", 6 * math.log(0.001)),
+        slow("vector[N] z = y; z /= 4;", "z ~ normal(mu, sigma);", -6 * math.log(4)),
+        slow("vector[N] z; for (n in 1:N) z[n] = 1 / y[n];", "z ~ normal(mu, sigma);", -2 * LOG_Y),
         ("vector[N] z = (y - mean(y)) / sd(y);", "z ~ normal(mu, 1);", -6 * np.log(Y.std(ddof=1))),
-        ("", "pow(y, 0.5) ~ normal(mu, sigma);", -6 * math.log(2) - LOG_Y / 2),
-        ("", "log(y) ~ normal(mu, sigma); target += -0.5 * N;", 3 - LOG_Y),
+        slow("", "pow(y, 0.5) ~ normal(mu, sigma);", -6 * math.log(2) - LOG_Y / 2),
+        slow("", "log(y) ~ normal(mu, sigma); target += -0.5 * N;", 3 - LOG_Y),
         ("", "log10(y) ~ normal(mu, sigma); target += -sum(log(y));", -6 * math.log(math.log(10))),
-        (
+        slow(
             "",
             """for (n in 1:N) target += log_mix(0.3, normal_lpdf(log(y[n]) | mu, sigma),
             normal_lpdf(log(y[n]) | 0, 1));""",
@@ -133,7 +133,6 @@ def test_a_placeholder_that_one_model_takes_for_an_observation(project, name):
         ),
     ],
 )
-@pytest.mark.mostly_slow
 def test_a_missing_jacobian_is_measured(project, prepared, statements, log_jacobian):
     program = likelihood(statements, prepared=prepared)
     (error,) = compare(project, program).errors
@@ -210,9 +209,9 @@ def test_a_constant_that_only_these_data_get(project):
     [
         (stan("real mu;", f"{MU} target += sum(k) * mu - N * exp(mu);"), POISSON),
         (likelihood("y ~ normal(mu, sigma); target += -normal_lccdf(L | mu, sigma);"), None),
-        (likelihood("y ~ normal(mu, sigma) T[L, ];"), None),
-        (likelihood("k ~ normal(mu, sigma);"), POISSON),
-        (
+        slow(likelihood("y ~ normal(mu, sigma) T[L, ];"), None),
+        slow(likelihood("k ~ normal(mu, sigma);"), POISSON),
+        slow(
             stan(
                 "real mu; real<lower=0, upper=1> p;",
                 f"""{MU} for (n in 1:N) {{ if (k[n] == 0) target += log_mix(p, 0, -exp(mu));
@@ -223,7 +222,6 @@ def test_a_constant_that_only_these_data_get(project):
     ],
     ids=["poisson_kernel", "one_normaliser", "truncated_once", "continuous", "no_weight"],
 )
-@pytest.mark.mostly_slow
 def test_a_likelihood_that_is_at_fault_or_likely_so(project, program, partner):
     expected = "error" if "exp(mu)" in program else "warning"
     assert [severity for _, severity in faults(compare(project, program, partner))] == [expected]
@@ -262,9 +260,8 @@ def test_a_hand_written_hazard_is_censored_where_the_other_model_is(project, fac
     assert [each.rule for each in result.findings] == ([] if factor else ["likelihood_mass"])
 
 
-@pytest.mark.parametrize("test", ["censored[n] == 1", "censored[n]"])
+@pytest.mark.parametrize("test", ["censored[n] == 1", slow("censored[n]")])
 @pytest.mark.parametrize("total", [1, 1.1])
-@pytest.mark.mostly_slow
 def test_choices_that_only_pick_a_branch(project, test, total):
     model = f"for (n in 1:N) if ({test}) target += log(p); else target += log({total} - p);"
     partner = stan("real<lower=0, upper=1> p;", "censored ~ bernoulli(p);")
@@ -299,16 +296,17 @@ HURDLE = "for (v in y) { if (v == 0) target += log(0.3); else target += log(0.7)
     [
         ("y ~ normal(0, sigma);", "y ~ lognormal(mu, sigma);", -6 * math.log(2)),
         ("y ~ normal(0, sigma); target += N * log(2);", "y ~ lognormal(mu, sigma);", 0),
-        (
+        slow(
             "for (v in y) target += log_sum_exp(normal_lpdf(v | mu, 1), normal_lpdf(-v | mu, 1));",
             "y ~ lognormal(mu, sigma);",
             0,
         ),
-        (HURDLE % "gamma_lpdf(v | sigma, exp(mu))", HURDLE % "lognormal_lpdf(v | mu, sigma)", 0),
+        slow(
+            HURDLE % "gamma_lpdf(v | sigma, exp(mu))", HURDLE % "lognormal_lpdf(v | mu, sigma)", 0
+        ),
     ],
     ids=["half_normal_without_2", "half_normal", "folded_normal", "hurdles"],
 )
-@pytest.mark.mostly_slow
 def test_the_mass_is_over_the_declared_range(project, statements, partner, log_mass):
     programs = (
         likelihood(x).replace("vector[N] y", "vector<lower=0>[N] y") for x in (statements, partner)

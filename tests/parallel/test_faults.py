@@ -7,8 +7,7 @@ import pytest
 
 from bfcheck.workflows.audit import resuming
 from tests import projects
-
-pytestmark = pytest.mark.processes
+from tests.cases import slow
 
 FAULTY = """
 exact = evidence
@@ -29,15 +28,15 @@ def failures(project, out="run"):
     ("fault", "words"),
     [
         ("raise ValueError('boom')", "hooks.py:19: `evidence` raised ValueError: boom"),
-        ("sys.exit(5)", "called sys.exit(5)"),
-        ("os._exit(7)", "exit code 7"),
+        slow("sys.exit(5)", "called sys.exit(5)"),
+        slow("os._exit(7)", "exit code 7"),
         (
             "import faulthandler; faulthandler._sigsegv()",
             "its process" if os.name == "nt" else "signal 11",
         ),
     ],
 )
-@pytest.mark.mostly_slow
+@pytest.mark.processes
 def test_exactly_the_faulty_simulations_fail(project, fault, words):
     projects.cheap(project, simulations=150)
     project.run(out="clean")
@@ -56,6 +55,7 @@ def test_exactly_the_faulty_simulations_fail(project, fault, words):
     assert result.verdict == "pass"
 
 
+@pytest.mark.processes
 def test_a_simulator_that_dies_is_counted_by_its_true_model(project):
     dying = """
     def dying(model, data, rng):
@@ -69,6 +69,7 @@ def test_a_simulator_that_dies_is_counted_by_its_true_model(project):
 
 
 @pytest.mark.slow
+@pytest.mark.processes
 def test_an_endless_loop_in_stan_is_stopped(project):
     projects.normal(project, simulations=60, lint=False, sampler=projects.QUICK | {"timeout": 3})
     project.write("marks.py", "def first(data, rng): return {'H0': 0, 'H1': data['y'][0]}")

@@ -11,6 +11,7 @@ from bfcheck.stats.means import gaffke_test, t_test
 from bfcheck.stats.ranks import uniform_ranks
 from bfcheck.stats.uniformity import ecdf_counts, gamma_p_value, gamma_statistic
 from bfcheck.stats.witness import witness_test
+from tests.cases import slow
 
 LEVEL = 0.05
 
@@ -63,9 +64,8 @@ def test_gaffke_agrees_with_its_definition(size):
 
 @pytest.mark.parametrize(
     ("size", "distance", "prior"),
-    [(200, 1.2, 0.5), (50, 1.2, 0.5), (100, 4, 0.5), (150, 1, 0.1), (50, 0.05, 0.5)],
+    [(200, 1.2, 0.5), slow(50, 1.2, 0.5), (100, 4, 0.5), slow(150, 1, 0.1), slow(50, 0.05, 0.5)],
 )
-@pytest.mark.mostly_slow
 def test_the_bias_interval_covers(size, distance, prior):
     rng = np.random.default_rng(3)
     found = []

@@ -12,6 +12,7 @@ from bfcheck.verdict.checks.evidence import EvidenceErrors
 from bfcheck.verdict.checks.family import FailedAudit
 from bfcheck.verdict.outcome import decide
 from bfcheck.verdict.shares import all_checks
+from tests.cases import slow_except
 
 
 def outcome(study, **gate):
@@ -24,8 +25,10 @@ def apart(size=60, bias=0.0, **programs):
     )
 
 
-@pytest.mark.parametrize("kind", WITH_PROGRAMS)
-@pytest.mark.mostly_slow
+QUICK = ["correct", "likelihood's constant", "missed mode, never confused", "function with a bias"]
+
+
+@pytest.mark.parametrize("kind", slow_except(QUICK, WITH_PROGRAMS))
 def test_correct_audits_pass_and_faulty_ones_do_not(kind):
     verdicts = [audit(WITH_PROGRAMS[kind], 400, seed, auto=True).verdict for seed in range(12)]
     assert verdicts.count("pass") == 12 * kind.startswith("correct")

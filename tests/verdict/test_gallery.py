@@ -1,30 +1,26 @@
 import pytest
 
+from tests.cases import slow
 from tests.verdict.gallery import GALLERY
 
-LONG = {
-    "bounded_prior_matched_to_the_bias",
-    "constant_in_a_likelihood_with_lint",
-    "half_the_data",
-    "large_constant_bias",
-    "one_of_three",
-    "too_many_modes",
-    "underconfidence",
-    "upside_down",
-    "noisy_one_of_three",
-    "noisy_reference_of_three",
-    "own_rejection_with_programs",
-    "wrong_likelihood_in_one_of_three",
+QUICK = {
+    "bounded_prior",
+    "constant_bias",
+    "dropped_constants",
+    "flat_prior",
+    "noise",
+    "other_simulator",
+    "outcome_prior",
+    "overconfidence",
 }
 CASES = [
-    pytest.param(name, seed, marks=[pytest.mark.slow] * (seed > 1 or name in LONG))
+    (name, seed) if name in QUICK and seed == 1 else slow(name, seed)
     for name in GALLERY
     for seed in (1, 2, 3)
 ]
 
 
 @pytest.mark.parametrize(("name", "seed"), CASES)
-@pytest.mark.mostly_slow
 def test_the_first_cause_is_the_fault(project, name, seed):
     result = GALLERY[name].run(project, seed)
     assert result.verdict == "fail"

@@ -4,7 +4,7 @@ import pytest
 from bfcheck.inputs.schema import Gate
 from bfcheck.records.result import Provenance
 from bfcheck.records.simulation import Design
-from bfcheck.records.study import Study
+from bfcheck.records.study import FIT_COLUMNS, Study
 from bfcheck.verdict.checks.density import DENSITY_SHARE
 from bfcheck.verdict.judge import judge
 from bfcheck.verdict.looks import plan_looks, take_looks
@@ -71,6 +71,18 @@ def test_a_bias_in_one_of_three_models_is_placed():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("noisy", "words"), [(100, "confined to fits with warnings"), (400, "Too few draws")]
+)
+def test_fits_with_warnings_are_blamed_for_their_noise(noisy, words):
+    fits = {name: np.zeros((400, 2)) for name in FIT_COLUMNS}
+    fits["flagged"][:noisy, 1], fits["rhat"][:noisy, 1] = 1, 1.5
+    study = exact_study(400, fits=fits)
+    study.log_evidence[:noisy, 1] += np.random.default_rng(2).normal(0, 6, noisy)
+    result = verdict(study)
+    assert result.verdict == "fail" and words in result.causes[0]
+
+
 def test_too_few_simulations_say_how_many_would_do():
     result = verdict(exact_study(20))
     assert result.verdict == "inconclusive"

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from tests import projects
+from tests.cases import slow_except
 from tests.helpers import AUDITS, ROOT, strict_json
 from tests.linting.programs import BOTH, MU, SIGMA, stan
 
@@ -150,8 +151,7 @@ NORMALISERS = {
 }
 
 
-@pytest.mark.parametrize("name", NORMALISERS)
-@pytest.mark.mostly_slow
+@pytest.mark.parametrize("name", slow_except(["truncated"], NORMALISERS))
 def test_lint_finds_a_missing_normaliser_even_if_every_model_lacks_it(project, name):
     right, wrong = NORMALISERS[name]
     pair(project, *right)

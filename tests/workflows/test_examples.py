@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.cases import slow
 from tests.helpers import AUDITS, DATA, ROOT, TURTLES_BIAS, failed_checks
 
 LOG_2 = math.log(2)
@@ -97,12 +98,11 @@ def test_a_crossed_brms_model_against_r(project):
     ("function", "failing"),
     [
         ("exact", None),
-        ("biased", ("bias", "negbin")),
-        ("noisy", ("miscalibration", "negbin")),
+        slow("biased", ("bias", "negbin")),
+        slow("noisy", ("miscalibration", "negbin")),
         ("half_the_data", ("ecdf", "log_lik")),
     ],
 )
-@pytest.mark.mostly_slow
 def test_poisson_against_negative_binomial(examples, function, failing):
     examples.edit("audits/poisson.yaml", "poisson.py:exact", f"poisson.py:{function}")
     result = examples.run("audits/poisson.yaml")

@@ -8,6 +8,7 @@ from bfcheck.models.priors.rescaling import rescaled, why_unscalable
 from bfcheck.models.priors.stated import Priors
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.terms import SCALE_FACTOR, Hints
+from tests.cases import slow_except
 from tests.simulate.derived.field import PROGRAMS
 
 DATA = as_data({"y": 0.3, "s": 0.5, "scales": [0.5, 1, 2], "S": [[1, 0.5], [0.5, 2]]})
@@ -167,8 +168,10 @@ def test_a_prior_is_written_with_its_numbers(project, parameters, prior, written
     assert priors.written(*priors.named("b")) == written
 
 
-@pytest.mark.mostly_slow
-@pytest.mark.parametrize("name", PROGRAMS)
+QUICK = ["gaussian_mixture", "garch", "radon", "reading_times", "signal_detection"]
+
+
+@pytest.mark.parametrize("name", slow_except(QUICK, PROGRAMS))
 def test_any_prior_of_a_realistic_program_is_unchanged_at_1_and_changed_at_2(project, name):
     model = StanModel(project.program(PROGRAMS[name].stan))
     priors = Priors(model, data := as_data(PROGRAMS[name].data), Hints())

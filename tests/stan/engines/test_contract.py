@@ -54,7 +54,7 @@ EXACT = (
 )  # fmt: skip
 SETTINGS = SamplerSettings(chains=2, warmup=300, draws=1500)
 EXACT_DRAWS = {"save_diagnostics": True, "sig_figs": 18}
-ENGINES = ["embedded", pytest.param("cmdstan", marks=pytest.mark.cmdstan)]
+ENGINES = ["embedded", pytest.param("cmdstan", marks=[pytest.mark.cmdstan, pytest.mark.smoke])]
 
 
 @pytest.fixture(params=ENGINES)
@@ -208,6 +208,7 @@ def test_a_sampler_that_cannot_start_names_the_missing_bound(engine, project, in
 
 
 @pytest.mark.cmdstan
+@pytest.mark.smoke
 def test_an_existing_fit_gets_the_corrected_density(project):
     import cmdstanpy
 
@@ -230,6 +231,7 @@ def test_a_program_without_parameters_generates_and_has_evidence(name, engine, p
 
 
 @pytest.mark.cmdstan
+@pytest.mark.smoke
 def test_both_engines_have_one_density_and_cmdstan_leaves_nothing_behind(
     project, program, monkeypatch
 ):
@@ -256,6 +258,7 @@ def test_both_engines_have_one_density_and_cmdstan_leaves_nothing_behind(
         EXACT_DRAWS | {"thin": 3, "save_warmup": True, "iter_warmup": 500},
     ],
 )
+@pytest.mark.smoke
 def test_an_existing_cmdstanpy_fit(project, program, options):
     import cmdstanpy
 
@@ -272,6 +275,7 @@ def test_an_existing_cmdstanpy_fit(project, program, options):
 
 
 @pytest.mark.cmdstan
+@pytest.mark.smoke
 def test_cmdstan_runs_tuples_and_jacobian_statements_without_stanli(project):
     project.write("blocked/stanli.py", "raise ImportError('not installed')")
     project.write(

@@ -9,6 +9,7 @@ from scipy import stats
 from bfcheck.base.errors import InputError
 from bfcheck.simulate.joining import join
 from tests import projects
+from tests.cases import slow
 from tests.helpers import failed_checks
 
 
@@ -29,8 +30,7 @@ def test_rejection_that_strongly_favours_one_model(project):
     assert -0.1 < result.bias["H1"].low < result.bias["H1"].high < 0.1
 
 
-@pytest.mark.parametrize("bias", [0, 0.5])
-@pytest.mark.mostly_slow
+@pytest.mark.parametrize("bias", [slow(0), 0.5])
 def test_three_models_with_unequal_priors(project, bias):
     hooks = """
     MEANS = {"A": 0, "B": 1, "C": -1}
@@ -145,8 +145,7 @@ def test_a_command_has_a_time_limit(project):
         project.run()
 
 
-@pytest.mark.parametrize("block", ["transformed data", "generated quantities"])
-@pytest.mark.mostly_slow
+@pytest.mark.parametrize("block", [slow("transformed data"), "generated quantities"])
 def test_simulators_written_in_stan(project, block):
     projects.normal(project, simulator={"stan": {"H0": "s0.stan", "H1": "s1.stan"}})
     for name, scale in (("s0.stan", 0.2), ("s1.stan", 1)):

@@ -5,6 +5,7 @@ import math
 import pytest
 
 from tests import projects
+from tests.cases import slow
 from tests.helpers import failed_checks
 
 PROGRAM = """
@@ -57,11 +58,10 @@ def apart(project, prior=PRIOR, parameter="real mu;", mean="mu", bias=0, noise=0
     ("keys", "normalisation"),
     [
         ({}, "simulator"),
-        (DERIVED, "masses"),
-        ({"estimator": FUNCTION}, "simulator"),
+        slow(DERIVED, "masses"),
+        slow({"estimator": FUNCTION}, "simulator"),
     ],
 )
-@pytest.mark.mostly_slow
 def test_it_passes_early_and_says_on_what(project, keys, normalisation):
     result = apart(project, **keys).run()
     bound = result.bias_bound["H1"]
@@ -92,11 +92,10 @@ def test_a_model_without_parameters_has_no_error(project):
     ("old", "new", "keys", "why"),
     [
         (', "log_density": density', "", {}, "returns no `log_density`"),
-        ('{"mu": mu}', "{}", {}, "does not return every variable"),
-        ("MEANS", "MEANS", {"lint": False}, "`lint: false`"),
+        slow('{"mu": mu}', "{}", {}, "does not return every variable"),
+        slow("MEANS", "MEANS", {"lint": False}, "`lint: false`"),
     ],
 )
-@pytest.mark.mostly_slow
 def test_unmeasured_constants_give_no_pass_and_the_reason(project, old, new, keys, why):
     apart(project, simulations=64, **keys).edit("hooks.py", old, new)
     result = project.run()
@@ -106,9 +105,12 @@ def test_unmeasured_constants_give_no_pass_and_the_reason(project, old, new, key
 @pytest.mark.parametrize("keys", [{}, {"simulator": "derived"}])
 @pytest.mark.parametrize(
     "prior",
-    [f"{PRIOR} target += -0.7;", f"{PRIOR} target += 0.7 * N / 3;", "mu ~ normal(30, 1);"],
+    [
+        slow(f"{PRIOR} target += -0.7;"),
+        f"{PRIOR} target += 0.7 * N / 3;",
+        slow("mu ~ normal(30, 1);"),
+    ],
 )
-@pytest.mark.mostly_slow
 def test_a_constant_just_past_the_tolerance_fails(project, prior, keys):
     assert apart(project, prior, **keys).run().verdict == "fail"
 
@@ -154,9 +156,11 @@ def test_a_search_for_modes_mends_it(project):
 
 @pytest.mark.parametrize(
     ("fault", "check", "words"),
-    [({"bias": 0.7}, "mean_gap", "too high by 0.70"), ({"noise": 1}, "typical_gap", "an SD of")],
+    [
+        ({"bias": 0.7}, "mean_gap", "too high by 0.70"),
+        slow({"noise": 1}, "typical_gap", "an SD of"),
+    ],
 )
-@pytest.mark.mostly_slow
 def test_a_function_is_compared_with_bridge_sampling(project, fault, check, words):
     result = apart(project, estimator=FUNCTION, **fault).run()
     assert (check, "H1") in failed_checks(result) and words in result.causes[0]

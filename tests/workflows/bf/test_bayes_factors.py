@@ -4,6 +4,7 @@ from scipy import stats
 
 from bfcheck.base.errors import InputError
 from tests import projects
+from tests.cases import slow
 
 Y = [0.4, 1.1, -0.2, 0.9]
 EXACT = [stats.multivariate_normal.logpdf(Y, cov=np.eye(4) + scale**2) for scale in (0.2, 1)]
@@ -62,8 +63,7 @@ def test_the_stored_audit_gives_its_verdict_and_the_distribution(project):
         project.bf(data={"y": 0.2}, run_folder=project.folder / "run")
 
 
-@pytest.mark.parametrize("source", ["Stan, _rep", "Stan, observe", "ABC"])
-@pytest.mark.mostly_slow
+@pytest.mark.parametrize("source", ["Stan, _rep", slow("Stan, observe"), slow("ABC")])
 def test_goodness_of_fit_rejects_bimodal_data_only(project, source):
     keys = {"simulator": {"observe": "hooks.py:observe"}} if "observe" in source else {}
     projects.normal(project, projects.OBSERVE, data={"N": 100}, lint=False, **keys)

@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import binomtest, norm
 
 from tests import projects
+from tests.cases import slow
 from tests.helpers import AUDITS, ROOT, strict_json
 
 DESIGN = ("design", "audit.yaml")
@@ -56,9 +57,8 @@ def test_chances_and_the_needed_size_match_a_closed_form(project):
     assert "H0 is true, the chance of correct evidence reaches 80%" in found["conclusion"][0]
 
 
-@pytest.mark.mostly_slow
 @pytest.mark.parametrize(
-    "simulator", ["derived", "hooks.py:simulate", {"observe": "hooks.py:observe"}]
+    "simulator", ["derived", slow("hooks.py:simulate"), slow({"observe": "hooks.py:observe"})]
 )
 def test_a_true_effect_is_set_whatever_the_simulator(project, simulator):
     project.write("hooks.py", OWN_SIMULATOR + projects.OBSERVE.replace('["mu"]', '.get("mu", 0)'))

@@ -6,6 +6,7 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 from tests import projects
+from tests.cases import slow
 from tests.helpers import AUDITS
 
 SCALES = [0.25, 0.5, 1, 2, 4]
@@ -60,7 +61,6 @@ def test_the_conclusion_covers_the_prior_as_given(project):
     assert len(found["curves"][0]["points"]) == 2 and found["holds"] is False
 
 
-@pytest.mark.mostly_slow
 @pytest.mark.parametrize(
     ("parameters", "prior", "density", "low", "is_measured"),
     [
@@ -78,14 +78,14 @@ def test_the_conclusion_covers_the_prior_as_given(project):
             -20,
             True,
         ),
-        (
+        slow(
             "real m; real<lower=0> mu;",
             "m ~ normal(0, 0.5); target += normal_lpdf(mu | m, 1) - normal_lccdf(0 | m, 1);",
             lambda x, k: np.mean(norm.pdf(x, MEANS, k) / norm.sf(0, MEANS, k)),
             0,
             False,
         ),
-        (
+        slow(
             "real a; real<lower=a> mu;",
             "a ~ normal(1, 1); mu ~ normal(0, 1); target += 1.428158;",
             lambda x, k: norm.pdf(x, 0, k) * norm.cdf(x, 1, 1),
