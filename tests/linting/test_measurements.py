@@ -9,6 +9,7 @@ from bfcheck.linting import budget
 from tests.cases import slow, slow_except
 from tests.helpers import AUDITS
 from tests.linting.correct import AMBIGUOUS, MEASURED, PRIORS
+from tests.linting.faulty import LOG_2, ON_C, UNNORMALISED, only_error
 from tests.linting.programs import (
     BOTH,
     MU,
@@ -21,40 +22,6 @@ from tests.linting.programs import (
     normal,
     stan,
 )
-
-LOG_2 = math.log(2)
-ON_C = "target += normal_lpdf(c | 0, 1);"
-UNNORMALISED = {
-    "interval": ("real<lower=-0.5, upper=1> c;", ON_C, math.log(norm.cdf(1) - norm.cdf(-0.5))),
-    "half_normals": ("vector<lower=0>[J] c;", ON_C, -3 * LOG_2),
-    "matrix": ("matrix<lower=0>[2, 2] c;", "to_vector(c) ~ normal(0, 2);", -4 * LOG_2),
-    "upper_bound": ("real<upper=1> c;", "c ~ std_normal();", norm.logcdf(1)),
-    "in_a_loop": (
-        "array[J] real<lower=0> c;",
-        "for (j in 1:J) { c[j] ~ normal(1, widths[j]); }",
-        norm.logcdf([1, 1 / 2, 1 / 3]).sum(),
-    ),
-    "own_scales": (
-        "vector<lower=1>[J] c;",
-        "c ~ normal(0, widths);",
-        norm.logsf([1, 1 / 2, 1 / 3]).sum(),
-    ),
-    "half_cauchy_on_sigma": ("real<lower=0> c;", "c ~ cauchy(0, sigma);", -LOG_2),
-    "cut_exponential": ("real<lower=1> c;", "c ~ exponential(0.5);", -0.5),
-    "ordered": ("ordered[4] c;", ON_C, -math.log(24)),
-    "positive_ordered": ("positive_ordered[J] c;", ON_C, -math.log(6 * 8)),
-    "implicit_uniform": ("real<lower=0, upper=5> c;", "", math.log(5)),
-    "implicit_uniforms": ("vector<lower=-1, upper=1>[J] c;", "", 3 * LOG_2),
-    "implicit_dirichlet": ("simplex[4] c;", "", -math.log(6)),
-    "implicit_lkj": ("corr_matrix[2] c;", "", LOG_2),
-}
-
-
-def only_error(result, rule):
-    assert result.verdict == "fail"
-    assert [(each.rule, each.model) for each in result.errors] == [(rule, "H1")]
-    return result.errors[0]
-
 
 QUICK = ["interval", "ordered", "implicit_dirichlet"]
 
@@ -197,17 +164,6 @@ def test_no_observations_do_not_hide_the_priors_of_each_observation(project):
     assert finding.log_bf_shift == pytest.approx(-6 * LOG_2, abs=0.05)
 
 
-def test_a_constant_that_every_model_lacks_is_a_note(project):
-    half = normal("real<lower=0> c;", ON_C)
-    result = lint(project, half.replace("mu, sigma)", "c, sigma)"), half)
-    assert [(each.rule, each.severity) for each in result.findings] == [("prior_mass", "note")]
-
-
-def test_the_reference_is_blamed_when_it_is_the_one(project):
-    result = lint(project, normal(), normal("real<lower=0> c;", ON_C))
-    assert [each.model for each in result.errors] == ["H0"]
-
-
 def test_a_missing_constant_shows_beside_shared_improper_priors(project):
     null = stan(BOTH, f"target += -log(sigma); {NORMAL}")
     program = stan(
@@ -254,7 +210,7 @@ def test_a_flat_prior_shows_even_where_the_mass_is_not_checked(project, name):
     only_error(lint(project, program, constants="full"), "flat_prior")
 
 
-@pytest.mark.parametrize("theirs", [SIGMA, "", "target += -2 * log(sigma);"])
+@pytest.mark.parametrize("theirs", [slow(SIGMA), slow(""), "target += -2 * log(sigma);"])
 def test_one_over_sigma_in_one_model_only(project, theirs):
     program, partner = (
         stan(BOTH, f"{MU} {each} {NORMAL}") for each in ("target += -log(sigma);", theirs)

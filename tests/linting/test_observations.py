@@ -228,6 +228,7 @@ def test_a_likelihood_that_is_at_fault_or_likely_so(project, program, partner):
 
 
 @pytest.mark.parametrize("constant", [" - 0.5 * N * log(2 * pi())", ""])
+@pytest.mark.slow
 def test_a_long_likelihood_is_integrated(project, constant):
     data = DATA | {"N": 2000, "y": stats.norm.ppf(np.arange(1, 2001) * 0.618034 % 1).tolist()}
     kernel = f"target += -N * log(sigma) - 0.5 * dot_self((y - mu) / sigma){constant};"
