@@ -44,9 +44,9 @@ def pool(private_cache):
         yield shared
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def real_pool(private_cache):
-    """Real dask and real worker processes, started once."""
+    """Real dask and real worker processes. They cost time even when idle, so they end soon."""
     with Pool(workers=2) as shared:
         yield shared
 

@@ -39,7 +39,7 @@ def failed_checks(result):
 
 
 class Project:
-    """A user's folder. Everything runs on a shared pool, except `cli`."""
+    """A user's folder. Everything runs on the given pool, except `cli`."""
 
     def __init__(self, folder, pool):
         self.folder = folder
@@ -78,7 +78,7 @@ class Project:
         return bayes_factors(loaded, as_data(data or {}), self.pool, **options)
 
     def command(self, *arguments):
-        """Runs a command in this process, which saves the seconds that starting workers takes."""
+        """Runs a command in this process, on the project's pool."""
         with pytest.MonkeyPatch.context() as patch:
 
             def shared_pool(workers=None, scheduler=None, patience=None, progress=None):

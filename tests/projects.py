@@ -41,6 +41,8 @@ def observe(model, data, parameters, rng):
     return {"y": rng.normal(parameters["mu"], 1, data["N"])}
 """
 OBSERVED = [0.9, 1.6, -0.2, 1.1]
+PLAIN = {"modes": "off", "cross_check": False}
+"""Bridge sampling alone, for tests of what is done with its estimates."""
 QUICK = {"chains": 1, "warmup": 100, "draws": 300}
 
 

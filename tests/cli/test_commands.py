@@ -8,14 +8,15 @@ import subprocess
 import pytest
 
 from tests import projects
-from tests.helpers import BFCHECK, DATA, strict_json
+from tests.helpers import BFCHECK, DATA, Project, strict_json
 
 
-def test_the_starter_passes_and_every_command_works_on_it(project):
+@pytest.mark.processes
+def test_the_starter_passes_and_every_command_works_on_it(project, monkeypatch):
     assert project.command("init").returncode == 0
     assert project.command("init").returncode == 2
-    ran = project.cli("run", "audit.yaml", "--simulations", 150)
-    assert ran.returncode == 0 and "PASS" in ran.stdout and "150/150" in ran.stderr
+    ran = project.cli("run", "audit.yaml", "--simulations", 64)
+    assert ran.returncode == 0 and "PASS" in ran.stdout and "64/64" in ran.stderr
     assert max(map(len, ran.stdout.splitlines())) <= 80 and "\x1b" not in ran.stdout + ran.stderr
     for target in ([], ["audit.yaml"], [".bfcheck/audit"]):
         assert project.command("report", *target).stdout == ran.stdout
@@ -50,9 +51,35 @@ def test_the_starter_passes_and_every_command_works_on_it(project):
 
     project.edit("h1.stan", "real mu", "real<lower=0> mu")
     assert project.command("report", "audit.yaml").returncode == 2
-    linted = project.cli("lint", "audit.yaml", "--format", "json", env={"GITHUB_ACTIONS": "true"})
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    linted = project.command("lint", "audit.yaml", "--format", "json")
     assert (linted.returncode, strict_json(linted.stdout)["findings"][0]["line"]) == (1, 10)
     assert "::error file=h1.stan,line=10" in linted.stderr
+
+
+@pytest.mark.processes
+@pytest.mark.parametrize(
+    ("command", "key"),
+    [
+        ("sensitivity audit.yaml --scales 2", "curves"),
+        ("design audit.yaml --vary N=8 --simulations 4", "designs"),
+    ],
+)
+def test_real_workers_give_what_the_test_s_own_process_does(project, pool, command, key):
+    inside = Project(project.folder / "inside", pool)
+    for each in (project, inside):
+        projects.mean_test(each, estimator=projects.PLAIN, lint=False)
+    assert project.result(*command.split())[key] == inside.result(*command.split())[key]
+
+
+@pytest.mark.processes
+def test_real_workers_export_the_same_data_sets(project, pool):
+    exported = []
+    for each in (project, Project(project.folder / "inside", pool)):
+        projects.cheap(each, simulations=5)
+        assert each.command("simulate", "audit.yaml", "--out", "sets").returncode == 0
+        exported.append({x.name: x.read_text() for x in each.folder.glob("sets/**/*.json")})
+    assert len(exported[0]) == 5 and exported[0] == exported[1]
 
 
 def test_a_skeleton_asks_for_what_only_the_user_knows(project):

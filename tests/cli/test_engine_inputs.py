@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.cases import slow
 from tests.helpers import DATA
 
 MODELS = ("h0.stan", "h1.stan")
@@ -13,7 +14,11 @@ MODELS = ("h0.stan", "h1.stan")
 # The right values are by closed forms, and for the Gaussian process by quadrature.
 @pytest.mark.parametrize(
     ("folder", "data", "right"),
-    [("void-return", "d.csv", -1.420), ("gp-ard", "d.json", 3.298), ("trace", "data.json", -0.142)],
+    [
+        ("void-return", "d.csv", -1.420),
+        slow("gp-ard", "d.json", 3.298),
+        ("trace", "data.json", -0.142),
+    ],
 )
 def test_the_bayes_factor_is_that_of_stan(project, folder, data, right):
     shutil.copytree(DATA / "inputs" / folder, project.folder, dirs_exist_ok=True)

@@ -9,6 +9,7 @@ import yaml
 
 import bfcheck
 from bfcheck.records.wording import bayes_factor_text
+from tests.cases import slow
 from tests.helpers import BFCHECK, DATA
 
 MODELS = ("h0.stan", "h1.stan")
@@ -60,6 +61,7 @@ def test_the_answers_reach_the_python_api_and_a_replay(project, inputs):
     assert project.command("replay", ".bfcheck/h0-h1", "1").returncode == 0
 
 
+@pytest.mark.processes
 def test_an_order_that_only_a_varied_value_makes_matter_is_asked_for(project, inputs):
     inputs("two-labels")
     project.write(
@@ -213,19 +215,24 @@ LARGE = {
     "many.json": lambda: '{"y": [' + "1," * 25_000_000 + "1]}",
 }
 PAST_LIMITS = [
-    ("lint", *MODELS, "--data", "range.R"),
-    ("lint", "v0.stan", "v1.stan", "--data", "bigJ.csv"),
-    ("lint", "h0.stan", "bigvec.stan", "--data", "d.csv"),
-    ("bf", "h0.stan", "computed.stan", "--data", "d.csv"),
-    ("run", "v0.stan", "v1.stan", "--data", "col_mean.csv", "--set", "J=6000"),
-    ("evidence", "h0.stan", "--data", "d.csv", "line.csv"),
-    *(("lint", *MODELS, "--data", name) for name in LARGE),
+    "lint h0.stan h1.stan --data range.R",
+    slow("lint v0.stan v1.stan --data bigJ.csv"),
+    slow("lint h0.stan bigvec.stan --data d.csv"),
+    "bf h0.stan computed.stan --data d.csv",
+    "run v0.stan v1.stan --data col_mean.csv --set J=6000",
+    slow("evidence h0.stan --data d.csv line.csv"),
+    "lint h0.stan h1.stan --data sparse.csv",
+    slow("lint h0.stan h1.stan --data wide.csv"),
+    slow("lint h0.stan h1.stan --data long.csv"),
+    slow("lint h0.stan h1.stan --data line.csv"),
+    slow("lint h0.stan h1.stan --data many.json"),
 ]
 
 
 @pytest.mark.posix
-@pytest.mark.parametrize("arguments", PAST_LIMITS, ids=lambda each: " ".join(each))
-def test_input_past_a_limit_is_refused_before_memory_is_spent(project, inputs, arguments):
+@pytest.mark.parametrize("line", PAST_LIMITS)
+def test_input_past_a_limit_is_refused_before_memory_is_spent(project, inputs, line):
+    arguments = line.split()
     inputs("no-limit")
     inputs("subjects")
     cube = "transformed data { int M = 10000 * N; matrix[M, M] square; }\nparameters"

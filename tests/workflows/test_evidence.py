@@ -71,6 +71,7 @@ def chains(project):
     return ["chain_1.csv", "chain_2.csv"]
 
 
+@pytest.mark.processes
 def test_draws_with_a_table_as_data_and_a_pattern_for_the_files(project, chains):
     project.write("data.csv", "y\n" + "\n".join(map(str, DATA["y"])))
     assert_is_exact(evidence(project, "chain_*.csv", data="data.csv"), 1000)

@@ -61,7 +61,7 @@ def test_three_turtles(project):
     assert project.run(AUDITS / "turtles_three.yaml").verdict == "pass"
 
 
-@pytest.mark.parametrize("estimator", ["bridge", "warp3"])
+@pytest.mark.parametrize("estimator", ["bridge", slow("warp3")])
 @pytest.mark.parametrize(
     ("audit", "log_bf", "log_evidence"),
     [

@@ -16,14 +16,16 @@ from bfcheck.base.errors import InputError
 from bfcheck.base.paths import cache_folder
 from bfcheck.parallel.pool import Pool
 from tests import projects
+from tests.cases import slow
 from tests.helpers import Project
 from tests.processes import running_cluster, stored_count, wait_until, with_own_disk
 
+# It is run a thousand times, and importing `json` would take longer than all the rest.
 ESTIMATOR = """
-import json, os, sys
-y = json.load(sys.stdin)["y"]
+import sys
+y = eval(sys.stdin.read())["y"]
 {code}
-print(json.dumps(dict(H0=0, H1=y - 0.5 + shift)))
+print('{{"H0": 0, "H1": %r}}' % (y - 0.5 + shift))
 """
 PYTHON = [sys.executable, "-S", "-B", "est.py"]
 FROM_TEXT = "shift = float(open('prior.txt').read())"
@@ -52,9 +54,11 @@ def cluster_pool(tmp_path_factory):
             yield pool
 
 
-@pytest.fixture(params=["real_pool", pytest.param("cluster_pool", marks=pytest.mark.slow)])
-def anywhere(request, tmp_path):
-    return Project(tmp_path, request.getfixturevalue(request.param))
+@pytest.fixture(params=["here", slow("on a cluster")])
+def anywhere(request, project):
+    if request.param == "here":
+        return project
+    return Project(project.folder, request.getfixturevalue("cluster_pool"))
 
 
 def set_row(project, value):
@@ -69,7 +73,7 @@ def text_in(name):
 INPUTS = {
     "a text file": (FROM_TEXT, PYTHON, text_in("prior.txt")),
     "an option": (
-        "shift = json.load(open(sys.argv[1].partition('=')[2]))",
+        "shift = float(open(sys.argv[1].partition('=')[2]).read())",
         [*PYTHON, "--prior=p.json"],
         text_in("p.json"),
     ),
@@ -93,7 +97,8 @@ INPUTS = {
 
 
 @pytest.mark.parametrize(
-    "kind", [pytest.param(each, marks=[pytest.mark.posix] * ("shell" in each)) for each in INPUTS]
+    "kind",
+    [pytest.param(each, marks=pytest.mark.posix) if "shell" in each else each for each in INPUTS],
 )
 def test_after_a_command_s_input_changes_nothing_old_is_reused(anywhere, kind):
     code, command, set_shift = INPUTS[kind]
@@ -129,6 +134,7 @@ def test_what_an_r_script_reads_or_sources(anywhere, file):
     assert shifts(anywhere) == [3] * 6
 
 
+@pytest.mark.processes
 def test_a_change_that_touches_few_data_sets_is_found(project):
     hooks = """
     exact = evidence
@@ -289,8 +295,7 @@ def moved(model, data, rng):
     projects.cheap(project, FROM_DATABASE + hooks, simulator="hooks.py:moved", estimator=estimator)
     set_row(project, 1)
     edits = [project.write(f".edit-{calls}", "") for calls in (1500, 2500)]
-    with Pool(workers=1) as alone:
-        disturbed = Project(project.folder, alone).bf(data={"y": 1.5})
+    disturbed = project.bf(data={"y": 1.5})
     assert not any(each.exists() for each in edits)
     shutil.rmtree(cache_folder() / "networks")
     assert disturbed.log_bf == project.bf(data={"y": 1.5}).log_bf
@@ -345,8 +350,9 @@ def run_while(project, action, at_end=lambda: None):
         acting.join()
 
 
-@pytest.mark.parametrize("seconds", [0.1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seconds", [0.1, slow(2)])
 @pytest.mark.parametrize("estimator", ["function", "command"])
+@pytest.mark.processes
 def test_a_file_edited_and_put_back_during_a_run_leaves_no_trace(anywhere, estimator, seconds):
     command_audit(anywhere, f"import time; time.sleep(0.02); {FROM_TEXT}", simulations=60)
     if estimator == "function":
@@ -396,7 +402,9 @@ def test_a_change_that_no_watched_file_shows_gives_no_verdict(project, tmp_path_
 
 @pytest.mark.parametrize("name", ["'calls.csv'", "f'{os.urandom(8).hex()}.out'"])
 def test_a_command_may_write_beside_the_audit(project, name):
-    command_audit(project, f"shift = 0; open({name}, 'a').write('called')", simulations=40)
+    command_audit(
+        project, f"import os; shift = 0; open({name}, 'a').write('called')", simulations=40
+    )
     for _ in range(2):
         assert not project.run().notes and shifts(project) == [0] * 40
     assert len(list(project.folder.glob("run/*.tsv"))) == 1

@@ -7,6 +7,7 @@ from bfcheck.records.evidence import Diagnostics, Evidence
 from bfcheck.records.simulation import Simulation
 from bfcheck.store.journal import Journal
 from bfcheck.workflows.audit.verifying import compare
+from tests.cases import slow, slow_except
 
 NOISES = {
     "normal": lambda rng: rng.normal(0, 0.05),
@@ -30,13 +31,13 @@ def share_changed(folder, noise, shift, trials=300):
     return np.mean([bool(compare(compute, journal, range(at, at + 8)).changed) for at in starts])
 
 
-@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("noise", slow_except(["heavy tails"], NOISES))
 def test_noise_alone_is_seldom_taken_for_a_change(tmp_path, noise):
     assert share_changed(tmp_path, NOISES[noise], 0) <= 0.01
 
 
 @pytest.mark.parametrize(
-    ("noise", "shift"), [("normal", 0.3), ("heavy tails", 3), ("rounded", 0.2)]
+    ("noise", "shift"), [("normal", 0.3), slow("heavy tails", 3), slow("rounded", 0.2)]
 )
 def test_a_change_well_beyond_the_noise_is_found(tmp_path, noise, shift):
     assert share_changed(tmp_path, NOISES[noise], shift) >= 0.95

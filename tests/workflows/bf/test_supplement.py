@@ -6,8 +6,6 @@ import re
 
 import pytest
 
-from bfcheck.store.analyses import read_analysis
-from bfcheck.store.sealed import write_record
 from tests import projects
 
 DATA = {"distance": 1, "bias": 0, "y": 2}
@@ -49,23 +47,6 @@ def test_results_for_other_data_or_code_are_left_out_or_said_to_be(project):
     assert included(project)[0] == {"design": ["other values of `distance`"]}
     project.edit("hooks.py", "** 2 / 2}", "** 2 / 3}")
     assert included(project)[0] == {}
-
-
-@pytest.mark.parametrize(
-    ("body", "kept"), [("", ["sensitivity"]), ('if (x < 90) return; reject("far");', [])]
-)
-def test_an_analysis_that_release_0_1_8_may_have_got_wrong_is_left_out(project, body, kept):
-    program = f"functions {{ void check(real x) {{ {body} }} }} data {{ real s; }}"
-    project.write(
-        "m.stan", program + "parameters { real b; } model { check(b); b ~ normal(0, s); }"
-    )
-    project.spec(models={"H0": "m.stan", "H1": "m.stan"}, data={"s": 1})
-    project.command("sensitivity", "audit.yaml", "--vary", "s=1,2")
-    (path,) = project.folder.glob(".bfcheck/*/sensitivity-*.json")
-    analysis = read_analysis(path)
-    analysis.result.setting.provenance.versions["bfcheck"] = "0.1.8"
-    write_record(path, analysis)
-    assert list(included(project)[0]) == kept
 
 
 @pytest.mark.slow

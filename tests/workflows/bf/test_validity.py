@@ -10,6 +10,7 @@ from scipy import integrate, stats
 from bfcheck.base.errors import InputError
 from bfcheck.linting import budget
 from tests import projects
+from tests.cases import slow
 from tests.linting.programs import DATA, MU, SIMULATOR, lint, normal, stan
 
 Y, X = np.array(DATA["y"]), np.array(DATA["x"])
@@ -27,7 +28,8 @@ def pair(project, null, alternative, own=({}, {}), **keys):
     project.write("h0.stan", null)
     project.write("h1.stan", alternative)
     models = {f"H{at}": {"stan": f"h{at}.stan", "data": data} for at, data in enumerate(own)}
-    project.spec(models=models, **{"data": DATA, "sampler": {"chains": 4, "warmup": 300}} | keys)
+    usual = {"data": DATA, "sampler": {"chains": 4, "warmup": 300}, "estimator": projects.PLAIN}
+    project.spec(models=models, **usual | keys)
 
 
 @pytest.mark.parametrize("keys", [{}, {"lint": False}])
@@ -164,8 +166,8 @@ def test_a_random_walk_with_no_level_has_no_bayes_factor(project):
     "model",
     [
         "w ~ von_mises(atan2(m[2], m[1]), 1);",
-        """target += sum(m[1] * cos(w) + m[2] * sin(w))
-        - N * log(2 * pi() * modified_bessel_first_kind(0, 1.0));""",
+        slow("""target += sum(m[1] * cos(w) + m[2] * sin(w))
+        - N * log(2 * pi() * modified_bessel_first_kind(0, 1.0));"""),
     ],
 )
 def test_a_direction_with_no_prior_is_named(project, model):
@@ -178,7 +180,7 @@ def test_a_direction_with_no_prior_is_named(project, model):
 
 
 def test_data_that_every_model_ignores_show_in_bf_and_in_the_verdict(project):
-    projects.normal(project, data={"N": 40, "J": 4}, gate={"tolerance": 3})
+    projects.normal(project, data={"N": 40, "J": 4}, gate={"tolerance": 3}, simulations=30)
     for file in ("h0.stan", "h1.stan"):
         project.edit(file, "int N;", "int N; int J;")
         project.edit(file, "(y |", "(y[1:J] |")

@@ -55,7 +55,7 @@ def test_a_conclusion_that_changes_is_said_to(project):
 
 
 def test_the_conclusion_covers_the_prior_as_given(project):
-    projects.mean_test(project, "mu ~ normal(0, 40);")
+    projects.mean_test(project, "mu ~ normal(0, 40);", estimator=projects.PLAIN)
     assert project.result(*SENSITIVITY, "--scales", "1,2")["holds"] is True
     found = project.result(*SENSITIVITY, "--scales", "0.01,0.02")
     assert len(found["curves"][0]["points"]) == 2 and found["holds"] is False
@@ -95,7 +95,7 @@ def test_the_conclusion_covers_the_prior_as_given(project):
     ],
 )
 def test_a_cut_prior_stays_normalised(project, parameters, prior, density, low, is_measured):
-    projects.mean_test(project, prior, parameters)
+    projects.mean_test(project, prior, parameters, estimator=projects.PLAIN)
     found = project.result(*SENSITIVITY, "--prior", "H1.mu", "--scales", "0.3,3")
     expected = [by_quadrature(lambda x, k=k: density(x, k), low) for k in (0.3, 3)]
     assert estimates(found["curves"][0]) == pytest.approx(expected, abs=0.03)
@@ -154,7 +154,7 @@ def test_data_that_nothing_uses_give_no_conclusion(project):
 
 def test_a_rescaled_matrix_is_shown_with_its_factor(project):
     prior = "matrix[1, 1] V = [[1]]; [mu]' ~ multi_normal([0]', V);"
-    projects.mean_test(project, prior)
+    projects.mean_test(project, prior, estimator=projects.PLAIN)
     (point,) = project.result(*SENSITIVITY, "--scales", "3")["curves"][0]["points"]
     assert point["prior"].endswith("9 * V)")
     assert point["log_bf"]["H1"]["estimate"] == pytest.approx(projects.log_bf_of_mean(3), abs=0.01)
