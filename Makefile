@@ -5,11 +5,14 @@ R_PREFIX ?= .tools/r
 # The tests start many processes, and each would compile bfcheck again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: audit test test-all test-windows lint bench bench-errors bench-evidence bench-deepbf bench-derived
+.PHONY: audit test test-all test-windows smoke lint
+.PHONY: smoke-cmdstan smoke-brms smoke-pymc smoke-windows
+.PHONY: bench bench-errors bench-evidence bench-deepbf bench-derived
 
 audit: .venv/installed
 	$(BIN)/bfcheck run audits/turtles.yaml
 
+# The quick tests, none of which uses CmdStan, R or PyMC.
 test: .venv/testing
 	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
@@ -21,6 +24,15 @@ test-all: test
 TESTS ?= -m "not slow or windows"
 test-windows:
 	.ci/wine-python -m pytest -n 2 --dist worksteal $(TESTS)
+
+# A short real test of each optional program. It fails if the program or its test is missing.
+smoke: smoke-pymc smoke-cmdstan smoke-brms smoke-windows
+
+smoke-cmdstan smoke-brms smoke-pymc: smoke-%: .venv/testing
+	$(BIN)/pytest --no-skips -m "smoke and $*"
+
+smoke-windows:
+	.ci/wine-python -m pytest --no-skips -m smoke tests/test_windows.py
 
 lint: .venv/developing
 	$(BIN)/ruff check
