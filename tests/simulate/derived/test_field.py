@@ -14,17 +14,17 @@ REFUSED = {"sliced_missing": "both data and parameters", "censored_normal": "cen
 PROPER = [name for name, each in PROGRAMS.items() if each.is_proper and name not in REFUSED]
 
 
-def derived_audit(project, program):
+def derived_plan(project, program):
     project.write("model.stan", program.stan)
     project.spec(models={"H0": "model.stan", "H1": "model.stan"}, data=program.data)
-    return with_derived_simulator(Workers(project.pool, project.load()))[0].audit
+    return with_derived_simulator(Workers(project.pool, project.load()))[0].plan
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PROPER)
 def test_prior_predictive_data_agree_with_an_independent_simulator(project, name):
     program, rng = PROGRAMS[name], np.random.default_rng(1)
-    with Session.open(derived_audit(project, program)) as session:
+    with Session.open(derived_plan(project, program)) as session:
         draws = session.simulator.stream(0, rng)
         ours = [next(draws).generated for _ in range(500)]
     theirs = [program.simulate(namespace(program.data), rng) for _ in range(2000)]
@@ -35,6 +35,6 @@ def test_prior_predictive_data_agree_with_an_independent_simulator(project, name
 @pytest.mark.parametrize("name", REFUSED)
 def test_the_others_are_refused_at_a_line(project, name):
     with pytest.raises(InputError, match=REFUSED[name]) as refusal:
-        derived_audit(project, PROGRAMS[name])
+        derived_plan(project, PROGRAMS[name])
     statement = (project.folder / "model.stan").read_text().splitlines()[refusal.value.line - 1]
     assert "normal" in statement and "`observe` hook" in refusal.value.fix

@@ -12,6 +12,7 @@ from scipy.special import betaln, gammaln
 from bfcheck import InputError, bridge_sample_fit
 from bfcheck.base.errors import FitError
 from bfcheck.estimators.bridge import Bridge
+from bfcheck.models.problem import Problem
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.engines import get_engine
 from bfcheck.stan.engines.sampling import SamplerSettings
@@ -69,7 +70,7 @@ def engine(name):
 
 def evidence(engine_name, program, data, method="bridge"):
     model = StanModel(program, engine_name)
-    return Bridge(method).estimate_model(model, data, SETTINGS, 7).evidence
+    return Bridge(method).estimate_model(Problem(model, data, SETTINGS, 7)).evidence
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import pytest
 
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.bridge import Bridge
+from bfcheck.models.problem import Problem
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.engines import get_engine
 from bfcheck.stan.engines.sampling import SamplerSettings
@@ -75,7 +76,7 @@ def test_draws_that_cannot_be_unconstrained_again_still_give_the_evidence(projec
         "parameters { unit_vector[3] u; real<lower=1> x; } model { target += lognormal_lpdf(x - "
         "1 | -20, 1); }"
     )
-    found = Bridge("bridge").estimate_model(StanModel(program), {}, SETTINGS, 1).evidence
+    found = Bridge("bridge").estimate_model(Problem(StanModel(program), {}, SETTINGS, 1)).evidence
     assert found.estimate == pytest.approx(1.5 * np.log(2 * np.pi), abs=0.02)
 
 

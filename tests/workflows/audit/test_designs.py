@@ -8,6 +8,8 @@ from scipy import stats
 
 from bfcheck.base.errors import InputError
 from bfcheck.simulate.joining import join
+from bfcheck.simulate.plan import Plan
+from bfcheck.simulate.session import Session
 from tests import projects
 from tests.cases import slow
 from tests.helpers import failed_checks
@@ -165,12 +167,10 @@ def test_simulators_written_in_stan(project, block):
 
 
 def test_observe_draws_independently_from_the_programs_own_prior(project):
-    from bfcheck.simulate.session import Session
-
     projects.normal(project, projects.OBSERVE, simulator={"observe": "hooks.py:observe"})
     project.edit("h1.stan", "real mu;", "real mu; real<lower=0> tau;")
     project.edit("h1.stan", "(mu | 0, 1)", "(mu | 0, tau) + lognormal_lpdf(tau | 0, 2)")
-    with Session.open(project.load()) as session:
+    with Session.open(Plan.of(project.load())) as session:
         mixture = session.mixture(np.random.default_rng(1))
         draws = [mixture.draw(1).parameters for _ in range(2000)]
     standard = np.array([[np.log(each["tau"]) / 2, each["mu"] / each["tau"]] for each in draws])

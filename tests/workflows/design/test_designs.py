@@ -11,6 +11,7 @@ from bfcheck.estimators.base import Request
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.refining import FINEST_MCSE, Refining
 from bfcheck.inputs.assignments import assignments_of
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.audit.preparation import declared_design
@@ -38,8 +39,8 @@ model { y ~ normal(a[school[class]] + treated[school[class]] + c[class] + i[item
 def designs(project, option, text, audit="audit.yaml"):
     given = assignments_of(option, [text], "")
     loaded = project.load(audit, resampled=given if option == "--resample" else ())
-    found = design_variants(loaded, given)
-    return [[model.stan.conform(model.data) for model in each.audit.models] for each in found]
+    found = design_variants(Plan.of(loaded), given)
+    return [[model.stan.conform(model.data) for model in each.plan.models] for each in found]
 
 
 def schools(project):
@@ -187,10 +188,10 @@ def test_a_number_that_is_no_clear_total_is_refused(project, total, words):
 
 
 def draws_of(project, *fixed):
-    audit = project.load()
-    values = true_values(Workers(project.pool, audit), assignments_of("--fix", fixed, ""))
-    (variant,) = design_variants(values.set_in(for_design(audit)), [])
-    with Session.open(prepare_design(variant, project.pool).workers.audit) as session:
+    plan = Plan.of(project.load())
+    values = true_values(Workers(project.pool, plan), assignments_of("--fix", fixed, ""))
+    (variant,) = design_variants(values.set_in(for_design(plan)), [])
+    with Session.open(prepare_design(variant, project.pool).workers.plan) as session:
         mixture = session.mixture(np.random.default_rng(1))
         return [mixture.draw(1).parameters for _ in range(400)]
 
@@ -210,10 +211,10 @@ def test_other_parameters_are_drawn_given_the_fixed_ones(project):
 def test_only_a_bayes_factor_near_the_threshold_is_made_precise(project):
     prior = "mu ~ normal(0, 1); z ~ student_t(5, 0, 1);"
     projects.mean_test(project, prior, "real mu; vector[40] z;")
-    audit, log_bf = for_design(project.load()), projects.log_bf_of_mean(1)
-    with Session.open(audit) as session:
+    plan, log_bf = for_design(Plan.of(project.load())), projects.log_bf_of_mean(1)
+    with Session.open(plan) as session:
         near, far = (
-            Refining("bridge", Bridge("bridge"), declared_design(audit), threshold)
+            Refining("bridge", Bridge("bridge"), declared_design(plan), threshold)
             .estimate(session, Request({}, 0))
             .evidence[1]
             for threshold in (np.exp(log_bf), 100)
