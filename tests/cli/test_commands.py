@@ -15,7 +15,7 @@ from tests.helpers import BFCHECK, DATA, Project, strict_json
 def test_the_starter_passes_and_every_command_works_on_it(project, monkeypatch):
     assert project.command("init").returncode == 0
     assert project.command("init").returncode == 2
-    ran = project.cli("run", "audit.yaml", "--simulations", 64)
+    ran = project.command("run", "audit.yaml", "--simulations", 64)
     assert ran.returncode == 0 and "PASS" in ran.stdout and "64/64" in ran.stderr
     assert max(map(len, ran.stdout.splitlines())) <= 80 and "\x1b" not in ran.stdout + ran.stderr
     for target in ([], ["audit.yaml"], [".bfcheck/audit"]):

@@ -99,7 +99,7 @@ def test_what_is_certain_is_read(project, inputs, folder, file, right):
 @pytest.mark.parametrize(
     ("folder", "option", "rows", "if_real", "without"),
     [
-        ("mean-sd-rows", "y=0.6192,0.9711", ",0.6192\n,0.9711\n", 1.358, 0.841),
+        slow("mean-sd-rows", "y=0.6192,0.9711", ",0.6192\n,0.9711\n", 1.358, 0.841),
         ("minus-999", "y=-999", "8,-999.0\n", -1.033, 8.810),
     ],
 )

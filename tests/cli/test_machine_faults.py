@@ -76,7 +76,8 @@ def test_every_other_way_of_printing_survives_closed_pipes(project, closed_pipe,
 def test_a_run_needs_no_streams(project, redirection):
     projects.cheap(project)
     shell = ["sh", "-c", f'exec "$@" {redirection}', "sh"]
-    assert project.cli("run", "audit.yaml", "-o", "out.json", prefix=shell).returncode == 0
+    done = project.cli("run", "audit.yaml", "-o", "out.json", "--workers", 1, prefix=shell)
+    assert done.returncode == 0
     assert written_verdict(project) == "pass"
 
 
@@ -131,6 +132,7 @@ def test_a_temporary_folder_that_fills_up_stops_the_run_and_fails_no_simulation(
         "audit.yaml",
         "-o",
         "out.xml",
+        "--workers=1",
         env={"TMPDIR": str(folder)},
         prefix=with_own_disk(folder),
     )
@@ -174,10 +176,14 @@ def evidence(data, rng):
 
 @pytest.mark.parametrize(
     ("fault", "words"),
-    [("np.ones(2**57)", "MemoryError"), ("return {'H0': 0, 'H1': Huge()}", "ran out of memory")],
+    [
+        ("np.ones(2**57)", "MemoryError"),
+        pytest.param(
+            "return {'H0': 0, 'H1': Huge()}", "ran out of memory", marks=pytest.mark.processes
+        ),
+    ],
     ids=["in the hook", "in bfcheck"],
 )
-@pytest.mark.processes
 def test_a_memory_error_fails_one_simulation(project, fault, words):
     projects.cheap(project, GREEDY.format(fault=fault), simulations=150)
     result = project.run()
@@ -297,5 +303,6 @@ def test_an_old_cmdstan_is_named_before_anything_is_compiled(project):
     project.write("cmdstan-2.32.2/makefile", "CMDSTAN_VERSION := 2.32.2\n")
     for name in ("stanc", "stanc.exe"):
         project.write(f"cmdstan-2.32.2/bin/{name}", "")
-    done = project.cli("run", "audit.yaml", env={"CMDSTAN": str(project.folder / "cmdstan-2.32.2")})
+    environment = {"CMDSTAN": str(project.folder / "cmdstan-2.32.2")}
+    done = project.cli("run", "audit.yaml", "--workers=1", env=environment)
     assert done.returncode == 2 and "this is CmdStan 2.32, and bfcheck needs 2.37" in done.stderr

@@ -87,7 +87,7 @@ def test_an_order_constraint_is_mended_by_a_constant(project):
     assert re.findall(r"`(target.+?)`", message) == ["target += log(2);"]
 
 
-@pytest.mark.parametrize("variate", ["c / width", "(c - 0 * L) / (width - 0 * L)"])
+@pytest.mark.parametrize("variate", [slow("c / width"), "(c - 0 * L) / (width - 0 * L)"])
 def test_a_prior_on_a_rescaled_parameter_is_a_prior(project, variate):
     program = normal("real<lower=0, upper=width> c;", f"target += beta_lpdf({variate} | 2, 2);")
     finding = only_error(lint(project, program), "prior_mass")
@@ -204,7 +204,9 @@ def test_a_flat_prior_in_one_model(project, declaration, priors, named):
     assert finding.line == line_of(program, declaration.partition(";")[0])
 
 
-@pytest.mark.parametrize("name", ["hand_written_likelihood", "wiener", "censored_latent"])
+@pytest.mark.parametrize(
+    "name", ["hand_written_likelihood", slow("wiener"), slow("censored_latent")]
+)
 def test_a_flat_prior_shows_even_where_the_mass_is_not_checked(project, name):
     program = (MEASURED | AMBIGUOUS)[name].replace("parameters {", "parameters {\nreal c;")
     only_error(lint(project, program, constants="full"), "flat_prior")
@@ -284,6 +286,7 @@ def test_a_constant_offset_from_the_simulator(project):
     assert shifts == pytest.approx({"simulator_density": 0.3, "likelihood_mass": 0.3})
 
 
+@pytest.mark.slow
 def test_a_varying_offset_from_the_simulator(project):
     result = lint(project, normal(), simulator=WITH_DENSITY.format(width=1.1))
     assert "different models" in only_error(result, "simulator_density").message

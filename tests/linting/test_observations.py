@@ -72,10 +72,10 @@ def test_censoring_in_one_model_only(project):
     "statements",
     [
         "reverse(y) ~ normal(mu, sigma);",
-        "y[1:2] ~ normal(mu, sigma); y[3:] ~ normal(0, sigma);",
+        slow("y[1:2] ~ normal(mu, sigma); y[3:] ~ normal(0, sigma);"),
         "to_matrix(y, 3, 2)[, 1] ~ normal(mu, 1); to_matrix(y, 3, 2)[, 2] ~ normal(0, sigma);",
         "y - x ~ normal(mu, sigma);",
-        "y ~ uniform(-10, 10);",
+        slow("y ~ uniform(-10, 10);"),
     ],
 )
 def test_the_same_observations_in_another_form(project, statements):
@@ -176,13 +176,13 @@ def test_trials_against_their_total(project):
             "target += -N * log(sigma) - 0.5 * dot_self((y - mu) / sigma);",
             3 * math.log(2 * math.pi),
         ),
-        ("target += -N * log(sigma) - sum(abs(y - mu)) / sigma;", 6 * math.log(2)),
+        slow("target += -N * log(sigma) - sum(abs(y - mu)) / sigma;", 6 * math.log(2)),
         (
             """for (n in 1:N) target += log_sum_exp(normal_lpdf(y[n] | mu, sigma),
             normal_lpdf(y[n] | 0, 1));""",
             6 * math.log(2),
         ),
-        (
+        slow(
             """target += -0.5 * square(y[1]);
             for (t in 2:N) target += -0.5 * square(y[t] - mu * y[t - 1]);""",
             3 * math.log(2 * math.pi),
@@ -255,14 +255,14 @@ def test_censoring_on_the_other_side(project):
     assert "above their limits" in result.errors[0].message
 
 
-@pytest.mark.parametrize("factor", ["log(sigma) +", ""])
+@pytest.mark.parametrize("factor", ["log(sigma) +", slow("")])
 def test_a_hand_written_hazard_is_censored_where_the_other_model_is(project, factor):
     result = compare(project, likelihood(HAZARD % factor), likelihood(CENSORING % "lccdf"))
     assert [each.rule for each in result.findings] == ([] if factor else ["likelihood_mass"])
 
 
 @pytest.mark.parametrize("test", ["censored[n] == 1", slow("censored[n]")])
-@pytest.mark.parametrize("total", [1, 1.1])
+@pytest.mark.parametrize("total", [1, slow(1.1)])
 def test_choices_that_only_pick_a_branch(project, test, total):
     model = f"for (n in 1:N) if ({test}) target += log(p); else target += log({total} - p);"
     partner = stan("real<lower=0, upper=1> p;", "censored ~ bernoulli(p);")

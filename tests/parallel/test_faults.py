@@ -8,6 +8,7 @@ import pytest
 from bfcheck.workflows.audit import resuming
 from tests import projects
 from tests.cases import slow
+from tests.helpers import Project
 
 FAULTY = """
 exact = evidence
@@ -37,9 +38,9 @@ def failures(project, out="run"):
     ],
 )
 @pytest.mark.processes
-def test_exactly_the_faulty_simulations_fail(project, fault, words):
+def test_exactly_the_faulty_simulations_fail(project, pool, fault, words):
     projects.cheap(project, simulations=150)
-    project.run(out="clean")
+    Project(project.folder, pool).run(out="clean")
     expected = {
         each.index: each.true_model
         for each in projects.stored(project, "clean")

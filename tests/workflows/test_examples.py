@@ -97,7 +97,7 @@ def test_a_crossed_brms_model_against_r(project):
 @pytest.mark.parametrize(
     ("function", "failing"),
     [
-        ("exact", None),
+        slow("exact", None),
         slow("biased", ("bias", "negbin")),
         slow("noisy", ("miscalibration", "negbin")),
         ("half_the_data", ("ecdf", "log_lik")),

@@ -32,7 +32,7 @@ def test_rejection_that_strongly_favours_one_model(project):
     assert -0.1 < result.bias["H1"].low < result.bias["H1"].high < 0.1
 
 
-@pytest.mark.parametrize("bias", [slow(0), 0.5])
+@pytest.mark.parametrize("bias", [0, slow(0.5)])
 def test_three_models_with_unequal_priors(project, bias):
     hooks = """
     MEANS = {"A": 0, "B": 1, "C": -1}
@@ -58,7 +58,7 @@ def test_three_models_with_unequal_priors(project, bias):
     )
 
 
-@pytest.mark.parametrize(("constants", "verdict"), [("dropped", "fail"), ("full", "pass")])
+@pytest.mark.parametrize(("constants", "verdict"), [("dropped", "fail"), slow("full", "pass")])
 def test_constants_that_tilde_drops(project, constants, verdict):
     projects.normal(project, constants=constants, lint=False)
     for file, scale in (("h0.stan", 0.2), ("h1.stan", 1)):
@@ -255,6 +255,7 @@ def test_fail_fast_needs_no_simulation_after_a_lint_error(project):
     assert "h1.stan" in result.causes[0]
 
 
+@pytest.mark.slow
 def test_a_stan_model_without_parameters(project):
     projects.normal(project, simulations=150)
     project.write("h0.stan", "data { int N; vector[N] y; } model { target += std_normal_lpdf(y); }")

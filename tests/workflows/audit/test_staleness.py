@@ -134,7 +134,6 @@ def test_what_an_r_script_reads_or_sources(anywhere, file):
     assert shifts(anywhere) == [3] * 6
 
 
-@pytest.mark.processes
 def test_a_change_that_touches_few_data_sets_is_found(project):
     hooks = """
     exact = evidence
@@ -400,7 +399,7 @@ def test_a_change_that_no_watched_file_shows_gives_no_verdict(project, tmp_path_
     assert "unfinished, with 0 of 50" in load_result(project.folder / "run").summary[0]
 
 
-@pytest.mark.parametrize("name", ["'calls.csv'", "f'{os.urandom(8).hex()}.out'"])
+@pytest.mark.parametrize("name", [slow("'calls.csv'"), "f'{os.urandom(8).hex()}.out'"])
 def test_a_command_may_write_beside_the_audit(project, name):
     command_audit(
         project, f"import os; shift = 0; open({name}, 'a').write('called')", simulations=40
