@@ -86,7 +86,8 @@ def test_each_family_and_term_is_audited_with_no_settings(project, pair, name):
     pair(name)
     result = result_of(project, "run", *FITS, "--simulations", 6)
     assert result["simulations"]["completed"] == 6 and result["verdict"] != "fail"
-    assert {each["outcome"] for each in result["simulated"]} == {"Y", *["dec"] * ("wiener" in name)}
+    outcomes = {"Y", "dec"} if "wiener" in name else {"Y"}
+    assert {each["outcome"] for each in result["simulated"]} == outcomes
     assert not [each for each in result["lint"]["findings"] if each["rule"] == "not_checked"]
 
 

@@ -103,6 +103,7 @@ def test_a_full_disk_loses_only_the_output_that_goes_there(project):
     assert "PASS" in done.stdout and "PASS" in (project.folder / "last.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_command_with_its_own_exit_code_still_fails_on_a_lost_output(project):
     shutil.copytree(STORED.parent, project.folder, dirs_exist_ok=True)
     done = project.cli("replay", "runs/exact", 1, "-o", "hooks.py/out.json")
@@ -148,7 +149,7 @@ def test_a_temporary_folder_that_fills_up_stops_the_run_and_fails_no_simulation(
 def test_a_disk_that_is_nearly_full_from_the_start(project, full, size):
     projects.normal(project, lint=False)
     (folder := project.folder / "small").mkdir()
-    options = ["--out", folder] * (full == "out")
+    options = ["--out", folder] if full == "out" else []
     done = project.cli(
         "run", "audit.yaml", *options, env={full: str(folder)}, prefix=with_own_disk(folder, size)
     )
@@ -179,7 +180,9 @@ def evidence(data, rng):
     [
         ("np.ones(2**57)", "MemoryError"),
         pytest.param(
-            "return {'H0': 0, 'H1': Huge()}", "ran out of memory", marks=pytest.mark.processes
+            "return {'H0': 0, 'H1': Huge()}",
+            "ran out of memory",
+            marks=[pytest.mark.processes, pytest.mark.slow],
         ),
     ],
     ids=["in the hook", "in bfcheck"],
@@ -298,6 +301,7 @@ def test_a_signal_at_any_early_moment_prints_no_traceback(project):
         assert process.returncode == 130 and "Traceback" not in stderr, stderr
 
 
+@pytest.mark.slow
 def test_an_old_cmdstan_is_named_before_anything_is_compiled(project):
     projects.normal(project, engine="cmdstan")
     project.write("cmdstan-2.32.2/makefile", "CMDSTAN_VERSION := 2.32.2\n")

@@ -95,7 +95,8 @@ def test_a_prior_on_a_rescaled_parameter_is_a_prior(project, variate):
     assert "target += -log(2);" in finding.message
 
 
-@pytest.mark.parametrize("prior_only", [slow(None), {"N": 0}])
+@pytest.mark.parametrize("prior_only", [None, {"N": 0}])
+@pytest.mark.slow
 def test_no_observations_do_not_hide_a_prior_beside_a_rescaled_one(project, prior_only):
     model = """target += beta_lpdf(m / width | 1, 1) - log(width);
     target += normal_lpdf(c | m, 1); target += normal_lpdf(y | c, 1);"""

@@ -53,6 +53,7 @@ def test_observations_that_only_one_model_explains(project, statements, words, s
     assert words in error.message
 
 
+@pytest.mark.slow
 def test_a_skipped_count_is_found_among_thousands(project):
     data = DATA | {"N": 3000, "k": np.random.default_rng(1).poisson(2, 3000).tolist()}
     program = stan("real mu;", f"{MU} for (n in 1:N) if (n != 1234) k[n] ~ poisson_log(mu);")

@@ -6,6 +6,7 @@ import pytest
 from bfcheck.inputs.files import as_data
 from bfcheck.models.derived.likelihood import derive_likelihood
 from bfcheck.models.derived.reading import Outcomes
+from tests.cases import slow_except
 from tests.simulate.derived.cases import CASES
 from tests.simulate.derived.comparing import LEVEL, hints_of, model_of, namespace, p_value
 
@@ -17,9 +18,7 @@ def independent(case, rng, count, **changes):
     return [case.simulate(data, parameters, rng) for _ in range(count)]
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(x, marks=[pytest.mark.slow] * (x not in QUICK)) for x in CASES]
-)
+@pytest.mark.parametrize("name", slow_except(QUICK, CASES))
 def test_outcomes_agree_and_shifted_parameters_would_show(name):
     case, rng = CASES[name], np.random.default_rng(1)
     model = model_of(case.stan)

@@ -72,8 +72,9 @@ def test_constants_that_tilde_drops(project, constants, verdict):
     )
 
 
+@pytest.mark.slow
 def test_a_wrong_posterior_fails_its_own_ranks_only(project):
-    projects.normal(project, estimator="warp3", simulations=100)
+    projects.normal(project, estimator="warp3", simulations=200)
     project.edit("h1.stan", "(y | mu, 1)", "(y | mu + 0.6, 1)")
     failed = failed_checks(project.run())
     assert ("ecdf", "mu (H1)") in failed and ("ecdf", "mu (H0)") not in failed

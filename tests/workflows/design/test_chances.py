@@ -73,7 +73,8 @@ def test_a_true_effect_is_set_whatever_the_simulator(project, simulator):
 def test_the_t_test_matches_simulations_with_bayes_factor(project, effect):
     programs = [ROOT / "stan" / f"sleep_{name}.stan" for name in ("h0", "h1")]
     options = ["--data", AUDITS / "data" / "sleep.json", "--vary", "N=20,60", "--threshold", 6]
-    options += ["--fix", f"sleep_h1.delta={effect}"] * bool(effect)
+    if effect:
+        options += ["--fix", f"sleep_h1.delta={effect}"]
     found = project.result("design", *programs, *options, "--simulations", 500)
     assert found["held"]["sleep_h1"]["sigma2"] == pytest.approx(1.7, abs=0.3)
     for each in found["designs"]:
