@@ -193,7 +193,8 @@ class Sandboxes:
             finally:
                 with self._lock:
                     self._busy.discard(sandbox)
-                    self._idle += [] if sandbox.is_closed else [sandbox]
+                    if not sandbox.is_closed:
+                        self._idle.append(sandbox)
             last = results[-1]
             # Something outside may have killed it. Only a second death is the item's own.
             if isinstance(last, WorkerDied) and not last.was_stopped and retried != len(results):
