@@ -59,10 +59,10 @@ def measure(
         return Cost(cpu, wall, peak / 1e6, output.read())
 
 
-def cold(*arguments: Any, source: Path = ROOT) -> Cost:
-    """The bfcheck that is in the folder `source`, with no stored run and an empty cache."""
+def cold(*arguments: Any) -> Cost:
+    """A command of bfcheck, with no stored run and an empty cache."""
     with tempfile.TemporaryDirectory() as folder:
-        environment = {"BFCHECK_CACHE_DIR": f"{folder}/cache", "PYTHONPATH": str(source)}
+        environment = {"BFCHECK_CACHE_DIR": f"{folder}/cache", "PYTHONPATH": str(ROOT)}
         return measure([*BFCHECK, *arguments], Path(folder), environment)
 
 

@@ -13,7 +13,7 @@ from bfcheck.evidence.exact_draw import mean_terms
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Bridged, ExactDraws, Normalisation, Study
 from bfcheck.simulate.mixture import EXTRA_KEPT
-from bfcheck.stats.mixture_ranks import rank_all
+from bfcheck.stats.ranks import rank_all
 
 TURTLES_DISTANCE = 1.5
 """Between the models' means, in SDs. The bias interval is then as wide as the turtles audit's."""

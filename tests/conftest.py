@@ -3,7 +3,6 @@ import gc
 import os
 import shutil
 import subprocess
-from collections import Counter
 from importlib.util import find_spec
 
 import pytest
@@ -89,15 +88,10 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    seen = Counter()
     for item in items:
         # So `make test` takes the same time whatever is installed.
         if any(map(item.get_closest_marker, _OPTIONAL_PROGRAMS)):
             item.add_marker("slow")
-        if item.get_closest_marker("mostly_slow") and not item.get_closest_marker("slow"):
-            if seen[item.function] % 3:
-                item.add_marker("slow")
-            seen[item.function] += 1
 
 
 def pytest_collection_finish():

@@ -34,8 +34,9 @@ class FatalInputError(InputError):
 class FitError(Exception):
     """Sampling or estimation gave no number for one data set."""
 
-    def __init__(self, why: str, diagnostics: Any = None) -> None:
+    def __init__(self, why: str, diagnostics: Any = None, fix: str | None = None) -> None:
         super().__init__(why)
+        self.fix = fix
         self.diagnostics = diagnostics
         """The `Diagnostics` of the chains, if the sampler ran to its end."""
 

@@ -16,6 +16,7 @@ from bfcheck.estimators.settings import Goal, audit_settings, observed_settings
 from bfcheck.inputs.audit import Candidate
 from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import announce
+from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.evidence import Evidence
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.session import Session
@@ -167,7 +168,10 @@ def _fit(_: object, request: Request, task: Task) -> Fit:
 
 
 def _of_model(name: str, error: FitError) -> FitError:
-    return FitError(f"{name}: {error}", error.diagnostics)
+    fix = error.fix
+    if isinstance(error, WorkerDied) and error.is_late:
+        fix = "Raise `sampler.timeout`, or look for a loop that does not end."
+    return FitError(f"{name}: {error}", error.diagnostics, fix)
 
 
 def _missed_target(estimate: Estimate, reached: float, asked: float) -> str:

@@ -15,8 +15,7 @@ from bfcheck.base.arrays import Floats, Variables
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.exact_draw import compare_with_exact_draws, is_uncovered, log_missed_mass
-from bfcheck.evidence.mixture_proposal import fit_mixture
-from bfcheck.evidence.proposal import fit_proposal
+from bfcheck.evidence.proposal import fit_mixture, fit_proposal
 from bfcheck.evidence.ratio import DensityRatio
 from bfcheck.models.problem import Problem
 from bfcheck.records.evidence import Evidence, ExactDraw

@@ -2,9 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,11 +11,9 @@ from bfcheck.base import cache
 from bfcheck.base.arrays import Variables
 from bfcheck.estimators.exact_draw import ChainStart, tested_from
 from bfcheck.estimators.posterior import Posterior
-from bfcheck.models.base import Model
 from bfcheck.models.problem import Problem
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import JOINT_DENSITY
-from bfcheck.stan.engines.sampling import SamplerSettings
 from bfcheck.store.keys import content_key
 from bfcheck.store.versions import engine_identity
 
@@ -74,17 +71,6 @@ class FitJob:
         fit = self.fit()
         cache.save("fits", key, _pack(fit))
         return fit
-
-
-class FitSettings(NamedTuple):
-    estimator: ModelEstimator
-    sampler: SamplerSettings
-    kept: int
-
-
-def cached_fit(model: Model, data: Mapping[str, Any], settings: FitSettings, seed: int) -> Fit:
-    problem = Problem(model, data, settings.sampler, seed)
-    return FitJob(problem, settings.estimator, settings.kept).cached_fit()
 
 
 def _pack(fit: Fit) -> dict[str, Any]:

@@ -7,8 +7,7 @@ import numpy as np
 from bfcheck.base.arrays import Data, Floats
 from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.features import compute_features
-from bfcheck.estimators.learned.layout import Layout
-from bfcheck.estimators.learned.shapes import check_shape, refuse_other_shape
+from bfcheck.estimators.learned.layout import Layout, check_shape, refuse_other_shape
 from bfcheck.inputs.files import as_data
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.base import Record

@@ -72,7 +72,8 @@ class Smc(DensityEstimator):
             tempering = Tempering(start, bound.with_gradient, pilot, _MOST_TEMPERATURES, starts.rng)
             return tempering.run(particles)
         except FitError as error:
-            raise FitError(f"sequential Monte Carlo failed: {error}") from None
+            fix = "Use `estimator: bridge`, or give narrower, proper priors."
+            raise FitError(f"sequential Monte Carlo failed: {error}", fix=fix) from None
 
     def fits(self, tasks: Iterable[Task], request: Request, run: RunFits) -> list[Fit]:
         """Repeats each model's runs with more particles until their spread is small enough."""

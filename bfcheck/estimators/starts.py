@@ -32,7 +32,7 @@ class Starts:
     @cached_property
     def _prior(self) -> PriorDraws | FitError:
         try:
-            return draw_from_prior(self._problem, self.rng)
+            return draw_from_prior(self._problem)
         except FitError as error:
             return error
 

@@ -13,8 +13,7 @@ from scipy.special import expit
 
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import FitError
-from bfcheck.evidence.mixture_proposal import fit_mixture
-from bfcheck.evidence.proposal import fit_proposal, fit_to_gradients
+from bfcheck.evidence.proposal import fit_mixture, fit_proposal, fit_to_gradients
 from bfcheck.evidence.ratio import DensityRatio, LogDensity
 from bfcheck.records.evidence import PARETO_K_LIMIT, Diagnostics, Evidence
 from bfcheck.stats.mcmc import convergence, effective_size

@@ -11,8 +11,7 @@ from scipy.special import expit
 from bfcheck.base.arrays import Bools, Floats
 from bfcheck.base.errors import FitError
 from bfcheck.evidence.importance import weigh
-from bfcheck.evidence.mixture_proposal import MixtureProposal
-from bfcheck.evidence.proposal import fit_proposal
+from bfcheck.evidence.proposal import MixtureProposal, fit_proposal
 from bfcheck.evidence.ratio import DensityRatio
 from bfcheck.records.evidence import ExactDraw
 

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from bfcheck.base.arrays import Floats
-from bfcheck.evidence.mixture_proposal import MixtureProposal
-from bfcheck.evidence.proposal import Proposal
+from bfcheck.evidence.proposal import MixtureProposal, Proposal
 from bfcheck.evidence.ratio import LogDensity
 
 

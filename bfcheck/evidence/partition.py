@@ -14,8 +14,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats, Ints
 from bfcheck.base.errors import FitError
-from bfcheck.evidence.mixture_proposal import MixtureProposal
-from bfcheck.evidence.proposal import Proposal, fit_to_piece
+from bfcheck.evidence.proposal import MixtureProposal, Proposal, fit_to_piece
 
 _CROSSING_RATE = 0.1
 """Two cells are joined if chains cross between them this often for each draw in the smaller."""

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfcheck.base.arrays import Floats
-from bfcheck.evidence.mixture_proposal import MixtureProposal
-from bfcheck.evidence.proposal import Proposal
+from bfcheck.evidence.proposal import MixtureProposal, Proposal
 
 LogDensity = Callable[[Floats], Floats]
 _VALUES_AT_ONCE = 500_000

@@ -21,8 +21,8 @@ from bfcheck.inputs.brms_refusals import (
     assumed_contrasts,
     refusal,
 )
+from bfcheck.inputs.commands import find_rscript
 from bfcheck.inputs.files import as_data, read_start
-from bfcheck.inputs.rscript import find_rscript
 from bfcheck.stan.brms.info import BrmsInfo
 
 _SCRIPTS = Path(__file__).with_name("brms_export")

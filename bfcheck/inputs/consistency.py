@@ -6,10 +6,10 @@ from typing import Any
 from bfcheck.base.errors import suggest
 from bfcheck.base.text import listed
 from bfcheck.inputs.schema import ROUNDING, Spec
-from bfcheck.inputs.yaml_file import Document, KeyPath
+from bfcheck.inputs.yaml_file import KeyPath, YamlDocument
 
 
-def check_combinations(spec: Spec, document: Document, *, estimating: bool) -> None:
+def check_combinations(spec: Spec, document: YamlDocument, *, estimating: bool) -> None:
     error = document.error
     simulator = spec.simulator
     learns = spec.estimator.is_trained
@@ -50,7 +50,7 @@ def check_combinations(spec: Spec, document: Document, *, estimating: bool) -> N
         )
 
 
-def _check_inclusion(spec: Spec, document: Document, feature: str, members: list[str]) -> None:
+def _check_inclusion(spec: Spec, document: YamlDocument, feature: str, members: list[str]) -> None:
     key = ("inclusion", feature)
     for at, name in enumerate(members):
         _require_model(spec, document, name, (*key, at))
@@ -61,14 +61,14 @@ def _check_inclusion(spec: Spec, document: Document, feature: str, members: list
         raise document.error(key, why, "List the models that have it, and leave out the others.")
 
 
-def _require_model(spec: Spec, document: Document, name: str, key: KeyPath) -> None:
+def _require_model(spec: Spec, document: YamlDocument, name: str, key: KeyPath) -> None:
     if name not in spec.models:
         fix = suggest(name, spec.models) or f"They are {listed(list(spec.models), 10)}."
         raise document.error(key, f"`{name}` is not one of the models", fix)
 
 
 def _check_model_names(
-    spec: Spec, document: Document, given: Mapping[str, Any], key: KeyPath
+    spec: Spec, document: YamlDocument, given: Mapping[str, Any], key: KeyPath
 ) -> None:
     for name in given:
         _require_model(spec, document, name, (*key, name))
@@ -76,13 +76,13 @@ def _check_model_names(
         raise document.error(key, f"the model `{name}` is missing here", "Add it.")
 
 
-def model_priors(spec: Spec, document: Document) -> list[float]:
+def model_priors(spec: Spec, document: YamlDocument) -> list[float]:
     given = [model.prior for model in spec.models.values()]
     left = max(1 - sum(prior or 0 for prior in given), 0) / max(given.count(None), 1)
     return _normalised(document, [left if prior is None else prior for prior in given], ("models",))
 
 
-def _normalised(document: Document, shares: list[float], key: KeyPath) -> list[float]:
+def _normalised(document: YamlDocument, shares: list[float], key: KeyPath) -> list[float]:
     if abs(sum(shares) - 1) > ROUNDING or min(shares) < 1e-9:
         why = f"the models' probabilities are {', '.join(f'{each:g}' for each in shares)}"
         raise document.error(key, why, "Make them positive, with a sum of 1.")

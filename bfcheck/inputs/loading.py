@@ -30,10 +30,9 @@ from bfcheck.inputs.programs import options_for
 from bfcheck.inputs.schema import Sampler, Spec
 from bfcheck.inputs.validation import from_options, validate
 from bfcheck.inputs.without_file import as_audit_file, one_design_for_all
-from bfcheck.inputs.yaml_file import Document, KeyPath, read_yaml
-from bfcheck.models.stan import StanModel
+from bfcheck.inputs.yaml_file import KeyPath, YamlDocument, read_yaml
+from bfcheck.models.stan import StanModel, compared
 from bfcheck.records.options import Answers, Options
-from bfcheck.stan.language.flow import Flow
 
 
 def load_audit(
@@ -79,7 +78,7 @@ def load_with_observed(
 class _Loader:
     def __init__(
         self,
-        document: Document,
+        document: YamlDocument,
         spec: Spec,
         path: Path,
         options: Options,
@@ -167,7 +166,7 @@ class _Loader:
         for (model, data), varied in product(uses, self.varied):
             if (
                 self.data.can_read(model)
-                and varied.variable not in Flow(model.source.syntax).sizes()
+                and varied.variable not in model.factorisation.flow.sizes()
             ):
                 yield from ((model, data | {varied.variable: each}) for each in varied.values)
 
@@ -195,7 +194,15 @@ class _Loader:
             candidates.append(
                 Candidate(name, prior, stan, simulator, fit.data if fit else {}, sampler)
             )
-        return candidates
+        return self._settled(candidates)
+
+    def _settled(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Settles what the outcomes are, once for all that will be asked of the programs."""
+        programs = [each.stan for each in candidates if each.stan]
+        if len(programs) < len(candidates) or not all(map(DataSources.can_read, programs)):
+            return candidates
+        pairs = zip(candidates, compared(programs, self.spec.outcome), strict=True)
+        return [replace(candidate, stan=program) for candidate, program in pairs]
 
     def _with_data(
         self, candidates: list[Candidate], observed: Path | Mapping[str, Any] | None

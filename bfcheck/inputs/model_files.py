@@ -16,7 +16,7 @@ from bfcheck.base.text import decoded
 from bfcheck.inputs.brms_fits import BrmsFit, read_fits
 from bfcheck.inputs.data.sources import DataSources
 from bfcheck.inputs.files import read_bytes, require_file
-from bfcheck.models.stan import StanModel
+from bfcheck.models.stan import StanModel, compared
 from bfcheck.records.options import Answers
 from bfcheck.stan.brms.code import is_brms_code, with_bounded_categories
 from bfcheck.stan.brms.default_priors import with_observed_minimum
@@ -66,6 +66,7 @@ def read_one_model(
     (fit,) = read_fits([path]) if is_fit(path) else [None]
     model = model_of_fit(path, fit, engine) if fit else model_of_file(path, engine)
     model.check()
+    (model,) = compared([model], None)
     notes = list(model.source.notes)
     sources = DataSources([model], answers, notes)
     values = model.unwrapped((fit.data if fit else {}) | sources.read(data) | sources.set_values)

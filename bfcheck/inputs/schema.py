@@ -346,12 +346,6 @@ class Spec(Keys):
         return Answers(levels=self.levels, set=self.set, real=self.real, sheet=self.sheet)
 
 
-Section = Keys
-Model = ModelKeys
-Simulator = SimulatorKeys
-Estimator = EstimatorKeys
-
-
 class _NamedAsInTheManual(GenerateJsonSchema):
     def normalize_name(self, name: str) -> str:
         return super().normalize_name(name.removesuffix("Keys"))

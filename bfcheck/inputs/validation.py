@@ -7,19 +7,19 @@ from pydantic import ValidationError
 
 from bfcheck.base.errors import InputError, suggest
 from bfcheck.inputs import schema
-from bfcheck.inputs.yaml_file import Document, KeyPath
+from bfcheck.inputs.yaml_file import KeyPath, YamlDocument
 
-Section = TypeVar("Section", bound=schema.Section)
-_SECTIONS: dict[Any, type[schema.Section]] = {
+Section = TypeVar("Section", bound=schema.Keys)
+_SECTIONS: dict[Any, type[schema.Keys]] = {
     "sampler": schema.Sampler,
-    "simulator": schema.Simulator,
-    "estimator": schema.Estimator,
+    "simulator": schema.SimulatorKeys,
+    "estimator": schema.EstimatorKeys,
     "witness": schema.Training,
     "gate": schema.Gate,
 }
 
 
-def validate(document: Document) -> schema.Spec:
+def validate(document: YamlDocument) -> schema.Spec:
     """Returns the settings in an audit file, or raises its most informative error."""
     if not isinstance(document.value, dict):
         raise document.error(
@@ -61,7 +61,7 @@ def _path_in(value: Any, location: KeyPath) -> KeyPath:
     return path
 
 
-def _explain(document: Document, path: KeyPath, problem: Mapping[str, Any]) -> InputError:
+def _explain(document: YamlDocument, path: KeyPath, problem: Mapping[str, Any]) -> InputError:
     """Returns one of pydantic's errors in plain words, at its line in the audit file."""
     key, given = ".".join(map(str, path)), problem["input"]
     if problem["type"] == "extra_forbidden":
@@ -83,9 +83,11 @@ def _explain(document: Document, path: KeyPath, problem: Mapping[str, Any]) -> I
 
 def _hint_for_key(path: KeyPath) -> str:
     """Returns advice on an unknown key: where it belongs, a similar key, or the valid keys."""
-    section: type[schema.Section] = schema.Spec
+    section: type[schema.Keys] = schema.Spec
     if len(path) > 1:
-        section = schema.Model if len(path) == 3 and path[0] == "models" else _SECTIONS[path[-2]]
+        section = (
+            schema.ModelKeys if len(path) == 3 and path[0] == "models" else _SECTIONS[path[-2]]
+        )
     key = str(path[-1])
     homes = [name for name, each in _SECTIONS.items() if key in each.model_fields]
     if section is not schema.Spec and key in schema.Spec.model_fields:

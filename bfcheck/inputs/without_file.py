@@ -10,10 +10,10 @@ from bfcheck.inputs.audit import Candidate
 from bfcheck.inputs.brms_refusals import EXPORT_BY_HAND
 from bfcheck.inputs.model_files import is_exported
 from bfcheck.inputs.programs import model_names
-from bfcheck.inputs.yaml_file import Document
+from bfcheck.inputs.yaml_file import YamlDocument
 
 
-def as_audit_file(first: Path, programs: Sequence[str], *, has_data: bool) -> Document:
+def as_audit_file(first: Path, programs: Sequence[str], *, has_data: bool) -> YamlDocument:
     """Returns the audit file that the programs stand for."""
     names, models = model_names(programs), []
     for program in programs:
@@ -25,7 +25,7 @@ def as_audit_file(first: Path, programs: Sequence[str], *, has_data: bool) -> Do
         "constants": "full",
         "simulations": "auto",
     }
-    return Document(str(first), keys, {})
+    return YamlDocument(str(first), keys, {})
 
 
 def data_beside(program: Path) -> Path | None:
@@ -45,6 +45,6 @@ def one_design_for_all(models: Sequence[Candidate], data: Data) -> list[str]:
     readers = [each for each in readers if "X" in each.data_names]
     why = "brms models all got the design matrix `X` of `--data`, and so the same predictors"
     fix = "If their predictors differ, leave `--data` out, and put each model's data beside it."
-    if len({each.digest for each in readers}) < len(readers):
+    if len({each.source.digest for each in readers}) < len(readers):
         raise InputError(f"the {why}", readers[0].file, fix=f"{fix} {EXPORT_BY_HAND}")
     return [f"The {why}. {fix}"] if len(readers) > 1 else []

@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"[-+]?(\d+(_\d+)*\.?\d*|\.\d+)(e[-+]?\d+)?")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class Document(NamedTuple):
+class YamlDocument(NamedTuple):
     """The content of a YAML file, with the line on which each key appears."""
 
     file: str
@@ -35,7 +35,7 @@ class Document(NamedTuple):
         return InputError(why, self.file, self.lines.get(path, 1), fix)
 
 
-def read_yaml(path: Path) -> Document:
+def read_yaml(path: Path) -> YamlDocument:
     """Returns the one document in a YAML file, or raises `InputError` if it is not valid."""
     content = read_bytes(path, limits.SPEC_BYTES)
     builder = _Builder(str(path))
@@ -54,7 +54,7 @@ def read_yaml(path: Path) -> Document:
         raise InputError("this is not UTF-8 text", str(path), fix="Save it as UTF-8.") from None
     if len(roots) > 1:
         raise builder.error(roots[1], "a second document starts here", "Keep one audit in a file.")
-    return Document(str(path), builder.build(roots[0], ()) if roots else None, builder.lines)
+    return YamlDocument(str(path), builder.build(roots[0], ()) if roots else None, builder.lines)
 
 
 def _refuse_deep_nesting(content: bytes, file: str) -> None:

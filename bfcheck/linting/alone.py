@@ -2,7 +2,7 @@
 
 from bfcheck.base.text import listed
 from bfcheck.linting.linted_model import LintedModel
-from bfcheck.linting.observations import is_normalised, outcome_names
+from bfcheck.linting.observations import outcome_names
 from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.rules.prior_mass import advice_on_mass
@@ -34,7 +34,7 @@ def remarks_on(model: LintedModel) -> tuple[list[str], list[str]]:
             f"the prior has log mass {prior.mass.estimate:.2f}, not 0, and the log evidence "
             f"is off by as much. {advice[1]}"
         )
-    if likelihood.varies or (likelihood.log_mass is not None and not is_normalised(likelihood)):
+    if likelihood.varies or (likelihood.log_mass is not None and not likelihood.is_normalised):
         warnings.append(
             f"the likelihood does not integrate to 1 over {outcome_names(model)}: it lacks a "
             "constant or a Jacobian"

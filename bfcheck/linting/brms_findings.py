@@ -11,7 +11,7 @@ from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import are_close
 from bfcheck.records.lint import Finding
 from bfcheck.stan.brms.default_priors import OutcomePrior, outcome_priors
-from bfcheck.stan.brms.info import BrmsInfo, r_string
+from bfcheck.stan.brms.info import RESPONSE, BrmsInfo, r_string
 from bfcheck.stan.language.expressions import unparse
 from bfcheck.stan.language.sizes import shape_of
 
@@ -25,7 +25,7 @@ def priors_from_outcome(rule: str, models: Sequence[LintedModel]) -> Iterator[Fi
         model: {
             prior: {(element, prior.written) for element in _elements(model, prior)}
             for prior in (
-                outcome_priors(model.program, model.brms, model.data) if model.brms else ()
+                outcome_priors(model.factorisation, model.brms, model.data) if model.brms else ()
             )
         }
         for model in models
@@ -44,7 +44,7 @@ def priors_from_outcome(rule: str, models: Sequence[LintedModel]) -> Iterator[Fi
                 )
                 yield model.finding(rule, "error", place, message)
             elif model is models[0]:
-                effect = " Every model has it, so it largely cancels." * (len(models) > 1)
+                effect = " Every model has it, so it largely cancels." if models[1:] else ""
                 message = f"{opening}, {how}, which uses the data twice.{effect} {fix}"
                 yield model.finding(rule, "warning", place, message)
 
@@ -72,7 +72,7 @@ def dropped_rows(rule: str, models: Sequence[LintedModel]) -> Iterator[Finding]:
     dropped = {model: info.dropped_rows for model, info in fits.items()}
     kept = {model: int(np.max(model.data["N"])) for model in models}
     if all(set(each) == set(dropped[models[0]]) for each in dropped.values()):
-        every = " from every model" * (len(models) > 1)
+        every = " from every model" if len(models) > 1 else ""
         message = f"brms dropped {_rows(dropped[models[0]])}{every}, for missing values."
         yield models[0].finding(rule, "note", models[0].likelihood_place, message)
     elif len({kept[model] + len(dropped[model]) for model in models}) == 1:
@@ -81,10 +81,11 @@ def dropped_rows(rule: str, models: Sequence[LintedModel]) -> Iterator[Finding]:
         also_dropped = set(dropped[other])
         lost = [row for row in dropped[model] if row not in also_dropped]
         own = [f"`{x}`" for x in fits[model].variables if x not in fits[other].variables]
+        where = f" in {own[0]}" if len(own) == 1 else ""
         message = (
             f"The models explain different observations: brms dropped {_rows(lost)} from "
             f"{model.name} and not from {other.name}, for missing values"
-            f"{f' in {listed(own)}' * (len(own) == 1)}. Fit every model with "
+            f"{where}. Fit every model with "
             f"`data = {_complete_rows(list(fits.values()))}`."
         )
         yield model.finding(rule, "error", model.likelihood_place, message)
@@ -93,7 +94,8 @@ def dropped_rows(rule: str, models: Sequence[LintedModel]) -> Iterator[Finding]:
 def other_responses(models: Sequence[LintedModel]) -> tuple[LintedModel, str] | None:
     """Finds a model that differs from the first in a way that the values of `Y` do not show."""
     # Simulated responses differ from model to model.
-    fits = [x for x in models if x.brms and "Y" in x.data and x.terms.generated is None]
+    observed = (x for x in models if x.brms and not x.factorisation.known.are_simulated)
+    fits = [each for each in observed if RESPONSE in each.factorisation.outcomes]
     if len(fits) < 2:
         return None
     first, *others = fits
@@ -121,7 +123,7 @@ def _response(model: LintedModel) -> str:
 
 def _response_rows(model: LintedModel) -> Floats:
     """Returns `Y` above its decisions or, where it is censored to an interval, its upper limits."""
-    data, values = model.data, np.ravel(model.data["Y"])
+    data, values = model.data, np.ravel(model.data[RESPONSE])
     limits = np.where(np.equal(data.get("cens", 0), _INTERVAL), data.get("rcens", 0), 0)
     return np.array(np.broadcast_arrays(values, data.get("dec", limits)), dtype=float)
 
@@ -142,7 +144,7 @@ def _complete_rows(fits: Sequence[BrmsInfo]) -> str:
     return f"na.omit({name}[c({', '.join(map(r_string, columns))})])"
 
 
-def same_response(models: Sequence[LintedModel], difference: str) -> str:
+def same_response(models: Sequence[LintedModel], *, is_logged: bool) -> str:
     """Returns the fix for brms models that explain different observations."""
     if any(each.data.get("prior_only") for each in models):
         return "Set `prior_only` to 0 in the data."
@@ -150,6 +152,6 @@ def same_response(models: Sequence[LintedModel], difference: str) -> str:
     fix = "Give every model the same rows, and the same left side of its formula."
     if all(sides.values()) and len(set(sides.values())) > 1:
         fix += f" That is {listed([f'`{side}` in {name}' for name, side in sides.items()])}."
-    return fix + " For a model of the logarithm, use `family = lognormal()`." * (
-        "logarithm" in difference
-    )
+    if is_logged:
+        fix += " For a model of the logarithm, use `family = lognormal()`."
+    return fix

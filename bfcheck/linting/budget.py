@@ -12,15 +12,16 @@ from bfcheck.base.errors import FatalInputError, InputError
 from bfcheck.base.text import listed
 from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.linted_model import LikelihoodMeasurement, PriorMeasurement
-from bfcheck.linting.measurements import likelihood, prior_mass
-from bfcheck.linting.measurements.drawn_mass import add_mass
+from bfcheck.linting.measurements import prior_mass
+from bfcheck.linting.measurements.drawn_mass import add_mass, add_mass_of_first_rows
+from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce, working_time
 from bfcheck.parallel.pool import Failed
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.workers import PlainWorkers
-from bfcheck.stan.factors.terms import Hints
+from bfcheck.stan.factors.factor import Role
 
 SECONDS = 25.0
 """The time for each model, unless its `sampler.timeout` is longer."""
@@ -48,54 +49,43 @@ class Budget:
     """`models` are the programs of those `given`, on the engine that is to measure them."""
 
     def __init__(
-        self,
-        workers: PlainWorkers,
-        given: Sequence[Candidate],
-        models: list[StanModel],
-        hints: Hints,
+        self, workers: PlainWorkers, given: Sequence[Candidate], models: list[StanModel]
     ) -> None:
-        self._given = given
-        self._workers, self._models, self._hints = workers.local, models, hints
+        self._workers, self._given, self._models = workers.local, given, models
         self._whole = [max(each.sampler.timeout or 0, SECONDS) for each in given]
         self._left = list(self._whole)
 
     def likelihoods(self, data: list[Data]) -> list[LikelihoodMeasurement]:
-        tasks = {at: (model, self._hints, data[at]) for at, model in enumerate(self._models)}
-        first = self._run("likelihoods", likelihood.measure_uses_of, tasks, _LIKELIHOOD_SHARE)
+        tasks = {at: (model, data[at]) for at, model in enumerate(self._models)}
+        first = self._run("likelihoods", measure_by_stand_ins, tasks, _LIKELIHOOD_SHARE)
         found = [
             LikelihoodMeasurement(obstacle=self._why(at, each))
             if isinstance(each, Exception)
             else each
             for at, each in first.items()
         ]
-        drawn = {at: (*tasks[at], each) for at, each in enumerate(found) if each.counts != {}}
-        for at, each in self._run("likelihoods", add_mass, drawn, _LIKELIHOOD_SHARE).items():
-            if not isinstance(each, Exception):
-                found[at] = each
-            elif _ran_out(each):
-                found[at] = replace(found[at], obstacle=self._why(at, each), was_hurried=True)
-        more = {
-            at: (*tasks[at], each, list(found))
-            for at, each in enumerate(found)
-            if likelihood.needs_integrating(each)
-        }
-        for at, each in self._run(
-            "likelihoods", likelihood.integrate, more, _LIKELIHOOD_SHARE
-        ).items():
-            found[at] = (
-                replace(found[at], obstacle=self._why(at, each))
-                if isinstance(each, Exception)
-                else each
-            )
+        for step in (add_mass, add_mass_of_first_rows):
+            more = {
+                at: (*tasks[at], x, list(found)) for at, x in enumerate(found) if x.counts != {}
+            }
+            for at, each in self._run("likelihoods", step, more, _LIKELIHOOD_SHARE).items():
+                if not isinstance(each, Exception):
+                    found[at] = each
+                elif _ran_out(each):
+                    found[at] = replace(found[at], obstacle=self._why(at, each), was_hurried=True)
         return [each.without_unproved_guess() for each in found]
 
-    def priors(self, data: list[Data], hints: list[Hints], seed: int) -> list[PriorMeasurement]:
+    def priors(self, data: list[Data], guesses: list[Role], seed: int) -> list[PriorMeasurement]:
         found, more = [], {}
-        tasks = {at: (model, hints[at], data[at]) for at, model in enumerate(self._models)}
+        tasks = {at: (model, guesses[at], data[at]) for at, model in enumerate(self._models)}
         for at, each in self._run("priors", prior_mass.inspect_prior, tasks).items():
             model = self._models[at]
             is_bad_input = isinstance(each, FatalInputError) or model.prior_only is not None
-            if isinstance(each, InputError) and is_bad_input and model == self._given[at].stan:
+            if (
+                isinstance(each, InputError)
+                and is_bad_input
+                and model.engine == self._given[at].program.engine
+            ):
                 raise each
             if isinstance(each, Exception):
                 found.append(
@@ -157,4 +147,4 @@ class Budget:
 
 
 def _ran_out(failure: Exception) -> bool:
-    return isinstance(failure, WorkerDied) and failure.was_stopped and "took longer" in failure.why
+    return isinstance(failure, WorkerDied) and failure.was_stopped and failure.is_late

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from bfcheck.base.arrays import Data, Floats
+import numpy as np
+
+from bfcheck.base.arrays import Bools, Data, Floats
 from bfcheck.linting.brms_wording import in_brms_terms
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Finding, Severity
 from bfcheck.stan.brms.code import coefficient_key
 from bfcheck.stan.brms.info import BrmsInfo
 from bfcheck.stan.factors.densities import is_built_in
-from bfcheck.stan.factors.likelihood import Likelihood
-from bfcheck.stan.factors.terms import Terms
-from bfcheck.stan.factors.variates import Role
+from bfcheck.stan.factors.factor import Role
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language.coordinates import element_of
 from bfcheck.stan.language.expressions import unparse
 from bfcheck.stan.language.program import Place, Program
@@ -99,6 +100,29 @@ class LikelihoodMeasurement:
     guess: Role = "unknown"
     """The role that was given to the terms that could have had either."""
 
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in self.values.values())
+
+    @property
+    def flat_counts(self) -> Floats:
+        return np.concatenate([[], *(each.ravel() for each in (self.counts or {}).values())])
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether some value counts other than once or not at all."""
+        return not np.isin(self.flat_counts, (0, 1)).all()
+
+    @property
+    def is_normalised(self) -> bool:
+        return self.log_mass is not None and abs(self.log_mass) < NEGLIGIBLE
+
+    def skipping(self, is_skipped: Bools) -> "LikelihoodMeasurement":
+        """Takes these values of the first outcome for ones that have no density."""
+        counts = {name: each.copy() for name, each in (self.counts or {}).items()}
+        next(iter(counts.values())).flat[np.flatnonzero(is_skipped)] = 0
+        return replace(self, counts=counts)
+
     def without_unproved_guess(self) -> "LikelihoodMeasurement":
         """Beside Stan's own densities, a term is likelihood only if the mass then is constant."""
         is_unproved = self.counts is not None and self.log_mass is None and not self.is_by_hand
@@ -137,7 +161,7 @@ class Probe:
 @dataclass(frozen=True, eq=False)
 class LintedModel:
     name: str
-    terms: Terms
+    factorisation: Factorisation
     data: Data
     prior: PriorMeasurement
     likelihood: LikelihoodMeasurement
@@ -166,43 +190,39 @@ class LintedModel:
 
     @property
     def program(self) -> Program:
-        return self.terms.program
-
-    @cached_property
-    def written_likelihood(self) -> Likelihood:
-        return Likelihood(self.terms)
+        return self.factorisation.program
 
     @property
     def likelihood_place(self) -> Place:
-        terms = self.written_likelihood.own_terms
-        first = next((term for term in terms if term.variates), terms[0] if terms else None)
-        return self.terms.place(first) if first else self.model_block
+        factors = self.factorisation.likelihood.factors
+        stating = [each for each in factors if each.variates] or factors
+        return stating[0].place if stating else self.model_block
 
     @property
     def unusual_priors(self) -> set[str]:
         """The prior's terms that are not one of Stan's densities of parameters as they stand."""
-        terms = self.terms
+        factorisation = self.factorisation
         return {
-            unparse(term.node)
-            for term in terms.having("prior")
-            if term.inputs & terms.flow.parameters.keys()
-            if not all(is_built_in(each.family) for each in term.densities)
-            or not term.densities
+            unparse(factor.node)
+            for factor in factorisation.having("prior")
+            if factor.inputs & factorisation.flow.parameters.keys()
+            if not all(is_built_in(each.family) for each in factor.densities)
+            or not factor.densities
             or not all(
-                each.is_cumulative or terms.variates.is_copy(each.variate)
-                for each in term.densities
+                each.is_cumulative or factorisation.variates.is_copy(each.variate)
+                for each in factor.densities
             )
         }
 
     @property
     def has_certain_prior(self) -> bool:
         """Whether no term or constant of the likelihood can have been taken for the prior."""
-        found, priors = self.likelihood, self.terms.having("prior")
+        found, priors = self.likelihood, self.factorisation.having("prior")
         if found.log_mass is not None:
             return found.guess != "prior"
-        is_usual = found.guess == "unknown" and not self.terms.is_hand_written
-        is_plain = all(term.plain for term in self.written_likelihood.own_terms)
-        return is_usual and (is_plain or all(term.inputs for term in priors))
+        is_usual = found.guess == "unknown" and not self.factorisation.is_hand_written
+        is_plain = all(factor.plain for factor in self.factorisation.likelihood.factors)
+        return is_usual and (is_plain or all(factor.inputs for factor in priors))
 
     @property
     def model_block(self) -> Place:

@@ -1,4 +1,4 @@
-"""Takes every measurement of the models on the workers, and applies the rules to them.
+"""Takes every measurement of the models on the workers.
 
 `level` bounds the chance that Monte Carlo error alone gives an error.
 """
@@ -16,26 +16,24 @@ from bfcheck.linting.linted_model import (
     with_constants_settled,
 )
 from bfcheck.linting.measurements import densities
-from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison
-from bfcheck.models.stan import StanModel
-from bfcheck.records.lint import LintResult
+from bfcheck.models.stan import StanModel, compared
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.workers import PlainWorkers, Workers
 from bfcheck.stan.brms.info import BrmsInfo
-from bfcheck.stan.factors.terms import Terms, hints_from
 
 _NOT_ASKED = PriorMeasurement(was_separated=False, obstacle="the audit file has `lint: false`.")
 
 
-def lint_on_data(
-    workers: Workers, data: list[Data], level: float, outcomes: Collection[str] | None = None
-) -> LintResult:
-    """Lints each model on the data that are given for it. `outcomes` are those that are known."""
+def measured_on_data(
+    workers: Workers, data: list[Data], level: float, generated: Collection[str] | None = None
+) -> Comparison:
+    """Measures each model on the data that are given for it. A simulator draws `generated`."""
     plan = workers.plan
     probes = [[workers.local.call(densities.probe_data, data)], *([] for _ in data[1:])]
     models = [replace(each, data=own) for each, own in zip(plan.models, data, strict=True)]
-    return _result(workers, _measured(workers, models, plan.seed, data, outcomes, probes), level)
+    measured = _measured(workers, models, plan.seed, data, generated, probes)
+    return Comparison(measured, level, densities.drops_constants(plan))
 
 
 def measure_with_all_constants(
@@ -50,8 +48,8 @@ def measure_with_all_constants(
     return _measured(workers, models, seed, data, None, probes, programs, measures_priors)
 
 
-def lint_on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> LintResult:
-    """Lints each model on a data set that was simulated from it, and on some more like it."""
+def _on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> Comparison:
+    """Measures each model on a data set that was simulated from it, and on some more like it."""
     plan = workers.plan
     counts = [densities.probe_count(plan, draw) for draw in draws]
     tasks = [(draw.model, number) for draw in draws for number in range(counts[draw.model])]
@@ -63,12 +61,17 @@ def lint_on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -
     models = [plan.models[draw.model].given(draw.generated) for draw in draws]
     shared = [candidate.data | draws[0].generated for candidate in plan.models]
     generated = {name for draw in draws for name in draw.generated}
-    return _result(workers, _measured(workers, models, plan.seed, shared, generated, probes), level)
+    measured = _measured(workers, models, plan.seed, shared, generated, probes)
+    return Comparison(measured, level, densities.drops_constants(plan))
 
 
-def _result(workers: Workers, models: list[LintedModel], level: float) -> LintResult:
-    plan = workers.plan
-    return apply_rules(plan.name, Comparison(models, level, densities.drops_constants(plan)))
+def measured_after_dry_runs(workers: Workers, draws: Sequence[Draw], level: float) -> Comparison:
+    """Takes simulated data, or the user's own where a simulator was derived for those."""
+    audit = workers.plan.audit
+    if not audit.derives_simulator:
+        return _on_simulations(workers, draws, level)
+    data = [draws[0].generated | candidate.data for candidate in audit.models]
+    return measured_on_data(workers, data, level, draws[0].generated)
 
 
 def _measured(
@@ -83,17 +86,20 @@ def _measured(
 ) -> list[LintedModel]:
     """The likelihoods are compared on `shared_data`, in which all have the same observations."""
     programs = programs or [each.program for each in models]
-    common = hints_from([each.source for each in programs], generated)
-    budget, own_data = Budget(workers, models, programs, common), [each.data for each in models]
+    if generated is not None:
+        programs = compared(programs, generated, are_simulated=True)
+    budget, own_data = Budget(workers, models, programs), [each.data for each in models]
     likelihoods = budget.likelihoods(shared_data)
-    hints = [common._replace(guess=each.guess) for each in likelihoods]
-    priors = budget.priors(own_data, hints, seed) if measures_priors else [_NOT_ASKED] * len(models)
+    guesses = [each.guess for each in likelihoods]
+    priors = (
+        budget.priors(own_data, guesses, seed) if measures_priors else [_NOT_ASKED] * len(models)
+    )
     dropped = [each.dropped for own in probes for each in own]
     dropped = [each for each in dropped if each and None not in each]
     return [
         LintedModel(
             model.name,
-            Terms(programs[at].source, hints[at]),
+            programs[at].factorisation.guessing(guesses[at]),
             programs[at].unwrapped(own_data[at]),
             *with_constants_settled(priors[at], likelihoods[at]),
             probes[at],

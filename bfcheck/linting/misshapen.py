@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from bfcheck.stan.factors.terms import Term, Terms
+from bfcheck.stan.factors.factor import Factor
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.factors.variates import RESHAPES
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, structure, unparse
@@ -13,44 +15,51 @@ from bfcheck.stan.language.program import Place
 _LINEAR = ("+", "-", "*", ".*", "/", "./", "sum", "mean", "cumulative_sum")
 
 
-def shape_faults(terms: Terms) -> Iterator[tuple[Place, str]]:
-    """Yields each likely fault's place, and a sentence that says what to do."""
-    priors = terms.having("prior")
-    plain = [(term, term.plain.variate) for term in priors if term.plain]
-    stated = Counter((structure(variate), term.statement.guard) for term, variate in plain)
-    whole = {structure(variate) for term, variate in plain if term.statement.guard is None}
-    for term, variate in plain:
-        place, name = terms.place(term), unparse(variate)
-        if _is_repeated_by_a_loop(term):
-            yield place, f"On line {place.line}, a loop repeats the prior of `{name}`: move it out."
-        elif stated.pop((structure(variate), term.statement.guard), 0) > 1 or (
+class ShapeFault(NamedTuple):
+    place: Place
+    problem: str
+    """It says what to do too, and is the same for the same fault in another program."""
+
+    @property
+    def advice(self) -> str:
+        return f"On line {self.place.line}, {self.problem}"
+
+
+def shape_faults(factorisation: Factorisation) -> Iterator[ShapeFault]:
+    priors = factorisation.having("prior")
+    plain = [(factor, factor.plain.variate) for factor in priors if factor.plain]
+    stated = Counter((structure(variate), factor.statement.guard) for factor, variate in plain)
+    whole = {structure(variate) for factor, variate in plain if factor.statement.guard is None}
+    for factor, variate in plain:
+        place, name = factor.place, unparse(variate)
+        if _is_repeated_by_a_loop(factor):
+            yield ShapeFault(place, f"a loop repeats the prior of `{name}`: move it out.")
+        elif stated.pop((structure(variate), factor.statement.guard), 0) > 1 or (
             isinstance(variate, tree.Index) and structure(variate.operands[0]) in whole
         ):
-            yield place, f"On line {place.line}, `{name}` has one of several priors: keep one."
-        elif _is_curved(terms, variate) and not any(
-            term.variates & each.inputs for each in priors if not each.variates
+            yield ShapeFault(place, f"`{name}` has one of several priors: keep one.")
+        elif _is_curved(factorisation, variate) and not any(
+            factor.variates & each.inputs for each in priors if not each.variates
         ):
-            yield (
-                place,
-                (
-                    f"On line {place.line}, the prior is on a transformation, `{name}`, and has "
-                    "no Jacobian: add the log of its derivative, or make that value the parameter."
-                ),
+            problem = (
+                f"the prior is on a transformation, `{name}`, and has "
+                "no Jacobian: add the log of its derivative, or make that value the parameter."
             )
+            yield ShapeFault(place, problem)
 
 
-def _is_repeated_by_a_loop(term: Term) -> bool:
-    assert term.plain
-    used = tree.variables_in(term.plain.variate)
+def _is_repeated_by_a_loop(factor: Factor) -> bool:
+    assert factor.plain
+    used = tree.variables_in(factor.plain.variate)
     has_counter = any(each.origin == "local" for each in used)
-    guards = list(term.statement.guards)
+    guards = list(factor.statement.guards)
     is_always = all(each.kind == "for" for each in guards)
     return is_always and not has_counter and any(each.variable not in used for each in guards)
 
 
-def _is_curved(terms: Terms, variate: Expression) -> bool:
+def _is_curved(factorisation: Factorisation, variate: Expression) -> bool:
     """Whether the variate is other than a linear function of the parameters."""
-    flow = terms.flow
+    flow = factorisation.flow
 
     def varies(node: Expression) -> bool:
         return bool(flow.inputs(node, values_only=True) & flow.parameters.keys())

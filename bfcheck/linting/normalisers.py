@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from bfcheck.base.text import listed
 from bfcheck.linting.linted_model import LintedModel
-from bfcheck.linting.misshapen import shape_faults
-from bfcheck.models.priors.bounds import is_centred, normaliser_of, uses_container
+from bfcheck.linting.misshapen import ShapeFault, shape_faults
+from bfcheck.models.priors.bounds import is_centred, is_halved, normaliser_of, uses_container
 from bfcheck.stan.brms.code import is_normalised
 from bfcheck.stan.factors.densities import Density
+from bfcheck.stan.factors.factor import Factor
 from bfcheck.stan.factors.support import unbounded_scales
-from bfcheck.stan.factors.terms import Term
 from bfcheck.stan.language.expressions import Expression, unparse, variables_in
 from bfcheck.stan.language.program import Place
 from bfcheck.stan.language.sizes import evaluate
@@ -57,7 +57,7 @@ def advice_for(
 ) -> tuple[Place, str]:
     """Returns where a prior with this log mass is at fault, and a fix that keeps its shape."""
     if faults := own_shape_faults(model, baseline):
-        return faults[0][0], " ".join(advice for _, advice in faults[:4])
+        return faults[0].place, " ".join(each.advice for each in faults[:4])
     if model.brms and not is_normalised(model.program):
         return model.model_block, "brms left the constants out. Give `brm` `normalize = TRUE`."
     missing = missing_normalisers(model)
@@ -71,48 +71,50 @@ def advice_for(
     )
     if missing:
         return missing[0].place, f"{constant} {fixes}"
-    priors = sorted(model.terms.having("prior"), key=lambda term: bool(term.variates))
-    places = [model.terms.place(term) for term in priors] or [model.model_block]
+    priors = sorted(model.factorisation.having("prior"), key=lambda factor: bool(factor.variates))
+    places = [factor.place for factor in priors] or [model.model_block]
     lines = listed(sorted({each.line for each in places}))
-    return places[
-        0
-    ], f"Check the constants, bounds and Jacobians of the priors, on line {lines}. {constant}"
+    check = f"Check the constants, bounds and Jacobians of the priors, on line {lines}."
+    return places[0], f"{check} {constant}"
 
 
-def own_shape_faults(model: LintedModel, baseline: LintedModel | None) -> list[tuple[Place, str]]:
+def own_shape_faults(model: LintedModel, baseline: LintedModel | None) -> list[ShapeFault]:
     """Returns those that the baseline does not have too, on whichever line."""
-    shared = (
-        {advice.partition(",")[2] for _, advice in shape_faults(baseline.terms)}
-        if baseline
-        else set()
-    )
-    return [each for each in shape_faults(model.terms) if each[1].partition(",")[2] not in shared]
+    shared = {each.problem for each in shape_faults(baseline.factorisation)} if baseline else set()
+    return [each for each in shape_faults(model.factorisation) if each.problem not in shared]
 
 
 def _constant(value: float, error: float) -> str:
     """Writes a measured constant as the log of a small whole number, if it is one."""
     whole = round(math.exp(min(abs(value), 10)))
     is_whole = 1 < whole <= 24 and abs(abs(value) - math.log(whole)) < min(3 * error, 0.02)
-    return f"{'-' * (value < 0)}log({whole})" if is_whole else f"{value:.3f}"
+    sign = "-" if value < 0 else ""
+    return f"{sign}log({whole})" if is_whole else f"{value:.3f}"
 
 
 def missing_normalisers(model: LintedModel) -> list[MissingNormaliser]:
-    priors = model.terms.having("prior")
+    priors = model.factorisation.having("prior")
     missing: list[MissingNormaliser] = []
-    bounded = with_lower_bounds(model.program, unbounded_scales(model.terms))
+    bounded = with_lower_bounds(model.program, unbounded_scales(model.factorisation))
     for name, declaration in bounded.syntax.declared("parameters").items():
-        own = [(term, term.plain) for term in priors if term.plain and term.variates == {name}]
-        unknown = model.terms.having("unknown")
-        stating = (term for term in priors + unknown if name in term.variates or not term.variates)
-        if not any(name in term.inputs for term in stating):
+        own = [
+            (factor, factor.plain)
+            for factor in priors
+            if factor.plain and factor.variates == {name}
+        ]
+        unknown = model.factorisation.having("unknown")
+        stating = (
+            factor for factor in priors + unknown if name in factor.variates or not factor.variates
+        )
+        if not any(name in factor.inputs for factor in stating):
             missing += _implicitly_uniform(model, declaration)
         elif declaration.base.endswith("ordered"):
             if own and not _has_constant_beside(model, *own[-1]):
                 missing += _unordered(model, declaration, [density for _, density in own])
         else:
-            for term, density in own:
-                if not _has_constant_beside(model, term, density):
-                    missing += _cut_off(model, declaration, term, density)
+            for factor, density in own:
+                if not _has_constant_beside(model, factor, density):
+                    missing += _cut_off(model, declaration, factor, density)
     return missing
 
 
@@ -137,18 +139,22 @@ def _unordered(
 
 
 def _cut_off(
-    model: LintedModel, declaration: Declaration, term: Term, density: Density
+    model: LintedModel, declaration: Declaration, factor: Factor, density: Density
 ) -> Iterator[MissingNormaliser]:
     name = declaration.name
     is_own = density.indices_into(name) is not None
     if is_own and (normaliser := normaliser_of(declaration, density, model.data)):
-        cause = "its bounds" if model.terms.flow.parameters[name].bounds else "its use as a scale"
+        cause = (
+            "its bounds"
+            if model.factorisation.flow.parameters[name].bounds
+            else "its use as a scale"
+        )
         problem = (
             f"the {density.family} prior of `{name}` is cut off by {cause} and not renormalised"
         )
         place = model.program.place_at(density.node.start)
-        where = " beside it, inside the same loop or `if`" if term.statement.guard else ""
-        is_constant = "log(2)" in normaliser or _is_fixed(
+        where = " beside it, inside the same loop or `if`" if factor.statement.guard else ""
+        is_constant = is_halved(declaration, density, model.data) or _is_fixed(
             model, *density.arguments, *declaration.bounds.values()
         )
         yield MissingNormaliser(
@@ -159,7 +165,7 @@ def _cut_off(
 def _is_fixed(model: LintedModel, *expressions: Expression) -> bool:
     derived = model.program.syntax.declared("transformed parameters")
     names = {each.name for each in variables_in(*expressions)}
-    flow = model.terms.flow
+    flow = model.factorisation.flow
     return not (names | flow.inputs(*expressions)) & (flow.parameters.keys() | derived.keys())
 
 
@@ -192,16 +198,16 @@ def _implicitly_uniform(
         yield MissingNormaliser(name, place, problem, f"target += {density};", "", is_constant)
 
 
-def _has_constant_beside(model: LintedModel, term: Term, density: Density) -> bool:
-    statement, everything = term.statement, model.terms.all
+def _has_constant_beside(model: LintedModel, factor: Factor, density: Density) -> bool:
+    statement, everything = factor.statement, model.factorisation.factors
     if isinstance(statement, Tilde) and statement.truncation:
         return True
     if any(
         other.is_cumulative and other.signature == density.signature
         for each in everything
-        if each.statement is term.statement
+        if each.statement is factor.statement
         for other in each.densities
     ):
         return True
-    following = dict(pairwise(everything)).get(term)
+    following = dict(pairwise(everything)).get(factor)
     return following is not None and following.role == "prior" and not following.variates

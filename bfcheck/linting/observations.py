@@ -13,6 +13,9 @@ _ROUNDING = 1e-5
 """Values that differ by less than this share are the same, written to other files."""
 
 
+_LOGARITHMS = "the logarithms of"
+
+
 class Match(NamedTuple):
     """How a model's observations compare with the baseline's."""
 
@@ -20,6 +23,8 @@ class Match(NamedTuple):
     shift: float | None = None
     """What the likelihoods' constants add to the model's log BF, if both were measured."""
     difference: str = ""
+    is_logged: bool = False
+    """Whether its values are the logarithms of the baseline's."""
 
 
 Pair = tuple[LintedModel, LintedModel, Match]
@@ -30,12 +35,8 @@ def matches(models: Sequence[LintedModel]) -> list[Pair]:
     measured = [each for each in models if each.likelihood.counts is not None]
     if not measured:
         return []
-    baseline = min(measured, key=lambda each: not is_normalised(each.likelihood))
+    baseline = min(measured, key=lambda each: not each.likelihood.is_normalised)
     return [(each, baseline, _match(each, baseline)) for each in measured if each is not baseline]
-
-
-def is_normalised(found: LikelihoodMeasurement) -> bool:
-    return found.log_mass is not None and abs(found.log_mass) < NEGLIGIBLE
 
 
 def integration_error(*models: LintedModel) -> float | None:
@@ -67,12 +68,14 @@ def _match(model: LintedModel, baseline: LintedModel) -> Match:
             f"{model.name} has {counted(round(ours.censored), 'censored observation')}, and "
             f"{baseline.name} has {round(theirs.censored):,}"
         )
-        if model.terms.ambiguous or baseline.terms.ambiguous:
+        if model.factorisation.doubts or baseline.factorisation.doubts:
             return Match("unknown")
         return Match(
             "doubtful" if ours.added or theirs.added else "different", difference=difference
         )
-    is_rescaled = model.written_likelihood.is_rescaled or baseline.written_likelihood.is_rescaled
+    is_rescaled = (
+        model.factorisation.likelihood.is_rescaled or baseline.factorisation.likelihood.is_rescaled
+    )
     if abs(ours.censored_above - theirs.censored_above) > 0.5 and not is_rescaled:
         difference = (
             f"{model.name} takes {round(ours.censored_above):,} censored values to lie above their "
@@ -101,7 +104,7 @@ def _match(model: LintedModel, baseline: LintedModel) -> Match:
     kind: Literal["doubtful", "different"] = (
         "doubtful" if is_adjusted and not lost_rows else "different"
     )
-    return Match(kind, difference=_difference(model, baseline, relation))
+    return Match(kind, None, _difference(model, baseline, relation), relation is _LOGARITHMS)
 
 
 def _skipped(model: LintedModel, other: LintedModel) -> str:
@@ -130,9 +133,9 @@ def _skipped(model: LintedModel, other: LintedModel) -> str:
 
 def _switch(model: LintedModel) -> str:
     """Names the data that keep the likelihood from running, such as brms's `prior_only`."""
-    read = model.terms.flow.inputs(*model.written_likelihood.conditions)
-    tested = model.terms.flow.inputs(
-        *(each for each in model.written_likelihood.conditions if each.label != "a:b")
+    read = model.factorisation.flow.inputs(*model.factorisation.likelihood.conditions)
+    tested = model.factorisation.flow.inputs(
+        *(each for each in model.factorisation.likelihood.conditions if each.label != "a:b")
     )
     names = [name for name in sorted(tested or read) if np.ndim(model.data.get(name, [])) == 0]
     return (
@@ -164,7 +167,7 @@ def are_close(one: Floats, other: Floats) -> bool:
 def _are_recoded(model: LintedModel, baseline: LintedModel, values: Floats, others: Floats) -> bool:
     """Whether the same categories are numbered from another start, as 0 and 1 are from 1 and 2."""
     are_integers = all(
-        each.terms.flow.data[name].base == "int"
+        each.factorisation.flow.data[name].base == "int"
         for each in (model, baseline)
         for name in each.likelihood.values
     )
@@ -188,7 +191,7 @@ def _shift_of_same_variates(
 def _shift_of_masses(ours: LikelihoodMeasurement, theirs: LikelihoodMeasurement) -> float | None:
     if ours.log_mass is None or theirs.log_mass is None:
         return None
-    if any(each.is_partial and not is_normalised(each) for each in (ours, theirs)):
+    if any(each.is_partial and not each.is_normalised for each in (ours, theirs)):
         is_shared = (
             ours.is_partial
             and theirs.is_partial
@@ -205,7 +208,7 @@ def _conversion(values: Floats, others: Floats) -> tuple[str, float]:
     ours, theirs = values[0], others[0]
     with np.errstate(all="ignore"):
         if are_close(np.log(theirs), ours):
-            return "the logarithms of", -float(ours.sum())
+            return _LOGARITHMS, -float(ours.sum())
         if are_close(np.log(ours), theirs):
             return "the exponentials of", float(theirs.sum())
         factor = float(np.std(ours) / np.std(theirs))

@@ -15,7 +15,7 @@ from bfcheck.records.lint import Finding, LintResult, Measured
 _SEVERITIES = ("error", "warning", "note")
 
 
-def apply_rules(name: str, comparison: Comparison) -> LintResult:
+def apply_rules(name: str, comparison: Comparison, notes: Sequence[str] = ()) -> LintResult:
     models, level = comparison.models, comparison.level
     findings = [finding for rule in RULES.values() for finding in rule.findings(comparison)]
     if comparison.drops_constants and _faults_cancel(models, level):
@@ -35,6 +35,7 @@ def apply_rules(name: str, comparison: Comparison) -> LintResult:
         log_joint_mass={each.name: mass for each in models if (mass := _joint_mass(each))},
         simulator_offset={each.name: one for each in models if (one := constant_offset(each))},
         findings=findings,
+        notes=list(notes),
         checked={each.name: _rules_applied(each, comparison, findings) for each in models},
     )
 

@@ -1,10 +1,14 @@
 """The interface of a model. Estimators and simulators need no more of one than this."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, Self
+
+import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.stan.engines.sampling import BoundModel
+
+ExactDraw = Callable[[np.random.Generator], Data]
 
 
 class Model(Protocol):
@@ -39,11 +43,18 @@ class Model(Protocol):
 
     def bind(self, data: Mapping[str, Any], seed: int) -> BoundModel: ...
 
-    def prior(self, data: Mapping[str, Any]) -> tuple["Model", Data]:
-        """Returns a model and data whose density is the prior alone.
+    def depends_on(self, name: str) -> bool:
+        """Whether the density can change with this variable of the data."""
 
-        Raises `InputError` if the prior cannot be told from the likelihood.
-        """
+    @property
+    def may_have_several_modes(self) -> bool:
+        """Whether the density has a mixture or a hand-written factor."""
+
+    def non_centred(self) -> Self:
+        """Returns the same distribution, in a form that NUTS explores well without data."""
+
+    def exact_draws(self, data: Mapping[str, Any]) -> ExactDraw | None:
+        """Returns a function that draws exactly from the density, if there can be one."""
 
     def rough_prior(self, data: Mapping[str, Any]) -> tuple["Model", bool]:
         """Returns a proper density of the same parameters and data that is as wide as the prior.

@@ -1,32 +1,35 @@
 """A Stan program as a model."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from bfcheck.base.arrays import Data
-from bfcheck.base.errors import InputError
+from bfcheck.base.disk import sha256
+from bfcheck.base.errors import InputError, suggest
+from bfcheck.models.base import ExactDraw
 from bfcheck.parallel.heartbeat import interlude
 from bfcheck.stan.brms.info import BrmsInfo
 from bfcheck.stan.engines import get_engine
 from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.factors.factor import KnownOutcomes
+from bfcheck.stan.factors.factorisation import Factorisation, known_outcomes
 from bfcheck.stan.factors.tails import Tails, probe_tails
-from bfcheck.stan.factors.terms import Terms
 from bfcheck.stan.language.coordinates import parameter_of
-from bfcheck.stan.language.data import GIVE_DATA, conform, with_placeholders
-from bfcheck.stan.language.flow import Flow
+from bfcheck.stan.language.data import GIVE_DATA, conform, with_overrides, with_placeholders
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.size_limits import refuse_large_variables, refuse_many_parameters
 from bfcheck.stan.language.sizes import shape_of, unwrapped
 from bfcheck.stan.rewrites.anchoring import anchored
 from bfcheck.stan.rewrites.centring import non_centred
 from bfcheck.stan.rewrites.constants import with_all_constants
-from bfcheck.stan.rewrites.prior import prior_of
 from bfcheck.stan.rewrites.pruning import pruned
 
+GIVE_PRIOR_ONLY = "Give the model `prior_only`: data that switches its likelihood off."
 _COMPILING_SECONDS = 3600
 
 
@@ -40,6 +43,12 @@ class StanModel:
     """The data that switch the likelihood off, if the user named any."""
     brms: BrmsInfo | None = None
     """What is known of the fit behind it, if brms wrote the program."""
+    known: KnownOutcomes = KnownOutcomes()  # noqa: RUF009 (it is a tuple)
+    """What its comparison has settled about the outcomes. Every rewrite of it keeps that."""
+
+    @cached_property
+    def factorisation(self) -> Factorisation:
+        return Factorisation(self.source, self.known)
 
     @property
     def file(self) -> str:
@@ -47,7 +56,9 @@ class StanModel:
 
     @property
     def digest(self) -> str:
-        return self.source.digest
+        named, are_simulated, explained = self.known
+        known = sorted(named or ()), are_simulated, sorted(explained)
+        return sha256(f"{self.source.digest} {known}".encode())
 
     @property
     def parameters(self) -> dict[str, str]:
@@ -95,34 +106,66 @@ class StanModel:
         _build(self.engine, self.source)
         return get_engine(self.engine).bind(self.source, data, seed)
 
-    def prior(self, data: Mapping[str, Any]) -> tuple["StanModel", Data]:
-        source, prior_data = prior_of(self.source, data, self.prior_only)
-        return self.rewritten(source), prior_data
+    def on_quickest_engine(self, data: Mapping[str, Any]) -> "StanModel":
+        """Returns the model on the engine that compiles nothing, if that can run it."""
+        with suppress(InputError):
+            (embedded := replace(self, engine="embedded")).bind(data, 1)
+            return embedded
+        return self
+
+    def bind_quickly(self, rewrite: Program, data: Mapping[str, Any]) -> BoundModel:
+        """Binds a rewrite with all its constants, on that same engine."""
+        model = self.rewritten(rewrite).with_all_constants()
+        with suppress(InputError):
+            return replace(model, engine="embedded").bind(data, 1)
+        return model.bind(data, 1)
+
+    def prior(self) -> "StanModel":
+        """Returns the model without the factors that are, or may be, likelihood."""
+        return self.rewritten(pruned(self.factorisation.prior))
+
+    def switched_off(self, data: Mapping[str, Any]) -> Data:
+        """Returns the data with those of `prior_only` in place."""
+        switches, declared = self.prior_only or {}, self.data_names
+        for name in sorted(switches.keys() - declared):
+            fix = suggest(name, declared) or "Correct `prior_only` in the audit file."
+            why = f"`prior_only` sets `{name}`, which is not data here"
+            raise InputError(why, self.file, fix=fix)
+        return with_overrides(self.source, data, switches)
+
+    def depends_on(self, name: str) -> bool:
+        return self.factorisation.depends_on(name)
+
+    @property
+    def may_have_several_modes(self) -> bool:
+        parameters = self.parameters.keys()
+        return any(x.inputs & parameters and not x.plain for x in self.factorisation.factors)
+
+    def exact_draws(self, data: Mapping[str, Any]) -> ExactDraw | None:
+        from bfcheck.models.exact_prior import exact_draws  # It loads SciPy.
+
+        if not self.parameters:
+            return lambda rng: {}
+        program = pruned(self.source)
+        return exact_draws(program, self.conform(data), lambda: self.bind_quickly(program, data))
 
     def rough_prior(self, data: Mapping[str, Any]) -> tuple["StanModel", bool]:
-        return self.certain_prior(data)._made_proper(data)
-
-    def certain_prior(self, data: Mapping[str, Any]) -> "StanModel":
-        """Returns the program without the terms that are, or may be, likelihood."""
-        terms = Terms(self.source)
-        others = (term.replaced("0.0") for term in terms.all if term.role != "prior")
-        program = non_centred(pruned(self.source.edited(others)))
-        prior = StanModel(program)  # On the engine that compiles nothing, if that can run it.
-        try:
-            prior.bind(data, 1)
-        except InputError:
-            return self.rewritten(program)
-        return prior
+        return self.prior().on_quickest_engine(data)._made_proper(data)
 
     def improper_coordinates(self, data: Mapping[str, Any]) -> list[str]:
         """Returns those along which the program's density has no integral."""
         return list(self._tails(data)[0].improper)
 
+    def is_too_vague(self, data: Mapping[str, Any]) -> bool:
+        """Whether it has mass at values that floating point cannot hold."""
+        return bool(self._tails(data)[0].too_vague)
+
     def _tails(self, data: Mapping[str, Any]) -> tuple[Tails, list[str]]:
-        bound = self.bind(data, 1)
+        model = self.non_centred()
+        bound = model.bind(data, 1)
         coordinates = bound.coordinates()
         origin = np.full(len(coordinates), 0.1)
-        return probe_tails(Terms(self.source), coordinates, bound.log_density, origin), coordinates
+        return probe_tails(model.factorisation, coordinates, bound.log_density, origin), coordinates
 
     def _made_proper(self, data: Mapping[str, Any]) -> tuple["StanModel", bool]:
         tails, coordinates = self._tails(data)
@@ -142,12 +185,20 @@ class StanModel:
 
     def known_without(self, data_names: Collection[str]) -> set[str]:
         """Returns the parameters, and the transformed ones that do not depend on these data."""
-        flow = Flow(self.source.syntax)
+        flow = self.factorisation.flow
         return set(self.parameters) | {
             name
             for name, declaration in flow.syntax.declared("transformed parameters").items()
             if not flow.inputs(declaration) & set(data_names)
         }
+
+
+def compared(
+    models: Sequence[StanModel], outcomes: Collection[str] | None, *, are_simulated: bool = False
+) -> list[StanModel]:
+    """Returns the models with their factorisations settled, by one another and any `outcomes`."""
+    known = known_outcomes([each.source for each in models], outcomes, are_simulated=are_simulated)
+    return [replace(each, known=known) for each in models]
 
 
 @lru_cache(maxsize=256)

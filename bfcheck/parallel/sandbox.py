@@ -37,12 +37,14 @@ _FAMILY_SECONDS = 1.0
 class WorkerDied(FitError):
     """The child process died during a step, or was stopped for passing a limit."""
 
-    def __init__(self, why: str, step: Step | None, was_stopped: bool) -> None:
+    def __init__(self, why: str, step: Step | None, was_stopped: bool, is_late: bool) -> None:
         super().__init__(why)
-        self.args = why, step, was_stopped  # What pickling passes to this constructor.
+        self.args = why, step, was_stopped, is_late  # What pickling passes to this constructor.
         self.why = why
         self.step = step
         self.was_stopped = was_stopped
+        self.is_late = is_late
+        """Whether the limit that it passed was that of time."""
 
     def __str__(self) -> str:
         return f"{self.step.doing if self.step else 'the work'} {self.why}"
@@ -88,6 +90,7 @@ class Sandbox:
         self._step: Step | None = None
         self._deadline = float("inf")
         self._stopped_because: str | None = None
+        self._is_late = False
 
     def run(
         self, setup: Packed, shared: Packed, function: Callable[..., Any], items: Sequence[Any]
@@ -133,11 +136,13 @@ class Sandbox:
             raise RuntimeError(f"a worker process could not start:\n{log}")
         # If it was stopped between steps, the item at fault had already finished.
         was_stopped = bool(self._stopped_because and self._step)
-        return WorkerDied(self._stopped_because or describe_end(code), self._step, was_stopped)
+        why = self._stopped_because or describe_end(code)
+        return WorkerDied(why, self._step, was_stopped, self._is_late)
 
     def enforce_limits(self, most_bytes: int) -> None:
         step = self._step
         if step and awake_time() > self._deadline:
+            self._is_late = True
             self._stop(f"took longer than the limit of {step.seconds:g} s")
         elif self._resident_bytes() > most_bytes:
             self._stop(f"took more than {round(most_bytes / 2**30, 1):g} GB of memory")

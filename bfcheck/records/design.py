@@ -13,7 +13,7 @@ POWER = 0.8
 """The chance of correct evidence for which a size is sought."""
 
 
-class Outcomes(Record):
+class Chances(Record):
     """The shares of one true model's data sets. Their intervals allow for the failed ones."""
 
     correct: Interval
@@ -25,7 +25,7 @@ class Outcomes(Record):
     """The number of simulations in which a fit has a warning."""
 
 
-class Comparison(NamedTuple):
+class Contrast(NamedTuple):
     """Which Bayes factor counts: over the best rival, of one model over the first, or of a set."""
 
     kind: Literal["all", "pair", "inclusion"] = "all"
@@ -34,18 +34,18 @@ class Comparison(NamedTuple):
 
 class DesignPoint(Record):
     values: dict[str, int | float]
-    by_true_model: dict[str, Outcomes]
-    pairs: dict[str, dict[str, Outcomes]] = {}
+    by_true_model: dict[str, Chances]
+    pairs: dict[str, dict[str, Chances]] = {}
     """Among three or more models, the same for each model against the first alone."""
-    inclusion: dict[str, dict[str, Outcomes]] = {}
+    inclusion: dict[str, dict[str, Chances]] = {}
     """The same for each inclusion Bayes factor, by feature and then by true model."""
 
     @property
-    def outcomes(self) -> dict[Comparison, dict[str, Outcomes]]:
+    def outcomes(self) -> dict[Contrast, dict[str, Chances]]:
         return {
-            Comparison(): self.by_true_model,
-            **{Comparison("pair", name): each for name, each in self.pairs.items()},
-            **{Comparison("inclusion", name): each for name, each in self.inclusion.items()},
+            Contrast(): self.by_true_model,
+            **{Contrast("pair", name): each for name, each in self.pairs.items()},
+            **{Contrast("inclusion", name): each for name, each in self.inclusion.items()},
         }
 
     def others(self, axis: str | None) -> dict[str, int | float]:
@@ -64,7 +64,7 @@ class NeededSize(Record):
     """The size at which the chance of correct evidence reaches `POWER`."""
 
     true_model: str
-    comparison: Comparison
+    comparison: Contrast
     given: dict[str, int | float] = {}
     """The values of whatever else was varied."""
     estimate: float | None

@@ -32,6 +32,8 @@ class Finding(Record):
     """Whether the fault is more than a constant, so that taking `log_bf_shift` off is no cure."""
     casts_doubt: bool = Field(default=False, exclude_if=lambda doubt: not doubt)
     """Whether it is a warning under which `bf` does not trust its result."""
+    problem: str = Field(default="", exclude=True)
+    """The message without its advice, where `bf` shows the two apart."""
 
     @property
     def undermines(self) -> bool:

@@ -33,6 +33,8 @@ class Simulation(Record):
     """Each model's log density as written, less the one with all constants. NaN if unknown."""
     failure: str | None = None
     """The reason why the simulation has no result, if it has none."""
+    has_no_data: bool = Field(default=False, exclude_if=lambda has_none: not has_none)
+    """Whether it failed because the parameters that were drawn give no data set."""
     acceptance: Acceptance | None = None
     data_checksum: float | None = None
     """A number made from the simulated values, which rounding hardly moves."""

@@ -66,6 +66,8 @@ class Study:
     """For each model whose modes a search could not all find, the index of the first time."""
     absurdities: dict[int, str] = field(default_factory=dict)
     """By position, how a simulation's data are wildly unlike the user's own."""
+    without_data: int = 0
+    """How many failed because the parameters that were drawn give no data set."""
     exact_draws: ExactDraws | None = None
     """They test `bridged` if there is one, and otherwise `log_evidence`."""
     shortfalls: Floats | None = None
@@ -138,7 +140,9 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
     first_with: dict[str, int] = {}
     too_many_modes: dict[str, int] = {}
     absurdities: dict[int, str] = {}
+    without_data = 0
     for row, simulation in enumerate(simulations):
+        without_data += simulation.has_no_data
         if simulation.absurdity:
             absurdities[row] = simulation.absurdity
         if simulation.true_model is not None:
@@ -183,6 +187,7 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
         failures={reason: (count, first_with[reason]) for reason, count in reasons.most_common()},
         too_many_modes=too_many_modes,
         absurdities=absurdities,
+        without_data=without_data,
         exact_draws=None if np.isnan(exact_draws).all() else ExactDraws(*exact_draws),
         shortfalls=shortfalls if shortfalls.any() else None,
         bridged=None if np.isnan(bridged).all() else Bridged(bridged[0] - offsets, *bridged[1:]),

@@ -6,10 +6,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bfcheck.base.arrays import Data, Variables
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FitError
 from bfcheck.inputs.files import as_data
 from bfcheck.inputs.hooks import Hook
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.drawing.drawn import Failure
 
 _PLAIN = (int, float, complex, str, list, tuple, dict, np.ndarray, type(None))
 
@@ -34,26 +36,27 @@ class Draw:
         return float(np.arcsinh(np.nan_to_num(flat)) @ (2 + np.cos(np.arange(flat.size))))
 
 
+class NoDataSet(FitError):
+    """The parameters that were drawn from a model's prior give no data set."""
+
+    def __init__(self, model: str, why: str, cause: Failure | None) -> None:
+        super().__init__(model)
+        self.args = model, why, cause  # What pickling passes to this constructor.
+        self.why, self.cause = why, cause
+
+    def __str__(self) -> str:
+        return f"a draw from the prior of {self.args[0]} gives no data set: {self.why}"
+
+
 class Simulator(Protocol):
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
         """Yields independent draws from one model, without end."""
 
 
-def stan_seed(rng: np.random.Generator) -> int:
-    return int(rng.integers(1, 2**31 - 1))
-
-
-def one_by_one(variables: Variables, count: int, integers: set[str]) -> Iterator[Data]:
-    """Yields each draw as a data set. Stan writes integers as reals, so they are converted back."""
-    typed = {
-        name: each.astype(int) if name in integers else each for name, each in variables.items()
-    }
-    for at in range(count):
-        yield as_data({name: values[at] for name, values in typed.items()})
-
-
-def integer_names(model: StanModel) -> set[str]:
-    return {name for name, kind in model.declared("generated quantities").items() if kind == "int"}
+def with_integers(values: Data, model: StanModel) -> Data:
+    """Returns one draw as data. Stan writes integers as reals, so they are converted back."""
+    kinds = model.declared("generated quantities")
+    return as_data({x: v.astype(int) if kinds.get(x) == "int" else v for x, v in values.items()})
 
 
 def named_values(hook: Hook, given: Any, what: str) -> Data:

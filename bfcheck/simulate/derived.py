@@ -1,54 +1,39 @@
 """The simulator that is derived from the programs: their priors, and then their likelihoods."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from bfcheck.base.arrays import Data
-from bfcheck.base.errors import FitError, InputError
+from bfcheck.base.errors import InputError
 from bfcheck.inputs.files import as_data
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import refusal
 from bfcheck.models.derived.other_rows import OtherRows
-from bfcheck.models.derived.prior import ExactPrior
 from bfcheck.models.derived.reading import Outcomes
 from bfcheck.models.priors.fixing import with_values
-from bfcheck.simulate.base import Draw, Simulator
-from bfcheck.simulate.chains import by_number, chain_draws
+from bfcheck.simulate.base import Draw, NoDataSet, Simulator
 from bfcheck.simulate.plan import Plan
 from bfcheck.stan.drawing.drawn import Impossible
-from bfcheck.stan.engines.sampling import BoundModel
 from bfcheck.stan.tracing.graph import Untraceable
 
-NO_DATA_SET = "a draw from the prior of {} gives no data set"
 _FARTHEST = 1000
 """Values are absurd if they lie this many times the observed range away."""
 _FEWEST_ALIKE = 15
-
-
-class NoDataSet(FitError):
-    """The parameters that were drawn from a model's prior give no data set."""
-
-    def __init__(self, model: str, cause: str) -> None:
-        super().__init__(model)
-        self.args = model, cause  # What pickling passes to this constructor.
-        self.cause = cause
-
-    def __str__(self) -> str:
-        return f"{NO_DATA_SET.format(self.args[0])}: {self.cause}"
 
 
 class DerivedSimulator:
     def __init__(self, plan: Plan, derivation: Derivation) -> None:
         self._plan, self._derivation = plan, derivation
         self._outcomes = [
-            Outcomes(each.reading, data, derivation.held)
+            Outcomes(replace(each.reading, held=derivation.held), data)
             for each, data in zip(derivation.likelihoods, derivation.data, strict=True)
         ]
         self.rejects = derivation.rejects
-        self._chains: dict[int, tuple[BoundModel, OtherRows]] = {}
-        self._priors: dict[int, ExactPrior] = {}
+        self._other_rows = cache(self._rows_unseen_by)
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
         for parameters in self.parameters(model, rng):
@@ -57,29 +42,19 @@ class DerivedSimulator:
             yield Draw(model, generated, as_data(parameters | transformed), absurdity=absurdity)
 
     def parameters(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
-        draws = self._by_nuts if self._derivation.sources[model].stride else self._exactly
+        source = self._derivation.sources[model]
         try:
-            for values in draws(model, rng):
+            for drawn in source.draws(rng):
+                own = {name: drawn[name] for name in source.model.parameters if name in drawn}
+                values = self._other_rows(model).completed(own, rng)[0]
                 whole = with_values(values, self._plan.true_values[model])
                 yield {name: each for name, each in whole.items() if np.size(each)}
         except Impossible as problem:
-            raise NoDataSet(self._plan.names[model], problem.why) from None
+            raise NoDataSet(self._plan.names[model], problem.why, problem.cause) from None
 
-    def _exactly(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
-        if model not in self._priors:
-            source = self._derivation.sources[model]
-            self._priors[model] = ExactPrior(source.model, source.data)
-        while True:
-            yield self._priors[model].draw(rng)
-
-    def _by_nuts(self, model: int, rng: np.random.Generator) -> Iterator[Data]:
-        plan, source, outcomes = self._plan, self._derivation.sources[model], self._outcomes[model]
-        if model not in self._chains:
-            others = OtherRows(outcomes.reading.prior, outcomes.data, self._derivation.rows)
-            self._chains[model] = source.model.bind(source.data, 1), others
-        (bound, others), names = self._chains[model], source.model.parameters
-        for values in chain_draws(source, plan.names[model], plan.timeout, by_number(bound, rng)):
-            yield others.completed({x: values[x] for x in names if x in values}, rng)[0]
+    def _rows_unseen_by(self, model: int) -> OtherRows:
+        outcomes = self._outcomes[model]
+        return OtherRows(outcomes.reading.prior, outcomes.data, self._derivation.rows)
 
     def outcomes(
         self,
@@ -100,7 +75,7 @@ class DerivedSimulator:
         except Untraceable as problem:
             raise refusal(outcomes.reading.obstacle(problem.why, problem.at)) from None
         except Impossible as problem:
-            raise NoDataSet(self._plan.names[model], problem.why) from None
+            raise NoDataSet(self._plan.names[model], problem.why, problem.cause) from None
         return generated, {
             name: each
             for name, each in trace.transformed.items()

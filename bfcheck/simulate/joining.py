@@ -9,18 +9,20 @@ from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError
 from bfcheck.inputs.audit import is_same
 from bfcheck.inputs.files import as_data
-from bfcheck.stan.language.expressions import Call, unparse, variables_in, walk
+from bfcheck.stan.factors.factorisation import Factorisation
+from bfcheck.stan.factors.rows import row_axes, row_sizes
+from bfcheck.stan.language.expressions import Call, variables_in, walk
 from bfcheck.stan.language.program import Program
-from bfcheck.stan.language.syntax import Declaration, flatten
+from bfcheck.stan.language.syntax import flatten
 
 _SUMMARIES: dict[str, Callable[..., Any]] = {"mean": np.mean, "sd": np.std, "variance": np.var}
 
 
-def join(programs: Sequence[Program], first: Data, fixed: Data, generated: Data) -> Data:
-    """Returns the first data set followed by the new one, with their covariates and sizes.
-
-    The observations run along the first axis of each generated array.
-    """
+def join(
+    factorisations: Sequence[Factorisation], first: Data, fixed: Data, generated: Data
+) -> Data:
+    """Returns the first data set followed by the new one, with their covariates and sizes."""
+    programs = [each.program for each in factorisations]
     declared = {
         name: (program, declaration)
         for program in programs
@@ -31,17 +33,15 @@ def join(programs: Sequence[Program], first: Data, fixed: Data, generated: Data)
         program, declaration = declared[name]
         return InputError(f"`{name}` {why}", *program.place_at(declaration.start), fix)
 
-    sizes = set()
+    sizes = {size for each in factorisations for size in row_sizes(each, generated)}
     for name in generated.keys() & declared.keys():
-        if dims := declared[name][1].dims:
-            if (size := unparse(dims[0])) not in declared:
-                why = f"has the size `{size}`, which bfcheck cannot enlarge for the joined data"
-                raise error(name, why, "Size it by one integer of the data, such as `N`.")
-            sizes.add(size)
+        for size in set(declared[name][1].sizes) & sizes - declared.keys():
+            why = f"has the size `{size}`, which bfcheck cannot enlarge for the joined data"
+            raise error(name, why, "Size it by one integer of the data, such as `N`.")
     new = fixed | generated
     joined = dict(generated)
     for name, (_, declaration) in declared.items():
-        if axes := _axes_sized_by(declaration, sizes):
+        if axes := row_axes(declaration, sizes):
             if len(axes) > 1 or name not in first or name not in new:
                 why = (
                     "must be in both the first data set and the new data, with one axis of "
@@ -50,15 +50,15 @@ def join(programs: Sequence[Program], first: Data, fixed: Data, generated: Data)
                 raise error(
                     name, why, "Give it in `condition_on`, and in `data` or from `observe`."
                 )
-            rank = len(declaration.dims)
+            ((axis, size),), rank = axes.items(), len(declaration.dims)
             try:
                 parts = [np.array(each[name], ndmin=rank) for each in (first, new)]
-                joined[name] = np.concatenate(parts, axis=axes[0])
+                joined[name] = np.concatenate(parts, axis=axis)
             except ValueError as problem:
                 raise error(
                     name, f"cannot be joined: {problem}", "Make the other axes agree."
                 ) from None
-            joined[unparse(declaration.dims[axes[0]])] = joined[name].shape[axes[0]]
+            joined[size] = joined[name].shape[axis]
         elif name in first and name not in sizes:
             if name in generated or (name in fixed and not is_same(first[name], fixed[name])):
                 why = (
@@ -91,7 +91,3 @@ def _refuse_moved_summaries(program: Program, first: Data, covariates: Data) -> 
                         *program.place_at(statement.start),
                         "Centre and scale it by fixed numbers. In brms, write `0 + Intercept`.",
                     )
-
-
-def _axes_sized_by(declaration: Declaration, sizes: set[str]) -> list[int]:
-    return [axis for axis, dim in enumerate(declaration.dims) if unparse(dim) in sizes]

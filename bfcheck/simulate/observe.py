@@ -9,14 +9,15 @@ from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FatalInputError, FitError, InputError
 from bfcheck.inputs.files import as_data
 from bfcheck.inputs.hooks import Hook
-from bfcheck.models.derived.derivation import ParameterSource
+from bfcheck.models.parameter_source import ParameterSource
 from bfcheck.models.priors.fixing import given_values, with_values
-from bfcheck.models.stan import StanModel
+from bfcheck.models.stan import GIVE_PRIOR_ONLY, StanModel
 from bfcheck.parallel.heartbeat import announce
-from bfcheck.simulate.base import Draw, named_values
-from bfcheck.simulate.chains import by_seed, chain_draws, with_stride
+from bfcheck.simulate.base import Draw, NoDataSet, named_values, with_integers
 from bfcheck.simulate.joining import join
 from bfcheck.simulate.plan import Plan
+from bfcheck.stan.drawing.drawn import Impossible
+from bfcheck.stan.engines.sampling import one_by_one, stan_seed
 
 
 class ObserveSimulator:
@@ -24,13 +25,12 @@ class ObserveSimulator:
         self._plan = plan
         self._hook = hook
         self._models = plan.stan_models
-        self._sources: dict[int, ParameterSource] = {}
+        self._sources: dict[int, ParameterSource[StanModel]] = {}
         self._kept: dict[tuple[int, tuple[str, ...]], set[str]] = {}
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
         candidate, first = self._plan.models[model], self._plan.first_data
-        source = self._source(model)
-        for drawn in chain_draws(source, candidate.name, self._plan.timeout, by_seed(source, rng)):
+        for drawn in self._draws(model, rng):
             values = with_values(drawn, self._plan.true_values[model])
             given = self._hook(candidate.name, as_data(candidate.data), as_data(values), rng)
             generated = named_values(self._hook, given, "its result")
@@ -39,8 +39,21 @@ class ObserveSimulator:
             kept = self._true_values(model, tuple(generated))
             yield Draw(model, generated, {name: values[name] for name in kept & values.keys()})
 
+    def _draws(self, index: int, rng: np.random.Generator) -> Iterator[Data]:
+        """Yields parameters with their transformed parameters and generated quantities."""
+        source, model = self._source(index), self._models[index]
+        bound = None if source.stride else source.model.bind(source.data, stan_seed(rng))
+        try:
+            for drawn in source.draws(rng):
+                if bound:
+                    point = bound.unconstrain({x: np.array([v], float) for x, v in drawn.items()})
+                    drawn = one_by_one(bound.variables(point), 1)[0] | drawn
+                yield with_integers(drawn, model)
+        except Impossible as problem:
+            raise NoDataSet(self._plan.names[index], problem.why, problem.cause) from None
+
     def _joined(self, first: Data, fixed: Data, generated: Data) -> Data:
-        joined = join([model.source for model in self._models], first, fixed, generated)
+        joined = join([model.factorisation for model in self._models], first, fixed, generated)
         for name in sorted(joined.keys() & fixed.keys() - generated.keys()):
             if name not in self._plan.shared_data and any(
                 name in model.data for model in self._plan.models if model.data is not fixed
@@ -55,21 +68,35 @@ class ObserveSimulator:
                 )
         return joined
 
-    def _source(self, index: int) -> ParameterSource:
+    def _source(self, index: int) -> ParameterSource[StanModel]:
         """Returns the model's prior, or under posterior SBC its posterior given the first data."""
         if index not in self._sources:
             candidate, model = self._plan.models[index], self._models[index]
+            announce(f"drawing the parameters of {candidate.name}", self._plan.timeout)
             if self._plan.first_data is None:
-                model, data = model.prior(model.with_placeholders(candidate.data))
+                model, data = self._prior(index, model.with_placeholders(candidate.data))
                 model = given_values(model, data, self._plan.true_values[index])
-            else:
-                model, data = model.non_centred(), candidate.data | self._plan.first_data
-            try:
                 source = ParameterSource(model, data)
-                self._sources[index] = with_stride(source, candidate.name, self._plan.timeout)
+                # CmdStan gives generated quantities only in a chain. NUTS refuses a vague prior.
+                is_exact = model.engine == "embedded" and source.can_be_exact
+                is_exact = is_exact and not model.is_too_vague(data)
+            else:
+                source = ParameterSource(model, candidate.data | self._plan.first_data)
+                is_exact = False
+            try:
+                self._sources[index] = source if is_exact else source.by_nuts()
             except FitError as error:
                 raise self._unsampleable(candidate.name, model, error) from None
         return self._sources[index]
+
+    def _prior(self, index: int, data: Data) -> tuple[StanModel, Data]:
+        """The hook may read anything that the program derives, so nothing is pruned."""
+        model = self._models[index]
+        if model.prior_only is not None:
+            return model, model.switched_off(data)
+        for place, why, _ in model.factorisation.doubts:
+            raise InputError(why, *place, GIVE_PRIOR_ONLY)
+        return model.rewritten(model.factorisation.prior), data
 
     def _unsampleable(self, name: str, model: StanModel, error: FitError) -> FatalInputError:
         if self._plan.first_data is not None:
@@ -93,7 +120,7 @@ class ObserveSimulator:
         if self._plan.first_data is not None:
             return
         candidate, source = self._plan.models[draw.model], self._source(draw.model)
-        prior, data = self._models[draw.model].prior(candidate.data | draw.generated)
+        prior, data = self._prior(draw.model, candidate.data | draw.generated)
         announce("checking the prior", self._plan.timeout)
         before, after = (
             prior.bind(each, 1).log_density_at(draw.parameters, jacobian=False)

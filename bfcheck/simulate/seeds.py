@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from bfcheck.simulate.base import stan_seed
+from bfcheck.stan.engines.sampling import stan_seed
 
 
 def stream(seed: int, *path: str | int) -> np.random.Generator:

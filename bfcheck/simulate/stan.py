@@ -7,8 +7,9 @@ import numpy as np
 from bfcheck.base.errors import InputError, suggest
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
-from bfcheck.simulate.base import Draw, integer_names, one_by_one, stan_seed
+from bfcheck.simulate.base import Draw, with_integers
 from bfcheck.simulate.plan import Plan
+from bfcheck.stan.engines.sampling import one_by_one, stan_seed
 from bfcheck.stan.language.flow import draws_in_transformed_data
 
 _GENERATED = "generated quantities"
@@ -56,7 +57,8 @@ class StanSimulator:
         while True:
             announce(f"simulating {candidate.name}", self._plan.timeout)
             bound = program.bind(candidate.data, stan_seed(rng))
-            for values in one_by_one(bound.generate(count), count, integer_names(program)):
+            for drawn in one_by_one(bound.generate(count), count):
+                values = with_integers(drawn, program)
                 log_density = values.pop("log_density", None)
                 generated = {
                     name: values.pop(name, np.zeros(0)) for name in sorted(self._data_names)

@@ -32,7 +32,7 @@ def data_hashes(audit: Audit, observed: Data, ignored: Collection[str] = ()) -> 
 
 
 def simulator_of(audit: Audit) -> str:
-    programs = [each.simulator and each.simulator.digest for each in audit.models]
+    programs = [each.simulator and each.simulator.source.digest for each in audit.models]
     spec = audit.spec
     summaries = spec.summaries if spec.estimator.is_trained else None
     return content_key(spec.simulator, spec.accept, spec.outcome, programs, summaries)

@@ -42,7 +42,7 @@ def request_key(audit: Audit, key: str, fail_fast: bool) -> str:
 def models_key(audit: Audit) -> str:
     """Returns a key that all audits of the same models and estimator share, on any design."""
     estimator = audit.spec.estimator
-    programs = [(model.name, model.stan and model.stan.digest) for model in audit.models]
+    programs = [(model.name, model.stan and model.stan.source.digest) for model in audit.models]
     if estimator.uses_densities:
         return content_key(programs, estimator.method)
     return content_key(programs, estimator, audit.scripts)
@@ -74,9 +74,9 @@ def _content(model: Candidate) -> dict[str, Any]:
     return {
         "name": model.name,
         "prior": model.prior,
-        "program": model.stan and model.stan.digest,
+        "program": model.stan and model.stan.source.digest,
         "prior_only": model.stan and model.stan.prior_only,
-        "simulator": model.simulator and model.simulator.digest,
+        "simulator": model.simulator and model.simulator.source.digest,
         "data": model.data,
         "sampler": model.sampler,
         "labels": info and info.labels,

@@ -33,6 +33,8 @@ class Manifest(Record):
     requested: int
     provenance: Provenance
     options: Options = Field(default=Options(), exclude_if=lambda given: given == Options())
+    on_trust: list[str] = Field(default=[], exclude_if=lambda notes: not notes)
+    """The result's notes on what could not be verified of an earlier run's simulations."""
     result: AuditResult | None = None
 
 

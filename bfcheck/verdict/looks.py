@@ -32,7 +32,7 @@ def plan_looks(simulations: int, *, auto: bool, fail_fast: bool) -> list[Look]:
     if auto:
         early = [size for size in _EARLY_LOOKS if size < simulations]
         full = [*_doubling(_FIRST_FULL_LOOK, simulations), simulations]
-        left = 1 - _EARLY_SHARE * bool(early)
+        left = 1 - (_EARLY_SHARE if early else 0)
         return [
             *(Look(size, _EARLY_SHARE / len(early), "on failure or exact draws") for size in early),
             *(Look(size, left / len(full)) for size in full),

@@ -7,7 +7,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats
 from bfcheck.base.text import assigned
-from bfcheck.records.design import LEVEL, POWER, DesignPoint, NeededSize, Outcomes, series_along
+from bfcheck.records.design import LEVEL, POWER, Chances, DesignPoint, NeededSize, series_along
 from bfcheck.records.result import Interval
 from bfcheck.records.study import Study
 from bfcheck.records.wording import chance_text, no_effect_text, size_text
@@ -26,7 +26,7 @@ def design_point(values: Mapping[str, float], study: Study, threshold: float) ->
     with np.errstate(invalid="ignore"):
         over_best_rival = evidence[is_true] - np.where(is_true, -np.inf, evidence).max(axis=1)
 
-    def by_true_model(support: Floats, models: Iterable[int]) -> dict[str, Outcomes]:
+    def by_true_model(support: Floats, models: Iterable[int]) -> dict[str, Chances]:
         return {
             design.models[at]: _outcomes(support, truth == at, study, threshold) for at in models
         }
@@ -49,7 +49,7 @@ def design_point(values: Mapping[str, float], study: Study, threshold: float) ->
     )
 
 
-def _outcomes(support: Floats, rows: Bools, study: Study, threshold: float) -> Outcomes:
+def _outcomes(support: Floats, rows: Bools, study: Study, threshold: float) -> Chances:
     """`support` is the log Bayes factor in favour of the truth."""
     values, total = support[rows & study.completed], int(rows.sum())
     correct, misleading = (int(np.sum(x >= math.log(threshold))) for x in (values, -values))
@@ -60,7 +60,7 @@ def _outcomes(support: Floats, rows: Bools, study: Study, threshold: float) -> O
             estimate=count / values.size if values.size else math.nan, low=low, high=high
         )
 
-    return Outcomes(
+    return Chances(
         correct=share(correct),
         misleading=share(misleading),
         undecided=share(values.size - correct - misleading),

@@ -1,6 +1,5 @@
 """`bfcheck lint`: chooses the data on which the models are measured."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from bfcheck.base.arrays import Data
@@ -8,10 +7,11 @@ from bfcheck.base.errors import FatalInputError, InputError
 from bfcheck.base.paths import is_program
 from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.observed import checked_observations
-from bfcheck.linting.measuring import lint_on_data, lint_on_simulations
+from bfcheck.linting.measuring import measured_after_dry_runs, measured_on_data
+from bfcheck.linting.result import apply_rules
+from bfcheck.linting.rule import Comparison
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.lint import Finding, LintResult
-from bfcheck.simulate.base import Draw
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.language.data import GIVE_DATA, GIVE_OBSERVED
 from bfcheck.verdict.checks.density import lint_level
@@ -25,7 +25,7 @@ def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintRe
         if observed:
             workers.check_models()
             observed = checked_observations(audit, observed).data
-        return _lint_models(workers, observed).model_copy(update={"notes": list(audit.data_notes)})
+        return apply_rules(audit.name, _measured(workers, observed), audit.data_notes)
     note = Finding(
         rule="not_checked",
         severity="note",
@@ -37,26 +37,17 @@ def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintRe
     return LintResult(name=audit.name, verdict="pass", findings=[note])
 
 
-def lint_after_dry_runs(workers: Workers, draws: Sequence[Draw]) -> LintResult:
-    """Lints on simulated data, or on the user's own where a simulator was derived for those."""
-    audit, level = workers.plan.audit, lint_level(workers.plan.audit.spec.gate.alpha)
-    if not audit.derives_simulator:
-        return lint_on_simulations(workers, draws, level)
-    data = [draws[0].generated | candidate.data for candidate in audit.models]
-    return lint_on_data(workers, data, level, draws[0].generated)
-
-
-def _lint_models(workers: Workers, observed: Data | None) -> LintResult:
-    """Lints on the observed data if any are given, else on simulated data, else on fixed data."""
+def _measured(workers: Workers, observed: Data | None) -> Comparison:
+    """Takes the observed data if any are given, else simulated data, else the fixed data."""
     audit, simulator = workers.plan.audit, workers.plan.audit.spec.simulator
     level = lint_level(audit.spec.gate.alpha)
     if audit.derives_simulator and observed is None and not audit.has_all_data:
         runs = prepare(workers, fitting=False).dry_runs
-        return lint_after_dry_runs(workers, [run.draw for run in runs])
+        return measured_after_dry_runs(workers, [run.draw for run in runs], level)
     if simulator and observed is None:
         try:
             draws = [run.draw for run in dry_runs(workers, fitting=False)]
-            return lint_after_dry_runs(workers, draws)
+            return measured_after_dry_runs(workers, draws, level)
         except InputError as error:
             # `observe` cannot draw from an improper or outcome-dependent prior. Lint says why.
             is_about_a_model = is_program(Path(str(error.file))) or isinstance(
@@ -70,4 +61,4 @@ def _lint_models(workers: Workers, observed: Data | None) -> LintResult:
         if simulator and observed is None:
             data[at] = model.with_placeholders(data[at])
         model.conform(data[at], GIVE_DATA if simulator else GIVE_OBSERVED)
-    return lint_on_data(workers, data, level, audit.spec.outcome)
+    return measured_on_data(workers, data, level)

@@ -69,10 +69,6 @@ def explain_failure(error: FitError) -> list[str]:
             f"{fit.treedepth_hits:,} reached the largest tree depth."
         )
         return [figures, _for_chains(fit, has_searched=True) or _PRIORS]
-    by_words = {
-        "took longer": "Raise `sampler.timeout`, or look for a loop that does not end.",
-        "sequential Monte Carlo": "Use `estimator: bridge`, or give narrower, proper priors.",
-        "improper": _PRIORS,
-        "could not start": "Check the bounds and the data, or give `sampler.init`.",
-    }
-    return [remedy for words, remedy in by_words.items() if words in str(error)][:1]
+    if error.fix:
+        return [error.fix]
+    return [_PRIORS] if "improper" in str(error) else []  # As Stan says of such a posterior.

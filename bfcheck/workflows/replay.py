@@ -35,6 +35,9 @@ def replay(folder: Path, number: int, data_file: Path | None, pool: Pool) -> Rep
     if not 1 <= number <= manifest.requested:
         why = f"there is no simulation {number}"
         raise InputError(why, str(folder), fix=f"They run from 1 to {manifest.requested}.")
+    if not manifest.provenance.is_of_this_release:
+        release = manifest.provenance.release
+        pool.progress.say(f"Warning: bfcheck {release} stored this run, so the replay may differ.")
     if changed := changed_files(folder, manifest):
         pool.progress.say(
             f"Warning: {listed(changed)} changed after this run, so the replay may differ from it."

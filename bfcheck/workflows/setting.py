@@ -8,16 +8,13 @@ from bfcheck.inputs.audit import Audit, ModelSet
 from bfcheck.models.priors.stated import Priors
 from bfcheck.records.result import Provenance
 from bfcheck.records.setting import ModelDescription, Setting
-from bfcheck.stan.factors.terms import hints_from
 from bfcheck.stan.language.expressions import unparse, variables_in
 from bfcheck.stan.language.syntax import Declaration
 
 
 def priors_in(compared: ModelSet, observed: Data) -> list[Priors]:
     """Returns each program's priors, or nothing if the models have none."""
-    programs = compared.stan_models
-    hints = programs and hints_from([each.source for each in programs], None)
-    return [Priors(x.stan, x.data | observed, hints) for x in compared.models if x.stan and hints]
+    return [Priors(each.stan, each.data | observed) for each in compared.models if each.stan]
 
 
 def setting_of(audit: Audit, observed: Data, source: Provenance) -> Setting:
@@ -40,8 +37,10 @@ def setting_of(audit: Audit, observed: Data, source: Provenance) -> Setting:
 def _described(priors: Priors, probability: float) -> ModelDescription:
     brms = priors.model.brms
     likelihood = (
-        priors.distribution(term.plain, with_variate=True) if term.plain else unparse(term.node)
-        for term in priors.terms.having("likelihood")
+        priors.distribution(factor.plain, with_variate=True)
+        if factor.plain
+        else unparse(factor.node)
+        for factor in priors.factorisation.having("likelihood")
     )
     return ModelDescription(
         probability=probability,
@@ -55,7 +54,9 @@ def _described(priors: Priors, probability: float) -> ModelDescription:
 
 def _definitions(priors: Priors) -> Iterator[str]:
     flow = priors.flow
-    used = variables_in(*flow.dependencies(*(term.node for term in priors.terms.all)))
+    used = variables_in(
+        *flow.dependencies(*(factor.node for factor in priors.factorisation.factors))
+    )
     for each in flow.statements:
         if isinstance(each, Declaration) and each in used and not each.function:
             if each.value:
@@ -76,4 +77,4 @@ def _sizes(priors: Priors) -> Iterator[str]:
             yield f"{count} observations"
         elif re.fullmatch(r"N_\d+", name):
             terms = brms.terms_of(f"sd{name[1:]}")
-            yield f"{count} levels of `{terms[0].group}`" if terms else f"{count} groups"
+            yield (f"{count} levels of `{terms[0].group}`" if terms else f"{count} groups")

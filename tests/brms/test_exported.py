@@ -5,7 +5,7 @@ import shutil
 import pytest
 import yaml
 
-from bfcheck.inputs.rscript import find_rscript
+from bfcheck.inputs.commands import find_rscript
 from tests.helpers import AUDITS, strict_json
 
 PROGRAMS = ("null.stan", "effect.stan")

@@ -17,6 +17,7 @@ from bfcheck.inputs.loading import load_with_observed
 from bfcheck.workflows.sensitivity.choosing import unshared_priors
 from bfcheck.workflows.setting import priors_in
 from tests.helpers import AUDITS, ROOT, strict_json
+from tests.pins.pinning import assert_as_pinned
 
 pytestmark = [pytest.mark.brms, pytest.mark.slow]
 HERE = Path(__file__).parent
@@ -89,6 +90,13 @@ def test_each_family_and_term_is_audited_with_no_settings(project, pair, name):
     outcomes = {"Y", "dec"} if "wiener" in name else {"Y"}
     assert {each["outcome"] for each in result["simulated"]} == outcomes
     assert not [each for each in result["lint"]["findings"] if each["rule"] == "not_checked"]
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_outcomes_roles_masses_and_findings_are_as_pinned(project, pair, name):
+    pair(name)
+    project.spec(models={"null": "null.rds", "effect": "effect.rds"}, sampler={"timeout": 120})
+    assert_as_pinned(project, f"brms/fit_{name}")
 
 
 @pytest.mark.smoke

@@ -19,8 +19,8 @@ from bfcheck.records.evidence import Evidence
 
 class PriorMean(DensityEstimator):
     def estimate_model(self, problem):
-        prior, prior_data = problem.model.prior(problem.data)
-        chains, bound = prior.bind(prior_data, problem.seed).sample(problem.sampler), problem.bind()
+        prior = problem.model.prior().bind(problem.data, problem.seed)
+        chains, bound = prior.sample(problem.sampler), problem.bind()
         likelihood = bound.log_density(chains.points[0]) - chains.log_density[0]
         evidence = Evidence(
             estimate=logsumexp(likelihood) - np.log(likelihood.size),

@@ -10,6 +10,7 @@ from benchmarks import known_evidence as known
 from benchmarks.known_evidence import CASES, Case
 from bfcheck.base.errors import FitError
 from bfcheck.stan.engines.json_data import dump_data
+from tests.cases import slow
 from tests.helpers import strict_json
 from tests.linting.programs import stan
 from tests.verdict.gallery import LIKELIHOOD, NULL, Broken
@@ -35,21 +36,20 @@ def evidence_of(project, case, **keys):
 @pytest.mark.parametrize(
     ("name", "count", "likeness"),
     [
-        ("mixture of 3", 6, "relabellings"),
+        slow("mixture of 3", 6, "relabellings"),
         ("mixture of 2", 2, "relabellings"),
-        ("mixture of 4", 24, "relabellings"),
+        slow("mixture of 4", 24, "relabellings"),
         ("unequal modes", 3, None),
-        ("factor", 2, "sign flips"),
-        ("factor with scores", 2, "sign flips"),
-        ("Cauchy conflict", 2, None),
-        ("signs of 4", 16, "sign flips"),
-        ("overlapping modes", 2, None),
+        slow("factor", 2, "sign flips"),
+        slow("factor with scores", 2, "sign flips"),
+        slow("Cauchy conflict", 2, None),
+        slow("signs of 4", 16, "sign flips"),
+        slow("overlapping modes", 2, None),
         ("Jeffreys prior", 1, None),
-        ("200 groups", 1, None),
-        ("3 components, 2 clusters", 1, None),
+        slow("200 groups", 1, None),
+        slow("3 components, 2 clusters", 1, None),
     ],
 )
-@pytest.mark.mostly_slow
 def test_the_modes_are_counted_and_added_up(project, name, count, likeness):
     case = CASES[name]()
     found, result = evidence_of(project, case)
@@ -149,8 +149,9 @@ def test_a_prior_that_cannot_be_drawn_from_is_a_note_and_no_warning(project):
     assert any("was not run for H0 and H1: its prior is improper" in each for each in result.notes)
 
 
-@pytest.mark.parametrize("name", ["mean and SD in ms", "mixture of 2", "reaction times"])
-@pytest.mark.mostly_slow
+@pytest.mark.parametrize(
+    "name", ["mean and SD in ms", slow("mixture of 2"), slow("reaction times")]
+)
 def test_smc_as_the_estimator(project, name):
     case = CASES[name]()
     found, result = evidence_of(project, case, estimator="smc")

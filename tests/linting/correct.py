@@ -303,3 +303,15 @@ AMBIGUOUS = {
         f"{MU} target += gamma_lpdf(sigma^-2 | 0.001, 0.001) + log(2) - 3 * log(sigma); {NORMAL}",
     ),
 }
+
+COUNTS = stan("real mu;", f"{MU} target += poisson_log_lpmf(k | mu);")
+
+
+ONLY_LIKE_THEMSELVES = ("truncated", "censored_lccdf", "measurement_error", "mediation", "ordinal")
+
+
+def partner_of(name, program):
+    """A plainer model of the same observations, if there is one."""
+    if name.startswith(ONLY_LIKE_THEMSELVES):
+        return program
+    return COUNTS if " k;" in program else None

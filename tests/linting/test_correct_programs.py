@@ -7,7 +7,13 @@ import pytest
 
 from tests.cases import slow
 from tests.helpers import Project
-from tests.linting.correct import AMBIGUOUS, HAND_WRITTEN, MEASURED, PRIORS
+from tests.linting.correct import (
+    AMBIGUOUS,
+    HAND_WRITTEN,
+    MEASURED,
+    PRIORS,
+    partner_of,
+)
 from tests.linting.programs import BOTH, MU, NORMAL, SIGMA, SIMULATOR, found, lint, normal, stan
 
 BRMS = Path(__file__).parent / "brms"
@@ -32,15 +38,6 @@ QUICK = {
     "missing_merged": "simulated",
     "one_lp_function_for_both": "fixed",
 }
-COUNTS = stan("real mu;", f"{MU} target += poisson_log_lpmf(k | mu);")
-ONLY_LIKE_THEMSELVES = ("truncated", "censored_lccdf", "measurement_error", "mediation", "ordinal")
-
-
-def partner_of(name, program):
-    """A plainer model of the same observations, if there is one."""
-    if name.startswith(ONLY_LIKE_THEMSELVES):
-        return program
-    return COUNTS if " k;" in program else None
 
 
 def assert_normalised(result):

@@ -21,7 +21,7 @@ from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.linting.rules import RULES
 from bfcheck.records.evidence import Diagnostics, Evidence
-from bfcheck.stan.factors.terms import Terms, hints_from
+from bfcheck.stan.factors.factorisation import Factorisation, known_outcomes
 from bfcheck.stan.language.program import Place
 from bfcheck.stan.rewrites.loading import load_program
 from tests.linting.faulty import LOG_2, ON_C, UNNORMALISED, only_error
@@ -53,11 +53,11 @@ class Model(NamedTuple):
 
 
 def linted_models(programs, models):
-    hints, data = hints_from(programs, None), as_data(DATA)
+    known, data = known_outcomes(programs, None), as_data(DATA)
     return [
         LintedModel(
             f"H{at}",
-            Terms(programs[at], hints),
+            Factorisation(programs[at], known),
             data,
             model.prior,
             model.likelihood,
@@ -189,7 +189,7 @@ def test_dropped_constants_count_by_their_difference(judge, dropped, severity, s
 def test_a_registered_rule_shows_in_the_result(judge, monkeypatch):
     def findings(comparison):
         for model in comparison.models:
-            for name in model.terms.flow.parameters.keys() - {"mu", "sigma"}:
+            for name in model.factorisation.flow.parameters.keys() - {"mu", "sigma"}:
                 yield model.finding("extra", "error", model.declaration_of(name), f"`{name}`")
 
     rule = Rule("extra", "no extra parameter", findings, lambda model, _: model.name == "H1")

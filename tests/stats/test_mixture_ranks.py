@@ -2,7 +2,7 @@ import numpy as np
 
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study
-from bfcheck.stats.mixture_ranks import rank_all
+from bfcheck.stats.ranks import rank_all
 from bfcheck.verdict.checks.ranks import rank_samples
 
 

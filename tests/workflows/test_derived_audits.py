@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from bfcheck.simulate.workers import Workers
+from bfcheck.workflows.audit.preparation import prepare
 from tests import projects
 from tests.cases import slow_except
 from tests.helpers import AUDITS, ROOT, strict_json
@@ -274,6 +276,18 @@ def test_shared_improper_priors_go_to_posterior_sbc(project, likelihood):
     assert result["verdict"] == "pass" and "only lint checked" in result["summary"][-1]
     assert any("of the 8 values of `y` stayed" in note for note in result["notes"])
     assert all(each["values"] <= 5 for each in result["simulated"])
+
+
+def test_the_first_rows_keep_their_constants_when_a_function_is_audited(project):
+    """Its Bayes factors have all constants, so one that `~` drops here would fail it."""
+    null = stan("real a;", "y ~ normal(a, 1);")
+    effect = stan("real a; real b;", "b ~ normal(0, 0.01); y ~ normal(a + b * x, 1);")
+    pair(project, null, effect)
+    project.write("hook.py", "def evidence(data):\n    return {'H0': 0.0, 'H1': 0.0}")
+    models, estimator = {"H0": "h0.stan", "H1": "h1.stan"}, {"function": "hook.py:evidence"}
+    project.spec(models=models, data="data.json", estimator=estimator)
+    design = prepare(Workers(project.pool, project.load())).design
+    assert design.offsets[1] - design.offsets[0] == pytest.approx(0, abs=0.05)
 
 
 @pytest.mark.slow

@@ -14,8 +14,8 @@ from bfcheck.estimators.learned.layout import (
     ScaledVariable,
     as_columns,
     numbers,
+    refuse_other_shape,
 )
-from bfcheck.estimators.learned.shapes import refuse_other_shape
 
 _MOST_FULL_SUMMARIES = 2
 _MOST_RESPONSES = 4

@@ -20,8 +20,8 @@ from bfcheck.estimators.modes.symmetries import images, symmetries
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.importance import Weighted, weigh
-from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.peaks import climb, draws_around_peak
+from bfcheck.evidence.proposal import MixtureProposal
 from bfcheck.evidence.region import Region, centre_of
 from bfcheck.stan.engines.sampling import Chains, SamplerSettings
 

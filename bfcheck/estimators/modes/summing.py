@@ -18,9 +18,8 @@ from bfcheck.estimators.modes.symmetries import likeness
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.evidence.bridge import bridge, diagnose
 from bfcheck.evidence.importance import weigh
-from bfcheck.evidence.mixture_proposal import MixtureProposal
 from bfcheck.evidence.partition import Partition, divide, join, paths
-from bfcheck.evidence.proposal import fit_proposal
+from bfcheck.evidence.proposal import MixtureProposal, fit_proposal
 from bfcheck.evidence.ratio import DensityRatio
 from bfcheck.records.evidence import Diagnostics, Evidence, Modes
 from bfcheck.stan.engines.sampling import Chains

@@ -43,7 +43,7 @@ class DataSources:
 
     @cached_property
     def _usages(self) -> Usages:
-        return Usages([each.source for each in self._programs if self.can_read(each)])
+        return Usages([each.factorisation for each in self._programs if self.can_read(each)])
 
     def read(self, source: Path | Mapping[str, Any] | None, file: str = "the data") -> Data:
         """`file` is where a mapping is written. The result is provisional until `settle`."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats, Ints
-from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Setting
+from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
 from bfcheck.stan.rewrites import skeleton as stand_ins
 from bfcheck.stan.rewrites.skeleton import MARK, skeleton
 
@@ -24,14 +24,14 @@ class Uses(NamedTuple):
         return np.asarray((np.abs(self.slopes) > 0).any(axis=0) | self.by_hand)
 
 
-def measure_uses(setting: Setting) -> Uses:
+def measure_uses(testbed: Testbed) -> Uses:
     """Measures with stand-ins, in which a lag does not count and a uniform density does."""
-    likelihood, row = setting.likelihood, setting.row
+    likelihood, row = testbed.factorisation.likelihood, testbed.row
     marked, rest = (
-        OutcomeDensity(setting, skeleton(likelihood, each))
+        OutcomeDensity(testbed, skeleton(testbed.factorisation, each))
         for each in (stand_ins.marked, stand_ins.nothing)
     )
-    uses = Uses(np.zeros((len(setting.points), row.size)), np.zeros(row.size, bool))
+    uses = Uses(np.zeros((len(testbed.points), row.size)), np.zeros(row.size, bool))
     waiting = np.flatnonzero(np.isfinite(row))
     if marked.is_quick and rest.is_quick:
         other = rest.gradient(row)
@@ -39,19 +39,19 @@ def measure_uses(setting: Setting) -> Uses:
         uses.slopes[:] = np.where(np.abs(slopes) > _PRECISION * np.abs(other), slopes, 0)
         uses.by_hand[:] = (other != 0).any(axis=0) & ~uses.is_used
         # A gradient does not see `if (y[n] == 0)`, nor an integer that only picks a value.
-        is_tested = likelihood.branches_on_outcome or setting.is_integer.any()
+        is_tested = likelihood.branches_on_outcome or testbed.is_integer.any()
         waiting = waiting[~uses.is_used[waiting] & is_tested]
-    sizes = np.where(setting.is_integer, 1, 1e-8 * np.maximum(np.abs(np.nan_to_num(row)), 1e-3))
+    sizes = np.where(testbed.is_integer, 1, 1e-8 * np.maximum(np.abs(np.nan_to_num(row)), 1e-3))
     steps = np.floor(np.random.default_rng(0).uniform(1, _LARGEST_STEP, row.size)) * sizes
     _measure_by_steps(marked, rest, waiting, steps, uses)
     # After `if (y[n] == 1) ... else`, only a step to 1 shows that a 0 counts.
-    integers = row[setting.is_integer]
+    integers = row[testbed.is_integer]
     for other_value in (
         {0, 1, integers.min(), integers.max()}
         if integers.size and likelihood.branches_on_outcome
         else ()
     ):
-        waiting = np.flatnonzero(setting.is_integer & ~uses.is_used & (row != other_value))
+        waiting = np.flatnonzero(testbed.is_integer & ~uses.is_used & (row != other_value))
         _measure_by_steps(marked, rest, waiting, other_value - row, uses)
     if not likelihood.steps:
         # In a mixture with a branch that has no density, an observation counts in part.
@@ -63,8 +63,8 @@ def _measure_by_steps(
     marked: OutcomeDensity, rest: OutcomeDensity, elements: Ints, steps: Floats, uses: Uses
 ) -> None:
     """Moves whole groups of observations at once, and halves a group that is not all alike."""
-    setting = marked.setting
-    row = setting.row
+    testbed = marked.testbed
+    row = testbed.row
     pending = [elements] if elements.size else []
     while pending:
         group = pending.pop()
@@ -82,7 +82,7 @@ def _measure_by_steps(
         elif np.isfinite(
             slope := (change - rest.at(moved) + rest.observed) / steps[group]
         ).all() and (
-            _is_a_multiple(slope) if setting.is_integer[group] else not _near(slope, 0, 1e-6)
+            _is_a_multiple(slope) if testbed.is_integer[group] else not _near(slope, 0, 1e-6)
         ):
             uses.slopes[:, group] = slope[:, np.newaxis]
         else:

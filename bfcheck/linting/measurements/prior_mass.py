@@ -9,19 +9,20 @@ from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.escalation import Escalation
-from bfcheck.estimators.fitting import FitSettings, cached_fit
+from bfcheck.estimators.fitting import FitJob
 from bfcheck.linting.linted_model import PriorMeasurement
 from bfcheck.linting.measurements.flat_combinations import flat_combinations
 from bfcheck.linting.measurements.isolating import isolated, without_outcome_bounds
 from bfcheck.linting.measurements.points import Bind, finite_point, random_points
 from bfcheck.models.base import Model
-from bfcheck.models.derived.points import bind_quickly
+from bfcheck.models.problem import Problem
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence
 from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings
+from bfcheck.stan.factors.factor import Role
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.factors.support import unbounded_scales
 from bfcheck.stan.factors.tails import probe_tails
-from bfcheck.stan.factors.terms import Hints, Terms
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.rewrites.anchoring import anchored
 from bfcheck.stan.rewrites.centring import non_centred
@@ -39,7 +40,7 @@ Sampleable = tuple[Program, Data]
 
 
 def inspect_prior(
-    model: StanModel, hints: Hints, data: Data
+    model: StanModel, guess: Role, data: Data
 ) -> tuple[PriorMeasurement, Sampleable | None]:
     """Returns what shows without sampling, and a program with the prior's mass if there is one."""
 
@@ -48,19 +49,19 @@ def inspect_prior(
 
     def bind_briefly(program: Program, data: Data) -> BoundModel:
         """Spares CmdStan the programs that are evaluated at a few points only."""
-        return bind_quickly(model, program, model.unwrapped(data))
+        return model.bind_quickly(program, model.unwrapped(data))
 
-    source, cut = without_outcome_bounds(bind_briefly, Terms(model.source, hints), data)
-    terms = Terms(source, hints)
-    prior, data, ambiguity = isolated(bind_briefly, terms, data, model.prior_only)
-    prior = pruned(with_lower_bounds(prior, unbounded_scales(terms)))
-    program = non_centred(_with_standard_leaves(bind_briefly, prior, hints, data))
+    factorisation = model.factorisation.guessing(guess)
+    factorisation, cut = without_outcome_bounds(bind_briefly, factorisation, data)
+    prior, data, doubt = isolated(bind_briefly, model, factorisation, data)
+    prior = pruned(with_lower_bounds(prior, unbounded_scales(factorisation)))
+    program = non_centred(_with_standard_leaves(bind_briefly, factorisation.of(prior), data))
     bound = bind(program, data)
     if (point := finite_point(bound)) is None:
         why = "its density is zero wherever bfcheck looked."
         return PriorMeasurement(was_separated=False, obstacle=why), None
     coordinates = bound.coordinates()
-    tails = probe_tails(Terms(program, hints), coordinates, bound.log_density, point)
+    tails = probe_tails(factorisation.of(program), coordinates, bound.log_density, point)
     combinations = {
         coordinates[first]: [coordinates[at] for at in moved]
         for first, moved in flat_combinations(bound, point, tails.unbounded).items()
@@ -69,9 +70,8 @@ def inspect_prior(
     found = partial(
         PriorMeasurement, improper=improper, combinations=combinations, cut_by_outcome=cut
     )
-    if ambiguity:
-        # What is flat even with the ambiguous terms left in is flat for certain.
-        return found(was_separated=False, obstacle=f"{ambiguity.why}.", place=ambiguity.place), None
+    if doubt:
+        return found(was_separated=False, obstacle=f"{doubt.why}.", place=doubt.place), None
     if tails.too_vague:
         why = f"`{tails.too_vague[0]}` has prior mass beyond the range of floating point."
         return found(obstacle=why), None
@@ -80,12 +80,12 @@ def inspect_prior(
     return found(), (proper, data)
 
 
-def _with_standard_leaves(bind: Bind, prior: Program, hints: Hints, data: Data) -> Program:
+def _with_standard_leaves(bind: Bind, factorisation: Factorisation, data: Data) -> Program:
     """Returns the prior with stand-ins, unless the engine shows that they have another mass.
 
     Each statement must have the density that was assumed of it, and be zero nowhere.
     """
-    standard, assumed = leaves_of(prior, hints)
+    prior, (standard, assumed) = factorisation.program, leaves_of(factorisation)
     if standard == prior:
         return prior
     real = bind(prior, data)
@@ -111,7 +111,7 @@ def _mass(model: Model, data: Data, seed: int) -> Evidence:
     dimension = len(model.bind(data, seed).coordinates())
     most_draws = _MOST_VALUES // (_SETTINGS.chains * max(dimension, 25))
     estimator = Escalation(Bridge("bridge", enough=_TARGET_MCSE), _TARGET_MCSE, most_draws)
-    mass = cached_fit(model, data, FitSettings(estimator, _SETTINGS, kept=1), seed).evidence
+    mass = FitJob(Problem(model, data, _SETTINGS, seed), estimator, kept=1).cached_fit().evidence
     fit = mass.diagnostics
     assert fit
     # A prior with a hard edge inside its declared range diverges there, and harmlessly.

@@ -22,8 +22,12 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
 
 def _may_hide(model: LintedModel, name: str) -> bool:
     """Whether the parameter's prior may be in a hand-written term that was taken for likelihood."""
-    terms = (term for term in model.terms.having("likelihood") if not term.densities)
-    return model.likelihood.log_mass is None and any(name in term.inputs for term in terms)
+    factorisation = (
+        factor for factor in model.factorisation.having("likelihood") if not factor.densities
+    )
+    return model.likelihood.log_mass is None and any(
+        name in factor.inputs for factor in factorisation
+    )
 
 
 def _judge(
@@ -34,7 +38,7 @@ def _judge(
     if certain := [each for each in lacking if _certainly_lacks(each, name)]:
         extra = [each for meaning, each in own.items() if meaning not in certain[0].improper]
         # Name the elements, unless the whole variable has no prior statement.
-        has_prior = any(name in term.variates for term in model.terms.all)
+        has_prior = any(name in factor.variates for factor in model.factorisation.factors)
         labels = list(map(element_of, extra)) if has_prior or len(extra) < len(own) else [name]
         subject = listed([f"`{each}`" for each in labels], 3)
         if together := next(filter(None, map(model.prior.combinations.get, sorted(extra))), None):
@@ -88,16 +92,18 @@ def _without_units(meanings: Iterable[str]) -> set[str]:
 
 def _certainly_lacks(model: LintedModel, name: str) -> bool:
     """Whether the prior is known. Children or ambiguous terms can hide an improper one."""
-    terms = model.terms
+    factorisation = model.factorisation
     return (
-        name not in terms.flow.parameters
+        name not in factorisation.flow.parameters
         or bool(model.prior.mass or _coordinates(model, name))
-        or any(term.plain and term.variates == {name} for term in terms.having("prior"))
+        or any(
+            factor.plain and factor.variates == {name} for factor in factorisation.having("prior")
+        )
     )
 
 
 def _proper(model: LintedModel, name: str, variates: Sequence[str]) -> str:
-    is_positive = "lower" in model.terms.flow.parameters[name].bounds
+    is_positive = "lower" in model.factorisation.flow.parameters[name].bounds
     family, arguments = ("exponential", "1") if is_positive else ("normal", "0, 1")
     advice = "Give it a proper prior, on a fitting scale, such as"
     if not model.brms:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
-from bfcheck.linting.observations import Match, integration_error, is_normalised, outcome_names
+from bfcheck.linting.observations import Match, integration_error, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.linting.rules.outcome_scale import lacks_jacobian
 from bfcheck.records.lint import Finding
@@ -53,7 +53,7 @@ def _of_one_model(model: LintedModel, comparison: Comparison) -> Iterator[Findin
         )
         yield model.finding(RULE.name, "note", model.likelihood_place, message)
     has_other_error = lacks_jacobian(model) and any(
-        is_normalised(each.likelihood) for each in comparison.models
+        each.likelihood.is_normalised for each in comparison.models
     )
     if found.missing and not has_other_error:
         least, most, place, is_cut = found.missing
@@ -76,7 +76,7 @@ def _compared(model: LintedModel, baseline: LintedModel, match: Match) -> Iterat
         opening = (
             f"On these data, the likelihood of {model.name} has another constant than that of "
             f"{baseline.name}."
-            if is_normalised(model.likelihood)
+            if model.likelihood.is_normalised
             else _opening(model)
         )
         message = (
@@ -84,7 +84,9 @@ def _compared(model: LintedModel, baseline: LintedModel, match: Match) -> Iterat
             f"{_USUAL_CAUSES}"
         )
         # A constant among the prior's terms may be the one that the likelihood lacks.
-        if not model.prior.mass and not all(term.inputs for term in model.terms.having("prior")):
+        if not model.prior.mass and not all(
+            factor.inputs for factor in model.factorisation.having("prior")
+        ):
             yield model.doubt(RULE.name, model.likelihood_place, message)
         else:
             error = integration_error(model, baseline)
@@ -112,7 +114,7 @@ def _shared(comparison: Comparison) -> Iterator[Finding]:
 
 def _is_off(model: LintedModel) -> bool:
     found = model.likelihood
-    return found.varies or (found.log_mass is not None and not is_normalised(found))
+    return found.varies or (found.log_mass is not None and not found.is_normalised)
 
 
 def _opening(model: LintedModel) -> str:

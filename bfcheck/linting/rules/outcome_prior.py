@@ -7,7 +7,8 @@ from bfcheck.linting.brms_findings import priors_from_outcome
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding, Severity
-from bfcheck.stan.factors.terms import Term, Terms
+from bfcheck.stan.factors.factor import Factor
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language.expressions import Index, Name, labels_in, variables_in
 from bfcheck.stan.language.flow import parts_read
 
@@ -19,34 +20,34 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
 
 
 def _findings_of(model: LintedModel) -> Iterator[Finding]:
-    terms, flow = model.terms, model.terms.flow
+    factorisation, flow = model.factorisation, model.factorisation.flow
     # The largest category may set the number of parameters, and so the size of their prior.
     sizes = flow.inputs(*(dim for each in flow.parameters.values() for dim in each.dims))
-    for term in terms.having("prior"):
+    for factor in factorisation.having("prior"):
         # An outcome that the parameter does not explain, such as a mediator, may come before it.
         used = {
             name
-            for name in flow.inputs(term.node) & terms.outcomes - sizes
-            if term.variates & _ancestors(terms, name)
+            for name in flow.inputs(factor.node) & factorisation.outcomes - sizes
+            if factor.variates & _ancestors(factorisation, name)
         }
         if not used:
             continue
         # In a function, the arguments of different calls are merged.
-        is_certain = _uses_all_of(terms, term, used) and not term.statement.function
+        is_certain = _uses_all_of(factorisation, factor, used) and not factor.statement.function
         consequence = (
             "so the data are used twice"
             if is_certain
             else "which is sound only for earlier observations of a series"
         )
         message = (
-            f"The prior of `{listed(sorted(term.variates))}` in {model.name} depends on the "
+            f"The prior of `{listed(sorted(factor.variates))}` in {model.name} depends on the "
             f"outcome `{listed(sorted(used))}`, {consequence}. Set it from fixed numbers or from "
             "other data."
         )
         severity: Severity = "error" if is_certain else "warning"
-        yield model.finding("outcome_prior", severity, terms.place(term), message)
+        yield model.finding("outcome_prior", severity, factor.place, message)
     for name in model.prior.cut_by_outcome:
-        used = flow.inputs(*flow.parameters[name].bounds.values()) & terms.outcomes
+        used = flow.inputs(*flow.parameters[name].bounds.values()) & factorisation.outcomes
         message = (
             f"A bound of `{name}` in {model.name} depends on the outcome `{listed(sorted(used))}`, "
             "and the likelihood is not zero beyond it, so the data are used twice. Set it from "
@@ -55,30 +56,37 @@ def _findings_of(model: LintedModel) -> Iterator[Finding]:
         yield model.finding("outcome_prior", "error", model.declaration_of(name), message)
 
 
-def _uses_all_of(terms: Terms, term: Term, outcomes: set[str]) -> bool:
+def _uses_all_of(factorisation: Factorisation, factor: Factor, outcomes: set[str]) -> bool:
     """Whether it uses more than a part, such as `y[t - 1]`, that is sound in a time series."""
-    is_series = term.plain is None or not isinstance(term.plain.variate, Name)
-    nodes = list(parts_read(*terms.flow.dependencies(term.node)))
+    is_series = factor.plain is None or not isinstance(factor.plain.variate, Name)
+    nodes = list(parts_read(*factorisation.flow.dependencies(factor.node)))
     earlier = {
         container
         for container, *indices in (each.operands for each in nodes if isinstance(each, Index))
         if is_series or not variables_in(*indices) or "-" in labels_in(*indices)
     }
     whole = {each.variable for each in nodes if isinstance(each, Name) and each not in earlier}
-    return any(terms.flow.data[name] in whole for name in outcomes)
+    return any(factorisation.flow.data[name] in whole for name in outcomes)
 
 
-def _ancestors(terms: Terms, name: str) -> set[str]:
+def _ancestors(factorisation: Factorisation, name: str) -> set[str]:
     """Returns all that the variable's distribution depends on, directly or through others."""
     found = {name}
-    while new := {each for t in terms.all if t.variates & found for each in t.inputs} - found:
+    while (
+        new := {each for t in factorisation.factors if t.variates & found for each in t.inputs}
+        - found
+    ):
         found |= new
     return found
 
 
 def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
-    terms = model.terms
-    return len(terms.outcomes) == 1 if terms.is_hand_written else bool(terms.outcomes)
+    factorisation = model.factorisation
+    return (
+        len(factorisation.outcomes) == 1
+        if factorisation.is_hand_written
+        else bool(factorisation.outcomes)
+    )
 
 
 RULE = Rule("outcome_prior", "prior ignores outcome", _findings, _applies_to)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
-from bfcheck.linting.observations import Match, integration_error, is_normalised, outcome_names
+from bfcheck.linting.observations import Match, integration_error, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
 
@@ -11,7 +11,7 @@ from bfcheck.records.lint import Finding
 def lacks_jacobian(model: LintedModel) -> bool:
     found = model.likelihood
     is_measured = found.varies or found.log_mass is not None
-    return model.written_likelihood.is_rescaled and is_measured and not is_normalised(found)
+    return model.factorisation.likelihood.is_rescaled and is_measured and not found.is_normalised
 
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:
@@ -38,7 +38,7 @@ def _regrouped(model: LintedModel, baseline: LintedModel, shift: float) -> Findi
 def _on_another_scale(
     model: LintedModel, other: LintedModel, match: Match, sign: int
 ) -> Finding | None:
-    ours, theirs = model.written_likelihood, other.written_likelihood
+    ours, theirs = model.factorisation.likelihood, other.factorisation.likelihood
     name, place, outcome = model.name, model.likelihood_place, outcome_names(model)
     agree = match.shift is not None and abs(match.shift) < NEGLIGIBLE
     if ours.suffixes == {"lpdf"} and theirs.suffixes == {"lpmf"}:
@@ -58,7 +58,7 @@ def _on_another_scale(
             "`target += -sum(log(y));` for `log(y)`, twice that for `1 / y`, and "
             "`target += N * log(c);` for `c * y`."
         )
-        if shift is None and not is_normalised(other.likelihood):
+        if shift is None and not other.likelihood.is_normalised:
             return (
                 None
                 if lacks_jacobian(other) and _alike(model, other)
@@ -93,7 +93,7 @@ def _on_another_scale(
 def _alike(model: LintedModel, other: LintedModel) -> bool:
     """Whether both put the outcome through the same operations."""
     ours, theirs = (
-        [step.label for step in each.written_likelihood.steps] for each in (model, other)
+        [step.label for step in each.factorisation.likelihood.steps] for each in (model, other)
     )
     return set(ours) == set(theirs)
 

@@ -76,7 +76,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
                 caveat = "Some of its terms could belong to the prior or to the likelihood."
                 yield model.doubt(RULE.name, place, f"{opening} {caveat} {advice}")
                 continue
-            has_mixture = any(map(model.terms.is_mixture, model.terms.having("prior")))
+            has_mixture = any(each.is_mixture for each in model.factorisation.having("prior"))
             if has_mixture and shift < 0 and not missing_normalisers(model):
                 caveat = "The sampler may only have missed a distant part of its mixture."
                 yield model.doubt(RULE.name, place, f"{opening} {caveat} {advice}")
@@ -107,11 +107,14 @@ def _not_checked(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[
     # The source can still show a likely fault, though not prove it.
     for other in models:
         if faults := own_shape_faults(model, other):
-            place, advice = faults[0]
+            place, advice = faults[0].place, faults[0].advice
             yield model.doubt(RULE.name, place, f"The prior of {model.name} may be wrong. {advice}")
             break
     problems = ({one.problem for one in missing_normalisers(each)} for each in models)
-    shared, ambiguous = set.intersection(*problems), {each.place for each in model.terms.hidden}
+    shared, ambiguous = (
+        set.intersection(*problems),
+        {each.place for each in model.factorisation.hidden_likelihood},
+    )
     for missing in missing_normalisers(model):
         if missing.problem not in shared and model.declaration_of(missing.name) not in ambiguous:
             message = f"The prior of {model.name} may lack a constant. {missing.advice}"

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bfcheck.base.arrays import Floats
 from bfcheck.linting.brms_findings import dropped_rows, other_responses, same_response
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import are_close, elements, outcome_names
@@ -38,7 +37,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
     for model, baseline, match in found:
         place, difference = model.likelihood_place, match.difference
         if match.kind == "different":
-            yield _differ(model, models, difference)
+            yield _differ(model, models, difference, is_logged=match.is_logged)
         elif match.kind == "doubtful":
             message = (
                 f"The models seem to explain different observations: {difference}. {USE_THE_SAME}"
@@ -56,7 +55,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
 
 
 def _repeated_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
-    weights = [np.setdiff1d(_counts(each), [0]) for each in models]
+    weights = [np.setdiff1d(each.likelihood.flat_counts, [0]) for each in models]
     if not models or any((each == 1).all() for each in weights):
         return
     model, own = models[0], weights[0]
@@ -70,18 +69,16 @@ def _repeated_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
         yield model.finding(RULE.name, "warning", model.likelihood_place, f"{opening} {advice}")
 
 
-def _counts(model: LintedModel) -> Floats:
-    return np.concatenate([each.ravel() for each in (model.likelihood.counts or {}).values()])
-
-
 def _namesakes_differ(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[Finding]:
     """Compares the data alone, for a model whose likelihood could not be measured."""
     for other in models:
-        for name in sorted(model.terms.outcomes & other.terms.outcomes):
+        for name in sorted(model.factorisation.outcomes & other.factorisation.outcomes):
             ours, theirs = (np.sort(np.ravel(each.data[name])) for each in (model, other))
-            is_certain = not (model.terms.is_hand_written or other.terms.is_hand_written)
+            is_certain = not (
+                model.factorisation.is_hand_written or other.factorisation.is_hand_written
+            )
             if (
-                model.terms.generated is None
+                not model.factorisation.known.are_simulated
                 and not are_close(ours, theirs)
                 and (is_certain or ours.size != theirs.size)
             ):
@@ -93,17 +90,22 @@ def _namesakes_differ(model: LintedModel, models: Sequence[LintedModel]) -> Iter
                 return
 
 
-def _differ(model: LintedModel, models: Sequence[LintedModel], difference: str) -> Finding:
-    advice = same_response(models, difference) if model.brms else USE_THE_SAME
-    message = f"The models explain different observations: {difference}. {advice}"
-    return model.finding(RULE.name, "error", model.likelihood_place, message)
+def _differ(
+    model: LintedModel, models: Sequence[LintedModel], difference: str, *, is_logged: bool = False
+) -> Finding:
+    problem = f"The models explain different observations: {difference}"
+    place = model.likelihood_place
+    if model.brms:
+        advice = same_response(models, is_logged=is_logged)
+        return model.finding(RULE.name, "error", place, f"{problem}. {advice}")
+    return model.finding(RULE.name, "error", place, f"{problem}. {USE_THE_SAME}", problem=problem)
 
 
 def _skipped_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
     if not models:
         return
     found = [each.likelihood for each in models]
-    totals = list(map(_counts, models))
+    totals = [each.flat_counts for each in found]
     # A table of frequencies has rows that count zero times, and the raw data then have none.
     if any(
         np.sum(counts == 0) <= each.censored + 0.5

@@ -90,10 +90,10 @@ def _constant_part(model: LintedModel, offsets: Floats) -> float | None:
     if np.ptp(offsets) < 2 * NEGLIGIBLE:
         return float(offsets.mean())
     generated = [probe.generated for probe in model.probes if probe.offset is not None]
-    if model.terms.ambiguous:
+    if model.factorisation.doubts:
         return None
     try:
-        covariates = [name for name in generated[0] if name not in model.terms.outcomes]
+        covariates = [name for name in generated[0] if name not in model.factorisation.outcomes]
         sums = [
             [np.sum(np.power(each[name], power)) for name in covariates for power in (1.0, 2.0)]
             for each in generated

@@ -10,10 +10,7 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.models.derived.reading import Limit, Reading
 from bfcheck.stan.drawing.drawn import OMITTED_FACTORS, Settings
-from bfcheck.stan.factors.likelihood import Likelihood
-from bfcheck.stan.factors.terms import Hints, Term, Terms
 from bfcheck.stan.language import expressions as tree
-from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.sizes import evaluate
 
 _MOST_CHOICES = 10
@@ -24,24 +21,10 @@ _FAR = 1000
 """A density with a floor, such as `fmax(1e-10, p)`, is integrated this far beyond the data."""
 
 
-def described_data(source: Program, hints: Hints) -> list[frozenset[str]]:
-    """Returns the data that the likelihood describes, or all that a hand-written one may."""
-    terms = Terms(source, hints._replace(guess="likelihood"))
-    names = Likelihood(terms).outcomes
-    if not terms.is_hand_written:
-        return [frozenset(names)]
-    read = {name for term in terms.all if term.role != "prior" for name in term.inputs}
-    read -= terms.flow.sizes()
-    others = [name for name in terms.flow.data if name in read]
-    singles = [frozenset([name]) for name in dict.fromkeys([*names, *others])]
-    return singles + [frozenset(names)] * (len(names) > 1)
-
-
-def plain_readings(source: Program, outcomes: frozenset[str], data: Data) -> list[Reading]:
+def plain_readings(reading: Reading, data: Data) -> list[Reading]:
     """Returns the reading that the densities suggest, and for angles that on the other circle."""
-    reading = Reading(source, outcomes)
-    flow = reading.terms.flow
-    guards = (guard for term in reading.likelihood_terms for guard in term.statement.guards)
+    flow, outcomes = reading.factorisation.flow, reading.outcomes
+    guards = (guard for factor in reading.likelihood_factors for guard in factor.statement.guards)
     tests = (flow.inputs(guard.expression) for guard in guards)
     # Whether a value is missing cannot depend on a parameter.
     is_moving = any(each & outcomes and each & flow.parameters.keys() for each in tests)
@@ -52,8 +35,8 @@ def plain_readings(source: Program, outcomes: frozenset[str], data: Data) -> lis
 
 def _complements(reading: Reading, data: Data) -> tuple[tuple[str, str], ...]:
     """Finds the `misses` of `hits ~ binomial(hits + misses, p)`."""
-    flow, found = reading.terms.flow, {}
-    for density in Likelihood(reading.terms).densities:
+    flow, found = reading.factorisation.flow, {}
+    for density in reading.factorisation.likelihood.densities:
         own = flow.inputs(density.variate, values_only=True) & reading.outcomes
         if density.trials and len(own) == 1:
             in_total = flow.inputs(density.trials, values_only=True)
@@ -64,7 +47,7 @@ def _complements(reading: Reading, data: Data) -> tuple[tuple[str, str], ...]:
 
 def _circles(reading: Reading, data: Data) -> Iterator[tuple[Limit, ...]]:
     """Yields −π to π and 0 to 2π, where angles have no bounds and their values lie within."""
-    flow, densities = reading.terms.flow, Likelihood(reading.terms).densities
+    flow, densities = reading.factorisation.flow, reading.factorisation.likelihood.densities
     variates = (each.variate for each in densities if each.built_in and each.built_in.is_circular)
     names = flow.inputs(*variates, values_only=True) & reading.outcomes
     angles = sorted(name for name in names if not flow.data[name].bounds)
@@ -76,9 +59,9 @@ def _circles(reading: Reading, data: Data) -> Iterator[tuple[Limit, ...]]:
 
 def other_data(reading: Reading) -> list[str]:
     """Returns the data that the likelihood reads, other than outcomes and sizes."""
-    read = {name for term in reading.likelihood_terms for name in term.inputs}
-    names = read - reading.simulated - reading.terms.flow.sizes()
-    return [name for name in reading.terms.flow.data if name in names]
+    read = {name for factor in reading.likelihood_factors for name in factor.inputs}
+    names = read - reading.simulated - reading.factorisation.flow.sizes()
+    return [name for name in reading.factorisation.flow.data if name in names]
 
 
 def has_few_values(values: np.ndarray) -> bool:
@@ -88,7 +71,7 @@ def has_few_values(values: np.ndarray) -> bool:
 def with_another_outcome(reading: Reading, data: Data) -> Iterator[Reading]:
     """Some data have no density of their own, as the choice beside a response time has none."""
     shapes = {np.shape(data[name]) for name in reading.outcomes}
-    apart = (x.inputs for x in reading.likelihood_terms if not x.inputs & reading.outcomes)
+    apart = (x.inputs for x in reading.likelihood_factors if not x.inputs & reading.outcomes)
     in_other_terms = set[str]().union(*apart)
     for name in other_data(reading):
         is_choice = np.shape(data[name]) in shapes and has_few_values(data[name])
@@ -99,35 +82,35 @@ def with_another_outcome(reading: Reading, data: Data) -> Iterator[Reading]:
 def with_listed_values(reading: Reading, data: Data) -> Iterator[Reading]:
     names = [name for name in sorted(reading.outcomes) if has_few_values(data[name])]
     for chosen in dict.fromkeys([*map(frozenset, zip(names)), frozenset(names)]):
-        yield from [replace(reading, listed=chosen)] if chosen else ()
-
-
-def guessed_terms(reading: Reading) -> list[Term]:
-    """Returns the terms that could belong to the prior or to the likelihood."""
-    pairs = zip(reading.terms.all, replace(reading, guess="prior").terms.all, strict=True)
-    return [one for one, other in pairs if one.role != other.role]
+        if chosen:
+            yield replace(reading, listed=chosen)
 
 
 def with_other_terms(reading: Reading) -> Iterator[Reading]:
     """Gives the guessed terms to the prior, unless they read other data. Or drops Jacobians."""
-    terms, guessed = reading.terms, guessed_terms(reading)
-    flow = terms.flow
+    factorisation, guessed = reading.factorisation, reading.guessed
+    flow = factorisation.flow
     declared = [*flow.parameters.values(), *(flow.data[name] for name in reading.outcomes)]
     known = flow.inputs(*(x for each in declared for x in each.type_expressions))
-    known = known.union(flow.parameters, *(term.inputs for term in terms.having("prior")))
+    known = known.union(
+        flow.parameters, *(factor.inputs for factor in factorisation.having("prior"))
+    )
     if guessed and all(x.inputs <= known or not x.inputs & flow.parameters.keys() for x in guessed):
         yield replace(reading, guess="prior")
-    if not terms.is_hand_written and any(map(reading.is_outcome_factor, terms.all)):
+    if not factorisation.is_hand_written and any(
+        map(reading.is_outcome_factor, factorisation.factors)
+    ):
         yield replace(reading, ignores_factors=True)
 
 
 def with_natural_range(reading: Reading, data: Data) -> Iterator[Reading]:
     """A hand-written density of positive values often says neither that, nor all its factors."""
-    declared = reading.terms.flow.data
+    declared = reading.factorisation.flow.data
     open_below = (name for name in sorted(reading.outcomes) if "lower" not in declared[name].bounds)
     limits = tuple(Limit(x, "lower", 0) for x in open_below if np.min(data[x], initial=0) >= 0)
     positive = replace(reading, limits=limits)
-    yield from [positive] if limits else ()
+    if limits:
+        yield positive
     are_counts = all(declared[name].base == "int" for name in reading.outcomes)
     for factor, (is_for_counts, _) in OMITTED_FACTORS.items():
         if is_for_counts == are_counts:
@@ -149,9 +132,12 @@ def with_limits(reading: Reading, data: Data) -> Iterator[Reading]:
 def _invents_a_category(limits: tuple[Limit, ...], reading: Reading, data: Data) -> bool:
     """A last `else` takes any value, so only one that was observed may stand for it."""
     name = limits[0].outcome
-    if len(limits) < 2 or reading.terms.flow.data[name].base != "int":
+    if len(limits) < 2 or reading.factorisation.flow.data[name].base != "int":
         return False
-    branches = reading.terms.is_hand_written or Likelihood(reading.terms).branches_on_outcome
+    branches = (
+        reading.factorisation.is_hand_written
+        or reading.factorisation.likelihood.branches_on_outcome
+    )
     numbers = (x.value + x.step for x in limits if not isinstance(x.value, str))
     return branches and not all(each in np.ravel(data[name]) for each in numbers)
 
@@ -159,7 +145,7 @@ def _invents_a_category(limits: tuple[Limit, ...], reading: Reading, data: Data)
 def _limits(reading: Reading, data: Data, name: str, side: str) -> list[Limit]:
     """Returns the data and numbers that the observed values do not pass, the closest first."""
     observed, sign = np.asarray(data[name], float), 1 if side == "lower" else -1
-    is_count = reading.terms.flow.data[name].base == "int"
+    is_count = reading.factorisation.flow.data[name].base == "int"
     nodes = reading.likelihood.syntax.nodes()
     numbers = [evaluate(each, {}) for each in nodes if isinstance(each, tree.Literal)]
     numbers += [0, 1] if is_count else [0, 1, math.pi, 2 * math.pi]

@@ -4,20 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bfcheck.base.arrays import Bools, Data, Ints
+from bfcheck.base.arrays import Bools, Data
 from bfcheck.models.derived.likelihood import DerivedLikelihood
+from bfcheck.models.parameter_source import ParameterSource
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.rewrites.first_rows import in_rows
-
-
-@dataclass(frozen=True)
-class ParameterSource:
-    """The distribution that a model's true parameters are drawn from."""
-
-    model: StanModel
-    data: Data
-    stride: int = 0
-    """The number of iterations of NUTS between two draws that are kept, or 0 for exact draws."""
+from bfcheck.stan.factors.rows import Rows, in_rows
 
 
 @dataclass(frozen=True)
@@ -26,8 +17,8 @@ class Derivation:
     data: tuple[Data, ...]
     """What each program reads, with placeholders for any outcome that the user did not give."""
     has_placeholders: bool
-    sources: tuple[ParameterSource, ...] = ()
-    rows: dict[str, Ints] = field(default_factory=dict)
+    sources: tuple[ParameterSource[StanModel], ...] = ()
+    rows: Rows = field(default_factory=dict)
     """Under posterior SBC, the rows that stay as they were observed, by the name of their size."""
     rejects: bool = False
     """Whether data sets are discarded where some model does not allow their values."""
@@ -41,6 +32,6 @@ class Derivation:
     @property
     def held(self) -> dict[str, Bools]:
         """The values of each outcome that are in the rows that stay."""
-        declared, data = self.likelihoods[0].reading.terms.flow.data, self.data[0]
+        declared, data = self.likelihoods[0].reading.factorisation.flow.data, self.data[0]
         names = self.outcomes if self.rows else []
         return {name: in_rows(declared[name], np.shape(data[name]), self.rows) for name in names}

@@ -9,14 +9,13 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.text import listed
-from bfcheck.models.derived.alternatives import guessed_terms, other_data
+from bfcheck.models.derived.alternatives import other_data
 from bfcheck.models.derived.mass import Mass
 from bfcheck.models.derived.reading import Obstacle, Reading
-from bfcheck.stan.drawing.blocks import Block, Variates
+from bfcheck.stan.drawing.blocks import Block, VariateFinder
 from bfcheck.stan.drawing.inverses import can_undo
-from bfcheck.stan.factors.likelihood import Likelihood
-from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, Distribution, Tail
-from bfcheck.stan.tracing.graph import Node, Unknown, guarded, new_nodes, nodes_among
+from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, ScalarDensity, Tail
+from bfcheck.stan.tracing.graph import GraphNode, Unknown, guarded, new_nodes, nodes_among
 from bfcheck.stan.tracing.multivariate import Joint
 
 _POISSON = (DISTRIBUTIONS["poisson"], DISTRIBUTIONS["poisson_log"])
@@ -26,17 +25,17 @@ _CENSORED = "this looks like a censored observation, and the program does not sa
 
 def doubts_about(mass: Mass, data: Data) -> Iterator[Obstacle]:
     reading = mass.reading
-    for each in Likelihood(reading.terms).censored:
-        yield Obstacle(_CENSORED, reading.terms.program.place_at(each.node.start))
-    yield from _terms_without_outcomes(reading)
-    parameters = reading.terms.flow.parameters.keys()
-    if len(guessed := [x for x in guessed_terms(reading) if x.inputs & parameters]) > 1:
+    for each in reading.factorisation.likelihood.censored:
+        yield Obstacle(_CENSORED, reading.factorisation.program.place_at(each.node.start))
+    yield from _factors_without_outcomes(reading)
+    parameters = reading.factorisation.flow.parameters.keys()
+    if len(guessed := [x for x in reading.guessed if x.inputs & parameters]) > 1:
         yield Obstacle(
             "this term could belong to the prior or to the likelihood",
-            reading.terms.place(guessed[0]),
+            guessed[0].place,
         )
-    blocks, variates = mass.points[0].sample.blocks if mass.points else [], Variates()
-    drawn, seen = {each for block in blocks for each in block.unknowns}, set[Node]()
+    blocks, variates = mass.points[0].sample.blocks if mass.points else [], VariateFinder()
+    drawn, seen = {each for block in blocks for each in block.unknowns}, set[GraphNode]()
     flags = _flags(reading, data)
     if mass.points and mass.points[0].sample.has_placeholders:
         yield reading.obstacle("a test of the outcome leaves some of its values without a density")
@@ -57,7 +56,7 @@ def unmeant_draws(mass: Mass, data: Data) -> Iterator[Obstacle]:
     functions = (getattr(block.terms[0].node, "function", None) for block in blocks)
     totals = [x.upper for x in functions if isinstance(x, Joint) and x.family.is_discrete]
     for name in sorted(reading.outcomes):
-        declared = reading.terms.flow.data[name]
+        declared = reading.factorisation.flow.data[name]
         if declared.base in _NEVER_BY_CHANCE:
             why = f"`{name}` is declared `{declared.base}`, which its distribution does not ensure"
             yield Obstacle(why, reading.source.place_at(declared.start))
@@ -69,13 +68,13 @@ def unmeant_draws(mass: Mass, data: Data) -> Iterator[Obstacle]:
 
 def _summary_of_values(mass: Mass) -> Obstacle | None:
     """A density of a sum could be met by drawing its last term alone, which nobody means."""
-    blocks, seen = mass.points[0].sample.blocks, set[Node]()
+    blocks, seen = mass.points[0].sample.blocks, set[GraphNode]()
     drawn = {each for block in blocks for each in block.unknowns}
     variates = {
         variate: term.at
         for block in blocks
         for term in block.terms
-        if isinstance(getattr(term.node, "function", None), Distribution)
+        if isinstance(getattr(term.node, "function", None), ScalarDensity)
         for variate in nodes_among(term.node.arguments[:1])
     }
     kept = 0
@@ -87,21 +86,23 @@ def _summary_of_values(mass: Mass) -> Obstacle | None:
     return None
 
 
-def _terms_without_outcomes(reading: Reading) -> Iterator[Obstacle]:
+def _factors_without_outcomes(reading: Reading) -> Iterator[Obstacle]:
     """A normaliser reads only what its density does. Any other such term describes more data."""
-    flow = reading.terms.flow
-    with_outcome = [x for x in reading.likelihood_terms if x.inputs & reading.outcomes]
+    flow = reading.factorisation.flow
+    with_outcome = [x for x in reading.likelihood_factors if x.inputs & reading.outcomes]
     declared = (x for name in reading.outcomes for x in flow.data[name].type_expressions)
     known = flow.inputs(*declared).union(flow.parameters, *(x.inputs for x in with_outcome))
-    for term in reading.likelihood_terms:
-        has_density = any(not each.is_cumulative for each in term.densities)
-        if term not in with_outcome and (has_density or term.inputs - known):
-            names = listed([f"`{name}`" for name in sorted(term.inputs - known)]) or "fixed numbers"
+    for factor in reading.likelihood_factors:
+        has_density = any(not each.is_cumulative for each in factor.densities)
+        if factor not in with_outcome and (has_density or factor.inputs - known):
+            names = (
+                listed([f"`{name}`" for name in sorted(factor.inputs - known)]) or "fixed numbers"
+            )
             why = f"this term describes {names}, for which bfcheck finds no distribution"
-            yield Obstacle(why, reading.terms.place(term))
+            yield Obstacle(why, factor.place)
 
 
-def _about_densities(block: Block, nodes: list[Node], variates: Variates) -> str | None:
+def _about_densities(block: Block, nodes: list[GraphNode], variates: VariateFinder) -> str | None:
     name = block.unknowns[0].name
     stated = [term for term in block.terms if variates(term.node)]
     if any(term.weight != 1 for term in stated):
@@ -115,11 +116,11 @@ def _about_densities(block: Block, nodes: list[Node], variates: Variates) -> str
         function, variate = node.function, node.arguments[0]
         if function is DISTRIBUTIONS["wiener"]:
             return "this `wiener` needs a variable that says which boundary each time belongs to"
-        if not isinstance(variate, Node) or variate.latest not in block.unknowns:
+        if not isinstance(variate, GraphNode) or variate.latest not in block.unknowns:
             continue
         if isinstance(function, Tail):
             return _CENSORED
-        if isinstance(function, Distribution):
+        if isinstance(function, ScalarDensity):
             if any(x.latest is variate.latest for x in nodes_among(node.arguments[1:])):
                 return f"this distribution of `{name}` has that same value among its arguments"
             if function in _POISSON and variate.latest.upper == 1:
@@ -132,7 +133,7 @@ def _about_densities(block: Block, nodes: list[Node], variates: Variates) -> str
 
 
 def _about_hand_written(
-    block: Block, nodes: list[Node], drawn: set[Unknown], flags: list[str], are_whole: bool
+    block: Block, nodes: list[GraphNode], drawn: set[Unknown], flags: list[str], are_whole: bool
 ) -> str | None:
     unknown = block.unknowns[0]
     opening = f"this hand-written density does not add up to 1 over `{unknown.name}`, and"

@@ -1,8 +1,9 @@
 """Finds the reading of a program under which its likelihood is a distribution of the outcomes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -13,11 +14,9 @@ from bfcheck.models.derived import alternatives
 from bfcheck.models.derived.doubts import doubts_about, unmeant_draws
 from bfcheck.models.derived.mass import TOLERANCE, Mass, confirmed, measure
 from bfcheck.models.derived.points import posterior_points, prior_points
-from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
+from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.drawing.sampler import Sample
-from bfcheck.stan.factors.likelihood import Likelihood
-from bfcheck.stan.factors.terms import Hints
 from bfcheck.stan.language.program import Place
 
 WRITE_OBSERVE = (
@@ -32,6 +31,10 @@ Methods = Counter[tuple[Place, str, str]]
 
 class Underivable(FatalInputError):
     """No simulator can be derived from a program."""
+
+
+class DoubtedMass(Underivable):
+    """The likelihood's mass changes with the parameters, but the program may still be right."""
 
 
 @dataclass(frozen=True)
@@ -55,37 +58,51 @@ class DerivedLikelihood:
     def varies(self) -> bool:
         return len(self.log_masses) > 1
 
+    @property
+    def spread(self) -> float:
+        return max(self.log_masses) - min(self.log_masses)
+
     def keeps_part_of(self, outcome: str) -> bool:
         """Whether some of its observed values or totals go into every simulation."""
-        has_totals = "multinomial" in self.reading.source.text or self.reading.complements
+        has_totals = self.reading.complements or any(x.fixes_total for x in self.reading.families)
         return bool(has_totals or not self.is_drawn[outcome].all())
 
 
 def derive_likelihood(
-    model: StanModel, data: Data, hints: Hints, outcomes: frozenset[str] | None = None
+    model: StanModel,
+    data: Data,
+    outcomes: frozenset[str] | None = None,
+    held: Mapping[str, Bools] = {},
+    points: Sequence[Data] = (),
 ) -> DerivedLikelihood:
-    """Without `outcomes`, they are those that the likelihood describes. Raises `Underivable`."""
+    """Raises `Underivable`. By default the `outcomes` are those that the likelihood describes,
+    and its mass is measured at `points` from the prior.
+    """
     data = model.conform(data)
-    sets = [outcomes] if outcomes else alternatives.described_data(model.source, hints)
+    sets = (
+        [outcomes] if outcomes else model.factorisation.guessing("likelihood").possible_outcomes()
+    )
     if not any(sets):
         place = model.source.place_of_block("model")
         raise refusal(Obstacle("no statement gives a density to data", place))
-    if Likelihood((plain := Reading(model.source, sets[0])).terms).standardises:
+    if (first := Reading(model.source, sets[0])).factorisation.likelihood.standardises:
         why = "the outcome is centred or scaled by its own values here, not by fixed numbers"
-        raise refusal(plain.obstacle(why))
+        raise refusal(first.obstacle(why))
     if sum(np.size(data[name]) for name in sets[0]) > limits.DERIVED_VALUES:
         raise refusal(
-            plain.obstacle(f"the outcome is past the limit of {limits.DERIVED_VALUES:,} values")
+            first.obstacle(f"the outcome is past the limit of {limits.DERIVED_VALUES:,} values")
         )
-    search = _Search(model, data)
-    readings = [x for each in sets for x in alternatives.plain_readings(model.source, each, data)]
+    search = _ReadingSearch(data, points or prior_points(model, data))
+    plain = (Reading(model.source, each, held=held) for each in sets)
+    readings = [x for each in plain for x in alternatives.plain_readings(each, data)]
     mass = search.best(readings, may_add=not outcomes)
     is_cut = False
     if not mass.is_one and (free := search.without_bounds(mass)):
         is_cut, mass = True, mass if _bounds_matter(mass, free, model, data) else free
     if not mass.is_constant:
-        is_sure = len(set(search.candidates)) == 1 or mass.reading.outcomes == hints.explained
-        _refuse_if_in_doubt(mass, data, is_sure=is_sure)
+        is_sure = len(set(search.candidates)) == 1 or mass.reading.outcomes == model.known.explained
+        kind = DoubtedMass if any(each.is_whole for each in search.tried) else Underivable
+        _refuse_if_in_doubt(mass, data, kind, is_sure=is_sure)
     if obstacle := next(unmeant_draws(mass, data), None):
         raise refusal(obstacle)
     if (mass := confirmed(mass, model, data)).problem:
@@ -93,14 +110,15 @@ def derive_likelihood(
     return _summary(mass, data, is_cut)
 
 
-def refusal(obstacle: Obstacle) -> Underivable:
+def refusal(obstacle: Obstacle, kind: type[Underivable] = Underivable) -> Underivable:
     why = f"no simulator can be derived: {obstacle.why}"
-    return Underivable(why, *obstacle.place, WRITE_OBSERVE)
+    return kind(why, *obstacle.place, WRITE_OBSERVE)
 
 
-class _Search:
-    def __init__(self, model: StanModel, data: Data) -> None:
-        self._data, self._points = data, prior_points(model, data)
+class _ReadingSearch:
+    def __init__(self, data: Data, points: Sequence[Data]) -> None:
+        self._data, self._points = data, points
+        self.tried: list[Mass] = []
         self.candidates: list[frozenset[str]] = []
         """The outcomes over which the likelihood has an integral, if none gives 1."""
 
@@ -109,7 +127,7 @@ class _Search:
 
     def best(self, readings: list[Reading], *, may_add: bool) -> Mass:
         """Returns the first reading with mass 1, or else with a constant mass, or the plainest."""
-        tried: list[Mass] = []
+        tried = self.tried
         for mass in self._masses(readings, may_add):
             if mass.is_one:
                 return mass
@@ -128,8 +146,12 @@ class _Search:
         for mass in plain if may_add else ():
             for wider in alternatives.with_another_outcome(mass.reading, self._data):
                 first = self._measure(wider)
-                yield from (each for each in [first] if each.is_one)
-                yield from (each for each in self._variants(first) if each.is_one)
+                yield from (x for x in chain([first], self._variants(first)) if x.is_one)
+        for mass in plain:
+            # A last `else` takes any value, so a lost constant shows only on the observed ones.
+            if mass.is_unsettled:
+                listed = alternatives.with_listed_values(mass.reading, self._data)
+                yield from map(self._measure, listed)
 
     def _variants(self, mass: Mass) -> Iterator[Mass]:
         reading, data = mass.reading, self._data
@@ -141,14 +163,14 @@ class _Search:
         yield from (self._measure(each, must_be_one=True) for each in listed)
         if not mass.is_constant and (not mass.problem or mass.may_be_too_large):
             yield from map(self._measure, alternatives.with_natural_range(reading, data))
-        may_be_cut = mass.may_be_too_large and not Likelihood(reading.terms).censored
+        may_be_cut = mass.may_be_too_large and not reading.factorisation.likelihood.censored
         for each in [reading, *listed[:1]] if may_be_cut else ():
             for limited in alternatives.with_limits(each, data):
                 yield self._measure(limited, must_be_one=True)
 
     def without_bounds(self, mass: Mass) -> Mass | None:
         """Returns the mass beyond the declared bounds too, if that is what it lacks."""
-        declared = mass.reading.terms.flow.data
+        declared = mass.reading.factorisation.flow.data
         if not any(declared[name].bounds for name in mass.reading.outcomes):
             return None
         free = self._measure(replace(mass.reading, ignores_bounds=True))
@@ -166,12 +188,12 @@ def _bounds_matter(bounded: Mass, free: Mass, model: StanModel, data: Data) -> b
     return bool(at_fit.problem or np.mean(free.values[0] - at_fit.values) > _NEGLIGIBLE_LOSS)
 
 
-def _refuse_if_in_doubt(mass: Mass, data: Data, *, is_sure: bool) -> None:
+def _refuse_if_in_doubt(mass: Mass, data: Data, kind: type[Underivable], *, is_sure: bool) -> None:
     if problem := next(doubts_about(mass, data), mass.problem):
-        raise refusal(problem)
+        raise refusal(problem, kind)
     if not is_sure:
         why = "bfcheck cannot tell which data this describes. `--outcome` names them"
-        raise refusal(mass.reading.obstacle(why))
+        raise refusal(mass.reading.obstacle(why), kind)
     if not mass.is_steady:
         why = "the total of an observation's density changes with the earlier observations"
         raise refusal(mass.reading.obstacle(why))
@@ -195,7 +217,7 @@ def _summary(mass: Mass, data: Data, is_cut: bool) -> DerivedLikelihood:
         raise refusal(mass.reading.obstacle("the data hold no observations"))
     masses = mass.values - np.nan_to_num([each.sample.left_out for each in mass.points])
     if mass.is_constant:
-        masses = masses[:1] * (abs(masses[0]) > TOLERANCE + mass.error)
+        masses = masses[:1] if abs(masses[0]) > TOLERANCE + mass.error else np.zeros(1)
     outcomes = Outcomes(mass.reading, data)
     trace, drawn = outcomes.trace(first.parameters), first.sample.values
     positive = [
@@ -203,7 +225,7 @@ def _summary(mass: Mass, data: Data, is_cut: bool) -> DerivedLikelihood:
         for name in mass.reading.outcomes
         if all(np.min(each.sample.values[name], initial=0) >= 0 for each in mass.points)
         if not np.isfinite(
-            log_density(outcomes.tracer, trace, drawn | {name: -1e-9 - np.sign(drawn[name])})
+            outcomes.tracer.log_density(trace, drawn | {name: -1e-9 - np.sign(drawn[name])})
         )
     ]
     is_drawn = {name: np.zeros(np.shape(data[name]), bool) for name in mass.reading.outcomes}

@@ -9,20 +9,19 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Floats
 from bfcheck.base.errors import InputError
-from bfcheck.models.derived.points import bind_quickly
-from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading, log_density
+from bfcheck.models.derived.reading import Obstacle, Outcomes, Reading
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.drawing.drawn import INVALID, Impossible
-from bfcheck.stan.drawing.sampler import UNSETTLED, Sample
+from bfcheck.stan.drawing.drawn import Failure, Impossible
+from bfcheck.stan.drawing.sampler import Sample
 from bfcheck.stan.rewrites.outcomes import with_unbounded_data
-from bfcheck.stan.tracing.graph import Untraceable
+from bfcheck.stan.tracing.graph import Unknown, Untraceable, new_nodes
 
 TOLERANCE = 0.002
 _POINTS, _FEWEST = 6, 3
 _AGREEMENT = 0.02
 
 
-class Point(NamedTuple):
+class MassAt(NamedTuple):
     parameters: Data
     sample: Sample
     log_density: float
@@ -34,9 +33,11 @@ class Point(NamedTuple):
 @dataclass
 class Mass:
     reading: Reading
-    points: list[Point] = field(default_factory=list)
+    points: list[MassAt] = field(default_factory=list)
     problem: Obstacle | None = None
     """Why there are too few points."""
+    is_unsettled: bool = False
+    """Whether that is a density with no finite total."""
 
     @property
     def values(self) -> Floats:
@@ -61,24 +62,32 @@ class Mass:
         return self.is_constant and abs(self.values[0]) <= TOLERANCE + self.error
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it is an integral over every value that the density reads, each by itself."""
+        if not self.is_steady or not all(each.sample.is_independent for each in self.points):
+            return False
+        blocks = self.points[0].sample.blocks
+        drawn = {each for block in blocks for each in block.unknowns}
+        nodes = new_nodes((term.node for block in blocks for term in block.terms), set())
+        return all(each in drawn for each in nodes if isinstance(each, Unknown))
+
+    @property
     def may_be_too_large(self) -> bool:
         """Whether a narrower range of the outcomes could mend it."""
-        return self.problem.why == UNSETTLED if self.problem else self.values.max() > TOLERANCE
+        return self.is_unsettled if self.problem else self.values.max() > TOLERANCE
 
 
 def measure(
     reading: Reading, data: Data, points: Sequence[Data], *, must_be_one: bool = False
 ) -> Mass:
     """With `must_be_one`, it stops as soon as the mass is seen not to be 1."""
-    terms = reading.terms
-    of_fixed_data = {terms.place(each) for each in terms.all if reading.is_of_fixed_data(each)}
-    for place, why in terms.ambiguous:
-        if place not in of_fixed_data:
+    for place, why, factor in reading.factorisation.doubts:
+        if not (factor and factor.is_of_fixed_data):
             return Mass(reading, problem=Obstacle(why, place))
     outcomes, rng, mass = Outcomes(reading, data), np.random.default_rng(0), Mass(reading)
-    problems: list[Impossible] = []
+    unsettled, others = list[Impossible](), list[Impossible]()
     patience, pending = _FEWEST if must_be_one else _POINTS, list(points)
-    while pending:
+    while pending and len(mass.points) < _POINTS:
         parameters = pending.pop(0)
         try:
             trace = outcomes.trace(parameters)
@@ -87,25 +96,24 @@ def measure(
                 return Mass(reading, problem=reading.obstacle("its mass is not 1"))
             again = sample if sample.is_independent else outcomes.draw(trace, rng, measures=True)
             if not np.isfinite(gap := sample.log_mass - again.log_mass):
-                raise Impossible(INVALID)
+                raise Impossible(Failure.INVALID)
         except Untraceable as problem:
             return Mass(reading, problem=reading.obstacle(problem.why, problem.at))
         except Impossible as problem:
-            problems.append(problem)
-            unsettled_times = sum(each.why == UNSETTLED for each in problems)
-            if not mass.points and problem.why == UNSETTLED and unsettled_times >= patience:
+            if problem.cause != Failure.UNSETTLED:
+                others.append(problem)
+                continue
+            unsettled.append(problem)
+            if not mass.points and len(unsettled) >= patience:
                 # A vague prior may be the cause, and the last points are moderate ones.
-                pending = pending[-_POINTS:] * (unsettled_times < patience + _FEWEST)
+                pending = pending[-_POINTS:] if len(unsettled) < patience + _FEWEST else []
             continue
         is_steady = abs(gap) <= TOLERANCE + 3 * (sample.error + again.error)
-        density = log_density(outcomes.tracer, trace, sample.values)
-        mass.points.append(Point(parameters, sample, density, is_steady))
-        if len(mass.points) == _POINTS:
-            break
+        density = outcomes.tracer.log_density(trace, sample.values)
+        mass.points.append(MassAt(parameters, sample, density, is_steady))
     if len(mass.points) < _FEWEST:
-        unsettled = (each for each in problems if each.why == UNSETTLED)
-        first = next(unsettled, problems[0] if problems else Impossible(INVALID))
-        mass.problem = reading.obstacle(first.why, first.at)
+        first = [*unsettled, *others, Impossible(Failure.INVALID)][0]
+        mass.problem, mass.is_unsettled = reading.obstacle(first.why, first.at), bool(unsettled)
     return mass
 
 
@@ -114,7 +122,7 @@ def confirmed(mass: Mass, model: StanModel, data: Data) -> Mass:
     program, kept = with_unbounded_data(mass.reading.likelihood), []
     for point in mass.points:
         with suppress(InputError):  # The drawn values may break a constraint of the data.
-            bound = bind_quickly(model, program, data | point.sample.values)
+            bound = model.bind_quickly(program, data | point.sample.values)
             in_stan = bound.log_density_at(point.parameters, jacobian=False)
             if abs(in_stan - point.log_density) <= _AGREEMENT + 1e-8 * abs(point.log_density):
                 kept.append(point)

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from bfcheck.base.arrays import Data, Ints
-from bfcheck.stan.drawing.drawn import INVALID, Impossible, Settings
+from bfcheck.base.arrays import Data
+from bfcheck.stan.drawing.drawn import Failure, Impossible, Settings
 from bfcheck.stan.drawing.sampler import draw
-from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.factors.rows import Rows, in_rows, row_axes
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.sizes import shape_of
-from bfcheck.stan.rewrites.first_rows import in_rows
 from bfcheck.stan.tracing.execution import Rejected
 from bfcheck.stan.tracing.tracer import Tracer
 
@@ -16,11 +15,11 @@ from bfcheck.stan.tracing.tracer import Tracer
 class OtherRows:
     """`rows` holds, by the name of their size, the rows that the posterior is of."""
 
-    def __init__(self, prior: Program, data: Data, rows: dict[str, Ints]) -> None:
+    def __init__(self, prior: Program, data: Data, rows: Rows) -> None:
         self.seen = {
             name: in_rows(each, [size or 0 for size in shape_of(each, data)], rows)
             for name, each in prior.syntax.declared("parameters").items()
-            if any(unparse(dim) in rows for dim in each.dims)
+            if row_axes(each, rows)
         }
         """For each parameter that has rows, which of its elements the posterior has."""
         self._tracer = Tracer(prior, data, self.seen, self.seen) if self.seen else None
@@ -37,7 +36,7 @@ class OtherRows:
         try:
             trace = self._tracer.trace(parameters | whole)
         except Rejected:
-            raise Impossible(INVALID) from None
+            raise Impossible(Failure.INVALID) from None
         sample = draw(self._tracer, trace, rng, Settings(measures, is_literal=True))
         drawn = {
             name: np.where(x, whole[name], sample.values[name]) for name, x in self.seen.items()

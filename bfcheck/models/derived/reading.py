@@ -1,23 +1,24 @@
 """One way to read a program as a recipe for data, and the drawing of outcomes under it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bfcheck.base.arrays import Bools, Data
-from bfcheck.stan.drawing.drawn import INVALID, Impossible, Settings
+from bfcheck.stan.drawing.drawn import Failure, Impossible, Settings
 from bfcheck.stan.drawing.sampler import Sample, draw
-from bfcheck.stan.factors.terms import Hints, Term, Terms
-from bfcheck.stan.factors.variates import Role
+from bfcheck.stan.factors.factor import Factor, Role
+from bfcheck.stan.factors.factorisation import Factorisation
+from bfcheck.stan.families.family import Family
+from bfcheck.stan.families.table import namesake
 from bfcheck.stan.language.flow import Flow
 from bfcheck.stan.language.program import Place, Program
 from bfcheck.stan.rewrites.outcomes import without_bounds
 from bfcheck.stan.rewrites.pruning import pruned
 from bfcheck.stan.tracing.execution import Rejected
-from bfcheck.stan.tracing.graph import Node, value_of
 from bfcheck.stan.tracing.tracer import Trace, Tracer
 
 
@@ -52,59 +53,75 @@ class Reading:
     ignores_bounds: bool = False
     ignores_factors: bool = False
     """Whether to leave out the terms of the outcome alone, which no posterior depends on."""
+    held: Mapping[str, Bools] = field(default_factory=dict, compare=False)
+    """The values of each outcome that stay as they are."""
     settings: Settings = Settings()  # noqa: RUF009 (it is frozen)
 
     @cached_property
-    def terms(self) -> Terms:
-        return _terms(self.source, self.outcomes, self.guess)
+    def factorisation(self) -> Factorisation:
+        return _simulating(self.source, self.outcomes, self.guess)
 
     @property
     def simulated(self) -> frozenset[str]:
         return self.outcomes.union(name for name, _ in self.complements)
 
-    def is_of_fixed_data(self, term: Term) -> bool:
-        """Whether the term is a density of data that are not simulated, which informs the prior."""
-        names = self.terms.flow.data.keys() - self.outcomes
-        return term.role == "unknown" and bool(term.variates) and term.variates <= names
+    @property
+    def families(self) -> list[Family]:
+        """Those of its densities that are Stan's own, or are named after one."""
+        densities = (each for factor in self.likelihood_factors for each in factor.densities)
+        return [family for each in densities if (family := namesake(each.family))]
 
-    def is_outcome_factor(self, term: Term) -> bool:
+    @property
+    def guessed(self) -> list[Factor]:
+        """The factors that could belong to the prior or to the likelihood."""
+        return [each for each in self.factorisation.factors if each.is_guessed]
+
+    @property
+    def is_truncated(self) -> bool:
+        """Whether it has limits, or a factor that looks like a truncation's normaliser."""
+        return bool(self.limits) or any(
+            each.densities and not each.variates and not each.inputs & self.outcomes
+            for each in self.likelihood_factors
+        )
+
+    def is_outcome_factor(self, factor: Factor) -> bool:
         """Whether the term reads outcomes and no parameter, as a Jacobian does."""
-        is_free = not term.densities and not term.inputs & self.terms.flow.parameters.keys()
-        return is_free and bool(term.inputs & self.outcomes)
+        is_free = (
+            not factor.densities and not factor.inputs & self.factorisation.flow.parameters.keys()
+        )
+        return is_free and bool(factor.inputs & self.outcomes)
 
     @cached_property
-    def prior_terms(self) -> list[Term]:
-        return [x for x in self.terms.all if x.role == "prior" or self.is_of_fixed_data(x)]
-
-    @cached_property
-    def likelihood_terms(self) -> list[Term]:
-        own = (term for term in self.terms.all if term not in self.prior_terms)
+    def likelihood_factors(self) -> list[Factor]:
+        own = (
+            factor
+            for factor in self.factorisation.factors
+            if factor not in self.factorisation.prior_factors
+        )
         return [x for x in own if not (self.ignores_factors and self.is_outcome_factor(x))]
 
     @cached_property
     def likelihood(self) -> Program:
-        return self._with_only(self.likelihood_terms)
+        return pruned(self.factorisation.keeping(self.likelihood_factors))
 
     @cached_property
     def untraced(self) -> set[str]:
         """The transformed parameters that `likelihood` gets wrong, as it does brms's `lprior`."""
-        removed = [term for term in self.terms.all if term not in self.likelihood_terms]
-        return self.terms.variables_holding(removed)
+        removed = [
+            factor for factor in self.factorisation.factors if factor not in self.likelihood_factors
+        ]
+        return self.factorisation.variables_holding(removed)
 
     @property
     def prior(self) -> Program:
         """The program without the outcomes' likelihood. Any density of fixed data stays."""
-        program = self._with_only(self.prior_terms)
+        program = pruned(self.factorisation.prior)
         flow = Flow(program.syntax)  # The observed outcome must not restrict the parameters.
         return pruned(
             without_bounds(
                 program, "transformed parameters", lambda x, _: bool(flow.inputs(x) & self.outcomes)
             )
         )
-
-    def _with_only(self, kept: list[Term]) -> Program:
-        others = (term.replaced("0.0") for term in self.terms.all if term not in kept)
-        return pruned(self.terms.program.edited(others))
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves out the cached trees, which may be too deep to pickle."""
@@ -114,28 +131,28 @@ class Reading:
         """`at` is an offset in the likelihood. The default is its first statement."""
         if at is not None:
             return Obstacle(why, self.likelihood.place_at(at))
-        return Obstacle(why, self.terms.place([*self.likelihood_terms, *self.terms.all][0]))
+        return Obstacle(why, [*self.likelihood_factors, *self.factorisation.factors][0].place)
 
 
 @lru_cache(maxsize=32)
-def _terms(source: Program, outcomes: frozenset[str], guess: Role) -> Terms:
+def _simulating(source: Program, outcomes: frozenset[str], guess: Role) -> Factorisation:
     # A bound such as `upper=min(rt)` only says where the likelihood is zero. Lint checks that.
     flow = Flow(source.syntax)
     program = without_bounds(source, "parameters", lambda _, x: bool(flow.inputs(x) & outcomes))
-    return Terms(program, Hints(outcomes, outcomes, guess))
+    return Factorisation(program, guess=guess).simulating(outcomes)
 
 
 class Outcomes:
-    """Draws the outcomes of a reading. The other data, and the values that are `held`, stay."""
+    """Draws the outcomes of a reading. The other data stay."""
 
-    def __init__(self, reading: Reading, data: Data, held: Mapping[str, Bools] = {}) -> None:
-        self.reading, self.data, self._held = reading, data, held
+    def __init__(self, reading: Reading, data: Data) -> None:
+        self.reading, self.data = reading, data
 
     @cached_property
     def tracer(self) -> Tracer:
         reading = self.reading
         tracer = Tracer(
-            reading.likelihood, self.data, reading.outcomes, self._held, dict(reading.complements)
+            reading.likelihood, self.data, reading.outcomes, reading.held, dict(reading.complements)
         )
         for each in tracer.elements if reading.ignores_bounds else ():
             each.lower, each.upper = -np.inf, np.inf
@@ -156,18 +173,10 @@ class Outcomes:
         try:
             return self.tracer.trace(parameters)
         except Rejected:
-            raise Impossible(INVALID) from None
+            raise Impossible(Failure.INVALID) from None
 
     def draw(self, trace: Trace, rng: np.random.Generator, *, measures: bool = False) -> Sample:
         sample = draw(self.tracer, trace, rng, replace(self.reading.settings, measures=measures))
         for name, outcome in self.reading.complements:
             sample.values[name] = self.data[name] + self.data[outcome] - sample.values[outcome]
         return sample
-
-
-def log_density(tracer: Tracer, trace: Trace, values: Data) -> float:
-    known: dict[Node, Any] = {}
-    for name, unknowns in tracer.unknowns.items():
-        known |= zip(unknowns.flat, np.ravel(values[name]).astype(float), strict=True)
-    with np.errstate(all="ignore"):
-        return trace.constant + sum(x.weight * value_of(x.node, known) for x in trace.terms)

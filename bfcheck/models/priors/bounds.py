@@ -5,7 +5,6 @@ import math
 from bfcheck.base.arrays import Data
 from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.families.family import Argument, Family
-from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.language.expressions import Expression, structure, unparse, walk
 from bfcheck.stan.language.sizes import evaluate, evaluate_angle
 from bfcheck.stan.language.syntax import Declaration
@@ -21,15 +20,6 @@ def uses_container(*expressions: Expression) -> bool:
 def is_centred(density: Density, data: Data, at: float | None = 0) -> bool:
     centre = 0 if density.family == "std_normal" else evaluate(density.centre, data)
     return at is not None and centre == at
-
-
-def cutting_sides(declaration: Declaration, family: str, data: Data) -> list[str]:
-    """As `sides_cut`, for a caller that has only the family's name."""
-    if family in ("uniform", "pareto", "von_mises"):
-        return []
-    limits = FAMILIES.get(family, Family()).limits
-    values = {side: evaluate(each, data) for side, each in declaration.bounds.items()}
-    return [side for side, value in values.items() if value is None or value != limits.get(side)]
 
 
 def sides_cut(declaration: Declaration, density: Density | None, data: Data) -> list[str]:
@@ -63,6 +53,12 @@ def _cuts(side: str, bound: Expression, density: Density, family: Family, data: 
     return value > limit if side == "lower" else value < limit
 
 
+def is_halved(declaration: Declaration, density: Density, data: Data) -> bool:
+    """Whether one bound cuts a symmetric density, at its centre."""
+    limits = [declaration.bounds[side] for side in sides_cut(declaration, density, data)]
+    return len(limits) == 1 and is_centred(density, data, evaluate(limits[0], data))
+
+
 def normaliser_of(
     declaration: Declaration, density: Density, data: Data, arguments: str | None = None
 ) -> str | None:
@@ -87,7 +83,7 @@ def normaliser_of(
     if len(cutting) == 2:
         lcdfs = ", ".join(f"{density.family}_lcdf{calls[side]}" for side in ("upper", "lower"))
         return f"-{times}log_diff_exp({lcdfs})" if is_alike else None
-    if is_centred(density, data, evaluate(declaration.bounds[cutting[0]], data)):
+    if is_halved(declaration, density, data):
         return f"{times}log(2)"
     # With array arguments, the CDF sums over the elements by itself.
     suffix = "lccdf" if cutting == ["lower"] else "lcdf"

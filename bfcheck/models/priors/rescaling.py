@@ -7,8 +7,8 @@ from bfcheck.models.priors.bounds import normaliser_of, sides_cut
 from bfcheck.models.priors.stated import Part, Priors, Stated
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.densities import Density
+from bfcheck.stan.factors.factor import SCALE_FACTOR
 from bfcheck.stan.factors.support import restricted_parameters, unbounded_scales
-from bfcheck.stan.factors.terms import SCALE_FACTOR
 from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.language.expressions import Expression, structure, unparse
 from bfcheck.stan.language.program import Edit
@@ -69,7 +69,7 @@ def _stated(priors: Priors, parts: Sequence[Part]) -> list[Stated]:
 def rescaled(priors: Priors, parts: Sequence[Part]) -> Rescaled:
     """A prior that its bounds cut off keeps the mass that it had, whatever normalised it."""
     source = priors.model.source.edited(_separated(priors, parts))
-    priors = Priors(priors.model.rewritten(source), priors.data, priors.hints)
+    priors = Priors(priors.model.rewritten(source), priors.data)
     edits, uncorrected = [], []
     for stated in _stated(priors, parts):
         density, factor = stated.density, SCALE_FACTOR
@@ -139,7 +139,10 @@ def _scaled_arguments(density: Density, factor: str) -> Iterator[str]:
 
 def _sum(priors: Priors, density: Density, pieces: Sequence[str]) -> str:
     """Returns what takes the density's place. Without brackets, lint can tell the pieces apart."""
-    is_summand = any(term.plain and term.plain.node is density.node for term in priors.terms.all)
+    is_summand = any(
+        factor.plain and factor.plain.node is density.node
+        for factor in priors.factorisation.factors
+    )
     return " + ".join(pieces) if is_summand else f"({' + '.join(pieces)})"
 
 
@@ -160,8 +163,8 @@ def _correction(priors: Priors, parameter: str, density: Density, arguments: str
     old, new = (normaliser_of(declaration, density, priors.data, x) for x in (None, arguments))
     if old == new:
         return "" if old else None
-    terms = priors.terms
-    mixtures = [x for x in terms.all if density in x.densities and terms.is_mixture(x)]
+    factorisation = priors.factorisation
+    mixtures = [x for x in factorisation.factors if density in x.densities and x.is_mixture]
     if not all(any(each.is_cumulative for each in x.densities) for x in mixtures):
         return None  # It is cut off as a whole, and its weights must stay.
     # A normaliser that varies with other parameters would change a prior that has none.
@@ -176,9 +179,10 @@ def _has_varying_normaliser(priors: Priors, parameter: str, density: Density) ->
     limits = flow.parameters[parameter].bounds.values()
     others = flow.inputs(*density.arguments, *limits) & flow.parameters.keys()
     return any(
-        term.inputs & others and (not term.variates or any(x.is_cumulative for x in term.densities))
-        for term in priors.terms.all
-        if term.role != "likelihood"
+        factor.inputs & others
+        and (not factor.variates or any(x.is_cumulative for x in factor.densities))
+        for factor in priors.factorisation.factors
+        if factor.role != "likelihood"
     )
 
 
@@ -189,7 +193,9 @@ def _mass(priors: Priors, parts: Sequence[Part], uncorrected: list[Density]) -> 
     cut = densities if is_restricted else uncorrected if declaration.bounds else []
     if any(_has_varying_normaliser(priors, name, each) for each in cut):
         return "lost"
-    others = (x for x in priors.terms.all if x.role != "likelihood" and name in x.inputs)
-    is_plain = all(term.plain for term in others) and all(len(priors.on(x)) == 1 for x in parts)
-    is_cut = is_restricted or uncorrected or name in unbounded_scales(priors.terms)
+    others = (
+        x for x in priors.factorisation.factors if x.role != "likelihood" and name in x.inputs
+    )
+    is_plain = all(factor.plain for factor in others) and all(len(priors.on(x)) == 1 for x in parts)
+    is_cut = is_restricted or uncorrected or name in unbounded_scales(priors.factorisation)
     return "kept" if is_plain and not is_cut else "measure"

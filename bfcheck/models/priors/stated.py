@@ -9,19 +9,18 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.base.disk import sha256
 from bfcheck.base.text import listed
-from bfcheck.models.priors.bounds import cutting_sides
+from bfcheck.models.priors.bounds import sides_cut
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.brms.code import coefficient_key
-from bfcheck.stan.factors.densities import Density, densities_in
-from bfcheck.stan.factors.terms import Hints, Terms
+from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.language import expressions as tree
-from bfcheck.stan.language.expressions import Expression, Name, Node, unparse
-from bfcheck.stan.language.flow import parts_read
+from bfcheck.stan.language.expressions import Expression, Node, unparse
 from bfcheck.stan.language.sizes import evaluate, shape_of
 from bfcheck.stan.language.syntax import Statement, Tilde
 
 _BRMS_VECTOR = re.compile(r"(b|bs|bsp|sd)(_\w+)?")
 """The vectors of a brms program in which each element is a term of the formula."""
+_STANDARD_NORMAL = (("std_normal",), ("normal", 0, 1))
 _SIDES = {"lower": "above", "upper": "below"}
 
 
@@ -49,10 +48,10 @@ class Stated(NamedTuple):
 
 
 class Priors:
-    def __init__(self, model: StanModel, data: Data, hints: Hints) -> None:
-        self.model, self.data, self.hints = model, data, hints
-        self.terms = Terms(model.source, hints)
-        self.flow = self.terms.flow
+    def __init__(self, model: StanModel, data: Data) -> None:
+        self.model, self.data = model, data
+        self.factorisation = model.factorisation
+        self.flow = self.factorisation.flow
 
     def shape(self, parameter: str) -> tuple[int | None, ...]:
         return shape_of(self.flow.parameters[parameter], self.data)
@@ -61,15 +60,6 @@ class Priors:
         """Returns None for anything but a vector, or an array of reals, whose size is known."""
         shape = self.shape(parameter)
         return shape[0] if len(shape) == 1 else None
-
-    def depends_on(self, name: str) -> bool:
-        """Whether the density can change with this variable of the data."""
-        flow = self.flow
-        rejections = (
-            x for y in flow.statements if y.keyword == "reject" for x in flow.conditions(y)
-        )
-        others = flow.inputs(*flow.parameters.values(), *rejections) | flow.sizes()
-        return name in others or any(name in term.inputs for term in self.terms.all)
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -98,38 +88,22 @@ class Priors:
             return found
         match = re.fullmatch(r"(\w+)\[(\d{1,9})\]", name)
         if match and match[1] in self.flow.parameters:
-            is_there = 1 <= int(match[2]) <= (self.length(match[1]) or 0)
-            return [Part(match[1], int(match[2]))] * is_there
+            part = Part(match[1], int(match[2]))
+            return [part] if 1 <= int(match[2]) <= (self.length(part.parameter) or 0) else []
         return []
 
     def on(self, part: Part) -> list[Stated]:
         """Returns the densities of this part. A mixture has several, and a flat prior none."""
-        own = self._stated.get(part.parameter, [])
-        return [x for x in own if not part.element or not x.elements or part.element in x.elements]
-
-    @cached_property
-    def _stated(self) -> dict[str, list[Stated]]:
-        priors = [
-            (density, statement, self._parameters_in(density.variate))
-            for statement in self.flow.statements
-            for density in densities_in(statement)
-            if not density.is_cumulative
-            and self.terms.variates.role_of(density.variate)[0] == "prior"
+        own = (
+            Stated(density, statement, self._elements(density, part.parameter))
+            for density, statement in self.factorisation.priors[part.parameter]
+        )
+        return [
+            each
+            for each in own
+            if each.elements != []
+            if not part.element or not each.elements or part.element in each.elements
         ]
-        alone = {names[0] for _, _, names in priors if len(names) == 1}
-        found: dict[str, list[Stated]] = {}
-        for density, statement, names in priors:
-            # A density of `mu / sigma` is the prior of `mu`, unless that has another.
-            name = next((each for each in names if each not in alone), names[0])
-            elements = self._elements(density, name)
-            if elements != []:
-                found.setdefault(name, []).append(Stated(density, statement, elements))
-        return found
-
-    def _parameters_in(self, variate: Expression) -> list[str]:
-        nodes = parts_read(*self.flow.dependencies(variate, values_only=True), values_only=True)
-        used = (each.variable for each in nodes if isinstance(each, Name) and each.variable)
-        return list(dict.fromkeys(each.name for each in used if each.origin == "parameters"))
 
     def _elements(self, density: Density, name: str) -> list[int] | None:
         indices, length = density.indices_into(name), self.length(name)
@@ -142,8 +116,8 @@ class Priors:
             index = counter.value
         values = [evaluate(each, self.data) for each in index.operands]
         if isinstance(index, tree.Range):
-            ends = [1] * index.label.startswith(":") + values + [length] * index.label.endswith(":")
-            first, last = ends
+            first = 1 if index.label.startswith(":") else values[0]
+            last = length if index.label.endswith(":") else values[-1]
             return None if first is None or last is None else [*range(int(first), int(last) + 1)]
         if not isinstance(index, tree.Collection):
             values = [evaluate(index, self.data)]
@@ -160,7 +134,10 @@ class Priors:
         ]
         pieces = list(dict.fromkeys(pieces))
         mixed = [
-            x for term in self.terms.all if self.terms.is_mixture(term) for x in term.densities
+            x
+            for factor in self.factorisation.factors
+            if factor.is_mixture
+            for x in factor.densities
         ]
         if any(each.density in mixed for each in stated):
             pieces = [f"a mixture of {listed(pieces)}"]
@@ -169,18 +146,30 @@ class Priors:
         ):
             pieces = [" or ".join(pieces)]
         pieces += [
-            f"target {'-' if term.is_subtracted else '+'}= {unparse(term.node)}"
-            for term in self.terms.having("prior")
-            if part.parameter in term.inputs and not term.densities
+            f"target {'-' if factor.is_subtracted else '+'}= {unparse(factor.node)}"
+            for factor in self.factorisation.having("prior")
+            if part.parameter in factor.inputs and not factor.densities
         ]
         text = " with ".join(dict.fromkeys(pieces)) or "flat"
-        sides = cutting_sides(declaration, stated[0].density.family if stated else "", self.data)
+        sides = sides_cut(declaration, stated[0].density if stated else None, self.data)
         limits = {side: declaration.bounds[side] for side in sides}
         for node in (each.density.node for each in stated):
             limits |= node.truncation if isinstance(node, Tilde) else {}
         cut = [f"{_SIDES[side]} {self._value(each)}" for side, each in limits.items()]
-        order = ["in order"] * declaration.base.endswith("ordered")
+        order = ["in order"] if declaration.base.endswith("ordered") else []
         return ", ".join([text, *filter(None, [" and ".join(cut)]), *order])
+
+    def is_standard_normal(self, part: Part) -> bool:
+        """Whether its whole prior is that, with no bound, order or other factor."""
+        declaration, densities = self.flow.parameters[part.parameter], self.on(part)
+        factors = (x for x in self.factorisation.having("prior") if part.parameter in x.inputs)
+        if not densities or declaration.bounds or declaration.base.endswith("ordered"):
+            return False
+        return all(each.densities and not each.is_mixture for each in factors) and all(
+            (x.family, *(evaluate(each, self.data) for each in x.arguments)) in _STANDARD_NORMAL
+            and x.indices_into(part.parameter) is not None
+            for x, _, _ in densities
+        )
 
     def distribution(self, density: Density, *, with_variate: bool) -> str:
         text = f"{density.family}({', '.join(map(self._value, density.arguments))})"

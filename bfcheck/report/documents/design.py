@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bfcheck.base.text import assigned
-from bfcheck.records.design import LEVEL, POWER, Comparison, DesignPoint, DesignResult, series_along
+from bfcheck.records.design import LEVEL, POWER, Contrast, DesignPoint, DesignResult, series_along
 from bfcheck.records.result import Interval
 from bfcheck.records.wording import chance_text, size_text
 from bfcheck.report.document import Document, Figure, Section, Table
@@ -63,7 +63,7 @@ def _is_key(mark: Mark) -> bool:
     )
 
 
-def _chances(result: DesignResult, comparison: Comparison) -> Table:
+def _chances(result: DesignResult, comparison: Contrast) -> Table:
     names, rows = list(result.designs[0].values), []
     outcomes = [x for point in result.designs for x in point.by_true_model.values()]
     counts, caption = {}, ""
@@ -92,7 +92,7 @@ def _chances(result: DesignResult, comparison: Comparison) -> Table:
     return Table(title, columns, rows, caption, range(1, len(columns)))
 
 
-def _title(result: DesignResult, comparison: Comparison) -> str:
+def _title(result: DesignResult, comparison: Contrast) -> str:
     return {
         "all": "Evidence for the true model",
         "pair": f"{comparison.name} against {result.models[0]} alone",
@@ -174,7 +174,7 @@ def _by_comparison(result: DesignResult, points: list[DesignPoint], axis: str) -
             yield _along(_title(result, comparison), points, axis, lines)
 
 
-def _of_one_design(result: DesignResult, comparison: Comparison) -> Plot:
+def _of_one_design(result: DesignResult, comparison: Contrast) -> Plot:
     outcomes, marks = result.designs[0].outcomes[comparison], []
     for shift, (kind, style) in zip((-0.15, 0, 0.15), _KINDS.items(), strict=True):
         shares = [getattr(each, kind) for each in outcomes.values()]

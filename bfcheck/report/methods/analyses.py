@@ -17,8 +17,6 @@ from bfcheck.report.methods.common import (
     software,
 )
 
-_UNCHECKED = ("not checked", "was not run", "too noisy", "could not be")
-
 
 def _ending(
     result: BayesFactorResult | SensitivityResult | DesignResult, setting: Setting
@@ -30,10 +28,8 @@ def _ending(
         )
     elif source.estimator in ("function", "command"):
         return [software(source)]
-    elif any(words in note for note in result.notes for words in _UNCHECKED):
-        outcome = (
-            "No check put the result in doubt, though some could not be made, as the notes say."
-        )
+    elif result.notes:
+        outcome = "No check put the result in doubt. The notes name any that could not be made."
     else:
         outcome = "No check put the result in doubt."
     return [outcome, software(source)]

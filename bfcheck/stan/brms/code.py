@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bfcheck.base.disk import sha256
+from bfcheck.stan.brms.info import RESPONSE
 from bfcheck.stan.language.coordinates import element_of
 from bfcheck.stan.language.expressions import Node, Operation, unparse, variables_in, walk
 from bfcheck.stan.language.program import Edit, Program
@@ -62,7 +63,7 @@ def special_features(program: Program) -> list[str]:
 def with_bounded_categories(program: Program) -> Program:
     """Declares the range of a sequential ordinal response, which is slow to find by trial."""
     declared = program.syntax.declared("data")
-    response, count = declared.get("Y"), declared.get("nthres")
+    response, count = declared.get(RESPONSE), declared.get("nthres")
     if not (response and count and not count.dims and _SEQUENTIAL.search(program.text)):
         return program
     bounded = "int<lower=2> nthres; array[N] int<lower=1, upper=nthres + 1> Y;"

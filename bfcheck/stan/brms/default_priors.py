@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bfcheck.stan.brms.info import BrmsInfo
-from bfcheck.stan.factors.densities import Density, densities_in
-from bfcheck.stan.language.expressions import Name, split_indices, unparse, walk
+from bfcheck.stan.factors.densities import Density
+from bfcheck.stan.factors.factorisation import Factorisation
+from bfcheck.stan.language.expressions import Name, unparse, walk
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.language.syntax import Declaration, flatten
@@ -31,29 +32,29 @@ class OutcomePrior(NamedTuple):
 
 
 def outcome_priors(
-    program: Program, info: BrmsInfo, data: Mapping[str, Any]
+    factorisation: Factorisation, info: BrmsInfo, data: Mapping[str, Any]
 ) -> Iterator[OutcomePrior]:
-    syntax = program.syntax
-    parameters = syntax.declared("parameters")
-    statements = [*syntax.statements("transformed parameters"), *syntax.statements("model")]
-    for density in densities_in(*flatten(statements)):
-        parameter = parameters.get(split_indices(density.variate)[0].label)
-        if not parameter or density.is_cumulative:
-            continue
+    responses = [x for name in factorisation.outcomes for x in _on_each_link(data[name])]
+    stated = [(name, x) for name, own in factorisation.priors.items() for x, _ in own]
+    for name, density in sorted(stated, key=lambda each: each[1].node.start):
+        parameter = factorisation.flow.parameters[name]
         written = f"{density.family}({unparse(*density.arguments)})"
         numbers = [evaluate(each, {}) for each in density.arguments]
         if (limit := _fixed_limit(parameter)) is not None:
             upper = float(f"{limit:.1g}")
             shown = written.replace(_literal(limit), f"{limit:.3g}")
-            shown += " with an upper bound" * (shown == written)
+            if shown == written:
+                shown += " with an upper bound"
             suggestion = written.replace(_literal(limit), f"{upper:g}")
             source = f"smallest value, {limit:.3g}"
             yield OutcomePrior(density, parameter, shown, source, suggestion, upper)
         elif density.family == "student_t" and numbers[0] == 3 and None not in numbers:
             location, scale = (float(each or 0) for each in numbers[1:])
-            parts = ["median"] * bool(location) + ["spread"] * (scale != _LEAST_SCALE)
+            parts = ["median"] if location else []
+            if scale != _LEAST_SCALE:
+                parts.append("spread")
             if info.default_priors is None:
-                is_default = any(_has_statistics(x, location, scale) for x in _responses(data))
+                is_default = any(_has_statistics(x, location, scale) for x in responses)
             else:
                 is_default = written in info.default_priors
             if parts and is_default:
@@ -62,14 +63,13 @@ def outcome_priors(
                 yield OutcomePrior(density, parameter, written, " and ".join(parts), suggestion)
 
 
-def _responses(data: Mapping[str, Any]) -> Iterator[Any]:
-    """Yields each response on the scale of each link for which brms looks at it."""
-    for name in (each for each in data if re.fullmatch(r"Y(_\w+)?", each)):
-        values = np.ravel(data[name]).astype(float)
-        nonzero = np.where(values == 0, 0.1, values)
-        with np.errstate(all="ignore"):
-            linked = [values, np.log(nonzero), 1 / nonzero, nonzero**-2, np.sqrt(values)]
-        yield from (each for each in linked if each.size and np.isfinite(each).all())
+def _on_each_link(response: Any) -> list[Any]:
+    """Returns the response on the scale of each link for which brms looks at it."""
+    values = np.ravel(response).astype(float)
+    nonzero = np.where(values == 0, 0.1, values)
+    with np.errstate(all="ignore"):
+        linked = [values, np.log(nonzero), 1 / nonzero, nonzero**-2, np.sqrt(values)]
+    return [each for each in linked if each.size and np.isfinite(each).all()]
 
 
 def _has_statistics(values: Any, location: float, scale: float) -> bool:

@@ -10,6 +10,8 @@ import numpy as np
 from bfcheck.base.arrays import Variables
 from bfcheck.records.base import Record
 
+RESPONSE = "Y"
+"""What brms calls the outcome of a model that has one."""
 _GROUP_LEVEL = {"z": "z", "L": "cor"}
 """The stems of the variables that go with `sd_1`, and what each is called in a report."""
 _R_NAME = re.compile(r"[A-Za-z][\w.]*", re.ASCII)
@@ -88,7 +90,7 @@ class BrmsInfo(Record):
 
     def labels_of(self, name: str) -> list[str]:
         """Returns the user's names for a variable or an element. A vector may have several."""
-        if name == "Y" and self.response:
+        if name == RESPONSE and self.response:
             return [self.response]
         terms = self.terms_of(name)
         if terms and terms[0].kind == "sd":

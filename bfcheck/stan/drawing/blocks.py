@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfcheck.stan.tracing.distributions import Distribution
-from bfcheck.stan.tracing.execution import Term
+from bfcheck.stan.tracing.distributions import ScalarDensity
+from bfcheck.stan.tracing.execution import TracedTerm
 from bfcheck.stan.tracing.graph import (
-    Node,
+    GraphNode,
     Unknown,
     Untraceable,
     fold,
@@ -29,25 +29,25 @@ class Block:
     """Unknowns that are drawn together, given all others that their terms read."""
 
     unknowns: list[Unknown]
-    terms: list[Term]
+    terms: list[TracedTerm]
 
 
-class Variates:
+class VariateFinder:
     """Finds the unknowns to which a node applies one of Stan's densities."""
 
     def __init__(self) -> None:
-        self._known: dict[Node, tuple[Unknown, ...]] = {}
+        self._known: dict[GraphNode, tuple[Unknown, ...]] = {}
 
-    def __call__(self, node: Node) -> tuple[Unknown, ...]:
-        if isinstance(getattr(node, "function", None), Distribution | Joint):
+    def __call__(self, node: GraphNode) -> tuple[Unknown, ...]:
+        if isinstance(getattr(node, "function", None), ScalarDensity | Joint):
             return self._own(node)
         return fold(node, self._known, self._own)
 
-    def _own(self, node: Node) -> tuple[Unknown, ...]:
+    def _own(self, node: GraphNode) -> tuple[Unknown, ...]:
         if isinstance(node, Unknown):
             return ()
         function, arguments = node.function, node.arguments
-        if isinstance(function, Distribution | Joint):
+        if isinstance(function, ScalarDensity | Joint):
             return tuple(dict.fromkeys(x.latest for x in nodes_among(arguments[: function.size])))
         has_condition = function in (np.where, guarded)
         values = nodes_among(arguments[1:] if has_condition else arguments)
@@ -63,7 +63,9 @@ def _is_listable(unknown: Unknown) -> bool:
     return bool(unknown.choices) or is_short
 
 
-def blocks_of(terms: Sequence[Term], variates: Variates, *, by_repetition: bool) -> list[Block]:
+def blocks_of(
+    terms: Sequence[TracedTerm], variates: VariateFinder, *, by_repetition: bool
+) -> list[Block]:
     """With `by_repetition`, hand-written terms in one pass of a loop go to its last unknown."""
     block_of: dict[Unknown, Block] = {}
     for term, owners in zip(terms, _owners(terms, variates, by_repetition), strict=True):
@@ -82,7 +84,7 @@ def _join(block: Block, unknown: Unknown, block_of: dict[Unknown, Block]) -> Non
 
 
 def _owners(
-    terms: Sequence[Term], variates: Variates, by_repetition: bool
+    terms: Sequence[TracedTerm], variates: VariateFinder, by_repetition: bool
 ) -> Iterator[tuple[Unknown, ...]]:
     """A term with no density of its own, such as a normaliser, may read only earlier values."""
     stated = [variates(term.node) for term in terms]
@@ -103,7 +105,7 @@ def _owners(
 
 
 def with_choices_joined(
-    blocks: list[Block], unknowns: Sequence[Unknown], variates: Variates
+    blocks: list[Block], unknowns: Sequence[Unknown], variates: VariateFinder
 ) -> list[Block]:
     """Joins each choice that has no density of its own to the first block that reads it.
 
@@ -116,7 +118,7 @@ def with_choices_joined(
     if not any(each.comes_last for each in block_of):
         stated |= {each.name for each in block_of}
     waiting = {each for each in unknowns if each.name not in stated and _is_listable(each)}
-    seen: set[Node] = set()
+    seen: set[GraphNode] = set()
     for block in [each for each in blocks if waiting and each.unknowns[0] not in waiting]:
         for node in new_nodes([term.node for term in block.terms], seen):
             if isinstance(node, Unknown) and node in waiting:

@@ -19,7 +19,7 @@ OMITTED_FACTORS: dict[str, tuple[bool, Callable[[Floats], Floats]]] = {
 """Terms of the outcome alone that people leave out of a density, and whether each is for counts."""
 
 
-class Cause(StrEnum):
+class Failure(StrEnum):
     """The common reasons why no value can be drawn."""
 
     OVERFLOW = "the values are too large or too small for a computer to hold"
@@ -29,16 +29,13 @@ class Cause(StrEnum):
     )
 
 
-OVERFLOW, INVALID = Cause.OVERFLOW, Cause.INVALID
-
-
 class Impossible(Exception):
     """No value can be drawn at these parameters. `at` is the offset of the statement."""
 
-    def __init__(self, why: Cause | str, at: int | None = None) -> None:
+    def __init__(self, why: Failure | str, at: int | None = None) -> None:
         super().__init__(why, at)
         self.why, self.at = str(why), at
-        self.cause = why if isinstance(why, Cause) else None
+        self.cause = why if isinstance(why, Failure) else None
 
 
 @dataclass(frozen=True)

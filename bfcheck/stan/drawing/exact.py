@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats
-from bfcheck.stan.drawing.drawn import Cause, Drawn, Impossible, Settings
+from bfcheck.stan.drawing.drawn import Drawn, Failure, Impossible, Settings
 from bfcheck.stan.drawing.formulas import Batch, Domain
 from bfcheck.stan.drawing.inverses import Path, path_to
-from bfcheck.stan.tracing.distributions import Distribution, Tail
+from bfcheck.stan.tracing.distributions import ScalarDensity, Tail
 from bfcheck.stan.tracing.graph import guarded
 from bfcheck.stan.tracing.multivariate import Joint
 
@@ -27,13 +27,13 @@ def exact_way(batch: Batch) -> "Exact | None":
     deciding = [
         (slot, step)
         for slot, step in enumerate(formula.steps, batch.size)
-        if isinstance(step.function, Distribution | Joint | Tail)
+        if isinstance(step.function, ScalarDensity | Joint | Tail)
         or step.function in (np.where, guarded)
     ]
     if len(deciding) != 1:
         return None
     slot, (density, operands) = deciding[0]
-    if slot not in formula.terms or not isinstance(density, Distribution | Joint):
+    if slot not in formula.terms or not isinstance(density, ScalarDensity | Joint):
         return None
     term, is_discrete = formula.terms.index(slot), density.family.is_discrete
     if not density.draw or (batch.weights[:, term] != 1).any():
@@ -64,7 +64,7 @@ class Exact:
     def __init__(
         self,
         batch: Batch,
-        density: Distribution | Joint,
+        density: ScalarDensity | Joint,
         term: int,
         paths: list[Path],
         arguments: tuple[int, ...],
@@ -109,7 +109,7 @@ class Exact:
         """Returns a draw of the distribution itself, as [block, element]."""
         density, arguments = self._density, self._arguments
         if not np.isfinite(arguments).all():
-            raise Impossible(Cause.OVERFLOW)
+            raise Impossible(Failure.OVERFLOW)
         if isinstance(density, Joint):
             # Each use of a joint density is a function of its own, so its batch has one block.
             variates = density.draw(rng, *(each[0] for each in arguments))[np.newaxis]
@@ -118,9 +118,9 @@ class Exact:
             variates = np.asarray(density.draw(rng, *arguments), float)[:, np.newaxis]
         else:
             may_have_underflowed = not np.all(arguments)
-            raise Impossible(Cause.OVERFLOW if may_have_underflowed else Cause.INVALID)
+            raise Impossible(Failure.OVERFLOW if may_have_underflowed else Failure.INVALID)
         if not np.isfinite(density(*variates.T, *arguments)).all():
-            raise Impossible(Cause.INVALID if np.isnan(variates).any() else Cause.OVERFLOW)
+            raise Impossible(Failure.INVALID if np.isnan(variates).any() else Failure.OVERFLOW)
         return variates
 
     def _solved(self, variates: list[Any]) -> Floats:

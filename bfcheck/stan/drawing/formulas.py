@@ -12,7 +12,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats, Ints
 from bfcheck.stan.drawing.blocks import Block
-from bfcheck.stan.tracing.graph import Node, Unknown, guarded, nodes_among
+from bfcheck.stan.tracing.graph import GraphNode, Unknown, guarded, nodes_among
 
 
 class FormulaStep(NamedTuple):
@@ -46,18 +46,18 @@ class Row(NamedTuple):
 
 
 def formula_of(
-    block: Block, values: dict[Node, Any], undrawn: Collection[Unknown]
+    block: Block, values: dict[GraphNode, Any], undrawn: Collection[Unknown]
 ) -> tuple[Formula, Row] | Unknown:
     """Returns the formula, or an unknown that must be drawn first. It adds to the `values`."""
-    slots: dict[Node, int] = {each: at for at, each in enumerate(block.unknowns)}
+    slots: dict[GraphNode, int] = {each: at for at, each in enumerate(block.unknowns)}
     steps: list[FormulaStep] = []
     constants: list[float] = []
 
     def number(value: Any) -> Any:
-        return values.get(value, np.nan) if isinstance(value, Node) else value
+        return values.get(value, np.nan) if isinstance(value, GraphNode) else value
 
     def slot(value: Any) -> int:
-        if isinstance(value, Node) and value in slots:
+        if isinstance(value, GraphNode) and value in slots:
             return slots[value]
         constants.append(number(value))
         return -len(constants)
@@ -79,7 +79,7 @@ def formula_of(
             values[node] = node.function(*map(number, node.arguments))
         elif node.function in (np.where, guarded) and node.arguments[0] not in slots:
             taken = [*node.arguments, 0.0][1 if number(node.arguments[0]) else 2]
-            if isinstance(taken, Node) and taken in slots:
+            if isinstance(taken, GraphNode) and taken in slots:
                 slots[node] = slots[taken]
             else:
                 values[node] = number(taken)

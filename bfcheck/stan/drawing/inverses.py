@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from bfcheck.stan.drawing.formulas import Batch
-from bfcheck.stan.tracing.graph import Node, total
+from bfcheck.stan.tracing.graph import GraphNode, total
 
 
 class _Inverse(NamedTuple):
@@ -89,7 +89,7 @@ def path_to(batch: Batch, slot: int, free: Collection[int]) -> Path | None:
     return Path(slot, links) if slot in free else None
 
 
-def can_undo(variate: Node) -> bool:
+def can_undo(variate: GraphNode) -> bool:
     """Whether a node follows from its latest unknown by steps that can be undone."""
     unknown = variate.latest
     while variate is not unknown:

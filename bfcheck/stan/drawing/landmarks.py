@@ -7,7 +7,7 @@ import numpy as np
 from bfcheck.base.arrays import Floats
 from bfcheck.stan.drawing.formulas import Batch
 from bfcheck.stan.drawing.inverses import path_to
-from bfcheck.stan.tracing.distributions import Distribution
+from bfcheck.stan.tracing.distributions import ScalarDensity
 from bfcheck.stan.tracing.operators import COMPARISONS
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -51,7 +51,7 @@ def landmarks_of(batch: Batch, unknown: int, slots: list[Any], size: int) -> Lan
                 operator = _OPERATORS[function]
                 operator = operator if varies[0] else _MIRRORED.get(operator, operator)
                 found.tests.append((operator, values[0]))
-        elif isinstance(function, Distribution) and not any(varies[1:]) and varies[0]:
+        elif isinstance(function, ScalarDensity) and not any(varies[1:]) and varies[0]:
             arguments = np.broadcast_arrays(*(slots[each] for each in read[1:]))
             found.edges.extend(solved(read[0], *function.support(*arguments)))
             if function.draw and np.all(function.is_valid(*arguments) & np.isfinite(arguments)):

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.stan.drawing.blocks import Block, Variates
-from bfcheck.stan.drawing.drawn import Cause, Impossible
+from bfcheck.stan.drawing.blocks import Block, VariateFinder
+from bfcheck.stan.drawing.drawn import Failure, Impossible
 from bfcheck.stan.families.numerics import log_sum_exp
-from bfcheck.stan.tracing.execution import Term
-from bfcheck.stan.tracing.graph import Node, Unknown, summands
+from bfcheck.stan.tracing.execution import TracedTerm
+from bfcheck.stan.tracing.graph import GraphNode, Unknown, summands
 
 
 class _Component(NamedTuple):
     constant: float
     blocks: list[Block]
-    mixtures: list[Node]
+    mixtures: list[GraphNode]
 
 
 class _Mixture(NamedTuple):
@@ -29,18 +29,18 @@ class _Mixture(NamedTuple):
     """The number of the unknowns that every component covers, and a hash of which they are."""
 
 
-def _is_mixture(node: Node, weight: float) -> bool:
+def _is_mixture(node: GraphNode, weight: float) -> bool:
     return weight == 1 and getattr(node, "function", None) is log_sum_exp
 
 
 class Mixtures:
     """Of the terms, `others` are those that are no such mixture and are drawn as they stand."""
 
-    def __init__(self, terms: Sequence[Term], variates: Variates) -> None:
+    def __init__(self, terms: Sequence[TracedTerm], variates: VariateFinder) -> None:
         self._variates = variates
-        self._read: dict[Node, _Mixture | None] = {}
-        self._order: list[Node] = []
-        covered: dict[Node, set[Unknown]] = {}
+        self._read: dict[GraphNode, _Mixture | None] = {}
+        self._order: list[GraphNode] = []
+        covered: dict[GraphNode, set[Unknown]] = {}
         for term in terms:
             if _is_mixture(term.node, term.weight) and (unknowns := self._covered_by(term)):
                 covered[term.node] = unknowns
@@ -55,10 +55,10 @@ class Mixtures:
         self.offsets = {term.at for term in terms if term.node in roots}
         """Those of the mixtures' statements in the program's text."""
 
-    def _owners(self, node: Node) -> tuple[Unknown, ...]:
+    def _owners(self, node: GraphNode) -> tuple[Unknown, ...]:
         return self._variates(node) or (node.latest,)
 
-    def _covered_by(self, term: Term) -> set[Unknown]:
+    def _covered_by(self, term: TracedTerm) -> set[Unknown]:
         """Returns the unknowns of a mixture, unless its components differ in them."""
         pending, parts = [term.node], {}
         while pending:
@@ -66,7 +66,7 @@ class Mixtures:
                 continue
             if node not in parts:
                 parts[node] = [
-                    summands(each) if isinstance(each, Node) else (each, {})
+                    summands(each) if isinstance(each, GraphNode) else (each, {})
                     for each in node.arguments
                 ]
                 inner = (x for _, each in parts[node] for x in each if _is_mixture(x, each[x]))
@@ -82,7 +82,9 @@ class Mixtures:
         # An unknown with no density here may only decide the weights.
         return unknowns if len(unknowns) == mixture.size and stated in (set(), unknowns) else set()
 
-    def _mixture(self, parts: list[tuple[float, dict[Node, float]]], like: Term) -> _Mixture | None:
+    def _mixture(
+        self, parts: list[tuple[float, dict[GraphNode, float]]], like: TracedTerm
+    ) -> _Mixture | None:
         components, covers = [], set()
         for constant, weights in parts:
             if constant == -np.inf:
@@ -103,12 +105,12 @@ class Mixtures:
             components.append(_Component(constant, list(blocks.values()), list(inner)))
         return _Mixture(components, *covers.pop()) if len(covers) == 1 else None
 
-    def _components(self, node: Node) -> list[_Component]:
+    def _components(self, node: GraphNode) -> list[_Component]:
         mixture = self._read[node]
         assert mixture
         return mixture.components
 
-    def _below(self, roots: list[Node]) -> dict[Node, None]:
+    def _below(self, roots: list[GraphNode]) -> dict[GraphNode, None]:
         found, pending = dict.fromkeys(roots), list(roots)
         while pending:
             for component in self._components(pending.pop()):
@@ -116,17 +118,17 @@ class Mixtures:
                 found |= dict.fromkeys(new)
         return found
 
-    def _blocks(self, roots: list[Node]) -> Iterator[Block]:
+    def _blocks(self, roots: list[GraphNode]) -> Iterator[Block]:
         for node in self._below(roots):
             yield from (block for each in self._components(node) for block in each.blocks)
 
     def draw(
         self, rng: np.random.Generator, masses_of: Callable[[list[Block]], dict[Block, float]]
-    ) -> tuple[list[Term], float]:
+    ) -> tuple[list[TracedTerm], float]:
         """Returns the terms of the drawn components, and the log mass that they leave out."""
         used, masses = self._below(self._roots), masses_of(list(self._blocks(self._roots)))
-        shares: dict[Node, list[float]] = {}
-        totals: dict[Node, float] = {}
+        shares: dict[GraphNode, list[float]] = {}
+        totals: dict[GraphNode, float] = {}
         for node in (each for each in self._order if each in used):
             shares[node] = [
                 constant + sum(masses[x] for x in blocks) + sum(totals[x] for x in inner)
@@ -135,7 +137,7 @@ class Mixtures:
             totals[node] = log_sum_exp(*shares[node])
         log_mass = sum(totals[each] for each in self._roots)
         if not np.isfinite(log_mass):
-            raise Impossible(Cause.OVERFLOW, min(self.offsets))
+            raise Impossible(Failure.OVERFLOW, min(self.offsets))
         terms, pending = [], self._roots[::-1]
         while pending:
             node = pending.pop()

@@ -12,7 +12,7 @@ from bfcheck.stan.drawing.drawn import OMITTED_FACTORS, Drawn, Settings
 from bfcheck.stan.drawing.formulas import Batch
 from bfcheck.stan.drawing.landmarks import Landmarks, landmarks_of
 from bfcheck.stan.drawing.quadrature import Integral, OverIntegers, OverReals
-from bfcheck.stan.tracing.distributions import Distribution
+from bfcheck.stan.tracing.distributions import ScalarDensity
 from bfcheck.stan.tracing.graph import Untraceable, guarded
 
 _MOST_COMBINATIONS = 4096
@@ -33,7 +33,7 @@ class Numerical:
         self._free = free[0] if free else None
         self._combinations = np.array(list(itertools.product(*(x or [np.nan] for x in options))))
         self.has_density = any(
-            isinstance(function, Distribution) and slots[0] >= 0
+            isinstance(function, ScalarDensity) and slots[0] >= 0
             for function, slots in batch.formula.steps
         )
         self._guards = self._conditions() if self.has_density and not settings.is_literal else []

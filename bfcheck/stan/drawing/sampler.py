@@ -11,21 +11,21 @@ from typing import Any
 import numpy as np
 
 from bfcheck.base.arrays import Data
-from bfcheck.stan.drawing.blocks import Block, Variates, blocks_of, with_choices_joined
-from bfcheck.stan.drawing.drawn import Cause, Drawn, Impossible, Settings
+from bfcheck.stan.drawing.blocks import Block, VariateFinder, blocks_of, with_choices_joined
+from bfcheck.stan.drawing.drawn import Drawn, Failure, Impossible, Settings
 from bfcheck.stan.drawing.exact import exact_way
 from bfcheck.stan.drawing.formulas import Batch, Formula, Row, formula_of
 from bfcheck.stan.drawing.mixtures import Mixtures
 from bfcheck.stan.drawing.numerical import Numerical
-from bfcheck.stan.tracing.distributions import Distribution
-from bfcheck.stan.tracing.graph import Node, Unknown, Untraceable
+from bfcheck.stan.tracing.distributions import ScalarDensity
+from bfcheck.stan.tracing.graph import GraphNode, Unknown, Untraceable
 from bfcheck.stan.tracing.tracer import Trace, Tracer
 
 _LARGEST_INT = 2**31 - 1
 _LARGEST_REAL = 1e150
 """Any density squares a larger value, and overflows."""
 _LARGEST_ERROR = 0.05
-UNSETTLED = Cause.UNSETTLED
+UNSETTLED = Failure.UNSETTLED
 
 
 @dataclass
@@ -54,11 +54,11 @@ def draw(tracer: Tracer, trace: Trace, rng: np.random.Generator, settings: Setti
 class _Drawing:
     def __init__(self, tracer: Tracer, rng: np.random.Generator, settings: Settings) -> None:
         self._tracer, self._rng, self._settings = tracer, rng, settings
-        self._values: dict[Node, Any] = {}
+        self._values: dict[GraphNode, Any] = {}
         self._sample, self._mixed = Sample(), set[int]()
 
     def sample(self, trace: Trace) -> Sample:
-        sample, variates = self._sample, Variates()
+        sample, variates = self._sample, VariateFinder()
         mixtures = Mixtures(trace.terms, variates)
         chosen, rest = mixtures.draw(self._rng, self._masses)
         sample.log_mass = trace.constant + rest
@@ -125,14 +125,14 @@ class _Drawing:
     def _record(self, batch: Batch, drawn: Drawn, method: str) -> None:
         sample, first = self._sample, batch.rows[0].block.terms[0].at
         if not (drawn.error < _LARGEST_ERROR).all():
-            raise Impossible(Cause.UNSETTLED, first)
+            raise Impossible(Failure.UNSETTLED, first)
         largest = [
             _LARGEST_INT if each.is_integer else _LARGEST_REAL for each in batch.formula.domains
         ]
         # A missing value may be marked by NaN or infinity, and then stays so.
         is_marker = ~np.isfinite(batch.observed) & (not self._settings.is_literal)
         if not ((np.abs(drawn.values) <= largest) | is_marker).all():
-            raise Impossible(Cause.OVERFLOW, first)
+            raise Impossible(Failure.OVERFLOW, first)
         sample.log_mass += drawn.log_mass.sum()
         sample.error += drawn.error.sum()
         sample.left_out += drawn.left_out.sum()
@@ -157,13 +157,15 @@ def _is_whole_density(block: Block) -> bool:
     """Whether it is one of Stan's densities of an unknown itself, which no bound cuts."""
     (term, *others), unknown = block.terms, block.unknowns[0]
     density, arguments = getattr(term.node, "function", None), term.node.arguments
-    if others or term.weight != 1 or not isinstance(density, Distribution) or not density.draw:
+    if others or term.weight != 1 or not isinstance(density, ScalarDensity) or not density.draw:
         return False
     if arguments[0] is not unknown or any(
         getattr(x, "latest", 0) is unknown for x in arguments[1:]
     ):
         return False
-    lower, upper = density.support(*(np.nan if isinstance(x, Node) else x for x in arguments[1:]))
-    is_fixed = not isinstance(unknown.lower, Node) and not isinstance(unknown.upper, Node)
+    lower, upper = density.support(
+        *(np.nan if isinstance(x, GraphNode) else x for x in arguments[1:])
+    )
+    is_fixed = not isinstance(unknown.lower, GraphNode) and not isinstance(unknown.upper, GraphNode)
     is_alike = density.is_discrete == unknown.is_integer and not unknown.choices
     return is_fixed and is_alike and unknown.lower <= lower and upper <= unknown.upper

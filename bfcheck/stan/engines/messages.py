@@ -105,7 +105,8 @@ def no_start(
             f"{file}:{line}: `{parameter.name}` can take values that its {prior.family} prior on "
             f"{where} rules out. {remedy}"
         )
-    return FitError(f"sampling could not start{source}: {' '.join(sentences)}")
+    fix = "Check the bounds and the data, or give `sampler.init`."
+    return FitError(f"sampling could not start{source}: {' '.join(sentences)}", fix=fix)
 
 
 def unsupported(program: Program, message: str) -> InputError:

@@ -124,3 +124,12 @@ class BoundModel(Protocol):
 
     def generate(self, count: int) -> Variables:
         """Returns draws of the generated quantities of a model that has no parameters."""
+
+
+def stan_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(1, 2**31 - 1))
+
+
+def one_by_one(variables: Variables, count: int) -> list[Data]:
+    """Returns each draw by itself."""
+    return [{name: values[at] for name, values in variables.items()} for at in range(count)]

@@ -3,25 +3,22 @@
 from functools import cached_property
 
 from bfcheck.stan.factors.densities import Density, densities_in, density_suffix, is_built_in
-from bfcheck.stan.factors.terms import Term, Terms
-from bfcheck.stan.factors.variates import SUMMARIES
+from bfcheck.stan.factors.factor import Factor
+from bfcheck.stan.factors.variates import SUMMARIES, Variates
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, Name, Node, walk
 from bfcheck.stan.language.syntax import Tilde
 
 
 class Likelihood:
-    def __init__(self, terms: Terms) -> None:
-        self.terms = terms
-        self.flow = flow = terms.flow
-        self.own_terms = [term for term in terms.all if term.role != "prior"]
+    def __init__(self, variates: Variates, factors: list[Factor], outcomes: set[str]) -> None:
+        self._variates = variates
+        self.flow = flow = variates.flow
+        self.factors = [each for each in factors if each.role != "prior"]
+        """All that are, or may be, part of it."""
+        self.outcomes = [name for name in flow.data if name in outcomes]
         calls = [each for each in densities_in(*flow.statements) if not each.is_cumulative]
-        merged = (each.variate for each in calls if terms.variates.merges(each.variate))
-        observed = {name for each in merged for name in terms.variates.observed_in(each)}
-        if terms.generated is not None:
-            observed &= terms.generated
-        self.outcomes = [name for name in flow.data if name in terms.outcomes | observed]
-        in_priors = set(walk(*(term.node for term in terms.having("prior"))))
+        in_priors = set(walk(*(each.node for each in factors if each.role == "prior")))
         self.densities = [
             each
             for each in calls
@@ -37,8 +34,7 @@ class Likelihood:
     def steps(self) -> list[Expression]:
         """The operations that turn the outcomes into the densities' variates."""
         found = (
-            self.terms.variates.steps_from(set(self.outcomes), each.variate)
-            for each in self.densities
+            self._variates.steps_from(set(self.outcomes), each.variate) for each in self.densities
         )
         return [step for steps in found for step in steps]
 
@@ -59,9 +55,7 @@ class Likelihood:
     @cached_property
     def _own_steps(self) -> list[Expression]:
         """The steps, without those that compute a lag's share of the mean, or a fixed summary."""
-        leading = {
-            node for each in self.densities for node in self.terms.variates.path_of(each.variate)
-        }
+        leading = {node for each in self.densities for node in self._variates.path_of(each.variate)}
         return [
             each
             for each in self.steps
@@ -95,9 +89,9 @@ class Likelihood:
         flow = self.flow
         return [
             each
-            for term in self.terms.having("likelihood")
-            if self.densities and _is_added_cdf(term)
-            for each in densities_in(term.node)
+            for factor in self.factors
+            if factor.role == "likelihood" and self.densities and _is_added_cdf(factor)
+            for each in densities_in(factor.node)
             if not flow.inputs(each.variate, values_only=True) & flow.parameters.keys()
         ]
 
@@ -114,7 +108,7 @@ class Likelihood:
     @cached_property
     def conditions(self) -> list[Expression]:
         """The tests and loop ranges that decide which of its statements run."""
-        statements = [term.statement for term in self.own_terms]
+        statements = [factor.statement for factor in self.factors]
         statements += (each for each in self.flow.statements if each.function)
         return [guard.expression for each in statements for guard in each.guards]
 
@@ -146,13 +140,13 @@ def _outside_summaries(node: Node) -> tuple[Expression, ...]:
     return node.children[:1] if isinstance(node, tree.Index) else node.children
 
 
-def _is_added_cdf(term: Term) -> bool:
-    """Whether the term is a CDF's logarithm that is added. A truncation's is subtracted."""
+def _is_added_cdf(factor: Factor) -> bool:
+    """Whether the factor is a CDF's logarithm that is added. A truncation's is subtracted."""
     outside = walk(
-        term.node, into=lambda node: () if isinstance(node, tree.Call) else node.children
+        factor.node, into=lambda node: () if isinstance(node, tree.Call) else node.children
     )
     signs = [
         each for each in outside if getattr(each, "label", "") == "-" and not each.children[1:]
     ]
-    is_cdf = term.densities and all(each.suffix in ("lcdf", "lccdf") for each in term.densities)
-    return bool(is_cdf) and (len(signs) + term.is_subtracted) % 2 == 0
+    is_cdf = factor.densities and all(each.suffix in ("lcdf", "lccdf") for each in factor.densities)
+    return bool(is_cdf) and (len(signs) + factor.is_subtracted) % 2 == 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bfcheck.stan.factors.terms import Terms
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, Node
 from bfcheck.stan.language.flow import SIZE_FUNCTIONS, Flow
@@ -28,13 +28,15 @@ _KEEP_POSITIVE = (
 """The operators and functions that give nothing negative when no argument is negative."""
 
 
-def unbounded_scales(terms: Terms) -> list[str]:
+def unbounded_scales(factorisation: Factorisation) -> list[str]:
     """Returns the scalar parameters that are some density's scale and yet lack `<lower=0>`."""
-    scales = (each for term in terms.all if term.plain for each in term.plain.scales)
+    scales = (
+        each for factor in factorisation.factors if factor.plain for each in factor.plain.scales
+    )
     used = {each.variable for each in scales if isinstance(each, tree.Name)}
     return [
         name
-        for name, each in terms.flow.parameters.items()
+        for name, each in factorisation.flow.parameters.items()
         if each in used and each.type == tree.REAL and not each.constraints
     ]
 

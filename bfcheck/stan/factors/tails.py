@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Floats
-from bfcheck.stan.factors.terms import Terms
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language.coordinates import parameter_of
 from bfcheck.stan.language.syntax import Declaration
 
@@ -35,18 +35,18 @@ class Tails(NamedTuple):
 
 
 def probe_tails(
-    terms: Terms,
+    factorisation: Factorisation,
     coordinates: Sequence[str],
     log_density: Callable[[Floats], Floats],
     point: Floats,
 ) -> Tails:
     # An ambiguous term might be a prior of anything that it mentions.
     given: set[str] = set()
-    for term in terms.all:
-        given |= term.variates if term.variates and term.role != "unknown" else term.inputs
+    for factor in factorisation.factors:
+        given |= factor.variates if factor.variates and factor.role != "unknown" else factor.inputs
     tails = Tails({}, [], [])
     for at, coordinate in enumerate(coordinates):
-        declaration = terms.flow.parameters[parameter_of(coordinate)]
+        declaration = factorisation.flow.parameters[parameter_of(coordinate)]
         if (axis := _axis_of(declaration, coordinate)) is None:
             continue
         probes = np.tile(point, (4, 1))

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bfcheck.stan.factors.densities import density_at
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, Node, split_indices, unparse
 from bfcheck.stan.language.flow import SIZE_FUNCTIONS, Flow
-from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.language.syntax import Declaration, Statement, flatten
 
@@ -38,7 +38,7 @@ class Usage:
 
 
 class Usages:
-    def __init__(self, programs: Sequence[Program]) -> None:
+    def __init__(self, factorisations: Sequence[Factorisation]) -> None:
         self.declared: dict[str, Declaration] = {}
         self.of: dict[str, Usage] = defaultdict(Usage)
         self.sizes: set[str] = set()
@@ -53,16 +53,16 @@ class Usages:
         self.computed_sizes: set[str] = set()
         """The single numbers of the data that enter arithmetic, as `K` does in `1.0 / K`."""
         self._maximised: list[Usage] = []
-        for program in programs:
-            self.declared = program.syntax.declared("data") | self.declared
-            self._read(Flow(program.syntax))
+        for each in factorisations:
+            self.declared = each.flow.data | self.declared
+            self._read(each.flow, each.outcomes)
         for usage in self._maximised:
             # The largest index only counts the groups, as in `int J = max(subj);`.
             usage.is_computed_with |= not usage.group_sizes
         self.ordered_sizes = self.series_sizes | self._sliced_sizes
         """Also those that may do so, since they are read in slices."""
 
-    def _read(self, flow: Flow) -> None:
+    def _read(self, flow: Flow, outcomes: set[str]) -> None:
         for node in tree.walk(*flow.parameters.values(), *flow.data.values(), *flow.statements):
             if isinstance(node, Declaration):
                 self.sizes |= flow.inputs(*node.dims)
@@ -81,8 +81,11 @@ class Usages:
             elif isinstance(node, tree.Index):
                 self._read_index(flow, node)
             elif density := density_at(node):
-                for usage in self._usages(flow, density.variate):
-                    usage.families.add(density.family)
+                for name in _columns(flow, density.variate):
+                    if name in outcomes:
+                        self.of[name].families.add(density.family)
+                    else:
+                        self.of[name].is_computed_with = True  # It is a limit, as in a CDF.
                 self._read_operands(flow, node, density.arguments)
             elif isinstance(node, tree.Operation | tree.Call | tree.Range):
                 self._read_operands(flow, node, node.operands)
@@ -120,7 +123,7 @@ class Usages:
             self.series_sizes.add(unparse(operands[0]))
         if label in _READING_IN_ORDER and operands:
             for container in _sources(flow, operands[0]):
-                self.series_sizes |= set(map(unparse, container.dims))
+                self.series_sizes |= set(container.sizes)
 
     def _read_comparison(self, flow: Flow, own: Expression, other: Expression) -> None:
         arrays = {x.name for x in _sources(flow, other) if x.origin == "data" and x.dims}
@@ -145,8 +148,7 @@ class Usages:
             for usage in (each for index in indices for each in self._usages(flow, index)):
                 usage.is_computed_with = True
         for container in containers:
-            sizes = map(unparse, container.dims)
-            for axis, (index, size) in enumerate(zip(indices, sizes, strict=False)):
+            for axis, (index, size) in enumerate(zip(indices, container.sizes, strict=False)):
                 for usage in self._usages(flow, index):
                     usage.group_sizes.add(size)
                     usage.axes.add((container.name, axis))
@@ -156,8 +158,11 @@ class Usages:
                     (self._sliced_sizes if is_plain else self.series_sizes).add(size)
 
     def _usages(self, flow: Flow, expression: Expression) -> Iterator[Usage]:
-        sources = _sources(flow, expression)
-        return (self.of[each.name] for each in sources if each.origin == "data" and each.dims)
+        return (self.of[name] for name in _columns(flow, expression))
+
+
+def _columns(flow: Flow, expression: Expression) -> list[str]:
+    return [each.name for each in _sources(flow, expression) if each.origin == "data" and each.dims]
 
 
 def _goes_through_all(flow: Flow, index: Expression, size: str) -> bool:
@@ -172,7 +177,7 @@ def _sizes_of_whole(expressions: Sequence[Expression]) -> set[str]:
     """Returns the sizes of the variables that they use with no index."""
     parts = tree.walk(*expressions, into=lambda x: () if isinstance(x, tree.Index) else x.children)
     used = (each.variable for each in parts if isinstance(each, tree.Name))
-    return {unparse(dim) for each in used if isinstance(each, Declaration) for dim in each.dims}
+    return {size for each in used if isinstance(each, Declaration) for size in each.sizes}
 
 
 def _sources(flow: Flow, expression: Expression, through_indices: bool = True) -> list[Declaration]:

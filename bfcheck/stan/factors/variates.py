@@ -1,14 +1,13 @@
 """What a density is a density of: observed data, or parameters."""
 
 from collections.abc import Collection
-from typing import Literal
 
 from bfcheck.stan.factors.densities import densities_in
+from bfcheck.stan.factors.factor import Role
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, Name, Node, Variable, structure
 from bfcheck.stan.language.flow import SIZE_FUNCTIONS, Flow, parts_read
 
-Role = Literal["prior", "likelihood", "unknown"]
 SUMMARIES = ("mean", "sd", "variance", "min", "max", "quantile")
 _JOINS = ("append_row", "append_col", "append_array", "{", "[")
 RESHAPES = (
@@ -55,6 +54,12 @@ class Variates:
     def _inputs(self, *nodes: Node) -> tuple[set[str], set[str]]:
         inputs = self.flow.inputs(*nodes, values_only=True)
         return inputs & self.flow.data.keys(), inputs & self.flow.parameters.keys()
+
+    def parameters_in(self, variate: Expression) -> list[str]:
+        """Returns those whose values it holds, in the order written."""
+        nodes = parts_read(*self.flow.dependencies(variate, values_only=True), values_only=True)
+        used = (each.variable for each in nodes if isinstance(each, Name) and each.variable)
+        return list(dict.fromkeys(each.name for each in used if each.origin == "parameters"))
 
     def _shape(self, name: str) -> tuple[object, ...]:
         return structure(*(self.flow.data | self.flow.parameters)[name].dims)

@@ -11,6 +11,7 @@ from bfcheck.stan.language.expressions import (
     Node,
     Variable,
     split_indices,
+    unparse,
     variables_in,
     walk,
 )
@@ -82,6 +83,11 @@ class Declaration(Variable, Statement):
     def dims(self) -> tuple[Expression, ...]:
         is_square = self.type.base == "matrix" and len(self.base_dims) == 1
         return self.array_dims + self.base_dims * (2 if is_square else 1)
+
+    @property
+    def sizes(self) -> list[str]:
+        """Its `dims` as they are written, such as `N`."""
+        return [unparse(each) for each in self.dims]
 
     @property
     def is_plain_real(self) -> bool:

@@ -50,11 +50,17 @@ def without_blocks(program: Program, *block_names: str) -> Program:
     )
 
 
+def only_declarations(program: Program) -> Program:
+    """Returns the program with its data and parameters, and nothing that adds to its density."""
+    return without_blocks(program, "transformed parameters", "model", "generated quantities")
+
+
 def with_lower_bounds(program: Program, names: Collection[str]) -> Program:
     """Declares these real parameters `<lower=0>`, so that the bound outlasts what implied it."""
     declared = program.syntax.declared("parameters")
     statements = {(declared[name].start, declared[name].end): "" for name in names}
     for name, each in declared.items():
         if (each.start, each.end) in statements:
-            statements[each.start, each.end] += f" real{'<lower=0>' * (name in names)} {name};"
+            bound = "<lower=0>" if name in names else ""
+            statements[each.start, each.end] += f" real{bound} {name};"
     return program.edited(Edit(*span, text.lstrip()) for span, text in statements.items())

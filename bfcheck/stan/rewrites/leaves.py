@@ -8,8 +8,9 @@ frees the hyperparameters in turn. That takes out funnels, heavy tails and `gamm
 from functools import lru_cache
 
 from bfcheck.stan.factors.densities import Density
+from bfcheck.stan.factors.factor import Factor
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.factors.support import restricted_parameters
-from bfcheck.stan.factors.terms import Hints, Term, Terms
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, unparse, variables_in, walk
 from bfcheck.stan.language.flow import Flow
@@ -19,26 +20,26 @@ from bfcheck.stan.language.syntax import Declaration, Tilde
 
 
 @lru_cache(maxsize=64)
-def leaves_of(program: Program, hints: Hints = Hints()) -> tuple[Program, Program]:  # noqa: B008
+def leaves_of(factorisation: Factorisation) -> tuple[Program, Program]:
     """Returns the program with standard priors, and with the densities that these stand in for."""
-    terms = Terms(program, hints)
-    flow, remaining = terms.flow, list(terms.all)
+    program = factorisation.program
+    flow, remaining = factorisation.flow, list(factorisation.factors)
     waiting = flow.parameters.keys() - restricted_parameters(flow)
     edits: list[Edit] = []
     assumed: list[Edit] = []
     while True:
         for name in sorted(waiting):
-            own = [term for term in remaining if name in term.inputs]
-            standard = [_standard(flow, term, flow.parameters[name]) for term in own]
-            are_parts = all(term.plain and term.plain.indices_into(name) for term in own)
+            own = [factor for factor in remaining if name in factor.inputs]
+            standard = [_standard(flow, factor, flow.parameters[name]) for factor in own]
+            are_parts = all(factor.plain and factor.plain.indices_into(name) for factor in own)
             if own and all(standard) and (len(own) == 1 or are_parts):
-                edits += [term.replaced(text) for term, text in zip(own, standard, strict=True)]
+                edits += [factor.replaced(text) for factor, text in zip(own, standard, strict=True)]
                 assumed += [
-                    term.replaced(_assumed(term.plain))
-                    for term in own
-                    if term.plain and isinstance(term.node, Tilde)
+                    factor.replaced(_assumed(factor.plain))
+                    for factor in own
+                    if factor.plain and isinstance(factor.node, Tilde)
                 ]
-                remaining = [term for term in remaining if name not in term.inputs]
+                remaining = [factor for factor in remaining if name not in factor.inputs]
                 break
         else:
             return program.edited(edits), program.edited(assumed)
@@ -57,23 +58,23 @@ def _assumed(density: Density) -> str:
     return f"{full} - {times}{density.family}_lccdf(0 | {arguments})"
 
 
-def _standard(flow: Flow, term: Term, parameter: Declaration) -> str:
+def _standard(flow: Flow, factor: Factor, parameter: Declaration) -> str:
     """Returns a density with the same mass as the term, or "" where none is known."""
-    density = term.plain
+    density = factor.plain
     if (
         density is None
         or (family := density.built_in) is None
         or (indices := density.indices_into(parameter.name)) is None
-        or flow.inputs(*flow.conditions(term.statement)) & flow.parameters.keys()
+        or flow.inputs(*flow.conditions(factor.statement)) & flow.parameters.keys()
         or any(name.startswith(f"{density.family}_l") for name in flow.syntax.functions)
         or not _looks_only_back(flow, density, parameter, indices)
-        or _may_repeat(term, density, indices)
+        or _may_repeat(factor, density, indices)
     ):
         return ""
     variate, size = unparse(density.variate), unparse(*parameter.base_dims)
     limits, truncation = (
         {side: evaluate(limit, {}) for side, limit in each.items()}
-        for each in (parameter.constraints, getattr(term.node, "truncation", {}))
+        for each in (parameter.constraints, getattr(factor.node, "truncation", {}))
     )
     if parameter.base == "simplex" and "simplex" in family.types:
         return f"dirichlet_lpdf({variate} | rep_vector(2, {size}))"
@@ -99,11 +100,11 @@ def _standard(flow: Flow, term: Term, parameter: Declaration) -> str:
     return ""
 
 
-def _may_repeat(term: Term, density: Density, indices: tuple[Expression, ...]) -> bool:
+def _may_repeat(factor: Factor, density: Density, indices: tuple[Expression, ...]) -> bool:
     """Whether an element may get the density several times, by a loop, an index or an array."""
     used = variables_in(*indices)
     has_counter = any(each.origin == "local" for each in used)
-    loops = (guard for guard in term.statement.guards if guard.kind in ("for", "while"))
+    loops = (guard for guard in factor.statement.guards if guard.kind in ("for", "while"))
     is_single = not density.variate.type.is_container
     return (
         any(loop.variable not in used and not has_counter for loop in loops)

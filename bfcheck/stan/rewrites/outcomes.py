@@ -17,9 +17,8 @@ def declaration_of(each: Declaration, base: str, name: str, bounds: dict[str, st
     array = f"array[{unparse(*each.array_dims)}] " if each.array_dims else ""
     sizes = each.dims[len(each.array_dims) :]
     limits = ", ".join(f"{side}=({limit})" for side, limit in bounds.items())
-    return (
-        f"{array}{base}{f'<{limits}>' * bool(limits)}{f'[{unparse(*sizes)}]' * bool(sizes)} {name};"
-    )
+    constraint, size = f"<{limits}>" if limits else "", f"[{unparse(*sizes)}]" if sizes else ""
+    return f"{array}{base}{constraint}{size} {name};"
 
 
 def without_bounds(
@@ -58,7 +57,8 @@ def with_free_outcomes(
     The data stay, for sizes and bounds. With `fixes_summaries`, so do `mean(y)` and its like.
     The result does not compile where an outcome must be an integer, or must be data.
     """
-    syntax, kept = program.syntax, (*SIZE_FUNCTIONS, *SUMMARIES * fixes_summaries)
+    syntax = program.syntax
+    kept = (*SIZE_FUNCTIONS, *SUMMARIES) if fixes_summaries else SIZE_FUNCTIONS
     declared = [each for name, each in syntax.declared("data").items() if name in outcomes]
     free: set[Variable] = set(declared)
     copied: set[Statement] = set()

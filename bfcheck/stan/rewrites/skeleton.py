@@ -7,7 +7,7 @@ likelihood's integral, even for a mixture. With 1 for each observation, the prog
 from collections.abc import Callable
 
 from bfcheck.stan.factors.densities import Density
-from bfcheck.stan.factors.likelihood import Likelihood
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language.expressions import Call, Expression, unparse, walk
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.syntax import Tilde
@@ -83,18 +83,18 @@ def orderings(density: Density) -> str:
 
 
 def skeleton(
-    likelihood: Likelihood, density: StandIn | None, censored: StandIn = nothing
+    factorisation: Factorisation, density: StandIn | None, censored: StandIn = nothing
 ) -> Program:
     """Returns the likelihood alone, with stand-ins. With `None`, the densities stay as they are."""
-    terms = likelihood.terms
-    edits = [term.replaced("0.0") for term in terms.having("prior")]
+    likelihood = factorisation.likelihood
+    edits = [factor.replaced("0.0") for factor in factorisation.having("prior")]
     edits += [_replaced(each, density(each)) for each in likelihood.densities if density]
     edits += [_replaced(each, censored(each)) for each in likelihood.censored]
     cdfs = {each.node: each for each in likelihood.censored}
-    for node in walk(*(term.node for term in likelihood.own_terms)):
+    for node in walk(*(factor.node for factor in likelihood.factors)):
         if isinstance(node, Call) and node.label == "log_diff_exp" and node.operands[0] in cdfs:
             edits.append(Edit(node.start, node.end, f"({censored(cdfs[node.operands[0]])})"))
-    program = terms.program
+    program = factorisation.program
     if any(_FLAT in each.text for each in edits):
         has_functions = "functions" in program.syntax.blocks
         edits.append(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bfcheck.stan.families.numerics import OneByOne, pick
-from bfcheck.stan.tracing.graph import Node, Untraceable, apply, value_of, where
+from bfcheck.stan.tracing.graph import GraphNode, Untraceable, apply, value_of, where
 
 
 class Vector(np.ndarray):
@@ -40,21 +40,23 @@ def flat(value: Any) -> list[Any]:
 
 def is_symbolic(value: Any) -> bool:
     """Whether it is a node, or a container that may hold one."""
-    return isinstance(value, Node) or (isinstance(value, np.ndarray) and value.dtype == object)
+    return isinstance(value, GraphNode) or (isinstance(value, np.ndarray) and value.dtype == object)
 
 
 def settled(value: Any) -> Any:
     """Returns a container as plain numbers, if it holds no node."""
     if not (isinstance(value, np.ndarray) and value.dtype == object):
         return value
-    has_nodes = any(isinstance(each, Node) for each in value.flat)
+    has_nodes = any(isinstance(each, GraphNode) for each in value.flat)
     return value if has_nodes else as_kind(value.tolist(), type(value)).reshape(value.shape)
 
 
 def converted(value: Any, base: str) -> Any:
     """Returns the value as one of a declared type, such as `real` or `vector`."""
     if not isinstance(value, np.ndarray):
-        return value if isinstance(value, Node) else int(value) if base == "int" else float(value)
+        return (
+            value if isinstance(value, GraphNode) else int(value) if base == "int" else float(value)
+        )
     dtype = object if value.dtype == object else int if base == "int" else float
     return as_kind(np.asarray(value, dtype), KINDS.get(base, np.ndarray))
 
@@ -74,17 +76,17 @@ def elementwise(function: Callable[..., Any], *arguments: Any, on_nodes: Any = N
 def as_one_step(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     """Returns the result of a function that can be evaluated, though not followed."""
     nodes = [x for each in arguments if is_symbolic(each) for x in flat(each)]
-    nodes = [each for each in nodes if isinstance(each, Node)]
+    nodes = [each for each in nodes if isinstance(each, GraphNode)]
 
     def on_numbers(*numbers: Any) -> Any:
         return function(*filled(arguments, numbers))
 
-    known: dict[Node, Any] = {}
+    known: dict[GraphNode, Any] = {}
     example = on_numbers(*(value_of(each, known) for each in nodes))
     if not isinstance(example, np.ndarray):
-        return Node(OneByOne(on_numbers), nodes)
-    whole = Node(OneByOne(lambda *numbers: tuple(flat(on_numbers(*numbers))), object), nodes)
-    elements = [Node(_element, (whole, at)) for at in range(example.size)]
+        return GraphNode(OneByOne(on_numbers), nodes)
+    whole = GraphNode(OneByOne(lambda *numbers: tuple(flat(on_numbers(*numbers))), object), nodes)
+    elements = [GraphNode(_element, (whole, at)) for at in range(example.size)]
     return as_kind(elements, type(example)).reshape(example.shape)
 
 
@@ -97,7 +99,7 @@ def filled(values: Sequence[Any], numbers: Sequence[Any]) -> list[Any]:
 
     def fill(value: Any) -> Any:
         if not isinstance(value, np.ndarray):
-            return float(next(remaining)) if isinstance(value, Node) else value
+            return float(next(remaining)) if isinstance(value, GraphNode) else value
         return as_kind(list(map(fill, flat(value))), type(value)).reshape(value.shape)
 
     return [fill(each) if is_symbolic(each) else each for each in values]
@@ -149,19 +151,19 @@ def _picked(container: Any, before: Sequence[Any], index: Any, after: Sequence[A
     size = container.shape[len(before)]
     options = [indexed(container, [*before, at, *after]) for at in range(1, size + 1)]
     if not isinstance(options[0], np.ndarray):
-        return Node(pick, (index, *options))
-    elements = [Node(pick, (index, *each)) for each in zip(*map(flat, options), strict=True)]
+        return GraphNode(pick, (index, *options))
+    elements = [GraphNode(pick, (index, *each)) for each in zip(*map(flat, options), strict=True)]
     return as_kind(elements, type(options[0])).reshape(options[0].shape)
 
 
 def _stand_in(index: Any) -> Any:
-    return 1 if isinstance(index, Node) else index
+    return 1 if isinstance(index, GraphNode) else index
 
 
 def assigned(container: Any, indices: Sequence[Any], value: Any, condition: Any) -> Any:
     """Sets part of a container, if the condition holds. Returns the container, or a new one."""
     for at, index in enumerate(indices):
-        if isinstance(index, Node):
+        if isinstance(index, GraphNode):
             for option in range(1, container.shape[at] + 1):
                 is_meant = where(condition, apply(np.equal, index, option), False)
                 others = [*indices[:at], option, *indices[at + 1 :]]
@@ -179,6 +181,6 @@ def assigned(container: Any, indices: Sequence[Any], value: Any, condition: Any)
 
 def chosen(condition: Any, value: Any, otherwise: Any) -> Any:
     """Returns one of two numbers or containers, element by element if the condition is a node."""
-    if not isinstance(condition, Node):
+    if not isinstance(condition, GraphNode):
         return value if condition else otherwise
     return elementwise(np.where, condition, value, otherwise, on_nodes=where)

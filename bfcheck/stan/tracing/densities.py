@@ -8,8 +8,8 @@ import numpy as np
 from bfcheck.stan.families.family import Family, Multivariate
 from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.tracing.containers import Matrix, Vector, as_kind, flat, is_symbolic, settled
-from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, Distribution, Tail
-from bfcheck.stan.tracing.graph import Node, Untraceable, apply, nodes_among, total
+from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, ScalarDensity, Tail
+from bfcheck.stan.tracing.graph import GraphNode, Untraceable, apply, nodes_among, total
 from bfcheck.stan.tracing.multivariate import Joint
 from bfcheck.stan.tracing.operators import operated
 
@@ -26,7 +26,7 @@ def call_distribution(name: str, suffix: str, variate: Any, arguments: list[Any]
     name, columns = _one_by_one(name, family, arguments)
     if name not in DISTRIBUTIONS or (name == "wiener" and len(columns) > _MOST_WIENER_ARGUMENTS):
         return NotImplemented
-    function: Distribution | Tail = DISTRIBUTIONS[name]
+    function: ScalarDensity | Tail = DISTRIBUTIONS[name]
     if suffix.endswith("cdf"):
         if not DISTRIBUTIONS[name].tails:
             return NotImplemented
@@ -58,21 +58,21 @@ def _from_design(family: Family, arguments: list[Any]) -> list[Any]:
     return [*trials, operated("+", first, operated("*", design, second)), *more]
 
 
-def _summed(function: Distribution | Tail, columns: list[Any]) -> Any:
+def _summed(function: ScalarDensity | Tail, columns: list[Any]) -> Any:
     sizes = {each.size for each in columns if isinstance(each, np.ndarray)}
     if not any(map(is_symbolic, columns)):
         if not sizes:
             return _on_scalars(function, *columns)
         return float(np.sum(function(*(np.ravel(np.asarray(each, float)) for each in columns))))
     if not sizes:
-        return Node(function, columns)
+        return GraphNode(function, columns)
     size = min(sizes) and max(sizes)
     rows = (flat(each) * (size if np.size(each) == 1 else 1) for each in columns)
     return apply(total, *(apply(function, *row) for row in zip(*rows, strict=bool(size))))
 
 
 @lru_cache(maxsize=256)
-def _on_scalars(function: Distribution | Tail, *numbers: float) -> float:
+def _on_scalars(function: ScalarDensity | Tail, *numbers: float) -> float:
     """A loop over observations often asks for the same normaliser each time."""
     return float(function(*map(np.float64, numbers)))
 
@@ -93,7 +93,8 @@ def _joint(family: Family, formulas: Multivariate, variate: Any, arguments: list
     elements = flat(variate)
     # Only the total matters of the observed value, and only for counts, which are no nodes' sums.
     observed = [
-        getattr(each, "observed", np.nan if isinstance(each, Node) else each) for each in elements
+        getattr(each, "observed", np.nan if isinstance(each, GraphNode) else each)
+        for each in elements
     ]
     if family.fixes_total and np.isnan(observed).any():
         raise Untraceable("the total of these counts is not given by the data")

@@ -9,7 +9,7 @@ from bfcheck.stan.families.family import Family, Univariate
 from bfcheck.stan.families.table import FAMILIES
 
 
-class Distribution:
+class ScalarDensity:
     """Calling it gives the log density of a value, which is −∞ outside the support."""
 
     size = 1
@@ -30,7 +30,7 @@ class Distribution:
 class Tail:
     """The log of a distribution's CDF, or with `side=1` of its complement."""
 
-    distribution: Distribution
+    distribution: ScalarDensity
     side: int
 
     def __call__(self, value: Any, *arguments: Any) -> Any:
@@ -42,7 +42,7 @@ class Tail:
 
 
 DISTRIBUTIONS = {
-    name: Distribution(family, family.formulas)
+    name: ScalarDensity(family, family.formulas)
     for name, family in FAMILIES.items()
     if isinstance(family.formulas, Univariate)
 }

@@ -23,7 +23,7 @@ from bfcheck.stan.tracing.containers import (
 )
 from bfcheck.stan.tracing.densities import call_distribution
 from bfcheck.stan.tracing.functions import call_function
-from bfcheck.stan.tracing.graph import Node, Untraceable, apply, both, either
+from bfcheck.stan.tracing.graph import GraphNode, Untraceable, apply, both, either
 from bfcheck.stan.tracing.operators import as_number, operated
 from bfcheck.stan.tracing.solvers import call_solver
 
@@ -34,7 +34,7 @@ class DependsOnUnknown(Untraceable):
     """A size or a number of repetitions is unknown."""
 
     @classmethod
-    def because_of(cls, what: str, node: Node) -> "DependsOnUnknown":
+    def because_of(cls, what: str, node: GraphNode) -> "DependsOnUnknown":
         return cls(f"{what} depends on `{node.latest.name}`, which is simulated")
 
 
@@ -56,7 +56,7 @@ class Evaluator(ABC):
     def run_function(self, function: Function, arguments: Sequence[Any]) -> Any: ...
 
     @abstractmethod
-    def evaluate_if(self, condition: Node, expression: Expression) -> Any:
+    def evaluate_if(self, condition: GraphNode, expression: Expression) -> Any:
         """What the expression adds to the target, or rejects, holds only under the condition."""
 
     def evaluate(self, expression: Expression) -> Any:
@@ -65,7 +65,7 @@ class Evaluator(ABC):
         return self._evaluators[type(expression)](expression)
 
     def whole_number(self, expression: Expression, what: str) -> int:
-        if isinstance(value := self.evaluate(expression), Node):
+        if isinstance(value := self.evaluate(expression), GraphNode):
             raise DependsOnUnknown.because_of(what, value)
         return int(value)
 
@@ -114,14 +114,14 @@ class Evaluator(ABC):
     def _operated(self, node: Expression, first: Any) -> Any:
         operator, rest = node.label, node.operands[1:]
         if operator == "?":
-            if isinstance(first, Node):
+            if isinstance(first, GraphNode):
                 otherwise = apply(np.logical_not, first)
                 return chosen(first, *map(self.evaluate_if, (first, otherwise), rest))
             return self.evaluate(rest[0] if first else rest[1])
         if operator in ("&&", "||"):
-            if not isinstance(first, Node) and bool(first) == (operator == "||"):
+            if not isinstance(first, GraphNode) and bool(first) == (operator == "||"):
                 return int(bool(first))
-            if isinstance(first, Node):
+            if isinstance(first, GraphNode):
                 is_needed = first if operator == "&&" else apply(np.logical_not, first)
                 second = self.evaluate_if(is_needed, rest[0])
             else:
@@ -188,7 +188,7 @@ def _is_integer(value: Any, written: Expression | None) -> bool:
         return written.type.base == "int"
     if isinstance(value, np.ndarray) and value.size:
         value = value.flat[0]
-    if isinstance(value, Node):
+    if isinstance(value, GraphNode):
         return value.latest.is_integer and value is value.latest
     return np.asarray(value).dtype.kind in "iu"
 

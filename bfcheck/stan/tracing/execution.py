@@ -34,7 +34,15 @@ from bfcheck.stan.tracing.containers import (
     settled,
 )
 from bfcheck.stan.tracing.evaluation import DependsOnUnknown, Evaluator
-from bfcheck.stan.tracing.graph import Node, Untraceable, apply, both, either, guarded, summands
+from bfcheck.stan.tracing.graph import (
+    GraphNode,
+    Untraceable,
+    apply,
+    both,
+    either,
+    guarded,
+    summands,
+)
 from bfcheck.stan.tracing.operators import add_up, operated
 
 _MOST_REPETITIONS = 1_000_000
@@ -46,10 +54,10 @@ class Rejected(Exception):
     """The program gives these values no density."""
 
 
-class Term(NamedTuple):
+class TracedTerm(NamedTuple):
     """A part of the log density that depends on unknowns."""
 
-    node: Node
+    node: GraphNode
     weight: float
     at: int
     """The offset of its statement in the program's text."""
@@ -78,7 +86,7 @@ class Interpreter(Evaluator):
     def __init__(self, syntax: Syntax) -> None:
         super().__init__(syntax)
         self.constant = 0.0
-        self.terms: list[Term] = []
+        self.terms: list[TracedTerm] = []
         self._frame = _Frame()
         self._numbers = count(1)
         self._repetition = 0
@@ -134,7 +142,7 @@ class Interpreter(Evaluator):
         elif keyword != "print":
             self.evaluate(statement.expressions[0])
 
-    def evaluate_if(self, condition: Node, expression: tree.Expression) -> Any:
+    def evaluate_if(self, condition: GraphNode, expression: tree.Expression) -> Any:
         before = self._frame.live
         self._frame.live = both(before, condition)
         try:
@@ -144,17 +152,17 @@ class Interpreter(Evaluator):
 
     def _add(self, value: Any, statement: Statement) -> None:
         value = add_up(value) if isinstance(value, np.ndarray) else value
-        constant, weights = summands(value) if isinstance(value, Node) else (value, {})
+        constant, weights = summands(value) if isinstance(value, GraphNode) else (value, {})
         condition = both(self._frame.outer, self._frame.live)
-        if isinstance(condition, Node):
+        if isinstance(condition, GraphNode):
             parts: list[tuple[Any, float]] = list(weights.items())
             if constant or not parts:
                 parts.append((constant, 1.0))
-            weights = {Node(guarded, (condition, part)): weight for part, weight in parts}
+            weights = {GraphNode(guarded, (condition, part)): weight for part, weight in parts}
         else:
             self.constant += constant
         place = statement.start, next(self._numbers), self._repetition
-        self.terms += (Term(node, weight, *place) for node, weight in weights.items())
+        self.terms += (TracedTerm(node, weight, *place) for node, weight in weights.items())
 
     def _sample(self, tilde: Tilde) -> None:
         family = tilde.distribution
@@ -230,14 +238,14 @@ class Interpreter(Evaluator):
         branches = _branches(statement)
         while number < len(statement.expressions):
             condition = self.evaluate(statement.expressions[number])
-            if isinstance(condition, Node):
+            if isinstance(condition, GraphNode):
                 return self._both_ways(statement, number, condition)
             if condition:
                 break
             number += 1
         return self.run(branches[number])
 
-    def _both_ways(self, statement: Statement, number: int, condition: Node) -> None:
+    def _both_ways(self, statement: Statement, number: int, condition: GraphNode) -> None:
         frame = self._frame
         before = frame.live
         frame.live = taken = both(before, condition)
@@ -284,7 +292,7 @@ class Interpreter(Evaluator):
         for _ in range(_MOST_REPETITIONS):
             if not self.whole_number(condition, "the length of this loop"):
                 return
-            if (live := self._frame.live) is not before and isinstance(live, Node):
+            if (live := self._frame.live) is not before and isinstance(live, GraphNode):
                 uncertain += 1
                 if uncertain > _MOST_UNCERTAIN_REPETITIONS:
                     raise DependsOnUnknown.because_of("the length of this loop", live)

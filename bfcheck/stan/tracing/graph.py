@@ -23,7 +23,7 @@ class Untraceable(Exception):
         self.why, self.at = why, at
 
 
-class Node:
+class GraphNode:
     """The result of `function(*arguments)`, of which some are nodes and the rest are numbers."""
 
     __slots__ = ("arguments", "function", "latest")
@@ -32,7 +32,7 @@ class Node:
 
     def __init__(self, function: Callable[..., Any], arguments: Sequence[Any]) -> None:
         self.function, self.arguments = function, arguments
-        found = [each.latest for each in arguments if isinstance(each, Node)]
+        found = [each.latest for each in arguments if isinstance(each, GraphNode)]
         if new := [each for each in found if not each.rank]:
             # In `y - x` the first comes last, and in `y[t - 1] - y[t]` the later element does.
             names = list(dict.fromkeys(each.name for each in reversed(new)))
@@ -41,7 +41,7 @@ class Node:
         self.latest = max(found, key=lambda each: each.rank) if len(found) > 1 else found[0]
 
 
-class Unknown(Node):
+class Unknown(GraphNode):
     """One element of a variable that is to be drawn."""
 
     __slots__ = (
@@ -62,33 +62,35 @@ class Unknown(Node):
 def apply(function: Callable[..., Any], *arguments: Any) -> Any:
     """Returns the function's value, or a node if an argument is one."""
     for each in arguments:
-        if isinstance(each, Node):
-            return Node(function, arguments)
+        if isinstance(each, GraphNode):
+            return GraphNode(function, arguments)
     return function(*arguments)
 
 
-def fold(root: Node, known: dict[Node, T], combine: Callable[[Node], T]) -> T:
+def fold(root: GraphNode, known: dict[GraphNode, T], combine: Callable[[GraphNode], T]) -> T:
     """Fills in `known` from the leaves up. `combine` may read it for a node's arguments."""
     pending = [root]
     while pending:
         if (node := pending[-1]) in known:
             pending.pop()
-        elif waiting := [x for x in node.arguments if isinstance(x, Node) and x not in known]:
+        elif waiting := [x for x in node.arguments if isinstance(x, GraphNode) and x not in known]:
             pending += waiting
         else:
             known[pending.pop()] = combine(node)
     return known[root]
 
 
-def value_of(root: Any, values: dict[Node, Any]) -> Any:
+def value_of(root: Any, values: dict[GraphNode, Any]) -> Any:
     """Evaluates a node. An unknown that is not among the `values` has its observed value."""
 
-    def compute(node: Node) -> Any:
+    def compute(node: GraphNode) -> Any:
         if isinstance(node, Unknown):
             return node.observed
-        return node.function(*(values[x] if isinstance(x, Node) else x for x in node.arguments))
+        return node.function(
+            *(values[x] if isinstance(x, GraphNode) else x for x in node.arguments)
+        )
 
-    return fold(root, values, compute) if isinstance(root, Node) else root
+    return fold(root, values, compute) if isinstance(root, GraphNode) else root
 
 
 def total(*terms: Any) -> Any:
@@ -101,32 +103,40 @@ def guarded(condition: Any, term: Any) -> Any:
 
 
 def where(condition: Any, chosen: Any, otherwise: Any) -> Any:
-    if not isinstance(condition, Node):
+    if not isinstance(condition, GraphNode):
         return chosen if condition else otherwise
-    return chosen if chosen is otherwise else Node(np.where, (condition, chosen, otherwise))
+    return chosen if chosen is otherwise else GraphNode(np.where, (condition, chosen, otherwise))
 
 
 def both(one: Any, other: Any) -> Any:
-    if not isinstance(one, Node):
+    if not isinstance(one, GraphNode):
         return other if one else False
-    return Node(np.logical_and, (one, other)) if isinstance(other, Node) else both(other, one)
+    return (
+        GraphNode(np.logical_and, (one, other))
+        if isinstance(other, GraphNode)
+        else both(other, one)
+    )
 
 
 def either(one: Any, other: Any) -> Any:
-    if not isinstance(one, Node):
+    if not isinstance(one, GraphNode):
         return True if one else other
-    return Node(np.logical_or, (one, other)) if isinstance(other, Node) else either(other, one)
+    return (
+        GraphNode(np.logical_or, (one, other))
+        if isinstance(other, GraphNode)
+        else either(other, one)
+    )
 
 
-def summands(value: Any) -> tuple[float, dict[Node, float]]:
+def summands(value: Any) -> tuple[float, dict[GraphNode, float]]:
     """Returns the constant in a sum, and the factor of each other term, in the order written."""
     constant = 0.0
-    if isinstance(value, Node) and not _linear_parts(value):
+    if isinstance(value, GraphNode) and not _linear_parts(value):
         return constant, {value: 1.0}
-    weights: dict[Node, float] = {}
-    parts: dict[Node, list[tuple[Any, float]]] = {}
-    order: list[Node] = []
-    pending: list[tuple[Node, bool]] = [(Node(total, (value,)), False)]
+    weights: dict[GraphNode, float] = {}
+    parts: dict[GraphNode, list[tuple[Any, float]]] = {}
+    order: list[GraphNode] = []
+    pending: list[tuple[GraphNode, bool]] = [(GraphNode(total, (value,)), False)]
     while pending:
         node, is_done = pending.pop()
         if is_done:
@@ -134,35 +144,35 @@ def summands(value: Any) -> tuple[float, dict[Node, float]]:
         elif node not in parts:
             parts[node] = _linear_parts(node)
             pending.append((node, True))
-            pending += ((x, False) for x, _ in reversed(parts[node]) if isinstance(x, Node))
+            pending += ((x, False) for x, _ in reversed(parts[node]) if isinstance(x, GraphNode))
     weights[order[-1]] = 1.0
     for node in reversed(order):
         for part, factor in parts[node]:
-            if isinstance(part, Node):
+            if isinstance(part, GraphNode):
                 weights[part] = weights.get(part, 0.0) + weights[node] * factor
             elif weights[node]:
                 constant += weights[node] * factor * part
     return constant, {node: weights[node] for node in order if weights[node] and not parts[node]}
 
 
-def _linear_parts(node: Node) -> list[tuple[Any, float]]:
+def _linear_parts(node: GraphNode) -> list[tuple[Any, float]]:
     function, parts = getattr(node, "function", None), node.arguments
     if function is total or function is np.add:
         return [(each, 1.0) for each in parts]
     if function is np.subtract or function is np.negative:
         return list(zip(parts, (1.0, -1.0)[-len(parts) :], strict=True))
-    if function is np.multiply and not isinstance(parts[0], Node):
+    if function is np.multiply and not isinstance(parts[0], GraphNode):
         return [(parts[1], parts[0])]
-    if function in (np.multiply, np.divide) and not isinstance(parts[1], Node):
+    if function in (np.multiply, np.divide) and not isinstance(parts[1], GraphNode):
         return [(parts[0], parts[1] if function is np.multiply else np.divide(1, parts[1]))]
     return []
 
 
-def nodes_among(values: Iterable[Any]) -> list[Node]:
-    return [each for each in values if isinstance(each, Node)]
+def nodes_among(values: Iterable[Any]) -> list[GraphNode]:
+    return [each for each in values if isinstance(each, GraphNode)]
 
 
-def new_nodes(roots: Iterable[Node], seen: set[Node]) -> Iterator[Node]:
+def new_nodes(roots: Iterable[GraphNode], seen: set[GraphNode]) -> Iterator[GraphNode]:
     """Yields the roots and the nodes below them that are not yet `seen`, and adds them to it."""
     pending = list(roots)
     while pending:

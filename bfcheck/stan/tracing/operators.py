@@ -16,7 +16,7 @@ from bfcheck.stan.tracing.containers import (
     is_symbolic,
     settled,
 )
-from bfcheck.stan.tracing.graph import Node, apply, total
+from bfcheck.stan.tracing.graph import GraphNode, apply, total
 
 COMPARISONS = {
     "==": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal, ">": np.greater,
@@ -102,8 +102,8 @@ def operated(operator: str, *operands: Any) -> Any:
         left, right = operands
         if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
             return elementwise(function, left, right)
-        is_node = isinstance(left, Node) or isinstance(right, Node)
-        return Node(function, operands) if is_node else function(left, right)
+        is_node = isinstance(left, GraphNode) or isinstance(right, GraphNode)
+        return GraphNode(function, operands) if is_node else function(left, right)
     return _OTHERS[operator](*operands)
 
 

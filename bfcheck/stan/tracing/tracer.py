@@ -11,8 +11,8 @@ from bfcheck.stan.language.calls import ADDING_TO_TARGET
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.syntax import Declaration, assigned_in, flatten
 from bfcheck.stan.tracing.containers import KINDS, as_kind, converted, flat, is_symbolic
-from bfcheck.stan.tracing.execution import Interpreter, Term
-from bfcheck.stan.tracing.graph import Unknown, Untraceable
+from bfcheck.stan.tracing.execution import Interpreter, TracedTerm
+from bfcheck.stan.tracing.graph import GraphNode, Unknown, Untraceable, value_of
 from bfcheck.stan.tracing.operators import operated
 
 
@@ -20,7 +20,7 @@ class Trace(NamedTuple):
     """The log density is the constant plus the terms."""
 
     constant: float
-    terms: list[Term]
+    terms: list[TracedTerm]
     transformed: Data
     """The transformed parameters that were computed, and that depend on no unknown."""
 
@@ -104,6 +104,14 @@ class Tracer:
             if not (is_symbolic(value := run.values[each]) or isinstance(value, Untraceable))
         }
         return Trace(float(run.constant), run.terms, transformed)
+
+    def log_density(self, trace: Trace, values: Data) -> float:
+        """Returns the trace's value once the unknowns have these values."""
+        known: dict[GraphNode, Any] = {}
+        for name, unknowns in self.unknowns.items():
+            known |= zip(unknowns.flat, np.ravel(values[name]).astype(float), strict=True)
+        with np.errstate(all="ignore"):
+            return trace.constant + sum(x.weight * value_of(x.node, known) for x in trace.terms)
 
 
 def _run_as_far_as_needed(run: Interpreter, block: str) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 from bfcheck.base import limits
 from bfcheck.base.disk import sha256
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.estimators.base import Request, get_estimator
 from bfcheck.inputs.companions import is_script
 from bfcheck.inputs.files import read_bytes
 from bfcheck.records.evidence import Evidence
@@ -16,12 +15,10 @@ from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.engines.dropped_otherwise import first_constant_mismatch
 from bfcheck.stan.engines.messages import USE_CMDSTAN
-from bfcheck.stats.probabilities import log_posterior_probabilities
 from bfcheck.workflows.audit.dry_run import DryRun, dry_runs
 from bfcheck.workflows.deriving.description import notes_on
 from bfcheck.workflows.deriving.setup import with_derived_simulator
-
-_FIRST_MCSE = 0.005
+from bfcheck.workflows.posterior_sbc import UntrustedEvidence, after_first_data, first_evidence
 
 
 @dataclass(frozen=True)
@@ -44,9 +41,9 @@ class Preparation:
 
 def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
     """Without `fitting`, only what is needed to simulate data is tried out."""
-    first_evidence: list[Evidence] = []
+    of_rows: list[Evidence] = []
     if workers.plan.audit.derives_simulator:
-        workers, first_evidence = with_derived_simulator(workers)
+        workers, of_rows = with_derived_simulator(workers)
     plan, runs = workers.plan, dry_runs(workers, fitting=fitting)
     audit = plan.audit
     if fitting:
@@ -59,7 +56,7 @@ def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
     # Hooks run from memory, and a data file that a script merely names may be its output.
     scripts = set(filter(is_script, audit.scripts)) - set(audit.hook_files.values())
     inputs = opened | audit.declared | scripts
-    design, design_notes = _design(workers, first_evidence)
+    design, design_notes = _design(workers, of_rows)
     notes = [*audit.source_notes, *(note for run in runs for note in run.notes), *design_notes]
     if contents:
         workers = Workers(workers.pool, replace(plan, reads=contents))
@@ -94,7 +91,7 @@ def _design(workers: Workers, evidence: list[Evidence]) -> tuple[Design, list[st
     simulator, design = plan.audit.spec.simulator, declared_design(plan)
     if plan.derivation:
         notes = notes_on(plan, plan.derivation)
-        return _after_first_data(plan, evidence) if evidence else design, notes
+        return after_first_data(plan, design, evidence) if evidence else design, notes
     if not simulator or not simulator.observe:
         return design, []
     notes = ["Parameters were drawn from the programs themselves, so a mistyped prior goes unseen."]
@@ -108,41 +105,16 @@ def _design(workers: Workers, evidence: list[Evidence]) -> tuple[Design, list[st
             "right as it is."
         )
     else:
-        evidence = _first_evidence(workers, Request(plan.first_data, "first", _FIRST_MCSE))
+        try:
+            evidence = first_evidence(workers)
+        except UntrustedEvidence as error:
+            fix = "Condition on more observations, or give `first_probability`."
+            raise InputError(str(error), plan.audit.file, fix=fix) from None
+        except FitError as error:
+            raise workers.input_error(error) from None
         notes.append(
             "Posterior SBC: the same code computed the Bayes factor of the first data set, so a "
             "missing constant cancels and constants went unchecked by the simulations. "
             "`first_probability` checks them."
         )
-    return _after_first_data(plan, evidence), notes
-
-
-def _after_first_data(plan: Plan, evidence: list[Evidence]) -> Design:
-    design, offsets = declared_design(plan), np.array([each.estimate for each in evidence])
-    is_given = plan.audit.spec.simulator and plan.audit.spec.simulator.first_probability
-    errors = None if is_given else [each.mcse or 0.0 for each in evidence]
-    priors = np.exp(log_posterior_probabilities(offsets, design.priors))
-    if priors.min() < 1e-4:
-        why = (
-            f"the first data set leaves {plan.names[priors.argmin()]} a probability of "
-            f"{priors.min():.1g}"
-        )
-        raise InputError(
-            why, plan.audit.file, fix="Condition on data that say less about the models."
-        )
-    update = {"priors": priors.tolist(), "offsets": offsets.tolist(), "offset_errors": errors}
-    return design.model_copy(update=update)
-
-
-def _first_evidence(workers: Workers, request: Request) -> list[Evidence]:
-    plan = workers.plan
-    try:
-        estimate = get_estimator(plan.estimator).estimate_alone(workers.local, request)
-    except FitError as error:
-        raise workers.input_error(error) from None
-    for name, each in zip(plan.names, estimate.evidence, strict=True):
-        for warning in each.warnings:
-            why = f"the evidence of {name} on the first data set cannot be trusted: {warning}"
-            fix = "Condition on more observations, or give `first_probability`."
-            raise InputError(why, plan.audit.file, fix=fix)
-    return estimate.evidence
+    return after_first_data(plan, design, evidence), notes

@@ -15,7 +15,7 @@ from bfcheck.simulate.base import Draw
 from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.seeds import fit_seed, stream
 from bfcheck.simulate.session import Session
-from bfcheck.stats.mixture_ranks import rank_all
+from bfcheck.stats.ranks import rank_all
 
 
 def rank_true_values(

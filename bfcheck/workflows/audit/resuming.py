@@ -1,6 +1,5 @@
 """Starts an audit, unless its folder already holds the result."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from bfcheck.base.disk import file_hashes, writing
@@ -11,7 +10,8 @@ from bfcheck.records.result import AuditResult
 from bfcheck.store.folders import exclusive, folder_name
 from bfcheck.store.identity import request_key, simulations_key
 from bfcheck.store.journal import Journal
-from bfcheck.store.manifest import Manifest, keep_manifest, read_manifest, write_manifest
+from bfcheck.store.manifest import Manifest, keep_manifest, read_manifest
+from bfcheck.workflows.audit.unchanged import unchanged_result
 
 
 def default_folder(audit: Audit, parent: Path = RUNS) -> Path:
@@ -27,7 +27,7 @@ def run_audit(
             stored if stored and _answers(stored, audit, folder, fail_fast, retry_failed) else None
         )
         if finished and not audit.runs_user_code:
-            return unchanged_result(folder, finished, pool)
+            return unchanged_result(folder, finished, pool.progress)
         if stored and not stored.provenance.is_of_this_release:
             _keep(folder, stored, pool)
         pool.local.warm("bfcheck.simulate.session")
@@ -61,22 +61,3 @@ def _answers(
     journal, attempted = Journal(folder, key), stored.result.simulations.attempted
     is_whole = all(index in journal for index in range(attempted))
     return is_whole and stored.request == request_key(audit, key, fail_fast)
-
-
-def unchanged_result(
-    folder: Path, stored: Manifest, pool: Pool, on_trust: Sequence[str] = ()
-) -> AuditResult:
-    """Returns the stored result. `on_trust` says what could not be verified, for its notes."""
-    assert stored.result
-    if not on_trust:
-        message = f"{stored.name}: nothing has changed since the run in {folder}."
-        if stored.result.simulations.failed:
-            message += " `--retry-failed` runs its failed simulations again."
-        pool.progress.say(message)
-        return stored.result
-    subjects = tuple(note.partition(". ")[0] for note in on_trust)
-    kept = [note for note in stored.result.notes if not note.startswith(subjects)]
-    result = stored.result.model_copy(update={"notes": [*kept, *on_trust]})
-    with writing(folder):
-        write_manifest(folder, stored.model_copy(update={"result": result}))
-    return result

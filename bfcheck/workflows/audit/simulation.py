@@ -13,7 +13,7 @@ from bfcheck.parallel.progress import Progress
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Acceptance, Design, Simulation
-from bfcheck.simulate.base import Draw
+from bfcheck.simulate.base import Draw, NoDataSet
 from bfcheck.simulate.mixture import Mixture
 from bfcheck.simulate.seeds import hook_stream
 from bfcheck.simulate.session import Session
@@ -121,7 +121,12 @@ def with_truth(session: Session, simulation: Simulation, draw: Draw) -> Simulati
 
 def failed_simulation(index: int, true_model: int | None, error: Exception) -> Simulation:
     reason = error.headline if isinstance(error, InputError) else str(error)
-    return Simulation(index=index, true_model=true_model, failure=reason[:_LONGEST_REASON])
+    return Simulation(
+        index=index,
+        true_model=true_model,
+        failure=reason[:_LONGEST_REASON],
+        has_no_data=isinstance(error, NoDataSet),
+    )
 
 
 def true_model_of(error: Exception) -> int | None:

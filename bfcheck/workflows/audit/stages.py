@@ -7,7 +7,8 @@ from bfcheck.base.disk import writing
 from bfcheck.base.errors import InputError
 from bfcheck.base.text import counted
 from bfcheck.inputs.audit import Audit
-from bfcheck.linting.measuring import lint_on_data
+from bfcheck.linting.measuring import measured_after_dry_runs, measured_on_data
+from bfcheck.linting.result import apply_rules
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.result import AuditResult
@@ -25,12 +26,11 @@ from bfcheck.workflows.audit.manifests import new_manifest
 from bfcheck.workflows.audit.missed_modes import missed_modes
 from bfcheck.workflows.audit.normalisation import Constants
 from bfcheck.workflows.audit.preparation import declared_design, prepare
-from bfcheck.workflows.audit.resuming import unchanged_result
 from bfcheck.workflows.audit.storing import Keeper
+from bfcheck.workflows.audit.unchanged import unchanged_result
 from bfcheck.workflows.audit.untested import what_went_untested
 from bfcheck.workflows.deriving.description import scope_of, what_was_simulated
 from bfcheck.workflows.deriving.vague_priors import TooVague, absurd_data
-from bfcheck.workflows.lint import lint_after_dry_runs
 
 
 def run_stages(
@@ -66,7 +66,8 @@ def run_stages(
     keeper = Keeper(prepared, journal)
     still_hold = keeper.stored_still_hold()
     if still_hold and finished and finished.request == manifest.request:
-        return unchanged_result(folder, finished, pool, keeper.notes)
+        return unchanged_result(folder, finished, pool.progress, keeper.notes)
+    manifest = manifest.model_copy(update={"on_trust": list(keeper.notes)})
     with writing(folder):
         write_manifest(folder, manifest)
     if not still_hold:
@@ -78,8 +79,10 @@ def run_stages(
         )
     # Programs that only serve to check another estimator are measured, but cannot fail the audit.
     plan, is_audited = prepared.workers.plan, spec.estimator.uses_densities
-    is_measured = audit.stan_models and (spec.lint or not is_audited)
-    measured = lint_after_dry_runs(workers, draws) if is_measured else None
+    measured = None
+    if audit.stan_models and (spec.lint or not is_audited):
+        comparison = measured_after_dry_runs(workers, draws, lint_level(spec.gate.alpha))
+        measured = apply_rules(audit.name, comparison)
     constants, lint = Constants(plan, measured), measured if is_audited else None
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
     if fail_fast and lint and lint.errors:
@@ -132,7 +135,8 @@ def _without_simulations(workers: Workers, obstacle: InputError, folder: Path) -
     it open. Any other obstacle is raised."""
     audit, gate, lint = workers.plan.audit, workers.plan.audit.spec.gate, None
     if audit.spec.is_linted and audit.has_all_data:
-        lint = lint_on_data(workers, [x.data for x in audit.models], lint_level(gate.alpha))
+        data = [each.data for each in audit.models]
+        lint = apply_rules(audit.name, measured_on_data(workers, data, lint_level(gate.alpha)))
     design, why = declared_design(workers.plan), f"Nothing was simulated. {obstacle.headline}."
     study = gather(design, [], 0)
     checks = all_checks(study, gate, lint)

@@ -68,8 +68,7 @@ def findings_on(audit: Audit, models: list[LintedModel]) -> list[Finding]:
     findings = apply_rules(audit.name, comparison).findings
     for each in findings:
         if (each.rule, each.severity) == ("same_observations", "error"):
-            why = each.message.removesuffix(f". {USE_THE_SAME}")
-            fix = None if why == each.message else USE_THE_SAME
+            why, fix = (each.problem, USE_THE_SAME) if each.problem else (each.message, None)
             raise InputError(why[0].lower() + why[1:], each.file, each.line, fix)
     if not audit.spec.lint:
         return [each for each in findings if each.rule in ("same_observations", "outcome_scale")]

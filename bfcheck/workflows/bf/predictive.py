@@ -9,20 +9,21 @@ from bfcheck.base.arrays import Data, Variables
 from bfcheck.base.errors import InputError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.learned import goodness_of_fit as fit_test
+from bfcheck.estimators.learned.layout import refuse_other_shape
 from bfcheck.estimators.learned.planning import plan_features
 from bfcheck.estimators.learned.rows import observation_matrix
-from bfcheck.estimators.learned.shapes import refuse_other_shape
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.training import simulate_data
 from bfcheck.inputs.files import as_data
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.records.bayes_factor import GoodnessOfFit
 from bfcheck.records.simulation import JOINT_DENSITY
-from bfcheck.simulate.base import named_values, one_by_one
+from bfcheck.simulate.base import named_values
 from bfcheck.simulate.derived import DerivedSimulator
 from bfcheck.simulate.seeds import hook_stream
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
+from bfcheck.stan.engines.sampling import one_by_one
 from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
 
 _FORWARD_SIMULATIONS = 20_000
@@ -90,7 +91,7 @@ def _from_posterior(
     """Returns predicted data sets, and what gave them: `observe`, `y_rep` or the likelihood."""
     candidate, simulator = session.plan.models[model], session.plan.audit.spec.simulator
     data = candidate.data | observed
-    draws = list(one_by_one(posterior, len(posterior[JOINT_DENSITY]), set()))
+    draws = list(map(as_data, one_by_one(posterior, len(posterior[JOINT_DENSITY]))))
     if simulator and simulator.observe:
         hook = session.hook(simulator.observe)
         return [

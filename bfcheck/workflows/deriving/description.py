@@ -24,10 +24,8 @@ _UNCHECKED = (
 
 def fixed_outcomes(derivation: Derivation) -> list[str]:
     """Returns the data that have a likelihood, but that `outcome` leaves out."""
-    readings = (each.reading for each in derivation.likelihoods)
-    return sorted(
-        {x for r in readings for t in r.terms.all if r.is_of_fixed_data(t) for x in t.variates}
-    )
+    factors = (x for each in derivation.likelihoods for x in each.reading.factorisation.factors)
+    return sorted({name for each in factors if each.is_of_fixed_data for name in each.variates})
 
 
 def notes_on(plan: Plan, derivation: Derivation) -> list[str]:

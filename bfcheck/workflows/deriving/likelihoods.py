@@ -19,7 +19,6 @@ from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.brms.default_priors import below_any_minimum
-from bfcheck.stan.factors.terms import hints_from
 from bfcheck.stan.language.data import GIVE_OBSERVED
 from bfcheck.stan.language.flow import Flow
 from bfcheck.stan.rewrites.outcomes import without_bounds
@@ -66,7 +65,7 @@ def _named_outcomes(plan: Plan) -> frozenset[str] | None:
 
 def _with_placeholders(plan: Plan, index: int) -> Data:
     model, given = plan.stan_models[index], plan.models[index].data
-    sizes = Flow(model.source.syntax).sizes()
+    sizes = model.factorisation.flow.sizes()
     # Without an audit file, a variable that is missing is likelier a slip than left to simulate.
     is_filled = not plan.audit.options.programs and sizes <= given.keys()
     return model.conform(model.with_placeholders(given) if is_filled else given, GIVE_OBSERVED)
@@ -75,21 +74,19 @@ def _with_placeholders(plan: Plan, index: int) -> Data:
 def _derive(session: Session, outcomes: frozenset[str] | None, index: int) -> DerivedLikelihood:
     plan = session.plan
     announce(f"deriving the simulator of {plan.names[index]}", plan.timeout)
-    hints = hints_from([each.source for each in plan.stan_models], outcomes)
     model, data = plan.stan_models[index], _with_placeholders(plan, index)
     plan.fitted[index].program.bind(data, 1)  # The engine's own refusal is the one to show.
-    found = derive_likelihood(model, data, hints, outcomes)
-    terms = found.reading.terms
-    for term in found.reading.prior_terms:
-        if used := term.inputs & found.reading.outcomes:
+    found = derive_likelihood(model, data, outcomes)
+    for factor in found.reading.factorisation.prior_factors:
+        if used := factor.inputs & found.reading.outcomes:
             why = f"this term depends on `{min(used)}`, which would have to be drawn before it"
-            raise refusal(Obstacle(why, terms.place(term)))
+            raise refusal(Obstacle(why, factor.place))
     return found
 
 
 def _refuse_other_outcomes(plan: Plan, found: list[DerivedLikelihood], index: int) -> None:
     reading = found[index].reading
-    read = reading.outcomes.union(*(term.inputs for term in reading.likelihood_terms))
+    read = reading.outcomes.union(*(factor.inputs for factor in reading.likelihood_factors))
     for name, other in zip(plan.names, found, strict=True):
         if lacking := other.reading.outcomes - read:
             why = f"{plan.names[index]} does not describe `{min(lacking)}`, as {name} does"
@@ -98,7 +95,7 @@ def _refuse_other_outcomes(plan: Plan, found: list[DerivedLikelihood], index: in
 
 def _refuse_other_spaces(found: list[DerivedLikelihood]) -> None:
     readings = [each.reading for each in found]
-    angular = [each for each in readings if "von_mises" in each.likelihood.text]
+    angular = [each for each in readings if any(x.is_circular for x in each.families)]
     if len({each.limits for each in angular}) > 1:
         raise refusal(
             angular[0].obstacle("the range of the angles is not clear. Declare its bounds")

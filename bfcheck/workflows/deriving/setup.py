@@ -10,14 +10,15 @@ from bfcheck.records.evidence import Evidence
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.brms.code import special_features
 from bfcheck.workflows.deriving.description import fixed_outcomes
+from bfcheck.workflows.deriving.first_rows import on_first_rows
 from bfcheck.workflows.deriving.likelihoods import (
     BeyondTheLikelihood,
     derive_likelihoods,
     with_room_for_simulations,
 )
-from bfcheck.workflows.deriving.parameters import evidence_of, priors_of
-from bfcheck.workflows.deriving.posterior_sbc import on_first_rows
+from bfcheck.workflows.deriving.parameters import priors_of
 from bfcheck.workflows.deriving.vague_priors import after_trials
+from bfcheck.workflows.posterior_sbc import first_evidence
 
 
 def with_derived_simulator(workers: Workers) -> tuple[Workers, list[Evidence]]:
@@ -57,7 +58,7 @@ def _derived(workers: Workers) -> tuple[Workers, list[Evidence]]:
                 raise BeyondTheLikelihood(why, *place, "Give every parameter a proper prior.")
             derivation = replace(derivation, sources=tuple(proper))
             try:
-                evidence = evidence_of(local, proper) if fixed_outcomes(derivation) else []
+                evidence = first_evidence(local, proper) if fixed_outcomes(derivation) else []
             except FitError as error:
                 raise local.input_error(error) from None
         else:

@@ -13,14 +13,14 @@ from bfcheck.base.text import listed
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.study import Study
-from bfcheck.simulate.base import Draw
-from bfcheck.simulate.derived import NO_DATA_SET, DerivedSimulator, NoDataSet
+from bfcheck.simulate.base import Draw, NoDataSet
+from bfcheck.simulate.derived import DerivedSimulator
 from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.seeds import stream
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.brms.info import BrmsInfo
-from bfcheck.stan.drawing.drawn import INVALID
+from bfcheck.stan.drawing.drawn import Failure
 from bfcheck.verdict.outcome import Outcome
 from bfcheck.verdict.shares import all_checks
 from bfcheck.workflows.deriving.likelihoods import BeyondTheLikelihood
@@ -41,7 +41,8 @@ class TooVague(FatalInputError):
 
 class _Trial(NamedTuple):
     tried: int
-    failures: Counter[str]
+    failures: Counter[tuple[str, Failure | None]]
+    """By the reason in words, and its kind."""
     allowed: int
     widest: str
     fix: str
@@ -54,9 +55,9 @@ def after_trials(workers: Workers, derivation: Derivation) -> Derivation:
     for name, model, trial in zip(plan.names, plan.stan_models, trials, strict=True):
         place, failed = model.source.place_of_block("parameters"), trial.failures.total()
         if failed > _MOST_FAILING * trial.tried:
-            cause = trial.failures.most_common(1)[0][0]
-            count = f"{failed} of {trial.tried} draws from it give no data set, since {cause}"
-            if cause == INVALID:
+            why, cause = trial.failures.most_common(1)[0][0]
+            count = f"{failed} of {trial.tried} draws from it give no data set, since {why}"
+            if cause is Failure.INVALID:
                 fix = "Declare bounds that keep the parameters to what the likelihood allows."
                 raise BeyondTheLikelihood(
                     f"the prior of {name} cannot be simulated from: {count}", *place, fix
@@ -80,7 +81,7 @@ def _too_vague(name: str, count: str, trial: _Trial) -> str:
 
 def _trial(session: Session, derivation: Derivation, model: int) -> _Trial:
     plan, simulator = session.plan, DerivedSimulator(session.plan, derivation)
-    rng, failures, allowed = stream(0, "vague", model), Counter[str](), 0
+    rng, failures, allowed = stream(0, "vague", model), Counter[tuple[str, Failure | None]](), 0
     draws, parameters = list[Data](), simulator.parameters(model, rng)
     size = sum(np.size(derivation.data[model][name]) for name in derivation.outcomes)
     fewest = _FEWEST if size < _LONG else _FEWEST // 4
@@ -92,7 +93,9 @@ def _trial(session: Session, derivation: Derivation, model: int) -> _Trial:
                 Draw(model, simulator.outcomes(model, draws[-1], rng)[0])
             )
         except FitError as error:
-            failures[error.cause if isinstance(error, NoDataSet) else str(error)] += 1
+            failures[
+                (error.why, error.cause) if isinstance(error, NoDataSet) else (str(error), None)
+            ] += 1
             parameters = simulator.parameters(model, rng)
         if tried >= fewest and allowed > (1 - _MOST_FAILING / 2) * tried:
             break
@@ -127,8 +130,7 @@ class AbsurdData(NamedTuple):
 def absurd_data(study: Study, plan: Plan, outcome: Outcome, has_wrong_density: bool) -> AbsurdData:
     """Counts the absurd data sets. A failure that only their poor fits cause is no verdict."""
     absurd = np.isin(np.arange(len(study)), list(study.absurdities))
-    openings = tuple(map(NO_DATA_SET.format, plan.names))
-    overflows = sum(count for why, (count, _) in study.failures.items() if why.startswith(openings))
+    overflows = study.without_data
     if not plan.derivation or not (absurd.any() or overflows):
         return AbsurdData(outcome)
     is_hard = absurd & (study.flagged | ~study.completed)

@@ -10,7 +10,6 @@ from bfcheck.inputs.audit import Candidate, ModelSet
 from bfcheck.stan.factors.usage import Usages
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import unparse
-from bfcheck.stan.language.flow import Flow
 from bfcheck.stan.language.syntax import Declaration
 
 _MOST_LEVELS = 200
@@ -23,10 +22,10 @@ class DataLayout:
         assert model.stan
         # brms numbers the groups anew in each model. Other programs share their names.
         programs = [model.stan] if model.stan.brms else compared.all_programs
-        self.usages, self.data = Usages([each.source for each in programs]), model.data
+        self.usages, self.data = Usages([each.factorisation for each in programs]), model.data
         self.file, declared = model.stan.file, self.usages.declared
-        self.axes = {x: [*map(unparse, declared[x].dims)] for x in declared if x in model.data}
-        self._flows = [Flow(each.source.syntax) for each in programs]
+        self.axes = {x: declared[x].sizes for x in declared if x in model.data}
+        self._flows = [each.factorisation.flow for each in programs]
         self.sizes: dict[str, int] = dict(self._largest_indices()) | {
             name: model.data[name]
             for name, axes in self.axes.items()

@@ -16,7 +16,9 @@ from bfcheck.stan.language.sizes import evaluate, shape_of
 
 def _likelihood(priors: Priors) -> list[tuple[Density, Family]]:
     """Returns the densities that are Stan's own or named after one, each with that family."""
-    densities = (each for term in priors.terms.having("likelihood") for each in term.densities)
+    densities = (
+        each for factor in priors.factorisation.having("likelihood") for each in factor.densities
+    )
     return [(each, family) for each in densities if (family := namesake(each.family))]
 
 

@@ -10,7 +10,7 @@ from bfcheck.base.arrays import Data, Floats, Ints
 from bfcheck.base.errors import InputError
 from bfcheck.base.text import listed
 from bfcheck.simulate.plan import Plan
-from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.factors.rows import taken
 from bfcheck.workflows.design.layout import DataLayout, is_nested
 
 _MOST_BALANCED = 3000
@@ -50,10 +50,7 @@ class Resizer:
                 why = f"this model has no `{size}` of {groups.size:,}, as another has"
                 raise each.refusal(why, "Give all models the same rows.")
         first, declared = layouts[0], layouts[0].usages.declared
-        sizes = {
-            unparse(x) for name in self.outcomes if name in declared for x in declared[name].dims
-        }
-        if size not in sizes:
+        if not any(size in declared[name].sizes for name in declared.keys() & set(self.outcomes)):
             arrays = listed([f"`{name}`" for name in first.along(size)])
             raise first.refusal(f"`{size}` is a size of {arrays}, but not of the outcome's rows")
 
@@ -72,9 +69,7 @@ class Resizer:
     ) -> None:
         """`groups` are of the old rows, and `copies` say which new group each new row is in."""
         layout.require_resizable(size, groups, self.varied)
-        data |= {size: rows.size} if size in layout.axes else {}
-        for name in layout.along(size):
-            data[name] = np.take(layout.data[name], rows, layout.axes[name].index(size))
+        data |= taken(layout.usages.declared, layout.data, {size: rows})
         for inner in dict.fromkeys(filter(None, map(layout.counts_up_to, layout.along(size)))):
             columns, count = layout.indices_into(inner), layout.sizes[inner]
             if any(layout.axes[name] != [size] for name in columns):

@@ -11,8 +11,6 @@ from bfcheck.parallel.pool import Pool
 from bfcheck.records.study import Study, gather
 from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
-from bfcheck.stan.factors.addends import addends
-from bfcheck.stan.language.flow import Flow
 from bfcheck.store.identity import design_key
 from bfcheck.store.journal import Journal
 from bfcheck.store.keys import content_key
@@ -61,13 +59,12 @@ def _with_redrawn_outcomes(workers: Workers) -> Plan:
     observed = replace(plan, models=tuple(each.given(generated) for each in plan.models))
     derivation = with_derived_simulator(Workers(workers.pool, observed))[0].plan.derivation
     assert derivation
-    for source in derivation.sources:
-        flow = Flow(source.model.source.syntax)
-        adding = (each.node for each in addends(flow))
-        for name in sorted(generated.keys() & flow.inputs(*flow.parameters.values(), *adding)):
+    for likelihood in derivation.likelihoods:
+        prior = likelihood.reading.factorisation.of(likelihood.reading.prior)
+        for name in filter(prior.depends_on, sorted(generated)):
             why = f"`--fix` cannot draw from priors that depend on `{name}`, which is simulated"
             fix = "Have your simulator read the true value from the data, and use `--vary`."
-            raise InputError(why, source.model.file, fix=fix)
+            raise InputError(why, prior.program.file, fix=fix)
     return replace(plan, derivation=replace(derivation, rejects=False))
 
 

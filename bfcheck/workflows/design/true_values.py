@@ -117,7 +117,7 @@ def _held(session: Session, task: tuple[int, Values]) -> Values:
     announce(f"fitting {candidate.name}", candidate.timeout)
     data = candidate.data | (plan.first_data or {})
     filled = model.with_placeholders(data)
-    prior = given_values(model.certain_prior(filled), filled, fixed)
+    prior = given_values(model.prior().on_quickest_engine(filled), filled, fixed)
     if not (improper := prior.improper_coordinates(filled) if model.parameters else []):
         return {}
     name = element_of(improper[0])

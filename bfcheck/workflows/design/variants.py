@@ -15,7 +15,7 @@ from bfcheck.base.text import listed
 from bfcheck.inputs.assignments import Number, OptionValues, split_model
 from bfcheck.models.priors.stated import Priors
 from bfcheck.simulate.plan import Plan
-from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.factors.rows import row_sizes
 from bfcheck.workflows.design.layout import DataLayout
 from bfcheck.workflows.design.outcomes import fitting_outcomes, totalled_by, with_total
 from bfcheck.workflows.design.resizing import Resizer
@@ -37,7 +37,7 @@ def design_variants(plan: Plan, given: Sequence[OptionValues]) -> list[DesignVar
         raise InputError(why, fix="Give fewer.")
     if len({each.name for each in given}) < len(given):
         raise InputError("`--vary` and `--resample` name the same variable", fix="Keep one.")
-    outcomes, found = {x for each in priors_in(plan, {}) for x in each.terms.outcomes}, []
+    outcomes, found = {x for each in priors_in(plan, {}) for x in each.factorisation.outcomes}, []
     resizer = Resizer(outcomes, [each.variable for each in given])
     for values in itertools.product(*(each.values for each in given)):
         varied = plan
@@ -111,7 +111,9 @@ def _varied(plan: Plan, given: OptionValues, value: Number, resizer: Resizer) ->
 
 
 def _require_a_use(given: OptionValues, priors: Sequence[Priors]) -> None:
-    if not any(x.depends_on(given.variable) or totalled_by(x, given.variable) for x in priors):
+    if not any(
+        x.factorisation.depends_on(given.variable) or totalled_by(x, given.variable) for x in priors
+    ):
         why = "no model's density depends on it, and no multinomial's counts add up to it"
         raise given.error(why, "Name a size, or data that a program uses.")
 
@@ -132,9 +134,8 @@ def _groupings(plan: Plan) -> dict[str, tuple[str, Ints]]:
     found: dict[str, tuple[str, Ints]] = {}
     for model, priors in zip(plan.models, priors_in(plan, {}), strict=False):
         layout, brms = DataLayout(plan, model), priors.model.brms
-        declared = layout.usages.declared
-        outcomes = sorted(priors.terms.outcomes & declared.keys())
-        rows = [unparse(dim) for name in outcomes for dim in declared[name].dims[:1]]
+        outcomes = priors.factorisation.outcomes
+        rows = sorted(row_sizes(priors.factorisation, outcomes))
         for name, values in model.data.items():
             if (
                 not isinstance(values, list | np.ndarray)

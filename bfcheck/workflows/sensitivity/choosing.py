@@ -101,7 +101,7 @@ def _scales_of(priors: Priors, part: Part, varied: set[str], takes_any: bool) ->
     others = set(flow.parameters if takes_any else varied) - {part.parameter}
     others = {x for x in others if priors.on(Part(x)) and "lower" in flow.parameters[x].bounds}
     in_prior = flow.inputs(*(x for each in densities for x in scales_in(each)), values_only=True)
-    if in_prior & others or priors.written(part) != "normal(0, 1)":
+    if in_prior & others or not priors.is_standard_normal(part):
         return in_prior & others
     found = set[str]()
     for node in tree.walk(*flow.statements):

@@ -9,7 +9,7 @@ from bfcheck.inputs.audit import Candidate
 from bfcheck.models.priors.rescaling import Mass, rescaled
 from bfcheck.models.priors.stated import Priors
 from bfcheck.simulate.plan import Plan
-from bfcheck.stan.factors.terms import SCALE_FACTOR
+from bfcheck.stan.factors.factor import SCALE_FACTOR
 from bfcheck.workflows.naming import data_named
 from bfcheck.workflows.sensitivity.choosing import Chosen
 from bfcheck.workflows.setting import priors_in
@@ -52,7 +52,7 @@ def scale_curve(
                 original, stan=model, data=original.data | {SCALE_FACTOR: float(factor)}
             )
             variants[at] = given[at] if factor == 1 else Variant(changed, given[at], mass)
-            stated = Priors(model, changed.data, priors[at].hints)
+            stated = Priors(model, changed.data)
             written += [stated.written(part) for part in chosen.parts[at]]
         points.append(
             PlannedPoint(factor, variants, factor == 1, "; ".join(dict.fromkeys(written)))
@@ -64,7 +64,7 @@ def data_curve(varied: OptionValues, plan: Plan, given: list[Variant]) -> Planne
     name, models = split_model(varied.name, plan.names)[1], data_named(varied, plan)
     priors = priors_in(plan, {}) if plan.estimator.uses_densities else []
     readers = [at for at in models if not priors or name in priors[at].flow.data]
-    if priors and not any(priors[at].depends_on(name) for at in readers):
+    if priors and not any(priors[at].factorisation.depends_on(name) for at in readers):
         raise varied.error("no model's density depends on it", "Name data that a prior uses.")
     points = []
     for value in varied.values:

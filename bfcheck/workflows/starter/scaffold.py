@@ -17,10 +17,9 @@ from bfcheck.inputs.brms_fits import read_fits
 from bfcheck.inputs.files import require_file
 from bfcheck.inputs.programs import model_names
 from bfcheck.inputs.without_file import data_beside
-from bfcheck.models.derived.alternatives import described_data
 from bfcheck.records.options import Options
 from bfcheck.stan.engines.json_data import dump_data
-from bfcheck.stan.factors.terms import hints_from
+from bfcheck.stan.factors.factorisation import Factorisation, known_outcomes
 from bfcheck.stan.language.expressions import unparse, variables_in
 from bfcheck.stan.language.syntax import Declaration
 from bfcheck.stan.rewrites.loading import load_program
@@ -123,8 +122,9 @@ def for_data(
     files |= {path: text for model in models.values() for path, text in model["files"].items()}
     if observe:
         programs = [model["program"] for model in models.values()]
-        hints = hints_from(programs, outcome)
-        names = outcome or {x for each in programs for x in described_data(each, hints)[0]}
+        known = known_outcomes(programs, outcome)
+        likeliest = (Factorisation(x, known, "likelihood").possible_outcomes()[0] for x in programs)
+        names = outcome or {name for each in likeliest for name in each}
         declared = {name: x for model in models.values() for name, x in model["data"].items()}
         generated = _types({name: each for name, each in declared.items() if name in names})
         files[folder / _SIMULATOR] = _render("observe.py", models=models, generated=generated)

@@ -5,10 +5,9 @@ from scipy import stats
 from bfcheck.base.errors import InputError
 from bfcheck.estimators.learned.families import effects, marginals
 from bfcheck.estimators.learned.features import compute_features, feature_families
-from bfcheck.estimators.learned.layout import Layout
+from bfcheck.estimators.learned.layout import Layout, check_shape
 from bfcheck.estimators.learned.planning import plan_features
 from bfcheck.estimators.learned.rows import observation_matrix, row_count, take_rows
-from bfcheck.estimators.learned.shapes import check_shape
 
 X = np.linspace(-1, 1, 24)
 GROUP = np.tile([1, 2, 3, 4], 6)

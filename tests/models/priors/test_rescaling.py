@@ -7,7 +7,7 @@ from bfcheck.inputs.files import as_data
 from bfcheck.models.priors.rescaling import rescaled, why_unscalable
 from bfcheck.models.priors.stated import Priors
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.factors.terms import SCALE_FACTOR, Hints
+from bfcheck.stan.factors.factor import SCALE_FACTOR
 from tests.cases import slow_except
 from tests.simulate.derived.field import PROGRAMS
 
@@ -92,7 +92,7 @@ CASES = [
 
 def priors_of(project, parameters, prior):
     model = StanModel(project.program(PROGRAM.format(parameters=parameters, prior=prior)))
-    return Priors(model, DATA, Hints())
+    return Priors(model, DATA)
 
 
 def densities(model, data):
@@ -174,7 +174,7 @@ QUICK = ["gaussian_mixture", "garch", "radon", "reading_times", "signal_detectio
 @pytest.mark.parametrize("name", slow_except(QUICK, PROGRAMS))
 def test_any_prior_of_a_realistic_program_is_unchanged_at_1_and_changed_at_2(project, name):
     model = StanModel(project.program(PROGRAMS[name].stan))
-    priors = Priors(model, data := as_data(PROGRAMS[name].data), Hints())
+    priors = Priors(model, data := as_data(PROGRAMS[name].data))
     assert len(set(map(priors.identity, priors.parts))) == len(priors.parts)
     given = densities(model, data)
     for part in (each for each in priors.parts if not why_unscalable(priors, [each])):

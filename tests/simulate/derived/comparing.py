@@ -6,8 +6,7 @@ import numpy as np
 from scipy import stats
 
 from bfcheck.inputs.files import as_data
-from bfcheck.models.stan import StanModel
-from bfcheck.stan.factors.terms import hints_from
+from bfcheck.models.stan import StanModel, compared
 from bfcheck.stan.language.program import Place, Program
 
 LEVEL = 1e-4
@@ -15,11 +14,7 @@ LEVEL = 1e-4
 
 def model_of(text):
     places = tuple(Place("model.stan", line + 1) for line in range(text.count("\n") + 1))
-    return StanModel(Program("model.stan", text, places))
-
-
-def hints_of(model):
-    return hints_from([model.source], None)
+    return compared([StanModel(Program("model.stan", text, places))], None)[0]
 
 
 def namespace(values):

@@ -8,7 +8,7 @@ from bfcheck.models.derived.likelihood import derive_likelihood
 from bfcheck.models.derived.reading import Outcomes
 from tests.cases import slow_except
 from tests.simulate.derived.cases import CASES
-from tests.simulate.derived.comparing import LEVEL, hints_of, model_of, namespace, p_value
+from tests.simulate.derived.comparing import LEVEL, model_of, namespace, p_value
 
 QUICK = ("ar1_vectorised", "log_with_jacobian", "multinomial", "truncated_per_row_brms")
 
@@ -23,7 +23,7 @@ def test_outcomes_agree_and_shifted_parameters_would_show(name):
     case, rng = CASES[name], np.random.default_rng(1)
     model = model_of(case.stan)
     data = model.conform(as_data(case.data))
-    derived = derive_likelihood(model, data, hints_of(model))
+    derived = derive_likelihood(model, data)
     assert derived.log_masses == (0,)
     outcomes = Outcomes(derived.reading, data)
     trace = outcomes.trace(as_data(case.parameters))

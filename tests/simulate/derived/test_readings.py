@@ -6,12 +6,11 @@ from scipy import stats
 
 from bfcheck.inputs.files import as_data
 from bfcheck.models.derived.likelihood import Underivable, derive_likelihood
-from bfcheck.models.derived.prior import ExactPrior, has_exact_draws
 from bfcheck.models.derived.reading import Outcomes, Reading
 from bfcheck.stan.engines.sampling import SamplerSettings
 from bfcheck.stan.tracing.graph import new_nodes
 from tests.linting.programs import BOTH, DATA, MU, NORMAL, SIGMA, stan
-from tests.simulate.derived.comparing import LEVEL, hints_of, model_of
+from tests.simulate.derived.comparing import LEVEL, model_of
 
 VALUES = {"mu": 0.4, "sigma": 1.3}
 CUT_CAUCHY = stats.truncate(stats.make_distribution(stats.cauchy)() * 1.3 + 0.4, 0.2)
@@ -22,7 +21,7 @@ def program(likelihood, **blocks):
 
 
 def derived(model, data=DATA):
-    return derive_likelihood(model, as_data(data), hints_of(model))
+    return derive_likelihood(model, as_data(data))
 
 
 def pooled_draws(model, name, parameters=VALUES):
@@ -161,10 +160,10 @@ def test_a_recursion_makes_a_graph_that_grows_linearly_and_needs_no_deep_stack()
 def test_a_prior_is_drawn_exactly_as_written_or_left_to_nuts(parameters, prior, expected):
     model = model_of(stan(parameters, prior or "target += 0;"))
     data, rng = model.conform(as_data(DATA)), np.random.default_rng(1)
-    assert has_exact_draws(model, data) == bool(expected)
+    draw = model.exact_draws(data)
+    assert bool(draw) == bool(expected)
     if expected:
-        exact = ExactPrior(model, data)
-        draws = [np.atleast_2d(exact.draw(rng)["a"]) for _ in range(300)]
+        draws = [np.atleast_2d(draw(rng)["a"]) for _ in range(300)]
         values = [(x @ x.T)[3, 2] if x.size > 1 else x.item() for x in draws]
         assert stats.kstest(values, expected.cdf).pvalue > LEVEL
 
@@ -197,9 +196,8 @@ def test_angles_are_drawn_on_the_circle_that_the_data_are_on():
 def test_a_mixture_prior_keeps_a_far_mode_beside_an_ordered_vector():
     far = "target += log_mix(0.5, normal_lpdf(a | 0, 1), normal_lpdf(a | 20, 1));"
     model = model_of(stan("positive_ordered[2] b; real a;", f"b ~ normal(0, 1); {far}"))
-    exact, rng = ExactPrior(model, model.conform(as_data(DATA))), np.random.default_rng(1)
-    assert exact.is_exact()
-    assert 25 < sum(exact.draw(rng)["a"] > 10 for _ in range(100)) < 75
+    draw, rng = model.exact_draws(as_data(DATA)), np.random.default_rng(1)
+    assert 25 < sum(draw(rng)["a"] > 10 for _ in range(100)) < 75
 
 
 def test_mass_that_a_vague_prior_puts_beyond_floating_point_is_not_missing():

@@ -7,8 +7,8 @@ import pytest
 
 from bfcheck.models.priors.bounds import normaliser_of, sides_cut
 from bfcheck.stan.factors.densities import densities_in, is_built_in
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.factors.support import unbounded_scales
-from bfcheck.stan.factors.terms import Hints, Terms
 from bfcheck.stan.families.table import FAMILIES, namesake
 from bfcheck.stan.rewrites.leaves import leaves_of
 
@@ -57,7 +57,7 @@ def test_a_bound_cuts_only_inside_the_support(project, bounds, prior, sides, nor
 )
 def test_the_scale_of_any_family_cuts_a_prior_at_zero(project, likelihood, is_scale):
     program = program_of(project, "real b;", f"b ~ normal(0, 1); y ~ {likelihood};")
-    assert unbounded_scales(Terms(program, Hints())) == (["b"] if is_scale else [])
+    assert unbounded_scales(Factorisation(program)) == (["b"] if is_scale else [])
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_the_scale_of_any_family_cuts_a_prior_at_zero(project, likelihood, is_sc
 )
 def test_a_normal_stands_in_for_any_prior_on_the_whole_line(project, prior, is_replaced):
     program = program_of(project, "real b;", f"b ~ {prior};")
-    assert ("normal_lpdf(b | 0, 1)" in leaves_of(program)[0].text) == is_replaced
+    assert ("normal_lpdf(b | 0, 1)" in leaves_of(Factorisation(program))[0].text) == is_replaced
 
 
 def test_a_name_that_only_sounds_like_one_of_stans_is_the_users_own():

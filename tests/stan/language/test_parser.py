@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bfcheck.stan.engines import get_engine
-from bfcheck.stan.factors.terms import Terms
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language.expression_parser import StanSyntaxError
 from bfcheck.stan.language.expressions import Name, fold, structure, summands, unparse
 from bfcheck.stan.language.parser import parse
@@ -163,8 +163,8 @@ def test_an_array_is_told_from_a_block(text, variate):
 )
 def test_long_chains_do_not_recurse(project, model):
     program = project.program(f"data {{ int K; }} parameters {{ real x; }} model {{ {model} }}")
-    rewritten = with_all_constants(non_centred(leaves_of(program)[0]))
-    assert "x" in Terms(rewritten).all[-1].inputs
+    rewritten = with_all_constants(non_centred(leaves_of(Factorisation(program))[0]))
+    assert "x" in Factorisation(rewritten).factors[-1].inputs
 
 
 def test_parsing_takes_a_linear_number_of_steps():

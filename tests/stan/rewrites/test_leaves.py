@@ -1,5 +1,6 @@
 import pytest
 
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.rewrites.leaves import leaves_of
 from tests.linting.programs import stan
 
@@ -25,7 +26,7 @@ from tests.linting.programs import stan
 )
 def test_a_prior_whose_mass_depends_on_its_arguments_is_left_alone(project, parameters, model):
     program = project.program(stan(parameters, model))
-    assert leaves_of(program)[0] == program
+    assert leaves_of(Factorisation(program))[0] == program
 
 
 @pytest.mark.parametrize(
@@ -62,4 +63,4 @@ def test_a_bound_is_harmless_only_where_that_is_proved(project, derived, may_cut
     own = "real own(real v) { return v - 1; } real to_sd(real v) { return inv(v); }"
     text = stan("real<lower=0> a;", "a ~ exponential(1);", derived=derived, functions=own)
     program = project.program(text)
-    assert (leaves_of(program)[0] == program) == may_cut
+    assert (leaves_of(Factorisation(program))[0] == program) == may_cut

@@ -10,6 +10,7 @@ from bfcheck.base.errors import InputError
 from bfcheck.simulate.joining import join
 from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.session import Session
+from bfcheck.stan.factors.factorisation import Factorisation
 from tests import projects
 from tests.cases import slow
 from tests.helpers import failed_checks
@@ -212,7 +213,7 @@ def test_joining_follows_the_declarations(project):
     )
     first = {"N": 1, "K": 2, "X": [[1, 2]], "W": [[1], [2]], "y": 9, "s": 3}
     joined = join(
-        [program],
+        [Factorisation(program)],
         first,
         {"N": 2, "K": 2, "X": np.zeros((2, 2)), "W": np.zeros((2, 2))},
         {"y": [7, 8]},
@@ -225,7 +226,7 @@ def test_joining_follows_the_declarations(project):
         joined["s"],
     ) == (3, [9, 7, 8], (3, 2), (2, 3), 3)
     with pytest.raises(InputError, match="`X` must be in both"):
-        join([program], first, {"N": 2, "K": 2}, {"y": [7, 8]})
+        join([Factorisation(program)], first, {"N": 2, "K": 2}, {"y": [7, 8]})
 
 
 def test_posterior_sbc_refuses_covariates_that_joining_would_change(project):

@@ -3,25 +3,26 @@
 An order, a `reject` or a constraint on a transformed parameter is met by drawing again.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from bfcheck.base.arrays import Data
-from bfcheck.models.derived.points import bind_quickly
-from bfcheck.models.derived.reading import log_density
-from bfcheck.models.stan import StanModel
-from bfcheck.stan.drawing.blocks import Block, Variates, blocks_of
-from bfcheck.stan.drawing.drawn import OVERFLOW, Impossible, Settings
+from bfcheck.models.base import ExactDraw
+from bfcheck.stan.drawing.blocks import Block, VariateFinder, blocks_of
+from bfcheck.stan.drawing.drawn import Failure, Impossible, Settings
 from bfcheck.stan.drawing.sampler import Sample, draw
 from bfcheck.stan.engines.sampling import BoundModel
 from bfcheck.stan.factors.support import restricting_variables
 from bfcheck.stan.language.flow import Flow
+from bfcheck.stan.language.program import Program
 from bfcheck.stan.tracing.densities import call_distribution
 from bfcheck.stan.tracing.distributions import DISTRIBUTIONS
-from bfcheck.stan.tracing.execution import Rejected, Term
-from bfcheck.stan.tracing.graph import Node, Untraceable, guarded, nodes_among, summands
+from bfcheck.stan.tracing.execution import Rejected, TracedTerm
+from bfcheck.stan.tracing.graph import GraphNode, Untraceable, guarded, nodes_among, summands
 from bfcheck.stan.tracing.multivariate import Joint
 from bfcheck.stan.tracing.tracer import Tracer
 
@@ -31,14 +32,14 @@ _MOST_REDRAWS = 5000
 _TOLERANCE = 1e-4
 
 
-class ExactPrior:
+class _ExactPrior:
     """`prior` is a program with no likelihood. Its draws are exact only if `is_exact`."""
 
-    def __init__(self, prior: StanModel, data: Data) -> None:
-        self._prior, self._data = prior, data
-        self._declared = declared = prior.source.syntax.declared("parameters")
+    def __init__(self, prior: Program, data: Data, bind: Callable[[], BoundModel]) -> None:
+        self._bound = cache(bind)
+        self._declared = declared = prior.syntax.declared("parameters")
         self._ordered = [name for name, each in declared.items() if each.base.endswith("ordered")]
-        self._tracer = Tracer(prior.source, data, declared)
+        self._tracer = Tracer(prior, data, declared)
         for each in (
             x for x in self._tracer.elements if declared[x.name].base == "positive_ordered"
         ):
@@ -46,14 +47,14 @@ class ExactPrior:
         trace = self._tracer.trace({})
         kept = [term for term in trace.terms if not _is_rejection(term.node)]
         self._trace = trace._replace(terms=kept + self._implicit_terms(kept))
-        restrictions = restricting_variables(Flow(prior.source.syntax))
+        restrictions = restricting_variables(Flow(prior.syntax))
         self._is_restricted = (
             bool(self._ordered) or len(kept) < len(trace.terms) or any(restrictions)
         )
 
-    def _implicit_terms(self, terms: list[Term]) -> list[Term]:
+    def _implicit_terms(self, terms: list[TracedTerm]) -> list[TracedTerm]:
         """Returns a uniform density for each parameter that has no other."""
-        blocks, nodes = blocks_of(terms, Variates(), by_repetition=False), list[Node]()
+        blocks, nodes = blocks_of(terms, VariateFinder(), by_repetition=False), list[GraphNode]()
         stated = {each for block in blocks for each in block.unknowns}
         for name, elements in self._tracer.unknowns.items():
             lacking = [each for each in elements.flat if each not in stated]
@@ -65,8 +66,8 @@ class ExactPrior:
                 bounds = (each.lower, each.upper)
                 if nodes_among(bounds) or not np.isfinite(bounds).all():
                     raise Untraceable(f"`{name}` has no prior statement")
-                nodes.append(Node(DISTRIBUTIONS["uniform"], (each, *bounds)))
-        return [Term(each, 1.0, 0, 0, 0) for each in nodes]
+                nodes.append(GraphNode(DISTRIBUTIONS["uniform"], (each, *bounds)))
+        return [TracedTerm(each, 1.0, 0, 0, 0) for each in nodes]
 
     def draw(self, rng: np.random.Generator) -> Data:
         for _ in range(_MOST_REDRAWS):
@@ -82,7 +83,7 @@ class ExactPrior:
     def _exchangeable(self) -> list[str]:
         """The ordered vectors whose order the density ignores, so that sorting them is exact."""
         rng = np.random.default_rng(0)
-        draws = [self._trial(rng).values for _ in range(_CONFIRMED * bool(self._ordered))]
+        draws = [self._trial(rng).values for _ in range(_CONFIRMED if self._ordered else 0)]
 
         def is_unmoved(values: Data, name: str) -> bool:
             moved = (np.flip(values[name], -1), np.roll(values[name], 1, -1))
@@ -92,14 +93,10 @@ class ExactPrior:
         return [name for name in self._ordered if all(is_unmoved(each, name) for each in draws)]
 
     def _density(self, values: Data) -> float:
-        return log_density(self._tracer, self._trace, values)
+        return self._tracer.log_density(self._trace, values)
 
     def _in_stan(self, values: Data) -> float:
-        return self._bound.log_density_at(values, jacobian=False)
-
-    @cached_property
-    def _bound(self) -> BoundModel:
-        return bind_quickly(self._prior, self._prior.source, self._data)
+        return self._bound().log_density_at(values, jacobian=False)
 
     def _trial(self, rng: np.random.Generator) -> Sample:
         """Returns a draw with its mass. It passes over the overflows of a very wide prior."""
@@ -107,9 +104,9 @@ class ExactPrior:
             try:
                 return draw(self._tracer, self._trace, rng, replace(_LITERAL, measures=True))
             except Impossible as problem:
-                if problem.why != OVERFLOW:
+                if problem.cause != Failure.OVERFLOW:
                     raise
-        raise Impossible(OVERFLOW)
+        raise Impossible(Failure.OVERFLOW)
 
     def _respects_types(self, block: Block) -> bool:
         """Whether a simplex or its like is drawn whole, from a distribution of just that type."""
@@ -142,13 +139,14 @@ class ExactPrior:
         return False
 
 
-def _is_rejection(node: Node) -> bool:
+def _is_rejection(node: GraphNode) -> bool:
     is_guarded = getattr(node, "function", None) is guarded
     return is_guarded and not nodes_among(node.arguments[1:]) and node.arguments[1] == -np.inf
 
 
-def has_exact_draws(prior: StanModel, data: Data) -> bool:
-    try:
-        return ExactPrior(prior, data).is_exact()
-    except (Untraceable, Rejected, Impossible):
-        return False
+def exact_draws(prior: Program, data: Data, bind: Callable[[], BoundModel]) -> ExactDraw | None:
+    """`bind` gives the same program on an engine. A draw may raise `Impossible`."""
+    with suppress(Untraceable, Rejected, Impossible):
+        if (found := _ExactPrior(prior, data, bind)).is_exact():
+            return found.draw
+    return None

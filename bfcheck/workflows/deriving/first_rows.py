@@ -1,4 +1,4 @@
-"""Posterior SBC on part of the user's data: some rows stay as observed, and the rest are drawn.
+"""Chooses the rows that stay as observed under posterior SBC, while the rest are drawn.
 
 The rows must be enough to make each posterior proper, and few enough to leave each model likely.
 """
@@ -11,26 +11,28 @@ import numpy as np
 
 from bfcheck.base.arrays import Ints
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.models.derived.derivation import Derivation, ParameterSource
+from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import (
     DerivedLikelihood,
     Underivable,
     methods_by_line,
 )
 from bfcheck.models.derived.other_rows import OtherRows
-from bfcheck.models.derived.points import bind_quickly
 from bfcheck.models.derived.reading import Outcomes
+from bfcheck.models.parameter_source import ParameterSource
+from bfcheck.models.stan import StanModel
+from bfcheck.parallel.heartbeat import announce
 from bfcheck.parallel.pool import Failed
 from bfcheck.records.evidence import Evidence
-from bfcheck.simulate.chains import by_seed, chain_draws
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.drawing.drawn import Impossible
-from bfcheck.stan.rewrites.first_rows import first_rows, row_counts_of
+from bfcheck.stan.factors.rows import Rows, cuttable_sizes
+from bfcheck.stan.rewrites.first_rows import first_rows
 from bfcheck.stan.tracing.graph import Untraceable
 from bfcheck.stats.probabilities import log_posterior_probabilities
 from bfcheck.workflows.deriving.likelihoods import BeyondTheLikelihood
-from bfcheck.workflows.deriving.parameters import evidence_of, sampled
+from bfcheck.workflows.posterior_sbc import first_evidence
 
 _SIZES = (3, 5, 8, 12, 20, 32, 50, 80)
 _LARGEST_SHARE = 2 / 3
@@ -41,8 +43,7 @@ _LIKELY, _POSSIBLE = 0.25, 0.003
 _CHECKS = 4
 _USE_PROPER = "Give the parameters proper priors, or write a posterior SBC with `condition_on`."
 
-Rows = dict[str, Ints]
-Conditioned = tuple[ParameterSource, DerivedLikelihood]
+Conditioned = tuple[ParameterSource[StanModel], DerivedLikelihood]
 """A model's posterior given the rows that stay, and its likelihood of the other rows."""
 
 
@@ -57,7 +58,7 @@ def on_first_rows(workers: Workers, derivation: Derivation) -> tuple[Derivation,
             outcomes = workers.outcomes(_posterior, range(priors.size), trial)
             try:
                 sources, likelihoods = zip(*map(_unless_failed, outcomes), strict=True)
-                evidence = evidence_of(workers, sources)
+                evidence = first_evidence(workers, sources)
             except (FitError, InputError) as error:
                 if isinstance(error, Underivable):
                     raise
@@ -98,8 +99,8 @@ def _row_counts(derivation: Derivation) -> dict[str, int]:
         raise _no_first_rows(derivation, "the data hold no observed outcome")
     counts = {}
     for name in derivation.outcomes:
-        programs = [each.reading.source for each in derivation.likelihoods]
-        if not (sizes := row_counts_of(programs, name)):
+        factorisations = [each.reading.factorisation for each in derivation.likelihoods]
+        if not (sizes := cuttable_sizes(factorisations, name)):
             raise _no_first_rows(derivation, f"`{name}` has no size, such as `N`, to cut it by")
         counts[sizes[0]] = derivation.data[0][sizes[0]]
     return counts
@@ -124,13 +125,14 @@ def _posterior(session: Session, derivation: Derivation, index: int) -> Conditio
     model, data = session.plan.stan_models[index], derivation.data[index]
     reading, name = derivation.likelihoods[index].reading, session.plan.names[index]
     program, cut = first_rows(model.source, data, derivation.rows, reading.outcomes)
-    source = sampled(session, ParameterSource(model.rewritten(program), cut), index)
+    announce(f"drawing the parameters of {name}", session.plan.timeout)
+    source = ParameterSource(model.rewritten(program).on_quickest_engine(cut), cut).by_nuts()
     # The posterior given these rows must be the whole model with the other rows summed out.
-    rng, outcomes, gaps = np.random.default_rng(0), Outcomes(reading, data, derivation.held), []
-    first, prior = bind_quickly(model, program, cut), bind_quickly(model, reading.prior, data)
+    rng, gaps = np.random.default_rng(0), []
+    outcomes = Outcomes(replace(reading, held=derivation.held), data)
+    first, prior = model.bind_quickly(program, cut), model.bind_quickly(reading.prior, data)
     others = OtherRows(reading.prior, data, derivation.rows)
-    draws = chain_draws(source, name, session.plan.timeout, by_seed(source, rng))
-    for values in islice(draws, _CHECKS):
+    for values in islice(source.draws(rng), _CHECKS):
         try:
             whole, log_prior = others.completed(values, rng, measures=True)
             sample = outcomes.draw(outcomes.trace(whole), rng, measures=True)

@@ -1,0 +1,103 @@
+"""Measures what a likelihood is a density of, with stand-ins for Stan's own densities."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bfcheck.base.arrays import Data, Floats
+from bfcheck.linting.linted_model import NEGLIGIBLE, LikelihoodMeasurement, Tally
+from bfcheck.linting.measurements.observations import Uses, measure_uses
+from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
+from bfcheck.models.stan import StanModel
+from bfcheck.stan.factors.factor import Role
+from bfcheck.stan.rewrites import skeleton as stand_ins
+from bfcheck.stan.rewrites.skeleton import skeleton
+
+_MOST_LAGS = 24
+
+
+def measure_by_stand_ins(
+    model: StanModel, data: Data, guess: Role = "likelihood"
+) -> LikelihoodMeasurement:
+    """It takes a moment, and gives the mass too if Stan's own densities make up the likelihood."""
+    factorisation = model.factorisation.guessing(guess)
+    likelihood, is_guess = (
+        factorisation.likelihood,
+        any(x.is_guessed for x in factorisation.factors),
+    )
+    found = LikelihoodMeasurement(guess=guess if is_guess else "unknown")
+    if not likelihood.factors:
+        return replace(found, counts={}, log_mass=0.0, added=0.0)
+    if not likelihood.outcomes or (factorisation.is_hand_written and len(likelihood.outcomes) > 1):
+        return replace(found, obstacle="bfcheck cannot tell which of its data are the outcome")
+    testbed = Testbed(model, factorisation, data, skeleton(factorisation, stand_ins.marked))
+    if not len(testbed.points):
+        return replace(found, obstacle="its likelihood is zero wherever bfcheck looked")
+    return _from_stand_ins(found, testbed, measure_uses(testbed))
+
+
+def _from_stand_ins(
+    found: LikelihoodMeasurement, testbed: Testbed, uses: Uses
+) -> LikelihoodMeasurement:
+    factorisation, is_used = testbed.factorisation, uses.is_used
+    likelihood = factorisation.likelihood
+    added = testbed.value(skeleton(factorisation, stand_ins.nothing))
+
+    def total(
+        density: stand_ins.StandIn, censored: stand_ins.StandIn = stand_ins.nothing
+    ) -> float | None:
+        return _constant(testbed.value(skeleton(factorisation, density, censored)) - added, 1e-6)
+
+    variates, counts = total(stand_ins.counted) or 0, is_used.astype(float)
+    log_mass: Floats | None = added
+    if uses.by_hand.any() or any(factor.role == "unknown" for factor in likelihood.factors):
+        log_mass = None
+    elif likelihood.combines_observations:
+        lags = round(is_used.sum() - variates)
+        is_series = not testbed.is_integer.any() and 0 <= lags < variates
+        if is_series:
+            counts[np.flatnonzero(is_used)[:lags]] = 0
+        log_mass = added if is_series and not likelihood.is_rescaled else None
+    elif likelihood.is_rescaled:
+        counts *= variates / max(1, is_used.sum())
+        log_mass = added - np.log(np.abs(uses.slopes[:, is_used & ~testbed.is_integer])).sum(axis=1)
+    else:
+        counts = np.abs(uses.slopes[0])
+        # Other outcomes would take other branches, which may hold the mass that is missing here.
+        if likelihood.branches_on_outcome and is_used.all() and np.abs(added).max() > NEGLIGIBLE:
+            log_mass = None
+    parts = map(total, (stand_ins.trials, stand_ins.fingerprint, stand_ins.orderings))
+    sums = [each for each in parts if each is not None] if likelihood.densities else []
+    constant = None if log_mass is None else _constant(log_mass)
+    if likelihood.censored:
+        censored = total(stand_ins.nothing, stand_ins.counted) or 0
+        above = total(stand_ins.nothing, stand_ins.counted_if_above) or 0
+        found = replace(found, censored=censored, censored_above=above)
+    return replace(
+        found,
+        values=testbed.split(testbed.row),
+        counts=testbed.split(counts.round(6)),
+        skips_on_purpose=_skips_on_purpose(testbed, counts),
+        is_by_hand=bool(uses.by_hand.any()),
+        is_summary=0 < 2 * variates <= counts.sum() and not uses.by_hand.any(),
+        tally=Tally(*sums) if len(sums) == len(Tally._fields) else None,
+        added=_constant(added),
+        log_mass=constant,
+        varies=log_mass is not None and constant is None and _constant(added) is not None,
+        is_truncated=likelihood.is_truncated,
+    )
+
+
+def _constant(values: Floats, tolerance: float = NEGLIGIBLE / 10) -> float | None:
+    is_constant = np.isfinite(values).all() and np.ptp(values) <= tolerance + 1e-10 * abs(values[0])
+    return float(values[0]) if is_constant else None
+
+
+def _skips_on_purpose(testbed: Testbed, counts: Floats) -> bool:
+    """Whether the skipped observations are placeholders, are chosen by data, or are lags."""
+    skipped = np.flatnonzero((counts == 0) & np.isfinite(testbed.row))
+    if not skipped.size or testbed.factorisation.likelihood.selects_by_data:
+        return True
+    density = OutcomeDensity(testbed, skeleton(testbed.factorisation, None))
+    tried = skipped[-_MOST_LAGS:]
+    return all(density.change_by(at, testbed.row[at] + 1).any() for at in tried)
