@@ -283,9 +283,9 @@ def test_the_first_rows_keep_their_constants_when_a_function_is_audited(project)
     null = stan("real a;", "y ~ normal(a, 1);")
     effect = stan("real a; real b;", "b ~ normal(0, 0.01); y ~ normal(a + b * x, 1);")
     pair(project, null, effect)
-    project.write("hook.py", "def evidence(data):\n    return {'H0': 0.0, 'H1': 0.0}")
-    models, estimator = {"H0": "h0.stan", "H1": "h1.stan"}, {"function": "hook.py:evidence"}
-    project.spec(models=models, data="data.json", estimator=estimator)
+    project.write("hook.py", "def evidence(data, rng):\n    return {'H0': 0.0, 'H1': 0.0}")
+    estimator = {"method": "function", "function": "hook.py:evidence"}
+    project.spec(models={"H0": "h0.stan", "H1": "h1.stan"}, data="data.json", estimator=estimator)
     design = prepare(Workers(project.pool, project.load())).design
     assert design.offsets[1] - design.offsets[0] == pytest.approx(0, abs=0.05)
 
