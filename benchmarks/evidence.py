@@ -21,8 +21,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.known_evidence import CASES, HARD, ONE_MODE, Case
 from benchmarks.measuring import ROOT, cold, print_table, rscript
 from bfcheck.base.errors import FitError
-from bfcheck.estimators.base import Request, get_estimator
+from bfcheck.estimators.base import Request
 from bfcheck.estimators.density import DensityEstimator
+from bfcheck.estimators.register import get_estimator
 from bfcheck.estimators.settings import AUDIT_SAMPLER
 from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.loading import load_audit

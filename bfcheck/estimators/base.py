@@ -1,6 +1,5 @@
 """The interface of an estimator."""
 
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -71,8 +70,3 @@ class Estimator(ABC):
     def estimate_alone(self, workers: Workers, request: Request) -> Estimate:
         """Estimates for a single data set, which may use all workers, and adds errors and notes."""
         return workers.call(self.estimate, request)
-
-
-def get_estimator(options: EstimatorKeys) -> Estimator:
-    kind = pkgutil.resolve_name(f"{__package__}.{options.entry.estimator}")
-    return kind(options.method, options=options)

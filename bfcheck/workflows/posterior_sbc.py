@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.estimators.base import Request, get_estimator
+from bfcheck.estimators.base import Request
 from bfcheck.estimators.bridge import Bridge
+from bfcheck.estimators.register import get_estimator
 from bfcheck.models.parameter_source import ParameterSource
 from bfcheck.models.stan import StanModel
 from bfcheck.records.evidence import Evidence

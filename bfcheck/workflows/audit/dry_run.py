@@ -6,9 +6,10 @@ import numpy as np
 
 from bfcheck.base.arrays import Variables
 from bfcheck.base.errors import FatalInputError, FitError, InputError, suggest
-from bfcheck.estimators.base import Request, get_estimator
+from bfcheck.estimators.base import Request
 from bfcheck.estimators.fitting import Fit, FitJob
 from bfcheck.estimators.nuts import Nuts
+from bfcheck.estimators.register import get_estimator
 from bfcheck.estimators.settings import AUDIT_SAMPLER, sampler_settings
 from bfcheck.inputs.hooks import Hook
 from bfcheck.inputs.reads import recording_reads

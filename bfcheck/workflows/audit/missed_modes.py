@@ -5,7 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from bfcheck.estimators.base import Estimator, Request, get_estimator
+from bfcheck.estimators.base import Estimator, Request
+from bfcheck.estimators.register import get_estimator
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.simulation import Design
 from bfcheck.records.study import Study

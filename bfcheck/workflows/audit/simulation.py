@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.estimators.base import Estimate, Estimator, Request, get_estimator
+from bfcheck.estimators.base import Estimate, Estimator, Request
 from bfcheck.estimators.bridge import SecondEstimate
 from bfcheck.estimators.refining import Refining
+from bfcheck.estimators.register import get_estimator
 from bfcheck.parallel.progress import Progress
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.evidence import Evidence

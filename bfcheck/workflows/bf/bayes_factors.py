@@ -7,7 +7,8 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.base.text import listed
-from bfcheck.estimators.base import Estimate, Request, get_estimator
+from bfcheck.estimators.base import Estimate, Request
+from bfcheck.estimators.register import get_estimator
 from bfcheck.inputs.audit import Audit, is_same
 from bfcheck.inputs.methods import METHODS
 from bfcheck.inputs.observed import checked_observations, data_sources

@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bfcheck.base.errors import FitError
-from bfcheck.estimators.base import Estimate, Request, get_estimator
+from bfcheck.estimators.base import Estimate, Request
 from bfcheck.estimators.density import DensityEstimator
 from bfcheck.estimators.fitting import Fit
+from bfcheck.estimators.register import get_estimator
 from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rules.prior_mass import mass_error
