@@ -13,7 +13,7 @@ from bfcheck.base.text import listed
 from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.linted_model import LikelihoodMeasurement, PriorMeasurement
 from bfcheck.linting.measurements import prior_mass
-from bfcheck.linting.measurements.drawn_mass import add_mass, add_mass_of_first_rows
+from bfcheck.linting.measurements.likelihood_mass import add_traced_mass, add_untraced_mass
 from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce, working_time
@@ -64,15 +64,21 @@ class Budget:
             else each
             for at, each in first.items()
         ]
-        for step in (add_mass, add_mass_of_first_rows):
-            more = {
-                at: (*tasks[at], x, list(found)) for at, x in enumerate(found) if x.counts != {}
-            }
-            for at, each in self._run("likelihoods", step, more, _LIKELIHOOD_SHARE).items():
-                if not isinstance(each, Exception):
-                    found[at] = each
-                elif _ran_out(each):
-                    found[at] = replace(found[at], obstacle=self._why(at, each), was_hurried=True)
+        traced = {at: (*tasks[at], each) for at, each in enumerate(found) if each.counts != {}}
+        for at, each in self._run(
+            "likelihoods", add_traced_mass, traced, _LIKELIHOOD_SHARE
+        ).items():
+            if not isinstance(each, Exception):
+                found[at] = each
+            elif _ran_out(each):
+                found[at] = replace(found[at], obstacle=self._why(at, each), was_hurried=True)
+        rest = {at: (*tasks[at], x, list(found)) for at, x in enumerate(found) if x.is_open}
+        for at, each in self._run(
+            "likelihoods", add_untraced_mass, rest, _LIKELIHOOD_SHARE
+        ).items():
+            if isinstance(each, Exception):
+                each = replace(found[at], obstacle=self._why(at, each))
+            found[at] = each
         return [each.without_unproved_guess() for each in found]
 
     def priors(self, data: list[Data], guesses: list[Role], seed: int) -> list[PriorMeasurement]:

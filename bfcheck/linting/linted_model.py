@@ -35,6 +35,8 @@ class PriorMeasurement:
     """Those of `improper` that are flat only when they move with these other coordinates."""
     cut_by_outcome: list[str] = field(default_factory=list)
     """The parameters with a bound that depends on the outcome and excludes possible values."""
+    idle_scales: frozenset[str] = frozenset()
+    """The parameters that look like scales, and yet may be negative."""
     was_separated: bool = True
     """Whether the prior could be told from the likelihood."""
     obstacle: str | None = None
@@ -116,6 +118,13 @@ class LikelihoodMeasurement:
     @property
     def is_normalised(self) -> bool:
         return self.log_mass is not None and abs(self.log_mass) < NEGLIGIBLE
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the mass is unknown, and integrating over the outcomes could settle it."""
+        if not self.counts or self.log_mass is not None or self.varies or self.is_weighted:
+            return False
+        return not (self.is_summary and self.added is not None)
 
     def skipping(self, is_skipped: Bools) -> "LikelihoodMeasurement":
         """Takes these values of the first outcome for ones that have no density."""

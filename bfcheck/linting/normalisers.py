@@ -20,7 +20,7 @@ from bfcheck.stan.language.expressions import Expression, unparse, variables_in
 from bfcheck.stan.language.program import Place
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.language.syntax import Declaration, Tilde
-from bfcheck.stan.rewrites.editing import with_lower_bounds
+from bfcheck.stan.rewrites.editing import bounded_at_zero
 
 _UNIFORM_PRIORS = {
     "simplex": "dirichlet_lpdf({name} | rep_vector(1, {size}))",
@@ -95,7 +95,8 @@ def _constant(value: float, error: float) -> str:
 def missing_normalisers(model: LintedModel) -> list[MissingNormaliser]:
     priors = model.factorisation.having("prior")
     missing: list[MissingNormaliser] = []
-    bounded = with_lower_bounds(model.program, unbounded_scales(model.factorisation))
+    scales = set(unbounded_scales(model.factorisation)) - model.prior.idle_scales
+    bounded = bounded_at_zero(model.program, scales)
     for name, declaration in bounded.syntax.declared("parameters").items():
         own = [
             (factor, factor.plain)

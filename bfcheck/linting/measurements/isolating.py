@@ -10,11 +10,13 @@ from bfcheck.models.stan import GIVE_PRIOR_ONLY, StanModel
 from bfcheck.stan.engines.sampling import BoundModel
 from bfcheck.stan.factors.factor import Doubt
 from bfcheck.stan.factors.factorisation import Factorisation
+from bfcheck.stan.factors.support import unbounded_scales
 from bfcheck.stan.factors.tails import probe_tails
 from bfcheck.stan.language.coordinates import parameter_of
 from bfcheck.stan.language.expressions import unparse
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.syntax import Declaration
+from bfcheck.stan.rewrites.editing import bounded_at_zero
 from bfcheck.stan.rewrites.outcomes import declaration_of
 
 _OTHER_SIDE = {"lower": "upper", "upper": "lower"}
@@ -51,6 +53,13 @@ def without_outcome_bounds(
         else:
             edits.append(_declared(each, {x: bounds[x] for x in bounds if x not in sides}))
     return factorisation.of(program.edited(edits)), cut
+
+
+def idle_scales(bind: Bind, factorisation: Factorisation, data: Data) -> frozenset[str]:
+    """Returns the unbounded scales that can be negative after all, as in a branch not taken."""
+    program, suspects = factorisation.program, unbounded_scales(factorisation)
+    negative = {name: bounded_at_zero(program, [name], "upper") for name in suspects}
+    return frozenset(x for x in suspects if finite_point(bind(negative[x], data)) is not None)
 
 
 def _declared(each: Declaration, bounds: dict[str, str]) -> Edit:

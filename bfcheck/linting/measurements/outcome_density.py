@@ -2,14 +2,13 @@
 
 import math
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from bfcheck.base.arrays import Data, Floats, Ints
 from bfcheck.base.errors import InputError
-from bfcheck.linting.measurements.points import binder, finite_points
-from bfcheck.models.stan import StanModel
+from bfcheck.linting.measurements.points import Bind
 from bfcheck.stan.engines.sampling import BoundModel
 from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.factors.likelihood import Likelihood
@@ -17,18 +16,16 @@ from bfcheck.stan.language.program import Program
 from bfcheck.stan.rewrites.editing import only_declarations
 from bfcheck.stan.rewrites.outcomes import with_free_outcomes, with_unbounded_data
 
-_POINTS = 3
+_VALUES_AT_ONCE = 2_000_000
 
 
 class Testbed:
     """The data and parameters at which a likelihood is measured. Its outcomes are in one row."""
 
     def __init__(
-        self, model: StanModel, factorisation: Factorisation, data: Data, finite: Program
+        self, bind: Bind, factorisation: Factorisation, data: Data, points: Floats
     ) -> None:
-        """The points are some at which the program `finite` has a density, if there are any."""
-        self.bind, self.factorisation, self.data = binder(model), factorisation, data
-        self.points = finite_points(self.bind(finite, data), _POINTS)
+        self.bind, self.factorisation, self.data, self.points = bind, factorisation, data, points
         self.shapes = {name: np.shape(data[name]) for name in factorisation.likelihood.outcomes}
         self._sizes = [math.prod(shape) for shape in self.shapes.values()]
         self.row = np.concatenate([[], *(np.ravel(data[name]) for name in self.shapes)])
@@ -63,6 +60,7 @@ class OutcomeDensity:
         self.testbed = testbed
         self._program = with_unbounded_data(program)
         self.observed = testbed.value(program)
+        self._rebuilt_with = cache(self._rebuilt_with_one)
 
     def at(self, row: Floats) -> Floats:
         """Returns the log density at each point, or −∞ if these outcomes are impossible."""
@@ -70,11 +68,32 @@ class OutcomeDensity:
             return self._freely(self._free, row)
         return self._rebuilt(row)
 
-    def change_by(self, element: int, value: float) -> Floats:
-        """Returns what giving one element this value adds to the log density at each point."""
+    def changes(self, elements: Ints, values: Floats) -> Floats:
+        """Returns what each value, given to its element alone, adds at each point."""
+        points = range(len(self.observed))
+        found = [self.change_at(elements, values, np.full(elements.size, at)) for at in points]
+        return np.transpose(found)
+
+    def change_at(self, elements: Ints, values: Floats, points: Ints) -> Floats:
+        """Returns the same at one point for each value."""
+        testbed, found = self.testbed, np.empty(elements.size)
+        if not self._free:
+            for at, point in enumerate(points):
+                found[at] = self._rebuilt_with(elements[at], values[at])[point]
+            return found - self.observed[points]
+        (model, order), width = self._free, testbed.points.shape[1]
+        observed, columns = self._beside_points(testbed.row[order]), width + np.argsort(order)
+        batches = math.ceil(elements.size * observed.shape[1] / _VALUES_AT_ONCE)
+        for chosen in np.array_split(np.arange(elements.size), max(batches, 1)):
+            rows = observed[points[chosen]]
+            rows[np.arange(chosen.size), columns[elements[chosen]]] = values[chosen]
+            found[chosen] = model.log_density(rows)
+        return found - (testbed.jacobian + self.observed)[points]
+
+    def _rebuilt_with_one(self, element: int, value: float) -> Floats:
         row = self.testbed.row.copy()
         row[element] = value
-        return self.at(row) - self.observed
+        return self._rebuilt(row)
 
     @property
     def is_quick(self) -> bool:

@@ -12,7 +12,7 @@ from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitJob
 from bfcheck.linting.linted_model import PriorMeasurement
 from bfcheck.linting.measurements.flat_combinations import flat_combinations
-from bfcheck.linting.measurements.isolating import isolated, without_outcome_bounds
+from bfcheck.linting.measurements.isolating import idle_scales, isolated, without_outcome_bounds
 from bfcheck.linting.measurements.points import Bind, finite_point, random_points
 from bfcheck.models.base import Model
 from bfcheck.models.problem import Problem
@@ -26,7 +26,7 @@ from bfcheck.stan.factors.tails import probe_tails
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.rewrites.anchoring import anchored
 from bfcheck.stan.rewrites.centring import non_centred
-from bfcheck.stan.rewrites.editing import with_lower_bounds
+from bfcheck.stan.rewrites.editing import bounded_at_zero
 from bfcheck.stan.rewrites.leaves import leaves_of
 from bfcheck.stan.rewrites.pruning import pruned
 
@@ -53,8 +53,10 @@ def inspect_prior(
 
     factorisation = model.factorisation.guessing(guess)
     factorisation, cut = without_outcome_bounds(bind_briefly, factorisation, data)
+    idle = idle_scales(bind_briefly, factorisation, data)
     prior, data, doubt = isolated(bind_briefly, model, factorisation, data)
-    prior = pruned(with_lower_bounds(prior, unbounded_scales(factorisation)))
+    # A scale must stay positive once its likelihood is out.
+    prior = pruned(bounded_at_zero(prior, set(unbounded_scales(factorisation)) - idle))
     program = non_centred(_with_standard_leaves(bind_briefly, factorisation.of(prior), data))
     bound = bind(program, data)
     if (point := finite_point(bound)) is None:
@@ -68,7 +70,11 @@ def inspect_prior(
     }
     improper = tails.improper | dict.fromkeys(combinations, "flat")
     found = partial(
-        PriorMeasurement, improper=improper, combinations=combinations, cut_by_outcome=cut
+        PriorMeasurement,
+        improper=improper,
+        combinations=combinations,
+        cut_by_outcome=cut,
+        idle_scales=idle,
     )
     if doubt:
         return found(was_separated=False, obstacle=f"{doubt.why}.", place=doubt.place), None

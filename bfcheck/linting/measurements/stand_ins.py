@@ -8,11 +8,13 @@ from bfcheck.base.arrays import Data, Floats
 from bfcheck.linting.linted_model import NEGLIGIBLE, LikelihoodMeasurement, Tally
 from bfcheck.linting.measurements.observations import Uses, measure_uses
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
+from bfcheck.linting.measurements.points import binder, finite_points
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.factor import Role
 from bfcheck.stan.rewrites import skeleton as stand_ins
 from bfcheck.stan.rewrites.skeleton import skeleton
 
+_POINTS = 3
 _MOST_LAGS = 24
 
 
@@ -30,9 +32,11 @@ def measure_by_stand_ins(
         return replace(found, counts={}, log_mass=0.0, added=0.0)
     if not likelihood.outcomes or (factorisation.is_hand_written and len(likelihood.outcomes) > 1):
         return replace(found, obstacle="bfcheck cannot tell which of its data are the outcome")
-    testbed = Testbed(model, factorisation, data, skeleton(factorisation, stand_ins.marked))
-    if not len(testbed.points):
+    bind = binder(model)
+    points = finite_points(bind(skeleton(factorisation, stand_ins.marked), data), _POINTS)
+    if not len(points):
         return replace(found, obstacle="its likelihood is zero wherever bfcheck looked")
+    testbed = Testbed(bind, factorisation, data, points)
     return _from_stand_ins(found, testbed, measure_uses(testbed))
 
 
@@ -100,4 +104,4 @@ def _skips_on_purpose(testbed: Testbed, counts: Floats) -> bool:
         return True
     density = OutcomeDensity(testbed, skeleton(testbed.factorisation, None))
     tried = skipped[-_MOST_LAGS:]
-    return all(density.change_by(at, testbed.row[at] + 1).any() for at in tried)
+    return bool(density.changes(tried, testbed.row[tried] + 1).any(axis=1).all())

@@ -1,7 +1,7 @@
 """Finds the reading of a program under which its likelihood is a distribution of the outcomes."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -31,10 +31,6 @@ Methods = Counter[tuple[Place, str, str]]
 
 class Underivable(FatalInputError):
     """No simulator can be derived from a program."""
-
-
-class DoubtedMass(Underivable):
-    """The likelihood's mass changes with the parameters, but the program may still be right."""
 
 
 @dataclass(frozen=True)
@@ -69,15 +65,9 @@ class DerivedLikelihood:
 
 
 def derive_likelihood(
-    model: StanModel,
-    data: Data,
-    outcomes: frozenset[str] | None = None,
-    held: Mapping[str, Bools] = {},
-    points: Sequence[Data] = (),
+    model: StanModel, data: Data, outcomes: frozenset[str] | None = None
 ) -> DerivedLikelihood:
-    """Raises `Underivable`. By default the `outcomes` are those that the likelihood describes,
-    and its mass is measured at `points` from the prior.
-    """
+    """Without `outcomes`, they are those that the likelihood describes. Raises `Underivable`."""
     data = model.conform(data)
     sets = (
         [outcomes] if outcomes else model.factorisation.guessing("likelihood").possible_outcomes()
@@ -92,8 +82,8 @@ def derive_likelihood(
         raise refusal(
             first.obstacle(f"the outcome is past the limit of {limits.DERIVED_VALUES:,} values")
         )
-    search = _ReadingSearch(data, points or prior_points(model, data))
-    plain = (Reading(model.source, each, held=held) for each in sets)
+    search = _ReadingSearch(data, prior_points(model, data))
+    plain = (Reading(model.source, each) for each in sets)
     readings = [x for each in plain for x in alternatives.plain_readings(each, data)]
     mass = search.best(readings, may_add=not outcomes)
     is_cut = False
@@ -101,8 +91,7 @@ def derive_likelihood(
         is_cut, mass = True, mass if _bounds_matter(mass, free, model, data) else free
     if not mass.is_constant:
         is_sure = len(set(search.candidates)) == 1 or mass.reading.outcomes == model.known.explained
-        kind = DoubtedMass if any(each.is_whole for each in search.tried) else Underivable
-        _refuse_if_in_doubt(mass, data, kind, is_sure=is_sure)
+        _refuse_if_in_doubt(mass, data, is_sure=is_sure)
     if obstacle := next(unmeant_draws(mass, data), None):
         raise refusal(obstacle)
     if (mass := confirmed(mass, model, data)).problem:
@@ -110,15 +99,14 @@ def derive_likelihood(
     return _summary(mass, data, is_cut)
 
 
-def refusal(obstacle: Obstacle, kind: type[Underivable] = Underivable) -> Underivable:
+def refusal(obstacle: Obstacle) -> Underivable:
     why = f"no simulator can be derived: {obstacle.why}"
-    return kind(why, *obstacle.place, WRITE_OBSERVE)
+    return Underivable(why, *obstacle.place, WRITE_OBSERVE)
 
 
 class _ReadingSearch:
     def __init__(self, data: Data, points: Sequence[Data]) -> None:
         self._data, self._points = data, points
-        self.tried: list[Mass] = []
         self.candidates: list[frozenset[str]] = []
         """The outcomes over which the likelihood has an integral, if none gives 1."""
 
@@ -127,7 +115,7 @@ class _ReadingSearch:
 
     def best(self, readings: list[Reading], *, may_add: bool) -> Mass:
         """Returns the first reading with mass 1, or else with a constant mass, or the plainest."""
-        tried = self.tried
+        tried: list[Mass] = []
         for mass in self._masses(readings, may_add):
             if mass.is_one:
                 return mass
@@ -147,11 +135,6 @@ class _ReadingSearch:
             for wider in alternatives.with_another_outcome(mass.reading, self._data):
                 first = self._measure(wider)
                 yield from (x for x in chain([first], self._variants(first)) if x.is_one)
-        for mass in plain:
-            # A last `else` takes any value, so a lost constant shows only on the observed ones.
-            if mass.is_unsettled:
-                listed = alternatives.with_listed_values(mass.reading, self._data)
-                yield from map(self._measure, listed)
 
     def _variants(self, mass: Mass) -> Iterator[Mass]:
         reading, data = mass.reading, self._data
@@ -188,12 +171,12 @@ def _bounds_matter(bounded: Mass, free: Mass, model: StanModel, data: Data) -> b
     return bool(at_fit.problem or np.mean(free.values[0] - at_fit.values) > _NEGLIGIBLE_LOSS)
 
 
-def _refuse_if_in_doubt(mass: Mass, data: Data, kind: type[Underivable], *, is_sure: bool) -> None:
+def _refuse_if_in_doubt(mass: Mass, data: Data, *, is_sure: bool) -> None:
     if problem := next(doubts_about(mass, data), mass.problem):
-        raise refusal(problem, kind)
+        raise refusal(problem)
     if not is_sure:
         why = "bfcheck cannot tell which data this describes. `--outcome` names them"
-        raise refusal(mass.reading.obstacle(why), kind)
+        raise refusal(mass.reading.obstacle(why))
     if not mass.is_steady:
         why = "the total of an observation's density changes with the earlier observations"
         raise refusal(mass.reading.obstacle(why))

@@ -14,7 +14,7 @@ from bfcheck.models.stan import StanModel
 from bfcheck.stan.drawing.drawn import Failure, Impossible
 from bfcheck.stan.drawing.sampler import Sample
 from bfcheck.stan.rewrites.outcomes import with_unbounded_data
-from bfcheck.stan.tracing.graph import Unknown, Untraceable, new_nodes
+from bfcheck.stan.tracing.graph import Untraceable
 
 TOLERANCE = 0.002
 _POINTS, _FEWEST = 6, 3
@@ -60,16 +60,6 @@ class Mass:
     @property
     def is_one(self) -> bool:
         return self.is_constant and abs(self.values[0]) <= TOLERANCE + self.error
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether it is an integral over every value that the density reads, each by itself."""
-        if not self.is_steady or not all(each.sample.is_independent for each in self.points):
-            return False
-        blocks = self.points[0].sample.blocks
-        drawn = {each for block in blocks for each in block.unknowns}
-        nodes = new_nodes((term.node for block in blocks for term in block.terms), set())
-        return all(each in drawn for each in nodes if isinstance(each, Unknown))
 
     @property
     def may_be_too_large(self) -> bool:

@@ -55,12 +55,12 @@ def only_declarations(program: Program) -> Program:
     return without_blocks(program, "transformed parameters", "model", "generated quantities")
 
 
-def with_lower_bounds(program: Program, names: Collection[str]) -> Program:
-    """Declares these real parameters `<lower=0>`, so that the bound outlasts what implied it."""
+def bounded_at_zero(program: Program, names: Collection[str], side: str = "lower") -> Program:
+    """Declares a bound of 0 for these real parameters, which have none."""
     declared = program.syntax.declared("parameters")
     statements = {(declared[name].start, declared[name].end): "" for name in names}
     for name, each in declared.items():
         if (each.start, each.end) in statements:
-            bound = "<lower=0>" if name in names else ""
+            bound = f"<{side}=0>" if name in names else ""
             statements[each.start, each.end] += f" real{bound} {name};"
     return program.edited(Edit(*span, text.lstrip()) for span, text in statements.items())

@@ -1,6 +1,7 @@
-"""A likelihood's mass at draws from the prior, measured by drawing its outcomes in turn.
+"""A likelihood's mass, where stand-ins have left it open or cannot see the outcome's bounds.
 
-Each function takes what stand-ins have found, and returns it with whatever that adds.
+The tracer draws the outcomes in turn. Where it cannot, the engine gives their density. Each
+function takes what has been found so far, and returns it with whatever it adds.
 """
 
 import math
@@ -11,41 +12,35 @@ from dataclasses import replace
 import numpy as np
 
 from bfcheck.base.arrays import Bools, Data
-from bfcheck.base.errors import InputError
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.linting.linted_model import NEGLIGIBLE, LikelihoodMeasurement, MissingMass
+from bfcheck.linting.measurements.observations import measure_uses
+from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
+from bfcheck.linting.measurements.points import binder, finite_points
 from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
-from bfcheck.linting.measurements.untraced_mass import (
-    UntracedMass,
-    independent_mass,
-    quadratic_mass,
-)
+from bfcheck.linting.measurements.untraced_mass import untraced_mass
 from bfcheck.models.derived.likelihood import (
     DerivedLikelihood,
-    DoubtedMass,
-    Underivable,
     derive_likelihood,
 )
-from bfcheck.models.derived.points import posterior_points
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.engines.sampling import SamplerSettings
+from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.factors.rows import row_sizes
 from bfcheck.stan.language.data import with_overrides
+from bfcheck.stan.rewrites.skeleton import skeleton
 
 _LONG, _FIRST_VALUES = 1000, 500
 """Of longer data than this, so many values are tried before the rest."""
-_VALUES_AT_LAST = 150
-_VALUES_BY_ENGINE = {"real": 24, "int": 8}
-"""For an integer, each evaluation builds the model again."""
-_NO_TIME = 1e-100
-"""A censored time is shrunk by this factor, so that its probability should be 1."""
+_VALUES_BY_ENGINE = {True: 150, False: 8}
+"""How many observations are integrated over, if each evaluation is quick and if it is not."""
+_PILOT = SamplerSettings(chains=1, warmup=100, draws=30, max_treedepth=6, init=0.5)
 
 
-def add_mass(
-    model: StanModel,
-    data: Data,
-    found: LikelihoodMeasurement,
-    others: Sequence[LikelihoodMeasurement],
+def add_traced_mass(
+    model: StanModel, data: Data, found: LikelihoodMeasurement
 ) -> LikelihoodMeasurement:
-    """The other models say which times a hand-written likelihood should take as censored."""
+    """Raises `InputError` for a likelihood from which no simulator can be derived."""
     if found.size > _LONG:
         with suppress(InputError):
             first = derive_likelihood(model, _first_rows(model, data, _FIRST_VALUES / found.size))
@@ -53,75 +48,66 @@ def add_mass(
                 return _with_derived(found, first)
             if first.log_masses == (0,) and not first.is_cut and found.is_normalised:
                 return found
-    try:
-        derived = derive_likelihood(model, data)
-    except Underivable as refusal:
-        if not _is_open(model, found) or _censored_elsewhere(found, others).any():
-            return found
-        if isinstance(refusal, DoubtedMass):
-            return _as_varying(model, data, found)
-    else:
-        found = _with_derived(found, derived)
-        if not _is_open(model, found):
-            return found
-        if derived.reading.guess == "prior":
-            return _as_varying(model, data, found)
-    return _with_untraced(model, data, found, quadratic_mass(model, data, found))
+    return _with_derived(found, derive_likelihood(model, data))
 
 
-def add_mass_of_first_rows(
+def add_untraced_mass(
     model: StanModel,
     data: Data,
     found: LikelihoodMeasurement,
     others: Sequence[LikelihoodMeasurement],
 ) -> LikelihoodMeasurement:
-    """Tries what is too slow for all the rows, if the mass is still unknown."""
-    if not _is_open(model, found):
+    """The other models say which times a hand-written likelihood should take as censored."""
+    factorisation = model.factorisation.guessing("likelihood")
+    has_placeholders = factorisation.likelihood.branches_on_outcome and not found.flat_counts.all()
+    if has_placeholders or factorisation.having("unknown"):
+        return found
+    if not (density := _on_first_rows(model, factorisation, data)):
+        return found
+    used = np.flatnonzero(measure_uses(density.testbed).is_used)
+    if not 0 < used.size <= 4 * _VALUES_BY_ENGINE[density.is_quick]:
         return found
     is_censored = _censored_elsewhere(found, others)
-    are_counts = model.factorisation.flow.data[next(iter(found.values))].base == "int"
-    is_traced = is_censored.any() or (found.was_hurried and found.size > _VALUES_AT_LAST)
-    most = _VALUES_AT_LAST if is_traced else _VALUES_BY_ENGINE["int" if are_counts else "real"]
-    data = _first_rows(model, data, min(1, most / found.size))
-    first = measure_by_stand_ins(model, data)
-    if not first.counts or first.size > 4 * most:
-        return found
+    with np.errstate(all="ignore"):
+        if not (mass := untraced_mass(density, used, is_censored[used])):
+            return found
 
-    if is_censored.any():
-        first = _with_censoring(model, data, first, is_censored[: first.size])
-    elif is_traced:
-        first = add_mass(model, data, first, ())
-    else:
-        first = _with_untraced(model, data, first, independent_mass(model, data, first))
-    if first.log_mass is None and not first.varies:
-        return found
     if count := float(is_censored.sum()):
         found = replace(found.skipping(is_censored), censored=count, censored_above=count)
-    found = replace(found, is_partial=first.size < found.size, is_summary=False, guess=first.guess)
-    return replace(found, log_mass=first.log_mass, error=first.error, varies=first.varies)
+    if not mass.is_constant:
+        return _as_varying(model, data, found)
+    has_own_densities = bool(factorisation.likelihood.densities) and not found.is_by_hand
+    return replace(
+        found.skipping(np.arange(found.size) < mass.lags),
+        log_mass=mass.value,
+        error=mass.error,
+        is_partial=density.testbed.row.size < found.size,
+        is_summary=False,
+        is_truncated=found.is_truncated or (mass.is_truncated and has_own_densities),
+    )
+
+
+def _on_first_rows(
+    model: StanModel, factorisation: Factorisation, data: Data
+) -> OutcomeDensity | None:
+    """Returns the likelihood of as many rows as there is time for, at draws from its posterior."""
+    bind, program = binder(model), skeleton(factorisation, None)
+    if not len(points := finite_points(bind(program, data), 1)):
+        return None
+    whole = OutcomeDensity(Testbed(bind, factorisation, data, points), program)
+    share = _VALUES_BY_ENGINE[whole.is_quick] / whole.testbed.row.size
+    data = _first_rows(model, data, min(1, share))
+    try:
+        draws = bind(model.source, data).sample(_PILOT).points[0, ::10]
+    except (FitError, InputError):  # Indices may point past the rows that were kept.
+        return None
+    return OutcomeDensity(Testbed(bind, factorisation, data, draws), program)
 
 
 def _first_rows(model: StanModel, data: Data, share: float) -> Data:
     sizes = row_sizes(model.factorisation, model.factorisation.outcomes)
     cut = {size: math.ceil(share * data[size]) for size in sizes if size in data}
     return with_overrides(model.source, data, cut)
-
-
-def _is_open(model: StanModel, found: LikelihoodMeasurement) -> bool:
-    """Whether the mass is unknown, and would be 1 if the program were right."""
-    if (
-        not found.flat_counts.any()
-        or found.log_mass is not None
-        or found.varies
-        or found.is_weighted
-    ):
-        return False
-    if found.is_summary and found.added is not None:
-        return False
-    factorisation = model.factorisation.guessing("likelihood")
-    skips = not found.flat_counts.all()
-    has_placeholders = skips and factorisation.likelihood.branches_on_outcome
-    return not has_placeholders and not factorisation.having("unknown")
 
 
 def _with_derived(
@@ -166,17 +152,6 @@ def _as_varying(
     return replace(found, varies=True)
 
 
-def _with_untraced(
-    model: StanModel, data: Data, found: LikelihoodMeasurement, mass: UntracedMass | None
-) -> LikelihoodMeasurement:
-    if not mass:
-        return found
-    if not mass.is_constant:
-        return _as_varying(model, data, found)
-    found = found.skipping(np.arange(found.size) < mass.lags)
-    return replace(found, log_mass=float(mass.log_masses.mean()), is_summary=False)
-
-
 def _censored_elsewhere(
     found: LikelihoodMeasurement, others: Sequence[LikelihoodMeasurement]
 ) -> Bools:
@@ -189,18 +164,3 @@ def _censored_elsewhere(
                 if other.censored == other.censored_above == is_skipped.sum() > 0:
                     return is_skipped
     return np.zeros(found.size, bool)
-
-
-def _with_censoring(
-    model: StanModel, data: Data, found: LikelihoodMeasurement, is_censored: Bools
-) -> LikelihoodMeasurement:
-    """A censored time has no integral. It is held just above 0, and the others are drawn."""
-    ((name, times),) = found.values.items()
-    at_the_start = data | {name: np.where(is_censored, _NO_TIME * times, times)}
-    # At a shape near 0, which a prior may give, no time is short enough.
-    held, points = {name: is_censored}, posterior_points(model, data)
-    try:
-        derived = derive_likelihood(model, at_the_start, frozenset(held), held, points)
-    except Underivable as refusal:
-        return replace(found, varies=isinstance(refusal, DoubtedMass))
-    return _with_derived(found, derived)
