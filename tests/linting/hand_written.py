@@ -73,6 +73,26 @@ HAND_WRITTEN = {
         None,
         _COUNTS,
     ),
+    "count_from_one": HandWritten(
+        """for (n in 1:N) { target += log_inv_logit(mu) %s;
+        for (j in 2:rating[n]) target += log1m_inv_logit(mu); }""",
+        "",
+        "+ log(2)",
+        6 * math.log(2),
+        stan("real mu;", f"{MU} for (n in 1:N) rating[n] - 1 ~ poisson_log(mu);"),
+    ),
+    "limit_in_the_data": HandWritten(
+        "target += N * log(%s * sigma) - sigma * sum(y - L);", "1", "2", 6 * math.log(2), _TIMES
+    ),
+    "hurdle": HandWritten(
+        """real s = sigma * square(eigenvectors_sym(Q)[1, 1]); for (n in 1:N) {
+        if (y[n] == 0) target += log(0.3); else if (y[n] < 0) reject(n);
+        else target += log(%s * s) - s * y[n]; }""",
+        "0.7",
+        "1",
+        6 * math.log(1.3),
+        _TIMES,
+    ),
     "rate": HandWritten(
         "target += %s - sigma * sum(y);", "N * log(sigma)", "log(sigma)", None, _TIMES
     ),

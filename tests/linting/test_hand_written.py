@@ -4,9 +4,9 @@ import pytest
 
 from tests.cases import slow_except
 from tests.linting.hand_written import HAND_WRITTEN
-from tests.linting.programs import DATA, found, lint, stan
+from tests.linting.programs import DATA, MU, found, lint, stan
 
-QUICK = ["joint_normal", "loop_up_to_a_count", "rate"]
+QUICK = ["joint_normal", "rare_function", "rate"]
 
 
 @pytest.mark.parametrize("name", slow_except(QUICK, HAND_WRITTEN))
@@ -29,6 +29,25 @@ def test_the_key_outcome_tells_every_command_what_a_density_is_of(project, comma
     done = project.command(command, "audit.yaml")
     assert done.returncode == {"lint": 1, "bf": 3}[command]
     assert "5.51" in done.stdout
+
+
+def test_the_key_outcome_is_not_given_up_for_other_data(project):
+    """Both lack `lgamma(k + 1)`. The second also looks like a density of `se`."""
+    kernels = (
+        "for (n in 1:N) target += k[n] * (mu + log(se[n])) - exp(mu) * se[n];",
+        """for (n in 1:N) target += lgamma(k[n] + 2) + 2 * log(2 / (2 + exp(mu) * se[n]))
+        + k[n] * log(exp(mu) * se[n] / (2 + exp(mu) * se[n]));""",
+    )
+    result = lint(project, *(stan("real mu;", f"{MU} {x}") for x in kernels), outcome="k")
+    assert [(each.rule, each.severity) for each in result.findings] == [("likelihood_mass", "note")]
+
+
+def test_a_scale_in_one_branch_may_be_negative_in_the_other(project):
+    branches = "if (b > 0) y ~ gamma(2, b); else y ~ gamma(2, 1 - b);"
+    program = stan("real b;", f"b ~ normal(0, 1); {branches}")
+    result = lint(project, program, program, constants="full")
+    assert result.findings == []
+    assert result.log_prior_mass["H1"].estimate == pytest.approx(0, abs=0.02)
 
 
 def test_the_key_outcome_hides_no_density_of_other_data(project):

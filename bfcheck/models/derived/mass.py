@@ -37,7 +37,7 @@ class Mass:
     problem: Obstacle | None = None
     """Why there are too few points."""
     is_unsettled: bool = False
-    """Whether that is a density with no finite total."""
+    """Whether that is a density with no finite total, or none that a computer can hold."""
 
     @property
     def values(self) -> Floats:
@@ -103,7 +103,8 @@ def measure(
         mass.points.append(MassAt(parameters, sample, density, is_steady))
     if len(mass.points) < _FEWEST:
         first = [*unsettled, *others, Impossible(Failure.INVALID)][0]
-        mass.problem, mass.is_unsettled = reading.obstacle(first.why, first.at), bool(unsettled)
+        mass.problem = reading.obstacle(first.why, first.at)
+        mass.is_unsettled = first.cause in (Failure.UNSETTLED, Failure.OVERFLOW)
     return mass
 
 

@@ -126,7 +126,10 @@ class Factorisation:
         if not self.is_hand_written:
             return [frozenset(self.outcomes)]
         read = {name for each in self.having("likelihood", "unknown") for name in each.inputs}
-        others = [name for name in self.flow.data if name in read - self.flow.sizes()]
+        read -= self.flow.sizes()
+        if self.known.named is not None:
+            read &= self.known.named
+        others = [name for name in self.flow.data if name in read]
         names = self.likelihood.outcomes
         possible = [frozenset([name]) for name in dict.fromkeys([*names, *others])]
         if len(names) > 1:
