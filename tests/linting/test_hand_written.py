@@ -31,6 +31,23 @@ def test_the_key_outcome_tells_every_command_what_a_density_is_of(project, comma
     assert "5.51" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "density"),
+    [
+        ("y", [1e-6, 0.2, 0.5, 0.9, 0.999, 1e-3], "-0.9 * log(v * (1 - v)) - lbeta(0.1, 0.1)"),
+        ("y", [1.5, 2, 30, 900, 1.1, 7], "v < 1 ? negative_infinity() : log(0.3) - 1.3 * log(v)"),
+        ("k", [90, 2500, 700, 1300, 20, 400], "log(0.001) + v * log(0.999)"),
+    ],
+    ids=["poles", "heavy_tail", "large_counts"],
+)
+def test_mass_that_lies_far_from_the_data_is_counted(project, name, values, density):
+    """The tracer lacks the function that is multiplied by 0."""
+    untraced = "0 * mu * eigenvectors_sym([[2, 1], [1, 2]])[1, 1]"
+    program = stan("real mu;", f"{MU} for (v in {name}) target += ({density}) + {untraced};")
+    result = lint(project, program, program, data=DATA | {name: values})
+    assert result.log_joint_mass["H1"].estimate == pytest.approx(0, abs=0.03)
+
+
 def test_the_key_outcome_is_not_given_up_for_other_data(project):
     """Both lack `lgamma(k + 1)`. The second also looks like a density of `se`."""
     kernels = (

@@ -37,7 +37,11 @@ def measure_uses(testbed: Testbed) -> Uses:
         other = rest.gradient(row)
         slopes = marked.gradient(row) - other
         uses.slopes[:] = np.where(np.abs(slopes) > _PRECISION * np.abs(other), slopes, 0)
-        uses.by_hand[:] = (other != 0).any(axis=0) & ~uses.is_used
+        has_slope = (other != 0).any(axis=0)
+        if not likelihood.branches_on_outcome:
+            # An observation may lie just where its density is level, as 0.5 does in a beta(2, 2).
+            has_slope |= (np.abs(rest.gradient(row - 1e-6 * (np.abs(row) + 1e-3))) > 0).any(axis=0)
+        uses.by_hand[:] = has_slope & ~uses.is_used
         # A gradient does not see `if (y[n] == 0)`, nor an integer that only picks a value.
         is_tested = likelihood.branches_on_outcome or testbed.is_integer.any()
         waiting = waiting[~uses.is_used[waiting] & is_tested]

@@ -9,7 +9,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats, Ints
 from bfcheck.linting.linted_model import NEGLIGIBLE
-from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
+from bfcheck.linting.measurements.outcome_density import OutcomeDensity
 from bfcheck.stan.drawing.quadrature import OverIntegers, OverReals
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.sizes import evaluate
@@ -17,8 +17,10 @@ from bfcheck.stan.language.sizes import evaluate
 _TOLERANCE = 1e-3
 _LARGEST_ERROR = 0.3
 _MOST_LIMITS = 6
-_FARTHEST_REAL, _FARTHEST_COUNT = 1e7, 2000
-"""A program may loop up to its outcome, so no integral goes more SDs or counts past the data."""
+_FARTHEST_REAL, _FARTHEST_COUNT = 1e7, 100
+"""A program may loop up to its outcome, so an integral ends after so many times the data's size."""
+_NEAREST = 1e-9
+"""It stops this share of the way short of a limit, where the density may have a pole."""
 _NO_TIME = 1e-30
 
 
@@ -58,7 +60,7 @@ def untraced_mass(density: OutcomeDensity, used: Ints, is_censored: Bools) -> Un
     side = cache(lambda limit: _towards(density, used, limit))
     unsettled: list[UntracedMass | None] = []
     at_observed = np.ones((used.size, 1)) if integers.all() else _at_zero(density, used)
-    for lower, upper in _supports(testbed, used):
+    for lower, upper in _supports(density, used):
         (below, error_below), (above, error_above) = side(lower), side(upper)
         totals = below + at_observed + above
         error = float(np.nan_to_num((error_below + error_above) / totals).sum(axis=0).max())
@@ -87,8 +89,9 @@ def _are_independent(density: OutcomeDensity, used: Ints) -> bool:
     return True
 
 
-def _supports(testbed: Testbed, used: Ints) -> list[tuple[float, float]]:
-    """Returns the ranges that the outcome may be meant to have, the whole line first."""
+def _supports(density: OutcomeDensity, used: Ints) -> list[tuple[float, float]]:
+    """Returns the ranges that the outcome may be meant to have, the widest first."""
+    testbed = density.testbed
     likelihood, data, values = testbed.factorisation.likelihood, testbed.data, testbed.row[used]
     is_integer = testbed.is_integer[used].all()
     bounds = (x for name in likelihood.outcomes for x in likelihood.flow.data[name].bounds.values())
@@ -101,12 +104,23 @@ def _supports(testbed: Testbed, used: Ints) -> list[tuple[float, float]]:
     known = [float(each) for each in limits if each is not None]
     if is_integer:
         known += [each + 1 for each in known]  # `lccdf(L)` leaves L itself out.
-    lowers = dict.fromkeys([-math.inf, *(each for each in known if each <= values.min())])
-    uppers = dict.fromkeys([math.inf, *(each for each in known if each >= values.max())])
+    lowers = list(dict.fromkeys([-math.inf, *(x for x in known if x <= values.min())]))
+    uppers = list(dict.fromkeys([math.inf, *(x for x in known if x >= values.max())]))
+    if not is_integer:
+        lowers, uppers = _to_edge(density, used, lowers, -1), _to_edge(density, used, uppers, 1)
     most = None if is_integer else _MOST_LIMITS
     pairs = itertools.product(*(list(enumerate(each))[:most] for each in (lowers, uppers)))
     ordered = sorted(pairs, key=lambda pair: pair[0][0] + pair[1][0])
     return [(lower, upper) for (_, lower), (_, upper) in ordered if lower < upper]
+
+
+def _to_edge(density: OutcomeDensity, used: Ints, limits: list[float], sign: int) -> list[float]:
+    """Starts at a limit past which the density is 0, if there is one, since a pole may be there."""
+    for limit in sorted(limits[1:], key=lambda each: sign * each):
+        beyond = limit + sign * max(abs(limit), 1e-3) * np.array([1e-6, 1e-2, 1])
+        if np.isneginf(density.changes(used.repeat(beyond.size), np.tile(beyond, used.size))).all():
+            return [limit, *(each for each in limits if sign * each < sign * limit)]
+    return limits
 
 
 def _at_zero(density: OutcomeDensity, used: Ints) -> Floats:
@@ -125,32 +139,47 @@ def _towards(density: OutcomeDensity, used: Ints, limit: float) -> tuple[Floats,
     """
     testbed, points = density.testbed, len(density.observed)
     values, is_integer = np.repeat(testbed.row[used], points), testbed.is_integer[used].all()
-    scale = float(np.std(values) or np.abs(values).max() or 1)
-    reach = _FARTHEST_COUNT if is_integer else _FARTHEST_REAL * scale
-    far = np.clip(limit, values - reach, values + reach)
-    # Integers are counted from the observed one, which is left out.
-    sign, origin = np.sign(far - values), values if is_integer else np.zeros_like(values)
-    ends = np.column_stack([np.ones_like(far), np.abs(far - values)])
-    if not is_integer:
-        ends, sign = np.sort(np.column_stack([values, far])), np.ones_like(far)
+    signs, ways, rows = np.sign(limit - values), np.abs(limit - values), np.arange(values.size)
+    if math.isinf(limit) and is_integer:
+        ways = np.full(values.size, _FARTHEST_COUNT * max(np.abs(values).max(), 20))
+    elif math.isinf(limit):
+        ways = np.full(values.size, _FARTHEST_REAL * (np.std(values) or np.abs(values).max() or 1))
+    # The last stretch, as two distances: from the value if it is endless, and else to the limit.
+    stretch = np.outer(ways, [0.1, 1])
+    marks = stretch
+    if math.isfinite(limit) and not is_integer:
+        gaps = np.minimum(np.maximum(_NEAREST * ways, 1000 * np.spacing(abs(limit))), ways / 20)
+        stretch = np.outer(gaps, [10, 1])
+        marks = ways[:, np.newaxis] - stretch
+    # A sum leaves the observed value out.
+    ends = np.column_stack([np.full(values.size, float(is_integer)), marks[:, 1]])
 
-    def log_density(rows: Ints, at: Floats) -> Floats:
-        inside = (ends[rows, :1] <= at) & (at <= ends[rows, 1:])
+    def log_density(rows: Ints, steps: Floats) -> Floats:
+        inside = (ends[rows, :1] <= steps) & (steps <= ends[rows, 1:])
         own = rows[np.nonzero(inside)[0]]
-        found = np.full(at.shape, -np.inf)
-        found[inside] = density.change_at(
-            used[own // points], origin[own] + sign[own] * at[inside], own % points
-        )
+        found = np.full(steps.shape, -np.inf)
+        moved = values[own] + signs[own] * steps[inside]
+        found[inside] = density.change_at(used[own // points], moved, own % points)
         return np.where(found < np.inf, found, -np.inf)  # A pole or an overflow has no mass.
 
     kind = OverIntegers if is_integer else OverReals
     integral = kind(log_density, np.empty((values.size, 0)), ends, _TOLERANCE)
     masses, errors = np.exp(integral.log_mass), np.exp(integral.log_error)
-    if math.isinf(limit):
-        last = log_density(np.arange(values.size), ends[:, [1 if is_integer or limit > 0 else 0]])
-        errors[np.exp(last[:, 0]) * reach > masses / 100] = np.inf
+    if math.isinf(limit) or not is_integer:
+        rest = _beyond(np.exp(log_density(rows, marks)) * stretch)
+        masses, errors = masses + rest, errors + rest / 10
     masses[np.isposinf(errors)] = np.inf
     return masses.reshape(-1, points), errors.reshape(-1, points)
+
+
+def _beyond(heights: Floats) -> Floats:
+    """Returns the mass of a power-law tail from two of its heights, a factor of 10 apart.
+
+    A height is the density times the distance. If it does not fall, the integral diverges.
+    """
+    before, last = heights.T
+    rates = np.log10(before / last)
+    return np.where(last > 0, np.where(rates > 0.005, last / rates, np.inf), 0)
 
 
 def _quadratic_mass(density: OutcomeDensity, used: Ints) -> UntracedMass | None:
