@@ -29,6 +29,17 @@ def pieces(text: str) -> Iterator[tuple[str, bool]]:
     yield text[done:], False
 
 
+class Status(str):
+    """Text that formats colour by its verdict, such as `pass` or `warning`."""
+
+    verdict: str
+
+    def __new__(cls, text: str, verdict: str = "") -> "Status":
+        status = super().__new__(cls, text)
+        status.verdict = verdict
+        return status
+
+
 class Table(NamedTuple):
     """A table of text. One without rows is not shown."""
 
@@ -139,6 +150,10 @@ class Document(NamedTuple):
     """Stored results that follow it in HTML and Markdown, to make one supplement."""
 
     @property
+    def status(self) -> Status:
+        return Status(self.verdict.upper(), self.verdict)
+
+    @property
     def references(self) -> list[str]:
         return references_in(" ".join(each.methods for each in (self, *self.parts)))
 
@@ -170,7 +185,7 @@ class Report(NamedTuple):
     def overview(self) -> Table | None:
         """A row for each document, if there are several."""
         rows = [
-            [each.name, each.verdict.upper(), (each.causes or each.summary or [each.gist])[0]]
+            [each.name, each.status, (each.causes or each.summary or [each.gist])[0]]
             for each in self.documents
         ]
         if len(rows) < 2:

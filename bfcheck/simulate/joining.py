@@ -33,7 +33,7 @@ def join(
         program, declaration = declared[name]
         return InputError(f"`{name}` {why}", *program.place_at(declaration.start), fix)
 
-    sizes = {size for each in factorisations for size in row_sizes(each, generated)}
+    sizes = {size for each in factorisations for size in row_sizes(each.flow.data, generated)}
     for name in generated.keys() & declared.keys():
         for size in set(declared[name][1].sizes) & sizes - declared.keys():
             why = f"has the size `{size}`, which bfcheck cannot enlarge for the joined data"

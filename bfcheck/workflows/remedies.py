@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 from bfcheck.base.errors import FitError
 from bfcheck.records.evidence import MCSE_LIMIT, Diagnostics, Evidence
+from bfcheck.stan.engines.messages import PROPER_PRIORS
 
 _SEARCH = "Set `estimator: {modes: search}`, which adds up the modes if there are several."
 _LONGER = (
     "Raise `sampler.warmup` and `sampler.draws`. If that does not help, look for a parameter that "
     "neither its prior nor the data pin down."
 )
+_DEEPER = "Put the parameters on like scales, or raise `sampler.max_treedepth`."
 _FUNNEL = (
     "Raise `sampler.adapt_delta` to 0.95 or 0.99. If there are group effects, write them in "
     "non-centred form (`z ~ std_normal()`, with the effect `mu + tau * z`). If the density drops "
@@ -23,7 +25,6 @@ _ANOTHER_RUN = (
     "Run again with more `sampler.chains` and another `--seed`, to see whether the estimate holds. "
     "If you know where another mode lies, start a chain there with `sampler.init`."
 )
-_PRIORS = "Give every parameter a proper prior. `bfcheck lint` names those that have none."
 
 
 def remedies(evidence: Mapping[str, Evidence]) -> list[str]:
@@ -55,7 +56,7 @@ def _for_chains(fit: Diagnostics, *, has_searched: bool) -> str | None:
     if not fit.is_unmixed:
         return None
     if fit.treedepth_hits > fit.chains * fit.draws / 4:
-        return f"Put the parameters on like scales, or raise `sampler.max_treedepth`. {_PRIORS}"
+        return f"{_DEEPER} {PROPER_PRIORS}"
     return _LONGER if has_searched else f"{_SEARCH} Otherwise r{_LONGER[1:]}"
 
 
@@ -68,7 +69,5 @@ def explain_failure(error: FitError) -> list[str]:
             f"{fit.ess:,.0f}. Of {total:,} transitions, {fit.divergences:,} diverged and "
             f"{fit.treedepth_hits:,} reached the largest tree depth."
         )
-        return [figures, _for_chains(fit, has_searched=True) or _PRIORS]
-    if error.fix:
-        return [error.fix]
-    return [_PRIORS] if "improper" in str(error) else []  # As Stan says of such a posterior.
+        return [figures, _for_chains(fit, has_searched=True) or PROPER_PRIORS]
+    return [error.fix] if error.fix else []

@@ -18,9 +18,10 @@ from bfcheck.records.lint import Finding, LintResult, Measured
 from bfcheck.records.replay import Replay
 from bfcheck.records.simulation import Simulation
 from bfcheck.report import formats
-from bfcheck.report.document import Refusal, Report
+from bfcheck.report.document import Document, Refusal, Report, Section, Status, Table
 from bfcheck.report.documents import document_of
 from bfcheck.report.figures import draw, image
+from bfcheck.report.formats import terminal
 from bfcheck.report.github import workflow_command, workflow_commands
 from bfcheck.report.numbers import number
 from tests import projects
@@ -69,6 +70,13 @@ def test_terminal(hostile):
     assert max(map(len, text.splitlines())) <= 80
     assert "pair (2)" in text and "pair[1]" not in text
     assert "Reliability of" in text and "Rank ECDF" in text
+
+
+def test_verdicts_are_coloured_and_names_that_look_like_them_are_not(hostile):
+    table = Table("Checks", ["model", "result"], [["ERROR model", Status("FAIL 0.5", "fail")]])
+    report = Report([Document(hostile[1], "audit", sections=[Section(tables=[table])])])
+    assert re.findall(r"\x1b\[1;31m(\w+)", terminal.render(report, colour=True)) == ["FAIL"]
+    assert re.findall(r'<td class=" bad">(\w+)', formats.render("html", report)) == ["FAIL"]
 
 
 def test_markdown(hostile):

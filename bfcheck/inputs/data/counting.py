@@ -10,7 +10,6 @@ from bfcheck.inputs.data.roles import Role
 from bfcheck.inputs.sheets.spelling import listed_names
 from bfcheck.models.groups.enlarging import Enlarging
 from bfcheck.models.groups.probe import CodedColumns
-from bfcheck.stan.language.expressions import unparse
 
 
 class GroupCount:
@@ -19,7 +18,7 @@ class GroupCount:
         self._columns, self._seen, self._first_code = columns, seen, role.first_code or 0
         usages, name = intake.usages, role.size
         self._intake, self.name = intake, name
-        sizes_data = name in {unparse(dim) for x in usages.declared.values() for dim in x.dims}
+        sizes_data = any(name in each.sizes for each in usages.declared.values())
         self._sizes_data = sizes_data
         is_scaled = name in usages.computed_sizes and not role.names_groups
         self.counts_categories = bool(name) and (

@@ -20,6 +20,7 @@ from bfcheck.inputs.data.roles import Role, coded_together, role_of
 from bfcheck.inputs.files import WRITE_JSON
 from bfcheck.inputs.sheets.sheet import Sheet
 from bfcheck.inputs.sheets.spelling import ABSENT, listed_names
+from bfcheck.stan.factors.rows import row_size, row_sizes
 from bfcheck.stan.language.expressions import Name, unparse
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.syntax import Declaration
@@ -93,7 +94,7 @@ class TableReader:
         intake.notes += self._skipped_rows()
         vectors = dict(self._read_declared())
         self._set_lengths(vectors)
-        uneven = len({unparse(x.dims[0]) for x in self._declared.values() if x.dims}) > 1
+        uneven = len(row_sizes(self._declared, self._declared)) > 1
         advice = f"All columns of a table have one length. {USE_JSON}" if uneven else ""
         for names in coded_together(list(vectors), self._usages):
             role = role_of(names, self._usages, vectors)
@@ -123,8 +124,8 @@ class TableReader:
         # Each size that is the number of rows, with a column that has it.
         lengths: dict[str, str] = {}
         for name, declaration in self._declared.items():
-            if name in read and declaration.dims and isinstance(declaration.dims[0], Name):
-                lengths.setdefault(declaration.dims[0].label, name)
+            if name in read and declaration.dims and row_size(declaration) in self._declared:
+                lengths.setdefault(row_size(declaration), name)
         for size, name in lengths.items():
             self._refuse_group_values(size, name, vectors)
         if sizes := [size for size in lengths if size not in self._data]:
@@ -216,7 +217,7 @@ class TableReader:
     def _has_vector_of(self, size: str) -> bool:
         titles = set(map(loose_name, self._sheet.header))
         return any(
-            loose_name(name) in titles and list(map(unparse, each.dims)) == [size]
+            loose_name(name) in titles and each.sizes == [size]
             for name, each in self._declared.items()
         )
 
@@ -237,7 +238,7 @@ class TableReader:
             declaration = self._declared[index]
             bounds = map(unparse, declaration.bounds.values())
             limits = {*self._usages.of[index].group_sizes, *bounds}
-            rows = unparse(declaration.dims[0])
+            rows = row_size(declaration)
             if declaration.base == "int" and size in limits and rows != size:
                 why = (
                     f"`{name}` needs one value for each of the `{size}` groups in `{index}`, and "

@@ -105,7 +105,7 @@ def _on_first_rows(
 
 
 def _first_rows(model: StanModel, data: Data, share: float) -> Data:
-    sizes = row_sizes(model.factorisation, model.factorisation.outcomes)
+    sizes = row_sizes(model.factorisation.flow.data, model.factorisation.outcomes)
     cut = {size: math.ceil(share * data[size]) for size in sizes if size in data}
     return with_overrides(model.source, data, cut)
 

@@ -12,7 +12,7 @@ from bfcheck.base.arrays import Data, Floats
 from bfcheck.base.errors import InputError
 from bfcheck.models.groups.probe import CodedColumns, probe
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.factors.rows import row_axes, row_sizes
 from bfcheck.stan.language.sizes import shape_of
 
 _ROUNDING, _NEGLIGIBLE = 1e-12, 1e-7
@@ -57,11 +57,11 @@ class Enlarging(NamedTuple):
 
     def _doubled(self, model: StanModel, data: Data) -> Data:
         declared, doubled = model.source.syntax.declared("data"), dict(data)
-        for rows in {unparse(declared[x].dims[0]) for x in self.columns.codes if x in declared}:
+        for rows in row_sizes(declared, self.columns.codes):
             if rows in data:
                 doubled[rows] = 2 * data[rows]
             for name, declaration in declared.items():
-                for axis in (at for at, x in enumerate(declaration.dims) if unparse(x) == rows):
+                for axis in row_axes(declaration, [rows]):
                     doubled[name] = np.concatenate([doubled[name]] * 2, axis)
         return doubled
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bfcheck.base.text import listed
 from bfcheck.records.result import AuditResult, Check, Simulated
-from bfcheck.report.document import Table
+from bfcheck.report.document import Status, Table
 from bfcheck.report.numbers import interval, number, p_value
 from bfcheck.verdict.checks import FAMILIES
 from bfcheck.verdict.checks.family import CheckFamily
@@ -63,12 +63,13 @@ def _test_title(family: CheckFamily, check: Check) -> str:
     return test.title if test else check.name  # A run stored by another release may have others.
 
 
-def _status(*checks: Check) -> str:
-    return "pass" if all(check.passed for check in checks) else "FAIL"
+def _status(checks: Sequence[Check], figure: str = "") -> Status:
+    word = "pass" if all(check.passed for check in checks) else "FAIL"
+    return Status(f"{word} {figure}".strip(), word.lower())
 
 
 def _grid(
-    title: str, columns: Sequence[str], cells: dict[tuple[str, str], str], caption: str = ""
+    title: str, columns: Sequence[str], cells: Mapping[tuple[str, str], str], caption: str = ""
 ) -> Iterator[Table]:
     """Lays out cells by row and column, in several tables if one would be too wide.
 
@@ -88,10 +89,10 @@ def _rules_by_model(
     cells, masses = {}, result.lint.log_prior_mass if result.lint else {}
     for check in checks:
         mass = masses.get(check.subject) if check.name == "prior_mass" else None
-        cell = _status(check)
+        figure = ""
         if mass or check.statistic:
-            cell += f" {number(mass.estimate if mass else check.statistic)}"
-        cells[_test_title(family, check), check.subject] = cell
+            figure = number(mass.estimate if mass else check.statistic)
+        cells[_test_title(family, check), check.subject] = _status([check], figure)
     return _grid(family.title, ["check", *result.models], cells)
 
 
@@ -108,7 +109,7 @@ def _variables_by_model(
     columns = {model: f"{model} alone" if model else "averaged" for model in (None, *models)}
     for (variable, model), group in groups.items():
         size = f" ({sizes[variable]})" if sizes[variable] > 1 else ""
-        cell = f"{_status(*group)} {p_value(min(check.p_value for check in group))}"
+        cell = _status(group, p_value(min(check.p_value for check in group)))
         cells[VARIABLE_TITLES.get(variable, variable) + size, columns[model]] = cell
     caption = "p-values, the smallest for an array. Among so many, a few small ones are normal."
     return _grid(family.title, ["variable", *columns.values()], cells, caption)
@@ -116,7 +117,7 @@ def _variables_by_model(
 
 def _row(family: CheckFamily, check: Check, *cells: str) -> list[str]:
     title = _test_title(family, check)
-    return [title, check.subject, *cells, p_value(check.p_value), _status(check)]
+    return [title, check.subject, *cells, p_value(check.p_value), _status([check])]
 
 
 def _estimates(family: CheckFamily, checks: list[Check], alpha: float) -> Table:

@@ -5,7 +5,7 @@ from bfcheck.records.evidence import Evidence, EvidenceResult
 from bfcheck.records.export import Export
 from bfcheck.records.installation import CacheContents, Installation
 from bfcheck.records.replay import Replay
-from bfcheck.report.document import Annotation, Document, Refusal, Section, Table
+from bfcheck.report.document import Annotation, Document, Refusal, Section, Status, Table
 from bfcheck.report.documents.bayes_factor import evidence_table, safeguards_table
 from bfcheck.report.documents.trust import UNTRUSTED, advice
 from bfcheck.report.numbers import number
@@ -69,7 +69,7 @@ def _true_parameters(values: dict[str, float]) -> Table:
 
 def installation_document(installation: Installation) -> Document:
     versions = [list(item) for item in installation.versions.items()]
-    parts = [[each.name, each.status, each.detail] for each in installation.components]
+    parts = [[x.name, Status(x.status, x.status), x.detail] for x in installation.components]
     tables = [
         Table("Versions", ["package", "version"], versions),
         Table("Engines", ["part", "status", "detail"], parts),

@@ -23,7 +23,7 @@ def render(report: Report) -> str:
 
 
 def _blocks(document: Document, figure_file: str | None = None) -> Iterator[str]:
-    verdict = document.verdict and f": {document.verdict.upper()}"
+    verdict = document.verdict and f": {document.status}"
     yield f"## {_text(document.heading or document.name)}{verdict}"
     for paragraph in (" ".join(document.summary), document.lead, *document.paragraphs):
         # Its first characters must not start a list or a horizontal rule.

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from bfcheck.base.text import printable
 from bfcheck.report import terminal_plots
-from bfcheck.report.document import Document, Report, Table
+from bfcheck.report.document import Document, Report, Status, Table
 
 _STYLES = {
     **dict.fromkeys(("pass", "ok"), "green"),
@@ -56,11 +56,12 @@ def _document(document: Document, width: int, plots: bool) -> Iterator[Renderabl
         yield from ("", row)
     for each in document.findings:
         place = _text(f"{each.file}:{each.line}: ", "bold", no_wrap=True)
-        yield from ("", place + _cell(each.severity) + _text(f" ({each.rule})"))
+        severity = _cell(Status(each.severity, each.severity))
+        yield from ("", place + severity + _text(f" ({each.rule})"))
         yield _labelled([(" ", each.message)])
     notes = [("Note:", note) for note in document.notes]
     facts = [(f"{label}:", sentence) for label, sentence in document.facts]
-    verdict = [("" if at else document.verdict.upper(), x) for at, x in enumerate(document.summary)]
+    verdict = [("" if at else document.status, x) for at, x in enumerate(document.summary)]
     for items in filter(None, (notes, facts, verdict)):
         yield from ("", _labelled(items))
     if document.causes:
@@ -93,8 +94,7 @@ def _labelled(items: Iterable[tuple[str, str]]) -> RichTable:
 
 
 def _cell(words: str) -> Text:
-    """Returns text that is coloured if its first word is a verdict or status."""
-    return _text(words, _STYLES.get(words.partition(" ")[0].lower(), ""))
+    return _text(words, _STYLES.get(words.verdict, "") if isinstance(words, Status) else "")
 
 
 def _text(words: str, style: str = "", no_wrap: bool | None = None) -> Text:

@@ -14,7 +14,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats, Variables
 from bfcheck.base.disk import temporary_folder
-from bfcheck.base.errors import FitError, InputError
+from bfcheck.base.errors import InputError
 from bfcheck.stan.engines import cmdstan_methods as methods
 from bfcheck.stan.engines import messages, toolchain
 from bfcheck.stan.engines.base import by_variable
@@ -137,7 +137,7 @@ class CmdStanModel:
             why = problem.headline if problem else ""
             return messages.no_start(self._program, self._conformed, why)
         last_line = (console or message).strip().splitlines()[-1]
-        return problem or FitError(f"sampling failed: {last_line}")
+        return problem or messages.sampling_failed(last_line)
 
     @cached_property
     def _coordinates(self) -> list[str]:

@@ -11,6 +11,7 @@ from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.syntax import Declaration
 from bfcheck.stan.language.tokens import tokenize
 
+PROPER_PRIORS = "Give every parameter a proper prior. `bfcheck lint` names those that have none."
 _LOCATION = re.compile(r"\s*\(?in '[^']*', line (\d+), column [^):]*\)?")
 _CONSTRUCTS = {
     "STuple": ("tuples", "tuple"),
@@ -107,6 +108,11 @@ def no_start(
         )
     fix = "Check the bounds and the data, or give `sampler.init`."
     return FitError(f"sampling could not start{source}: {' '.join(sentences)}", fix=fix)
+
+
+def sampling_failed(message: str) -> FitError:
+    fix = PROPER_PRIORS if "improper" in message else None
+    return FitError(f"sampling failed: {message}", fix=fix)
 
 
 def unsupported(program: Program, message: str) -> InputError:

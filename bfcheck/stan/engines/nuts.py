@@ -11,7 +11,7 @@ import numpy as np
 import stanli
 
 from bfcheck.base.arrays import Floats
-from bfcheck.base.errors import FitError
+from bfcheck.stan.engines.messages import sampling_failed
 from bfcheck.stan.engines.sampling import SamplerSettings, Tuning
 
 
@@ -60,7 +60,7 @@ def run_nuts(
         pointer(columns), None, progress, None, no_polling, None, None, None,
         message, len(message),
     ):  # fmt: skip
-        raise FitError(f"sampling failed: {message.value.decode(errors='replace')}")
+        raise sampling_failed(message.value.decode(errors="replace"))
     by_name: dict[str, Floats] = dict(
         zip(stanli.SAMPLER_COLUMNS, np.moveaxis(columns, 2, 0), strict=True)
     )

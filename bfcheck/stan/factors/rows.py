@@ -12,10 +12,14 @@ Rows = Mapping[str, Ints]
 """Some rows, counted from 0, by the name of their size."""
 
 
-def row_sizes(factorisation: Factorisation, outcomes: Collection[str]) -> set[str]:
-    """Returns the size that counts each outcome's rows, which is its outermost."""
-    declared = factorisation.flow.data
-    return {size for name in declared.keys() & set(outcomes) for size in declared[name].sizes[:1]}
+def row_size(declaration: Declaration) -> str:
+    """Returns the size that counts a container's rows, which is its outermost."""
+    return declaration.sizes[0]
+
+
+def row_sizes(declared: Mapping[str, Declaration], names: Collection[str]) -> set[str]:
+    """Returns those of these variables, if they are declared and have rows."""
+    return {row_size(each) for name, each in declared.items() if name in names and each.dims}
 
 
 def cuttable_sizes(factorisations: Sequence[Factorisation], outcome: str) -> list[str]:

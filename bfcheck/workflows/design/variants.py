@@ -135,7 +135,7 @@ def _groupings(plan: Plan) -> dict[str, tuple[str, Ints]]:
     for model, priors in zip(plan.models, priors_in(plan, {}), strict=False):
         layout, brms = DataLayout(plan, model), priors.model.brms
         outcomes = priors.factorisation.outcomes
-        rows = sorted(row_sizes(priors.factorisation, outcomes))
+        rows = sorted(row_sizes(priors.factorisation.flow.data, outcomes))
         for name, values in model.data.items():
             if (
                 not isinstance(values, list | np.ndarray)

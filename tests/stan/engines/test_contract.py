@@ -146,6 +146,13 @@ def test_a_density_that_is_nowhere_finite_says_why(engine, program):
         engine.bind(program, DATA | {"edge": -np.inf}, 7).sample(SETTINGS)
 
 
+def test_an_improper_posterior_comes_with_its_remedy(engine, project):
+    flat = project.program("parameters { real mu; } model { target += 0 * mu; }")
+    with pytest.raises(FitError, match="improper") as failure:
+        engine.bind(flat, {}, 7).sample(SETTINGS)
+    assert "proper prior" in failure.value.fix
+
+
 def test_transposed_data_is_refused(engine, program):
     with pytest.raises(InputError, match="shape 3 × 2") as refusal:
         engine.bind(program, DATA | {"centre": np.ones((3, 2))}, 7)
