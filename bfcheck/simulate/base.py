@@ -54,9 +54,10 @@ class Simulator(Protocol):
 
 
 def with_integers(values: Data, model: StanModel) -> Data:
-    """Returns one draw as data. Stan writes integers as reals, so they are converted back."""
-    kinds = model.declared("generated quantities")
-    return as_data({x: v.astype(int) if kinds.get(x) == "int" else v for x, v in values.items()})
+    """Returns one draw as data. Stan writes integers as reals, and NaN if it failed to draw one."""
+    integers = {x for x, kind in model.declared("generated quantities").items() if kind == "int"}
+    are_drawn = {x for x in integers & values.keys() if np.isfinite(values[x]).all()}
+    return as_data({x: each.astype(int) if x in are_drawn else each for x, each in values.items()})
 
 
 def named_values(hook: Hook, given: Any, what: str) -> Data:

@@ -181,6 +181,18 @@ def test_observe_draws_independently_from_the_programs_own_prior(project):
         assert abs(np.corrcoef(series[1:] ** 2, series[:-1] ** 2)[0, 1]) < 0.08
 
 
+def test_observe_gets_nan_for_a_count_that_could_not_be_drawn(project):
+    hook = "def observe(model, data, parameters, rng): return {'y': [parameters['k']] * 4}"
+    projects.normal(project, hook, simulator={"observe": "hooks.py:observe"})
+    counts = "generated quantities { int k = poisson_log_rng(20 * mu); }"
+    project.write("h1.stan", projects.NORMAL.format(scale=1) + counts)
+    with Session.open(Plan.of(project.load())) as session:
+        mixture = session.mixture(np.random.default_rng(1))
+        draws = [mixture.draw(1) for _ in range(40)]
+    overflows = [20 * each.parameters["mu"] > np.log(2**30) for each in draws]
+    assert any(overflows) and [np.isnan(each.generated["y"][0]) for each in draws] == overflows
+
+
 @pytest.mark.parametrize(
     ("prior", "words"),
     [("target += 0", "condition_on"), ("mu ~ normal(mean(y), 1)", "changes with the data")],
