@@ -201,7 +201,7 @@ class EmbeddedModel:
         return self._variables(points, strict=False)
 
     def unconstrain(self, variables: Variables) -> Floats:
-        count = len(next(iter(variables.values())))
+        count = max(map(len, variables.values()), default=1)
         points = np.full((count, self._density.param_unc_num()), np.nan)
         names = self._program.syntax.declared("parameters").keys() & variables.keys()
         for at in range(count):

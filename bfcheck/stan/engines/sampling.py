@@ -114,7 +114,10 @@ class BoundModel(Protocol):
         """
 
     def unconstrain(self, variables: Variables) -> Floats:
-        """Returns the point of each draw, or a row of NaN for a draw outside the constraints."""
+        """Returns the point of each draw, or a row of NaN for a draw outside the constraints.
+
+        A model without parameters has one point.
+        """
 
     def unconstrain_rounded(self, variables: Variables) -> Floats:
         """Unconstrains CmdStan's draws, after mending any constraint that rounding has broken."""

@@ -181,6 +181,18 @@ def test_observe_draws_independently_from_the_programs_own_prior(project):
         assert abs(np.corrcoef(series[1:] ** 2, series[:-1] ** 2)[0, 1]) < 0.08
 
 
+@pytest.mark.parametrize("parameters", ["", "parameters { vector[0] none; }"])
+def test_observe_takes_a_model_without_parameters(project, parameters):
+    projects.normal(project, projects.OBSERVE, simulator={"observe": "hooks.py:observe"})
+    drawn = "generated quantities { real mu = normal_rng(0, 100); }"
+    head = "data { int N; vector[N] y; }"
+    project.write("h0.stan", f"{head} {parameters} model {{ y ~ normal(0, 1); }} {drawn}")
+    with Session.open(Plan.of(project.load())) as session:
+        mixture = session.mixture(np.random.default_rng(1))
+        means = [mixture.draw(0).generated["y"].mean() for _ in range(200)]
+    assert stats.kstest(means, "norm", (0, 100)).pvalue > 0.001
+
+
 def test_observe_gets_nan_for_a_count_that_could_not_be_drawn(project):
     hook = "def observe(model, data, parameters, rng): return {'y': [parameters['k']] * 4}"
     projects.normal(project, hook, simulator={"observe": "hooks.py:observe"})
