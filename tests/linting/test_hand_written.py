@@ -7,6 +7,8 @@ from tests.linting.hand_written import HAND_WRITTEN
 from tests.linting.programs import DATA, MU, found, lint, stan
 
 QUICK = ["joint_normal", "rare_function", "rate"]
+UNTRACED = "0 * mu * eigenvectors_sym([[2, 1], [1, 2]])[1, 1]"
+"""The tracer lacks this function."""
 
 
 @pytest.mark.parametrize("name", slow_except(QUICK, HAND_WRITTEN))
@@ -41,11 +43,24 @@ def test_the_key_outcome_tells_every_command_what_a_density_is_of(project, comma
     ids=["poles", "heavy_tail", "large_counts"],
 )
 def test_mass_that_lies_far_from_the_data_is_counted(project, name, values, density):
-    """The tracer lacks the function that is multiplied by 0."""
-    untraced = "0 * mu * eigenvectors_sym([[2, 1], [1, 2]])[1, 1]"
-    program = stan("real mu;", f"{MU} for (v in {name}) target += ({density}) + {untraced};")
+    program = stan("real mu;", f"{MU} for (v in {name}) target += ({density}) + {UNTRACED};")
     result = lint(project, program, program, data=DATA | {name: values})
     assert result.log_joint_mass["H1"].estimate == pytest.approx(0, abs=0.03)
+
+
+@pytest.mark.parametrize("more", ["0", UNTRACED], ids=["traced", "untraced"])
+@pytest.mark.parametrize(("counts", "is_cut"), [([1, 1, 2, 1, 3, 1], True), ([9, 14] * 3, False)])
+def test_bounds_that_cut_a_hand_written_density_need_a_truncation(project, more, counts, is_cut):
+    head = "data { array[6] int<lower=1> k; } parameters { real<lower=0> mu; }"
+    programs = [
+        f"{head} model {{ target += exponential_lpdf(mu | 0.2); for (v in k) target += {each}; }}"
+        for each in (
+            f"v * log(mu) - mu - lgamma(v + 1) + {more}",
+            "poisson_lpmf(v | mu) - log1m_exp(-mu)",
+        )
+    ]
+    faults = [x for x in lint(project, *programs, data={"k": counts}).findings if x.undermines]
+    assert [(x.rule, x.model) for x in faults] == ([("likelihood_mass", "H1")] if is_cut else [])
 
 
 def test_the_key_outcome_is_not_given_up_for_other_data(project):

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats, Ints
 from bfcheck.linting.linted_model import NEGLIGIBLE
-from bfcheck.linting.measurements.outcome_density import OutcomeDensity
+from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
+from bfcheck.models.derived.likelihood import NEGLIGIBLE_LOSS
 from bfcheck.stan.drawing.quadrature import OverIntegers, OverReals
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.sizes import evaluate
@@ -58,21 +60,41 @@ def untraced_mass(density: OutcomeDensity, used: Ints, is_censored: Bools) -> Un
         return None if integers.any() else _quadratic_mass(density, used)
 
     side = cache(lambda limit: _towards(density, used, limit))
-    unsettled: list[UntracedMass | None] = []
     at_observed = np.ones((used.size, 1)) if integers.all() else _at_zero(density, used)
-    for lower, upper in _supports(density, used):
+
+    def within(lower: float, upper: float) -> UntracedMass:
         (below, error_below), (above, error_above) = side(lower), side(upper)
         totals = below + at_observed + above
         error = float(np.nan_to_num((error_below + error_above) / totals).sum(axis=0).max())
-        log_masses = density.observed + survival + np.log(totals).sum(axis=0)
-        mass = UntracedMass(log_masses, error, is_truncated=bool(unsettled))
-        if np.isnan(log_masses).any() or (mass.is_constant and error > _LARGEST_ERROR):
+        return UntracedMass(density.observed + survival + np.log(totals).sum(axis=0), error)
+
+    unsettled: list[UntracedMass | None] = []
+    least, most = _declared_range(testbed)
+    for lower, upper in _supports(density, used):
+        mass = within(lower, upper)
+        if np.isnan(mass.log_masses).any() or (mass.is_constant and mass.error > _LARGEST_ERROR):
             unsettled.append(None)
         elif mass.is_constant:
-            return mass
+            bounded = within(max(lower, least), min(upper, most))
+            if np.mean(mass.log_masses - bounded.log_masses) > NEGLIGIBLE_LOSS + 2 * mass.error:
+                return bounded
+            return mass._replace(is_truncated=bool(unsettled))
         else:
             unsettled.append(mass)
     return unsettled[0] if all(unsettled) else None
+
+
+def _declared_range(testbed: Testbed) -> tuple[float, float]:
+    """Returns the range that holds all that the outcomes' declarations allow."""
+    likelihood = testbed.factorisation.likelihood
+
+    def ends(side: str, without: float) -> Iterator[float]:
+        for name in likelihood.outcomes:
+            bound = likelihood.flow.data[name].bounds.get(side)
+            value = evaluate(bound, testbed.data) if bound else None
+            yield without if value is None else float(value)
+
+    return min(ends("lower", -math.inf)), max(ends("upper", math.inf))
 
 
 def _are_independent(density: OutcomeDensity, used: Ints) -> bool:
@@ -94,10 +116,9 @@ def _supports(density: OutcomeDensity, used: Ints) -> list[tuple[float, float]]:
     testbed = density.testbed
     likelihood, data, values = testbed.factorisation.likelihood, testbed.data, testbed.row[used]
     is_integer = testbed.is_integer[used].all()
-    bounds = (x for name in likelihood.outcomes for x in likelihood.flow.data[name].bounds.values())
     nodes = tree.walk(*(each.node for each in likelihood.factors))
     read = {name for each in likelihood.factors for name in each.inputs}
-    limits = [evaluate(each, data) for each in bounds]
+    limits: list[float | None] = [*_declared_range(testbed)]
     limits += [each for name, each in data.items() if name in read and np.ndim(each) == 0]
     limits += [evaluate(each, {}) for each in nodes if isinstance(each, tree.Literal)]
     limits += [0, 1] if is_integer else [0, 1, -math.pi, math.pi, 2 * math.pi]

@@ -23,7 +23,8 @@ WRITE_OBSERVE = (
     "Draw the outcome yourself in an `observe` hook. `bfcheck init --observe`, with the same "
     "programs and data, writes one to fill in."
 )
-_NEGLIGIBLE_LOSS = 0.02
+NEGLIGIBLE_LOSS = 0.02
+"""Bounds that cut off less log mass than this at the posterior only check the input."""
 
 Methods = Counter[tuple[Place, str, str]]
 """The number of drawn values, by their statement, variable and method."""
@@ -86,12 +87,14 @@ def derive_likelihood(
     plain = (Reading(model.source, each) for each in sets)
     readings = [x for each in plain for x in alternatives.plain_readings(each, data)]
     mass = search.best(readings, may_add=not outcomes)
-    is_cut = False
+    is_cut = is_explained = False
     if not mass.is_one and (free := search.without_bounds(mass)):
         is_cut, mass = True, mass if _bounds_matter(mass, free, model, data) else free
+        is_explained = free.is_one
     if not mass.is_constant:
         is_sure = len(set(search.candidates)) == 1 or mass.reading.outcomes == model.known.explained
-        _refuse_if_in_doubt(mass, data, is_sure=is_sure)
+        doubt = None if is_explained else next(doubts_about(mass, data), None)
+        _refuse_if_in_doubt(mass, doubt, is_sure=is_sure)
     if obstacle := next(unmeant_draws(mass, data), None):
         raise refusal(obstacle)
     if (mass := confirmed(mass, model, data)).problem:
@@ -164,15 +167,14 @@ class _ReadingSearch:
 
 
 def _bounds_matter(bounded: Mass, free: Mass, model: StanModel, data: Data) -> bool:
-    """Bounds that the posterior's predictions keep well within only check the input."""
     if any(np.size(data[x]) > 1 and np.ptp(data[x]) == 0 for x in bounded.reading.outcomes):
         return True  # Such values are placeholders.
     at_fit = measure(bounded.reading, data, posterior_points(model, data))
-    return bool(at_fit.problem or np.mean(free.values[0] - at_fit.values) > _NEGLIGIBLE_LOSS)
+    return bool(at_fit.problem or np.mean(free.values[0] - at_fit.values) > NEGLIGIBLE_LOSS)
 
 
-def _refuse_if_in_doubt(mass: Mass, data: Data, *, is_sure: bool) -> None:
-    if problem := next(doubts_about(mass, data), mass.problem):
+def _refuse_if_in_doubt(mass: Mass, doubt: Obstacle | None, *, is_sure: bool) -> None:
+    if problem := doubt or mass.problem:
         raise refusal(problem)
     if not is_sure:
         why = "bfcheck cannot tell which data this describes. `--outcome` names them"
