@@ -39,6 +39,7 @@ def test_one_design_matrix_does_not_make_two_models_the_same(exported):
     assert refused.returncode == 2 and "the same predictors" in refused.stderr
 
 
+@pytest.mark.slow
 def test_models_with_their_likelihoods_switched_off_give_no_bayes_factor(exported):
     for name in ("null.json", "effect.json"):
         exported.edit(name, '"prior_only": 0', '"prior_only": 1')

@@ -61,6 +61,7 @@ def test_the_answers_reach_the_python_api_and_a_replay(project, inputs):
     assert project.command("replay", ".bfcheck/h0-h1", "1").returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.processes
 def test_an_order_that_only_a_varied_value_makes_matter_is_asked_for(project, inputs):
     inputs("two-labels")

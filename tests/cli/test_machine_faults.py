@@ -68,10 +68,11 @@ def test_every_other_way_of_printing_survives_closed_pipes(project, closed_pipe,
     assert done.returncode == code
 
 
+@pytest.mark.slow
 @pytest.mark.posix
 @pytest.mark.parametrize(
     "redirection",
-    [">&- 2>&- <&-", pytest.param("2>/dev/full", marks=[has_full_device, pytest.mark.slow])],
+    [">&- 2>&- <&-", pytest.param("2>/dev/full", marks=has_full_device)],
 )
 def test_a_run_needs_no_streams(project, redirection):
     projects.cheap(project)
@@ -119,6 +120,7 @@ print(json.dumps(dict(H0=0, H1=y - 0.5)))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.mounts
 def test_a_temporary_folder_that_fills_up_stops_the_run_and_fails_no_simulation(project):
     project.write("est.py", FILLING)

@@ -63,12 +63,14 @@ def test_shares_are_those_of_the_evidence_and_not_of_the_chains(project):
     assert found.modes.shares == pytest.approx([0.9, 0.1], abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_narrow_mode_within_a_wide_one_is_not_lost(project):
     case = CASES["spike in a slab"]()
     found, _ = evidence_of(project, case)
     assert found.estimate == pytest.approx(case.log_evidence, abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
 def test_chains_in_a_minor_mode_are_left_out(project, engine):
     case = known.reaction_times()
@@ -208,6 +210,7 @@ def test_smc_refuses_an_improper_prior(project):
         project.bf()
 
 
+@pytest.mark.slow
 def test_a_cross_check_that_misses_a_mode_raises_no_alarm(project):
     program = "data { vector[2] y; } parameters { real m; } model { y ~ student_t(4, m, 5); }"
     found, result = evidence_of(project, Case(program, {"y": [0, 900]}, 0))

@@ -56,6 +56,7 @@ def test_exactly_the_faulty_simulations_fail(project, pool, fault, words):
     assert result.verdict == "pass"
 
 
+@pytest.mark.slow
 @pytest.mark.processes
 def test_a_simulator_that_dies_is_counted_by_its_true_model(project):
     dying = """

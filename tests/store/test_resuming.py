@@ -90,6 +90,7 @@ def test_a_changed_input_never_gets_a_stale_result(project, file, old, new):
     assert not list(project.folder.rglob("__pycache__"))
 
 
+@pytest.mark.slow
 def test_only_a_changed_model_is_refitted(project):
     def fits():
         return len(cache.entries("fits"))

@@ -140,9 +140,8 @@ def test_brms(examples, has_hook):
     assert {("prior_mass", "H1"), ("bias", "H1")} <= failed_checks(examples.run("audits/brms.yaml"))
 
 
-@pytest.mark.parametrize(
-    "audit", ["jzs", pytest.param("jzs_r", marks=[pytest.mark.rscript, pytest.mark.slow])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("audit", ["jzs", pytest.param("jzs_r", marks=pytest.mark.rscript)])
 def test_jzs(project, audit):
     result = project.run(AUDITS / f"{audit}.yaml", simulations=100)
     assert result.verdict == "pass"

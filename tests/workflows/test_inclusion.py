@@ -7,7 +7,6 @@ from scipy.stats import norm
 
 from bfcheck.base.errors import InputError
 from tests import projects
-from tests.cases import slow
 from tests.helpers import AUDITS, failed_checks
 
 META = AUDITS / "meta_analysis.yaml"
@@ -80,7 +79,8 @@ def three_means(project, bias=0, **keys):
     projects.cheap(project, THREE_MEANS, bias, **keys)
 
 
-@pytest.mark.parametrize(("bias", "fails"), [slow(0, False), (0.5, True)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("bias", "fails"), [(0, False), (0.5, True)])
 def test_an_audit_tests_their_calibration(project, bias, fails):
     three_means(project, bias, simulations=1000)
     result = project.run()

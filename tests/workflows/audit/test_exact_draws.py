@@ -115,6 +115,7 @@ def test_a_constant_just_past_the_tolerance_fails(project, prior, keys):
     assert apart(project, prior, **keys).run().verdict == "fail"
 
 
+@pytest.mark.slow
 def test_constants_that_both_models_drop_cancel_on_every_data_set(project):
     apart(project)
     for file in ("h0.stan", "h1.stan"):
@@ -134,6 +135,7 @@ def test_a_missed_mode_fails_with_its_size_and_cause(project):
     assert result.causes[0].startswith("Missed modes: the posterior of H1")
 
 
+@pytest.mark.slow
 def test_modes_on_the_other_models_data_are_scouted_and_leave_no_bound(project):
     """H0 gives two clusters, and H1 can take either for outliers."""
     start = "data { int N; vector[N] y; } parameters { real mu; } model {"

@@ -275,6 +275,7 @@ def test_bf_verifies_the_audit_of_another_file_or_says_that_it_cannot(project, n
     assert bool(result.audit.differences) != noisy
 
 
+@pytest.mark.slow
 def test_a_network_is_not_trained_on_a_file_that_was_edited_and_put_back(project):
     hooks = """
 calls = 0
@@ -387,6 +388,7 @@ def test_a_file_that_was_saved_unchanged_is_still_watched(project):
     assert shifts(project) == [0] * 150
 
 
+@pytest.mark.slow
 def test_a_change_that_no_watched_file_shows_gives_no_verdict(project, tmp_path_factory):
     far = tmp_path_factory.mktemp("elsewhere") / "prior.txt"
     far.write_text("0")
@@ -399,7 +401,8 @@ def test_a_change_that_no_watched_file_shows_gives_no_verdict(project, tmp_path_
     assert "unfinished, with 0 of 50" in load_result(project.folder / "run").summary[0]
 
 
-@pytest.mark.parametrize("name", [slow("'calls.csv'"), "f'{os.urandom(8).hex()}.out'"])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["'calls.csv'", "f'{os.urandom(8).hex()}.out'"])
 def test_a_command_may_write_beside_the_audit(project, name):
     command_audit(
         project, f"import os; shift = 0; open({name}, 'a').write('called')", simulations=40
