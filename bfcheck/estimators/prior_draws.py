@@ -16,6 +16,8 @@ from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings
 from bfcheck.store.keys import content_key
 
 _COUNT, _FEWEST = 300, 50
+_MOST_EXACT = 30
+"""With more parameters, so many exact draws would take far longer than a chain of NUTS."""
 _SCOUT = SamplerSettings(chains=1, warmup=100, draws=80, max_treedepth=7)
 _DISTANCES = (10, -10, 30, -30, 100, -100)
 """Scouts start this many SDs from the draws, in case the prior has further modes."""
@@ -36,7 +38,8 @@ def draw_from_prior(problem: Problem) -> PriorDraws:
     try:
         prior, is_proper = problem.model.rough_prior(problem.data)
         source, posterior = ParameterSource(prior, dict(problem.data)), problem.bind()
-        points = np.concatenate([posterior.unconstrain(each) for each in _draws(source)])
+        draws = _draws(source, len(posterior.coordinates()))
+        points = np.concatenate([posterior.unconstrain(each) for each in draws])
     except InputError as error:
         raise FitError(error.why) from None
     except FitError:
@@ -47,7 +50,7 @@ def draw_from_prior(problem: Problem) -> PriorDraws:
     return PriorDraws(points, is_proper)
 
 
-def _draws(source: ParameterSource[Model]) -> list[Variables]:
+def _draws(source: ParameterSource[Model], dimension: int) -> list[Variables]:
     """They depend on the prior alone, so it does not matter which process has kept them."""
     prior = source.model
     read = {name: source.data.get(name) for name in prior.data_names if prior.depends_on(name)}
@@ -55,8 +58,9 @@ def _draws(source: ParameterSource[Model]) -> list[Variables]:
         if len(_drawn) == _KEPT_PRIORS:
             _drawn.clear()
         rng = np.random.default_rng(0)
-        draws = [source.rough_draws(_COUNT, rng)]
-        if prior.may_have_several_modes or not source.can_be_exact:
+        is_exact = dimension <= _MOST_EXACT and source.can_be_exact
+        draws = [source.rough_draws(_COUNT, rng) if is_exact else source.rough_chain(_COUNT, rng)]
+        if prior.may_have_several_modes or not is_exact:
             draws += _scouts(prior.non_centred().bind(source.data, 1), draws[0], rng)
         _drawn[key] = draws
     return _drawn[key]

@@ -72,8 +72,7 @@ class ParameterSource(Generic[AnyModel]):
     def rough_draws(self, count: int, rng: np.random.Generator) -> Variables:
         """Returns draws to start from or to look at, for which NUTS need not have mixed."""
         if not self.can_be_exact:
-            rough = ParameterSource(self.model.non_centred(), self.data, max(1, 80 // count))
-            return rough._chain(count, rng, replace(_PILOT, warmup=150, max_treedepth=8))
+            return self.rough_chain(count, rng)
         draws = []
         for _ in range(count):
             with suppress(Impossible):  # A very wide prior overflows at times.
@@ -81,6 +80,10 @@ class ParameterSource(Generic[AnyModel]):
         if not draws:
             raise FitError("no draw from the prior has finite values")
         return {name: np.array([each[name] for each in draws], float) for name in draws[0]}
+
+    def rough_chain(self, count: int, rng: np.random.Generator) -> Variables:
+        rough = ParameterSource(self.model.non_centred(), self.data, max(1, 80 // count))
+        return rough._chain(count, rng, replace(_PILOT, warmup=150, max_treedepth=8))
 
     def _chain(self, count: int, rng: np.random.Generator, settings: SamplerSettings) -> Variables:
         bound = self.model.bind(self.data, stan_seed(rng))
