@@ -45,8 +45,8 @@ def test_a_run_killed_again_and_again_ends_like_an_undisturbed_one(project, kill
         process.communicate()
         wait_until(lambda children=children: have_ended(children))
     assert 0 < stored_count(project) < 150 * kills
-    resumed = project.run()
     project.write("pause.txt", "0")
+    resumed = project.run()
     assert resumed.checks == project.run(out="undisturbed").checks
 
 
