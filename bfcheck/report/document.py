@@ -30,13 +30,13 @@ def pieces(text: str) -> Iterator[tuple[str, bool]]:
 
 
 class Status(str):
-    """Text that formats colour by its verdict, such as `pass` or `warning`."""
+    """A verdict such as `pass` or `WARNING`, perhaps followed by a figure. Formats colour it."""
 
     verdict: str
 
-    def __new__(cls, text: str, verdict: str = "") -> "Status":
-        status = super().__new__(cls, text)
-        status.verdict = verdict
+    def __new__(cls, word: str, figure: str = "") -> "Status":
+        status = super().__new__(cls, f"{word} {figure}" if figure else word)
+        status.verdict = word.lower()
         return status
 
 
@@ -151,7 +151,7 @@ class Document(NamedTuple):
 
     @property
     def status(self) -> Status:
-        return Status(self.verdict.upper(), self.verdict)
+        return Status(self.verdict.upper())
 
     @property
     def references(self) -> list[str]:

@@ -73,7 +73,7 @@ def test_terminal(hostile):
 
 
 def test_verdicts_are_coloured_and_names_that_look_like_them_are_not(hostile):
-    table = Table("Checks", ["model", "result"], [["ERROR model", Status("FAIL 0.5", "fail")]])
+    table = Table("Checks", ["model", "result"], [["ERROR model", Status("FAIL", "0.5")]])
     report = Report([Document(hostile[1], "audit", sections=[Section(tables=[table])])])
     assert re.findall(r"\x1b\[1;31m(\w+)", terminal.render(report, colour=True)) == ["FAIL"]
     assert re.findall(r'<td class=" bad">(\w+)', formats.render("html", report)) == ["FAIL"]

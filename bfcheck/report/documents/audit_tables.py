@@ -64,8 +64,7 @@ def _test_title(family: CheckFamily, check: Check) -> str:
 
 
 def _status(checks: Sequence[Check], figure: str = "") -> Status:
-    word = "pass" if all(check.passed for check in checks) else "FAIL"
-    return Status(f"{word} {figure}".strip(), word.lower())
+    return Status("pass" if all(check.passed for check in checks) else "FAIL", figure)
 
 
 def _grid(

@@ -74,7 +74,7 @@ def _tables(result: SensitivityResult, curve: SensitivityCurve) -> Iterator[Tabl
             row = [f"{point.value:g}", point.prior] if is_scale else [f"{point.value:g}"]
             mark = "as given" if point.is_as_given else ""
             row += with_error(value), bayes_factor_text(value.estimate)
-            rows.append([*row, Status("WARNING", "warning") if point.warnings else mark])
+            rows.append([*row, Status("WARNING") if point.warnings else mark])
         numeric = {0, len(columns) - 3, len(columns) - 2}
         caption = ""
         if (given := result.as_given) and not any(each.is_as_given for each in curve.points):

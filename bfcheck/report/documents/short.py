@@ -69,7 +69,7 @@ def _true_parameters(values: dict[str, float]) -> Table:
 
 def installation_document(installation: Installation) -> Document:
     versions = [list(item) for item in installation.versions.items()]
-    parts = [[x.name, Status(x.status, x.status), x.detail] for x in installation.components]
+    parts = [[each.name, Status(each.status), each.detail] for each in installation.components]
     tables = [
         Table("Versions", ["package", "version"], versions),
         Table("Engines", ["part", "status", "detail"], parts),

@@ -56,8 +56,7 @@ def _document(document: Document, width: int, plots: bool) -> Iterator[Renderabl
         yield from ("", row)
     for each in document.findings:
         place = _text(f"{each.file}:{each.line}: ", "bold", no_wrap=True)
-        severity = _cell(Status(each.severity, each.severity))
-        yield from ("", place + severity + _text(f" ({each.rule})"))
+        yield from ("", place + _cell(Status(each.severity)) + _text(f" ({each.rule})"))
         yield _labelled([(" ", each.message)])
     notes = [("Note:", note) for note in document.notes]
     facts = [(f"{label}:", sentence) for label, sentence in document.facts]
