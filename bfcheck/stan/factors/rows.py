@@ -18,7 +18,7 @@ def row_size(declaration: Declaration) -> str:
 
 
 def row_sizes(declared: Mapping[str, Declaration], names: Collection[str]) -> set[str]:
-    """Returns those of these variables, if they are declared and have rows."""
+    """Returns the sizes that count the rows of the named variables. A scalar has none."""
     return {row_size(each) for name, each in declared.items() if name in names and each.dims}
 
 
