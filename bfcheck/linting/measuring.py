@@ -8,15 +8,11 @@ from dataclasses import replace
 
 from bfcheck.base.arrays import Data
 from bfcheck.inputs.audit import Candidate
-from bfcheck.linting.budget import Budget
-from bfcheck.linting.linted_model import (
-    LintedModel,
-    PriorMeasurement,
-    Probe,
-    with_constants_settled,
-)
+from bfcheck.linting.linted_model import LintedModel, Probe, with_constants_settled
+from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements import densities
 from bfcheck.linting.rule import Comparison
+from bfcheck.linting.steps import Steps
 from bfcheck.models.stan import StanModel, compared
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.workers import PlainWorkers, Workers
@@ -39,13 +35,9 @@ def measured_on_data(
 def measure_with_all_constants(
     workers: PlainWorkers, models: Sequence[Candidate], seed: int, *, measures_priors: bool = True
 ) -> list[LintedModel]:
-    """Measures any models on their data as `bf` fits them. It needs no audit.
-
-    It takes the engine that need not compile each rewrite.
-    """
-    programs = [replace(each.program, engine="embedded") for each in models]
+    """Measures any models on their data as `bf` fits them. It needs no audit."""
     data, probes = [each.data for each in models], [list[Probe]() for _ in models]
-    return _measured(workers, models, seed, data, None, probes, programs, measures_priors)
+    return _measured(workers, models, seed, data, None, probes, measures_priors)
 
 
 def _on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> Comparison:
@@ -81,18 +73,20 @@ def _measured(
     shared_data: list[Data],
     generated: Collection[str] | None,
     probes: list[list[Probe]],
-    programs: list[StanModel] | None = None,
     measures_priors: bool = True,
 ) -> list[LintedModel]:
     """The likelihoods are compared on `shared_data`, in which all have the same observations."""
-    programs = programs or [each.program for each in models]
+    programs = [each.program for each in models]
     if generated is not None:
         programs = compared(programs, generated, are_simulated=True)
-    budget, own_data = Budget(workers, models, programs), [each.data for each in models]
-    likelihoods = budget.likelihoods(shared_data)
+    steps, own_data = Steps(workers, models, programs), [each.data for each in models]
+    fitted = steps.posteriors(shared_data)
+    engines, likelihoods = steps.engines(shared_data, fitted), steps.likelihoods(shared_data)
     guesses = [each.guess for each in likelihoods]
     priors = (
-        budget.priors(own_data, guesses, seed) if measures_priors else [_NOT_ASKED] * len(models)
+        steps.priors(own_data, guesses, fitted, seed)
+        if measures_priors
+        else [_NOT_ASKED] * len(models)
     )
     dropped = [each.dropped for own in probes for each in own]
     dropped = [each for each in dropped if each and None not in each]
@@ -101,6 +95,7 @@ def _measured(
             model.name,
             programs[at].factorisation.guessing(guesses[at]),
             programs[at].unwrapped(own_data[at]),
+            engines[at],
             *with_constants_settled(priors[at], likelihoods[at]),
             probes[at],
             [float(each[at] or 0) for each in dropped],

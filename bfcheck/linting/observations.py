@@ -7,7 +7,9 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.base.text import counted, listed
-from bfcheck.linting.linted_model import NEGLIGIBLE, LikelihoodMeasurement, LintedModel
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.measured import NEGLIGIBLE
+from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
 
 _ROUNDING = 1e-5
 """Values that differ by less than this share are the same, written to other files."""

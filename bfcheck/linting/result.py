@@ -5,12 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.measured import NEGLIGIBLE
+from bfcheck.linting.premises import premises_of
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.rules import RULES
 from bfcheck.linting.rules import prior_mass as priors
 from bfcheck.linting.rules.simulator_density import constant_offset
 from bfcheck.records.lint import Finding, LintResult, Measured
+from bfcheck.records.premise import Premise
+from bfcheck.records.result import Verdict
 
 _SEVERITIES = ("error", "warning", "note")
 
@@ -24,9 +28,11 @@ def apply_rules(name: str, comparison: Comparison, notes: Sequence[str] = ()) ->
             for each in findings
         ]
     findings.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
+    premises = premises_of(comparison, findings)
     return LintResult(
         name=name,
-        verdict="fail" if any(finding.severity == "error" for finding in findings) else "pass",
+        verdict=_verdict(premises, findings),
+        premises=premises,
         log_prior_mass={
             each.name: Measured(estimate=each.prior.mass.estimate, mcse=each.prior.mass.mcse)
             for each in models
@@ -38,6 +44,12 @@ def apply_rules(name: str, comparison: Comparison, notes: Sequence[str] = ()) ->
         notes=list(notes),
         checked={each.name: _rules_applied(each, comparison, findings) for each in models},
     )
+
+
+def _verdict(premises: Sequence[Premise], findings: Sequence[Finding]) -> Verdict:
+    if any(each.severity == "error" for each in findings):
+        return "fail"
+    return "pass" if all(each.holds for each in premises) else "inconclusive"
 
 
 def _joint_mass(model: LintedModel) -> Measured | None:

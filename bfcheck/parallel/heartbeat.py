@@ -15,6 +15,8 @@ class Step(NamedTuple):
     seconds: float
     tag: int | None = None
     """A number that the caller wants to know if the process dies."""
+    counts_cpu: bool = False
+    """Whether the seconds are those of the processor, which other work does not use up."""
 
 
 class _Channel:
@@ -22,21 +24,17 @@ class _Channel:
         self.listener: Callable[[Step], None] = lambda step: None
         self.step: Step | None = None
         self.sent_at = 0.0
-        self.in_interludes = 0.0
 
 
 channel = _Channel()
 
 
-def working_time() -> float:
-    """Returns the seconds on a clock that stands still during interludes."""
-    return awake_time() - channel.in_interludes
-
-
-def announce(doing: str, seconds: float, tag: int | None = None) -> None:
+def announce(
+    doing: str, seconds: float, tag: int | None = None, *, counts_cpu: bool = False
+) -> None:
     """Starts the clock for a step. Later steps of the same item keep its tag."""
     earlier = channel.step.tag if channel.step else None
-    step = Step(doing, seconds, earlier if tag is None else tag)
+    step = Step(doing, seconds, earlier if tag is None else tag, counts_cpu)
     now = awake_time()
     if step != channel.step or now - channel.sent_at > SLACK:
         channel.step, channel.sent_at = step, now
@@ -46,12 +44,11 @@ def announce(doing: str, seconds: float, tag: int | None = None) -> None:
 @contextmanager
 def interlude(doing: str, seconds: float) -> Iterator[None]:
     """Gives one-off work its own time limit. The interrupted step's clock then starts again."""
-    interrupted, started = channel.step, working_time()
+    interrupted = channel.step
     announce(doing, seconds)
     try:
         yield
     finally:
-        channel.in_interludes = awake_time() - started
         if interrupted:
             channel.step = interrupted
             channel.listener(interrupted)

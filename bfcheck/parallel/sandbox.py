@@ -111,10 +111,10 @@ class Sandbox:
                     self._stop("ran out of memory")
                     continue
                 self._is_ready = True
-                self._step = content if kind == "step" else None
-                self._deadline = awake_time() + (
-                    self._step.seconds + SLACK if self._step else float("inf")
-                )
+                step = content if kind == "step" else None
+                self._step, self._deadline = None, float("inf")
+                if step:
+                    self._step, self._deadline = step, self._clock(step) + step.seconds + SLACK
                 if kind == "result":
                     results.append(content)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
@@ -141,11 +141,20 @@ class Sandbox:
 
     def enforce_limits(self, most_bytes: int) -> None:
         step = self._step
-        if step and awake_time() > self._deadline:
+        if step and self._clock(step) > self._deadline and step is self._step:
             self._is_late = True
             self._stop(f"took longer than the limit of {step.seconds:g} s")
         elif self._resident_bytes() > most_bytes:
             self._stop(f"took more than {round(most_bytes / 2**30, 1):g} GB of memory")
+
+    def _clock(self, step: Step) -> float:
+        if not step.counts_cpu:
+            return awake_time()
+        seconds = 0.0
+        for process in family(self._process.pid):
+            with suppress(psutil.Error):
+                seconds += sum(process.cpu_times()[:4])  # With the children that have ended.
+        return seconds
 
     def _resident_bytes(self) -> int:
         """Counts the programs that the child has started too, such as CmdStan or R."""

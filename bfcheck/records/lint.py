@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from bfcheck.records.base import Displayed, Record
+from bfcheck.records.premise import Premise
 
 Severity = Literal["error", "warning", "note"]
 
@@ -49,7 +50,8 @@ class LintResult(Displayed):
 
     format: int = 1
     name: str
-    verdict: Literal["pass", "fail"]
+    verdict: Literal["pass", "fail", "inconclusive"]
+    premises: list[Premise] = []
     log_prior_mass: dict[str, Measured] = {}
     log_joint_mass: dict[str, Measured] = Field(default={}, exclude_if=lambda masses: not masses)
     """The integral over parameters and outcomes, for each model where both parts were measured."""

@@ -10,13 +10,9 @@ import numpy as np
 import pytest
 
 from bfcheck.inputs.files import as_data
-from bfcheck.linting.linted_model import (
-    LikelihoodMeasurement,
-    LintedModel,
-    MissingMass,
-    PriorMeasurement,
-    Probe,
-)
+from bfcheck.linting.linted_model import LintedModel, Probe
+from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, MissingMass
+from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.linting.rules import RULES

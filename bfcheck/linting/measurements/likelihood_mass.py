@@ -13,7 +13,8 @@ import numpy as np
 
 from bfcheck.base.arrays import Bools, Data
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.linting.linted_model import NEGLIGIBLE, LikelihoodMeasurement, MissingMass
+from bfcheck.linting.measured import NEGLIGIBLE
+from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, MissingMass
 from bfcheck.linting.measurements.observations import measure_uses
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
 from bfcheck.linting.measurements.points import binder, finite_points

@@ -1,5 +1,6 @@
 """Measures one model's prior: which parameters it leaves improper, and its total mass."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +11,7 @@ from bfcheck.base.errors import FitError
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitJob
-from bfcheck.linting.linted_model import PriorMeasurement
+from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements.flat_combinations import flat_combinations
 from bfcheck.linting.measurements.isolating import idle_scales, isolated, without_outcome_bounds
 from bfcheck.linting.measurements.points import Bind, finite_point, random_points
@@ -39,7 +40,16 @@ _LARGEST_RHAT = 1.02
 Sampleable = tuple[Program, Data]
 
 
-def inspect_prior(
+def measure_prior(
+    model: StanModel, guess: Role, data: Data, fitted: Sequence[Data], seed: int
+) -> PriorMeasurement:
+    """`fitted` are draws from the posterior."""
+    model = model.on_quickest_engine(data)
+    found, prior = _inspected(model, guess, data)
+    return _sampled(model, found, prior, seed) if prior else found
+
+
+def _inspected(
     model: StanModel, guess: Role, data: Data
 ) -> tuple[PriorMeasurement, Sampleable | None]:
     """Returns what shows without sampling, and a program with the prior's mass if there is one."""
@@ -102,7 +112,7 @@ def _with_standard_leaves(bind: Bind, factorisation: Factorisation, data: Data) 
     return standard if is_as_assumed and not has_gaps else prior
 
 
-def sample_prior(
+def _sampled(
     model: StanModel, found: PriorMeasurement, prior: Sampleable, seed: int
 ) -> PriorMeasurement:
     """Adds the mass by bridge sampling, which can take long."""

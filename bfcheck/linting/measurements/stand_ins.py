@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from bfcheck.base.arrays import Data, Floats
-from bfcheck.linting.linted_model import NEGLIGIBLE, LikelihoodMeasurement, Tally
+from bfcheck.linting.measured import NEGLIGIBLE
+from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, Tally
 from bfcheck.linting.measurements.observations import Uses, measure_uses
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
 from bfcheck.linting.measurements.points import binder, finite_points

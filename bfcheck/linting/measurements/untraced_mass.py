@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats, Ints
-from bfcheck.linting.linted_model import NEGLIGIBLE
+from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
 from bfcheck.models.derived.likelihood import NEGLIGIBLE_LOSS
 from bfcheck.stan.drawing.quadrature import OverIntegers, OverReals

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bfcheck.base.text import listed
-from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
 from bfcheck.stan.engines.dropped_otherwise import dropped_otherwise, first_constant_mismatch
@@ -97,4 +98,4 @@ def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
     return comparison.drops_constants and bool(model.dropped)
 
 
-RULE = Rule("dropped_constants", "dropped constants", _findings, _applies_to)
+RULE = Rule("dropped_constants", "dropped constants", None, _findings, _applies_to)

@@ -116,4 +116,4 @@ def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
     return model.prior.was_separated or bool(model.prior.improper)
 
 
-RULE = Rule("flat_prior", "no flat prior", _findings, _applies_to)
+RULE = Rule("flat_prior", "no flat prior", "prior", _findings, _applies_to)

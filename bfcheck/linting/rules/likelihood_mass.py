@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.observations import Match, integration_error, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.linting.rules.outcome_scale import lacks_jacobian
@@ -33,7 +34,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
             yield from _compared(model, baseline, match)
     for model in comparison.models:
         found = model.likelihood
-        if found.was_hurried or (found.counts and found.log_mass is None and not found.varies):
+        if found.counts and found.log_mass is None and not found.varies:
             why = found.obstacle or "bfcheck cannot integrate it over the observations"
             message = f"The constants in the likelihood of {model.name} were not checked: {why}."
             yield model.finding("not_checked", "note", model.likelihood_place, message)
@@ -129,4 +130,4 @@ def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
     return bool(found.counts) and found.log_mass is not None
 
 
-RULE = Rule("likelihood_mass", "likelihood mass", _findings, _applies_to)
+RULE = Rule("likelihood_mass", "likelihood mass", "likelihood", _findings, _applies_to)

@@ -89,4 +89,4 @@ def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
     )
 
 
-RULE = Rule("outcome_prior", "prior ignores outcome", _findings, _applies_to)
+RULE = Rule("outcome_prior", "prior ignores outcome", "prior", _findings, _applies_to)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.observations import Match, integration_error, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
@@ -103,4 +104,4 @@ def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
     return any(model is one or model is other for one, other, _ in pairs)
 
 
-RULE = Rule("outcome_scale", "same outcome", _findings, _applies_to)
+RULE = Rule("outcome_scale", "same outcome", "likelihood", _findings, _applies_to)

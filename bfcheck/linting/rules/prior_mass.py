@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.normalisers import advice_for, missing_normalisers, own_shape_faults
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
@@ -17,10 +18,12 @@ _ERROR_FLOOR = 0.004
 def mass_error(model: LintedModel) -> float:
     """Returns a cautious standard error of the log mass."""
     mass = model.prior.mass
-    assert mass and mass.diagnostics
+    assert mass
     fit = mass.diagnostics
     # Divergences that no hard edge explains mean that some of the prior went unexplored.
-    unexplored = 0 if mass.zero_weight else 2 * fit.divergences / (fit.chains * fit.draws)
+    unexplored = (
+        2 * fit.divergences / (fit.chains * fit.draws) if fit and not mass.zero_weight else 0
+    )
     return math.hypot(_ERROR_MARGIN * (mass.mcse or 0), _ERROR_FLOOR + unexplored)
 
 
@@ -101,7 +104,7 @@ def _not_checked(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[
         message += (
             " It may be improper or lack a constant, and the Bayes factor would then be wrong."
         )
-        yield model.doubt("not_checked", model.prior.place, message)
+        yield model.doubt(RULE.name, model.prior.place, message)
     else:
         yield model.finding("not_checked", "note", model.prior.place, message)
     # The source can still show a likely fault, though not prove it.
@@ -164,4 +167,4 @@ def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
     return any(model is each for each in comparable(comparison.models))
 
 
-RULE = Rule("prior_mass", "prior mass", _findings, _applies_to)
+RULE = Rule("prior_mass", "prior mass", "prior", _findings, _applies_to)

@@ -135,4 +135,4 @@ def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
     return any(model is one or model is other for one, other, _ in pairs)
 
 
-RULE = Rule("same_observations", "same observations", _findings, _applies_to)
+RULE = Rule("same_observations", "same observations", "sample_space", _findings, _applies_to)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bfcheck.base.arrays import Floats
-from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding, Measured
 
@@ -113,4 +114,4 @@ def _applies_to(model: LintedModel, comparison: Comparison) -> bool:
     return _offsets_of(model).size >= _FEWEST_PROBES
 
 
-RULE = Rule("simulator_density", "matches simulator", _findings, _applies_to)
+RULE = Rule("simulator_density", "matches simulator", None, _findings, _applies_to)

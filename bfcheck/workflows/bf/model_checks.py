@@ -7,7 +7,8 @@ from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError
 from bfcheck.estimators.base import Estimate
 from bfcheck.inputs.audit import Audit, Candidate
-from bfcheck.linting.linted_model import NEGLIGIBLE, LintedModel
+from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.measurements.densities import dropped_constant
 from bfcheck.linting.measuring import measure_with_all_constants
 from bfcheck.linting.result import apply_rules

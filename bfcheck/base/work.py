@@ -1,0 +1,33 @@
+"""Budgets that count work and not time, so that a busy machine gives the same result.
+
+A unit is about one statement of a Stan program, as the tracer runs it.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+
+class OutOfWork(Exception):
+    def __str__(self) -> str:
+        return "measuring it takes more steps than bfcheck allows"
+
+
+_left: ContextVar[list[float] | None] = ContextVar("left", default=None)
+
+
+@contextmanager
+def budget(units: float) -> Iterator[None]:
+    """Makes `spend` raise `OutOfWork` once the work inside has passed this many units."""
+    token = _left.set([units])
+    try:
+        yield
+    finally:
+        _left.reset(token)
+
+
+def spend(units: float = 1) -> None:
+    if left := _left.get():
+        left[0] -= units
+        if left[0] < 0:
+            raise OutOfWork

@@ -1,0 +1,126 @@
+"""Runs the models' measurements step by step on the workers. A step that fails ends only itself."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from bfcheck.base import work
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import FatalInputError, FitError, InputError
+from bfcheck.base.text import listed
+from bfcheck.inputs.audit import Candidate
+from bfcheck.linting.measured.engine import EngineMeasurement
+from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
+from bfcheck.linting.measured.prior import PriorMeasurement
+from bfcheck.linting.measurements.engine_agreement import measure_engine
+from bfcheck.linting.measurements.likelihood_mass import add_traced_mass, add_untraced_mass
+from bfcheck.linting.measurements.prior_mass import measure_prior
+from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
+from bfcheck.models.derived.points import posterior_points
+from bfcheck.models.stan import StanModel
+from bfcheck.parallel.heartbeat import announce
+from bfcheck.parallel.pool import Failed
+from bfcheck.simulate.seeds import fit_seed
+from bfcheck.simulate.workers import PlainWorkers
+from bfcheck.stan.factors.factor import Role
+
+WORK = 5_000_000
+"""What one step may spend."""
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class _Step:
+    doing: str
+    cpu_seconds: float
+    """It only stops a program that never ends."""
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+def _taken(_: object, step: _Step) -> Any:
+    announce(step.doing, step.cpu_seconds, counts_cpu=True)
+    try:
+        with work.budget(WORK):
+            return step.function(*step.arguments)
+    except work.OutOfWork as problem:
+        raise FitError(str(problem)) from None
+
+
+class Steps:
+    """`models` are the programs of those `given`, with their factorisations settled."""
+
+    def __init__(
+        self, workers: PlainWorkers, given: Sequence[Candidate], models: list[StanModel]
+    ) -> None:
+        self._workers, self._given, self._models = workers.local, given, models
+
+    def posteriors(self, data: list[Data]) -> list[list[Data]]:
+        """Returns some draws from each posterior, or none where it cannot be sampled."""
+        tasks = {at: (model, data[at]) for at, model in enumerate(self._models)}
+        found = self._run("posteriors", posterior_points, tasks).values()
+        return [[] if isinstance(each, Exception) else each for each in found]
+
+    def engines(self, data: list[Data], fitted: list[list[Data]]) -> list[EngineMeasurement]:
+        tasks = {at: (model, data[at], fitted[at]) for at, model in enumerate(self._models)}
+        return [
+            EngineMeasurement(obstacle=_why(each)) if isinstance(each, Exception) else each
+            for each in self._run("densities", measure_engine, tasks).values()
+        ]
+
+    def likelihoods(self, data: list[Data]) -> list[LikelihoodMeasurement]:
+        tasks = {at: (model, data[at]) for at, model in enumerate(self._models)}
+        found = [
+            LikelihoodMeasurement(obstacle=_why(each)) if isinstance(each, Exception) else each
+            for each in self._run("likelihoods", measure_by_stand_ins, tasks).values()
+        ]
+        traced = {at: (*tasks[at], each) for at, each in enumerate(found) if each.counts != {}}
+        for at, each in self._run("likelihoods", add_traced_mass, traced).items():
+            if not isinstance(each, Exception):
+                found[at] = each
+        rest = {at: (*tasks[at], x, list(found)) for at, x in enumerate(found) if x.is_open}
+        for at, each in self._run("likelihoods", add_untraced_mass, rest).items():
+            if isinstance(each, Exception):
+                each = replace(found[at], obstacle=_why(each))
+            found[at] = each
+        return [each.without_unproved_guess() for each in found]
+
+    def priors(
+        self, data: list[Data], guesses: list[Role], fitted: list[list[Data]], seed: int
+    ) -> list[PriorMeasurement]:
+        tasks = {
+            at: (model, guesses[at], data[at], fitted[at], fit_seed(seed, given.name, "prior"))
+            for at, (model, given) in enumerate(zip(self._models, self._given, strict=True))
+        }
+        found = []
+        for at, each in self._run("priors", measure_prior, tasks).items():
+            has_switch = self._models[at].prior_only is not None
+            if isinstance(each, FatalInputError) or (isinstance(each, InputError) and has_switch):
+                raise each
+            if isinstance(each, Exception):
+                each = PriorMeasurement(was_separated=False, obstacle=f"{_why(each)}.")
+            found.append(each)
+        return found
+
+    def _run(
+        self, subject: str, function: Callable[..., Result], tasks: dict[int, tuple[Any, ...]]
+    ) -> dict[int, Result | Failed]:
+        """Calls the function with each model's arguments. Returns the outcomes by model."""
+        names, indices = [each.name for each in self._given], list(tasks)
+        steps = [
+            _Step(f"linting {names[at]}", self._given[at].timeout, function, arguments)
+            for at, arguments in tasks.items()
+        ]
+        outcomes: dict[int, Result | Failed] = {}
+        waiting = f"Still measuring the {subject}"
+        with self._workers.progress.reminders(
+            lambda: f"{waiting} of {listed([names[at] for at in tasks if at not in outcomes])}"
+        ):
+            for position, outcome in self._workers.unordered(_taken, steps):
+                outcomes[indices[position]] = outcome
+        return dict(sorted(outcomes.items()))
+
+
+def _why(failure: Exception) -> str:
+    return failure.why if isinstance(failure, InputError) else str(failure)
