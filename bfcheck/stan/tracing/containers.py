@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bfcheck.base.work import spend
 from bfcheck.stan.families.numerics import OneByOne, pick
 from bfcheck.stan.tracing.graph import GraphNode, Untraceable, apply, value_of, where
 
@@ -24,6 +25,8 @@ class Matrix(np.ndarray):
 
 KINDS: dict[str, type[np.ndarray]] = {"vector": Vector, "row_vector": RowVector, "matrix": Matrix}
 _OWN_AXES: dict[type, int] = {Vector: 1, RowVector: 1, Matrix: 2}
+_ELEMENTS_PER_STATEMENT = 2000
+"""NumPy computes about this many in the time of one statement."""
 
 
 def as_kind(values: Any, kind: type[np.ndarray]) -> Any:
@@ -32,6 +35,13 @@ def as_kind(values: Any, kind: type[np.ndarray]) -> Any:
 
 def array_rank(value: Any) -> int:
     return value.ndim - _OWN_AXES.get(type(value), 0) if isinstance(value, np.ndarray) else 0
+
+
+def spent_on(value: Any, passes: float = 1) -> Any:
+    """Counts the work of going through a container so many times, and returns it."""
+    if isinstance(value, np.ndarray):
+        spend(passes * value.size / _ELEMENTS_PER_STATEMENT)
+    return value
 
 
 def flat(value: Any) -> list[Any]:
@@ -70,7 +80,7 @@ def elementwise(function: Callable[..., Any], *arguments: Any, on_nodes: Any = N
     if any(map(is_symbolic, arguments)):
         function = np.frompyfunc(on_nodes, len(arguments), 1)
     kind = next((type(each) for each in containers if type(each) in _OWN_AXES), np.ndarray)
-    return as_kind(function(*map(np.asarray, arguments)), kind)
+    return as_kind(spent_on(function(*map(np.asarray, arguments))), kind)
 
 
 def as_one_step(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from bfcheck.base.work import spend
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, Variable
 from bfcheck.stan.language.syntax import Function, Syntax
@@ -20,6 +21,7 @@ from bfcheck.stan.tracing.containers import (
     as_kind,
     chosen,
     indexed,
+    spent_on,
 )
 from bfcheck.stan.tracing.densities import call_distribution
 from bfcheck.stan.tracing.functions import call_function
@@ -28,6 +30,7 @@ from bfcheck.stan.tracing.operators import as_number, operated
 from bfcheck.stan.tracing.solvers import call_solver
 
 _DENSITY = re.compile(r"(.+)_(lp[dm]f|lc?cdf|cdf)")
+_WORK_OF_DENSITY, _PASSES_OF_DENSITY = 3, 10
 
 
 class DependsOnUnknown(Untraceable):
@@ -151,9 +154,11 @@ class Evaluator(ABC):
         if own := self.overload(name, arguments, written):
             return self.run_function(own, arguments)
         if density := _DENSITY.fullmatch(name):
+            spend(_WORK_OF_DENSITY)
+            spent_on(arguments[0], _PASSES_OF_DENSITY)
             found = call_distribution(density[1], density[2], arguments[0], list(arguments[1:]))
             return _supported(name, found)
-        return _supported(name, call_function(name, list(arguments)))
+        return _supported(name, spent_on(call_function(name, list(arguments))))
 
     def overload(
         self, name: str, arguments: Sequence[Any], written: Sequence[Expression] = ()

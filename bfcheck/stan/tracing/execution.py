@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bfcheck.base.work import spend
 from bfcheck.stan.factors.densities import density_suffix
 from bfcheck.stan.families.numerics import log_diff_exp
 from bfcheck.stan.language import expressions as tree
@@ -32,6 +33,7 @@ from bfcheck.stan.tracing.containers import (
     indexed,
     is_symbolic,
     settled,
+    spent_on,
 )
 from bfcheck.stan.tracing.evaluation import DependsOnUnknown, Evaluator
 from bfcheck.stan.tracing.graph import (
@@ -95,6 +97,7 @@ class Interpreter(Evaluator):
         for statement in statements:
             if self._frame.live is False:
                 return
+            spend()
             try:
                 self._run(statement)
             except Untraceable as problem:
@@ -204,7 +207,7 @@ class Interpreter(Evaluator):
             value = _copied(self.evaluate(declaration.value))
         else:
             value = np.full(shape, _UNSET_INTEGER if base == "int" else np.nan)[()]
-        self.values[declaration] = converted(value, base)
+        self.values[declaration] = converted(spent_on(value), base)
         self._frame.declared_under[declaration] = self._frame.live
 
     def _assign(self, statement: Assignment) -> None:
@@ -370,7 +373,7 @@ def _may_change(loop: Statement, last: tree.Expression) -> bool:
 
 
 def _copied(value: Any) -> Any:
-    return value.copy() if isinstance(value, np.ndarray) else value
+    return spent_on(value).copy() if isinstance(value, np.ndarray) else value
 
 
 def _branches(statement: Statement) -> list[list[Statement]]:

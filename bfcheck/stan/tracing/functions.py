@@ -20,6 +20,7 @@ from bfcheck.stan.tracing.containers import (
     flat,
     indexed,
     is_symbolic,
+    spent_on,
 )
 from bfcheck.stan.tracing.graph import Untraceable, apply
 from bfcheck.stan.tracing.operators import (
@@ -33,6 +34,8 @@ from bfcheck.stan.tracing.operators import (
 )
 
 Function = Callable[..., Any]
+_SLOW_PASS = 200
+"""A pass through a container in Python costs as much as this many in NumPy."""
 
 
 def _only_if(is_in_domain: Any, value: Any) -> Any:
@@ -127,7 +130,7 @@ def _product_of(*values: Any) -> Any:
 
 
 def _reduced(function: Function, *values: Any) -> Any:
-    return apply(function, *(each for value in values for each in flat(value)))
+    return apply(function, *(x for each in values for x in flat(spent_on(each, _SLOW_PASS))))
 
 
 def _extreme(function: Function, *values: Any) -> Any:

@@ -10,9 +10,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from bfcheck.base.work import spend
+
 T = TypeVar("T")
 _first_uses = count(1)
 _LAST = 1 << 62
+_WORK_PER_ARGUMENT = 0.1
 
 
 class Untraceable(Exception):
@@ -31,6 +34,7 @@ class GraphNode:
     """Of the unknowns that it depends on, the one that the program came to last."""
 
     def __init__(self, function: Callable[..., Any], arguments: Sequence[Any]) -> None:
+        spend(_WORK_PER_ARGUMENT * len(arguments))
         self.function, self.arguments = function, arguments
         found = [each.latest for each in arguments if isinstance(each, GraphNode)]
         if new := [each for each in found if not each.rank]:

@@ -15,6 +15,7 @@ from bfcheck.stan.tracing.containers import (
     flat,
     is_symbolic,
     settled,
+    spent_on,
 )
 from bfcheck.stan.tracing.graph import GraphNode, apply, total
 
@@ -28,6 +29,8 @@ _PRODUCTS: dict[tuple[type, type], type[np.ndarray]] = {
     (Matrix, Matrix): Matrix,
     (Vector, RowVector): Matrix,
 }
+_SPEED_OF_PRODUCTS = 20
+"""How much faster a matrix product multiplies than other operations do."""
 
 
 def as_number(truth: Any) -> Any:
@@ -40,7 +43,9 @@ def _whole_quotient(dividend: Any, divisor: Any) -> Any:
 
 
 def add_up(values: Any) -> Any:
-    return apply(total, *flat(values)) if is_symbolic(values) else np.sum(np.asarray(values))
+    if is_symbolic(values):
+        return apply(total, *flat(values))
+    return np.sum(spent_on(np.asarray(values)))
 
 
 def dot(one: Any, other: Any) -> Any:
@@ -57,7 +62,7 @@ def product(left: Any, right: Any) -> Any:
     if is_symbolic(left) or is_symbolic(right):
         result = np.array([[dot(row, column) for column in columns.T] for row in rows], object)
     else:
-        result = rows @ np.asarray(columns)
+        result = spent_on(rows @ np.asarray(columns), len(columns) / _SPEED_OF_PRODUCTS)
     return as_kind(result if kind is Matrix else result.ravel(), kind)
 
 
