@@ -33,6 +33,7 @@ def run_audit(
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    assume: str | Sequence[str] | None = None,
     out: str | PathLike[str] | None = None,
     simulations: int | Literal["auto"] | None = None,
     seed: int | None = None,
@@ -55,7 +56,7 @@ def run_audit(
     paths = _paths(audit)
     options = options_for(paths, Path(data) if data else None, answers=answers)
     loaded = load_audit(
-        paths[0], options=options, simulations=simulations, seed=seed, engine=engine
+        paths[0], options=options, simulations=simulations, assume=assume, seed=seed, engine=engine
     )
     with Pool(workers, scheduler, progress=Progress(quiet=not progress)) as pool:
         return resuming.run_audit(
@@ -71,6 +72,7 @@ def bayes_factor(
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    assume: str | Sequence[str] | None = None,
     mcse: float | None = None,
     partial: int | None = None,
     goodness_of_fit: bool = False,
@@ -91,7 +93,7 @@ def bayes_factor(
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
     loaded = load_with_observed(
-        _paths(audit, more), _source(data), answers=answers, seed=seed, engine=engine
+        _paths(audit, more), _source(data), answers=answers, assume=assume, seed=seed, engine=engine
     )
     with Pool(workers, progress=Progress(quiet=not progress)) as pool:
         return bayes_factors(
@@ -113,6 +115,7 @@ def lint(
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    assume: str | Sequence[str] | None = None,
     outcome: str | Sequence[str] | None = None,
     seed: int | None = None,
     engine: Literal["embedded", "cmdstan"] | None = None,
@@ -122,14 +125,16 @@ def lint(
     """Find wrong constants and priors, as `bfcheck lint` does with the same options.
 
     It takes the files and `data` that `bayes_factor` takes. Bad input raises `InputError`. A fault
-    raises nothing: see the result's `verdict` and `findings`.
+    raises nothing: see the result's `verdict`, `premises` and `findings`.
     """
     from bfcheck.inputs.loading import load_with_observed
     from bfcheck.workflows.lint import lint_audit
 
     paths, names = _paths(audit, more), [outcome] if isinstance(outcome, str) else outcome
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
-    loaded = load_with_observed(paths, _source(data), names, answers, seed=seed, engine=engine)
+    loaded = load_with_observed(
+        paths, _source(data), names, answers, assume=assume, seed=seed, engine=engine
+    )
     with Pool(workers, progress=Progress(quiet=not progress)) as pool:
         return lint_audit(loaded, pool, loaded.observed or None)
 
@@ -174,6 +179,7 @@ def bridge_sample_fit(
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    assume: str | Sequence[str] | None = None,
     method: Literal["bridge", "warp3"] = "bridge",
     engine: Literal["embedded", "cmdstan"] = "embedded",
     seed: int = 1,
@@ -183,19 +189,21 @@ def bridge_sample_fit(
     `stan_file` and `data` are those that the fit was made with; `InputError` says if they are
     not. `engine` evaluates the density: `cmdstan` runs any program, after compiling it again.
 
-    The program is linted too. The result's `warnings` name a prior or likelihood that is improper
-    or lacks a constant, and its `notes` say what could not be checked.
+    The result has the program's `premises`, and its `warnings` name any that is violated or
+    unknown. `assume` takes unknown ones on trust.
     """
     from bfcheck.estimators.from_draws import bridge_stored, draws_of_fit
     from bfcheck.inputs.model_files import read_one_model
-    from bfcheck.workflows.fit_checks import with_lint_remarks
+    from bfcheck.inputs.validation import assumed_premises
+    from bfcheck.workflows.fit_checks import premises_of_evidence
 
+    assumed = assumed_premises(assume)
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
     model, values, notes = read_one_model(Path(stan_file), _source(data), answers, engine)
     evidence = bridge_stored(draws_of_fit(fit), model, values, method=method, seed=seed)
     with Pool(workers=1) as pool:
-        evidence = with_lint_remarks(evidence, model, values, seed, pool)
-    return evidence.model_copy(update={"notes": [*notes, *evidence.notes]})
+        premises = premises_of_evidence(model, values, assumed, seed, pool)
+    return evidence.model_copy(update={"premises": premises, "notes": [*notes, *evidence.notes]})
 
 
 def bridge_sample_pymc(

@@ -69,6 +69,13 @@ Outcome = Annotated[
         help="The data to simulate. The default is all that the likelihood describes.",
     ),
 ]
+Assume = Annotated[
+    list[str] | None,
+    Option(
+        metavar="PREMISE",
+        help="Take it on trust if it is unknown: engine, prior, likelihood or sample_space.",
+    ),
+]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Replaces the audit's seed.")]
 Simulations = Annotated[
     str | None, Option(metavar="N|auto", help="Replaces the audit's number of simulations.")

@@ -127,6 +127,22 @@ class Audit(ModelSet):
         return not self.spec.simulator and bool(self.stan_models)
 
     @property
+    def simulates_from_programs(self) -> bool:
+        """Whether its simulated data, or their parameters, come from the models' programs."""
+        return self.derives_simulator or bool(self.spec.simulator and self.spec.simulator.observe)
+
+    @property
+    def estimates_from_programs(self) -> bool:
+        """Whether its Bayes factors rest on the programs: their densities, or training on them."""
+        estimator = self.spec.estimator
+        return estimator.uses_densities or (estimator.is_trained and self.simulates_from_programs)
+
+    @property
+    def rests_on_programs(self) -> bool:
+        """Whether a study of it has premises. If not, any programs only serve as a reference."""
+        return self.spec.estimator.uses_densities or self.simulates_from_programs
+
+    @property
     def folder(self) -> Path:
         return Path(self.location)
 

@@ -28,7 +28,7 @@ from bfcheck.inputs.model_files import (
 )
 from bfcheck.inputs.programs import options_for
 from bfcheck.inputs.schema import Sampler, Spec
-from bfcheck.inputs.validation import from_options, validate
+from bfcheck.inputs.validation import assumed_premises, from_options, validate
 from bfcheck.inputs.without_file import as_audit_file, one_design_for_all
 from bfcheck.inputs.yaml_file import KeyPath, YamlDocument, read_yaml
 from bfcheck.models.stan import StanModel, compared
@@ -43,6 +43,7 @@ def load_audit(
     estimating: bool = True,
     varied: Sequence[OptionValues] = (),
     resampled: Sequence[OptionValues] = (),
+    assume: str | Sequence[str] | None = None,
     **overrides: Any,
 ) -> Audit:
     """`overrides` replace top-level keys. Without `estimating`, the estimator is not checked.
@@ -50,15 +51,15 @@ def load_audit(
     If the options name programs, there is no audit file, and `path` is the first of them.
     `observed` are the data for `bf` or `lint`, which the fixed data do not take in.
     `varied` are the data that the command line will set, and that the files may therefore lack.
-    `resampled` are the columns whose groups it will draw.
+    `resampled` are the columns whose groups it will draw. `assume` adds to the audit's own.
     """
     options = options or Options()
     if options.programs:
         document = as_audit_file(path, options.programs, has_data=bool(options.data or observed))
     else:
         document = read_yaml(path)
-    validate(document)
-    spec = from_options(Spec, document.value, outcome=options.outcome, **overrides)
+    assumed = [*validate(document).assume, *assumed_premises(assume)]
+    spec = from_options(Spec, document.value, outcome=options.outcome, assume=assumed, **overrides)
     return _Loader(document, spec, path, options, estimating, varied).audit(observed, resampled)
 
 

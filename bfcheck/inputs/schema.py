@@ -21,6 +21,7 @@ from bfcheck.base.paths import is_fit
 from bfcheck.inputs.commands import split_words
 from bfcheck.inputs.methods import METHODS, MethodEntry
 from bfcheck.records.options import Answers, Levels, RealValues, SetValues
+from bfcheck.records.premise import PremiseName
 
 LOG_2 = 0.6931471805599453
 ROUNDING = 0.011
@@ -60,6 +61,16 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _names(value: Any) -> Any:
+    """Each may list several, by commas."""
+    if not isinstance(given := _as_list(value), list | tuple):
+        return value
+    return sorted({name.strip() for each in given for name in str(each).split(",")})
+
+
+Assumed = Annotated[
+    list[PremiseName], BeforeValidator(_names, json_schema_input_type=str | list[PremiseName])
+]
 Hook = Annotated[str, AfterValidator(_hook)]
 FilePath = Annotated[str, AfterValidator(str.strip)]
 DataSource = dict[str, Any] | FilePath
@@ -249,6 +260,12 @@ class EstimatorKeys(Training):
         return "mcse" in self.entry.keys
 
 
+class Trust(Keys):
+    """The option `--assume`, also where there is no audit."""
+
+    assume: Assumed = []
+
+
 class Gate(Keys):
     """What a pass means."""
 
@@ -334,6 +351,8 @@ class Spec(Keys):
     """Test the Bayes factors against a classifier trained on simulations alone."""
     lint: bool = True
     """Run the checks of `bfcheck lint` first."""
+    assume: Assumed = []
+    """The premises to take on trust where they are unknown. A violated one still counts."""
     gate: Gate = Gate()
 
     @property

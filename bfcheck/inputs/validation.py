@@ -1,6 +1,6 @@
 """Validates an audit file, and turns pydantic's errors into one message with a line and a fix."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from bfcheck.base.errors import InputError, suggest
 from bfcheck.inputs import schema
 from bfcheck.inputs.yaml_file import KeyPath, YamlDocument
+from bfcheck.records.premise import PremiseName
 
 Section = TypeVar("Section", bound=schema.Keys)
 _SECTIONS: dict[Any, type[schema.Keys]] = {
@@ -50,6 +51,10 @@ def from_options(section: type[Section], values: Mapping[str, Any], **options: A
         option = str(problem["loc"][0]).replace("_", "-")
         why = problem["msg"].removeprefix("Input ")
         raise InputError(f"`--{option}` {why}; it is `{problem['input']}`") from None
+
+
+def assumed_premises(given: str | Sequence[str] | None) -> list[PremiseName]:
+    return from_options(schema.Trust, {}, assume=given).assume
 
 
 def _path_in(value: Any, location: KeyPath) -> KeyPath:

@@ -6,7 +6,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from bfcheck.base.arrays import Data
+from bfcheck.base.errors import InputError
 from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.linted_model import LintedModel, Probe, with_constants_settled
 from bfcheck.linting.measured.prior import PriorMeasurement
@@ -15,6 +18,7 @@ from bfcheck.linting.rule import Comparison
 from bfcheck.linting.steps import Steps
 from bfcheck.models.stan import StanModel, compared
 from bfcheck.simulate.base import Draw
+from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import PlainWorkers, Workers
 from bfcheck.stan.brms.info import BrmsInfo
 
@@ -22,14 +26,26 @@ _NOT_ASKED = PriorMeasurement(was_separated=False, obstacle="the audit file has 
 
 
 def measured_on_data(
-    workers: Workers, data: list[Data], level: float, generated: Collection[str] | None = None
+    workers: Workers,
+    data: list[Data],
+    level: float,
+    generated: Collection[str] | None = None,
+    *,
+    is_observed: bool = True,
 ) -> Comparison:
     """Measures each model on the data that are given for it. A simulator draws `generated`."""
     plan = workers.plan
     probes = [[workers.local.call(densities.probe_data, data)], *([] for _ in data[1:])]
     models = [replace(each, data=own) for each, own in zip(plan.models, data, strict=True)]
     measured = _measured(workers, models, plan.seed, data, generated, probes)
-    return Comparison(measured, level, densities.drops_constants(plan))
+    return _comparison(plan, measured, level, is_observed)
+
+
+def _comparison(
+    plan: Plan, models: list[LintedModel], level: float, is_observed: bool
+) -> Comparison:
+    drops_constants, assumed = densities.drops_constants(plan), plan.audit.spec.assume
+    return Comparison(models, level, drops_constants, assumed, is_observed)
 
 
 def measure_with_all_constants(
@@ -41,7 +57,10 @@ def measure_with_all_constants(
 
 
 def _on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> Comparison:
-    """Measures each model on a data set that was simulated from it, and on some more like it."""
+    """Measures each model on the user's data, or else on a data set that was simulated from it.
+
+    More simulated ones show whether it matches its simulator.
+    """
     plan = workers.plan
     counts = [densities.probe_count(plan, draw) for draw in draws]
     tasks = [(draw.model, number) for draw in draws for number in range(counts[draw.model])]
@@ -50,11 +69,25 @@ def _on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> Co
     for (model, _), probe in zip(tasks, outcomes, strict=True):
         if isinstance(probe, Probe):
             probes[model].append(probe)
-    models = [plan.models[draw.model].given(draw.generated) for draw in draws]
-    shared = [candidate.data | draws[0].generated for candidate in plan.models]
     generated = {name for draw in draws for name in draw.generated}
+    if is_observed := all(_holds_outcome(each, generated) for each in plan.models):
+        models, shared = list(plan.models), [each.data for each in plan.models]
+    else:
+        models = [plan.models[draw.model].given(draw.generated) for draw in draws]
+        shared = [candidate.data | draws[0].generated for candidate in plan.models]
     measured = _measured(workers, models, plan.seed, shared, generated, probes)
-    return Comparison(measured, level, densities.drops_constants(plan))
+    return _comparison(plan, measured, level, is_observed)
+
+
+def _holds_outcome(model: Candidate, generated: set[str]) -> bool:
+    """Whether the fixed data are whole. An array of one repeated value is a placeholder."""
+    try:
+        model.program.conform(model.data)
+    except InputError:
+        return False
+    names = generated & model.program.factorisation.outcomes & model.data.keys()
+    arrays = [np.ravel(np.array(model.data[name], object)) for name in names]
+    return any(each.size == 1 or (each != each[:1]).any() for each in arrays)
 
 
 def measured_after_dry_runs(workers: Workers, draws: Sequence[Draw], level: float) -> Comparison:
@@ -63,7 +96,9 @@ def measured_after_dry_runs(workers: Workers, draws: Sequence[Draw], level: floa
     if not audit.derives_simulator:
         return _on_simulations(workers, draws, level)
     data = [draws[0].generated | candidate.data for candidate in audit.models]
-    return measured_on_data(workers, data, level, draws[0].generated)
+    return measured_on_data(
+        workers, data, level, draws[0].generated, is_observed=audit.has_all_data
+    )
 
 
 def _measured(

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bfcheck.linting import alone
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.measured import NEGLIGIBLE
-from bfcheck.linting.premises import premises_of
+from bfcheck.linting.premises import is_idle, premise_of, premises_of
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.rules import RULES
 from bfcheck.linting.rules import prior_mass as priors
@@ -17,11 +18,15 @@ from bfcheck.records.premise import Premise
 from bfcheck.records.result import Verdict
 
 _SEVERITIES = ("error", "warning", "note")
+_EVEN_WITHOUT_LINT = ("same_observations", "outcome_scale")
 
 
 def apply_rules(name: str, comparison: Comparison, notes: Sequence[str] = ()) -> LintResult:
     models, level = comparison.models, comparison.level
-    findings = [finding for rule in RULES.values() for finding in rule.findings(comparison)]
+    rules = [x for x in RULES.values() if comparison.is_linted or x.name in _EVEN_WITHOUT_LINT]
+    findings = [finding for rule in rules for finding in rule.findings(comparison)]
+    if not models[1:]:
+        findings += alone.findings_of(models[0], level)
     if comparison.drops_constants and _faults_cancel(models, level):
         findings = [
             _softened(each) if each.severity == "error" and each.log_bf_shift else each
@@ -29,6 +34,7 @@ def apply_rules(name: str, comparison: Comparison, notes: Sequence[str] = ()) ->
         ]
     findings.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
     premises = premises_of(comparison, findings)
+    findings = [_as_it_counts(each, comparison) for each in findings]
     return LintResult(
         name=name,
         verdict=_verdict(premises, findings),
@@ -44,6 +50,14 @@ def apply_rules(name: str, comparison: Comparison, notes: Sequence[str] = ()) ->
         notes=list(notes),
         checked={each.name: _rules_applied(each, comparison, findings) for each in models},
     )
+
+
+def _as_it_counts(finding: Finding, comparison: Comparison) -> Finding:
+    """A doubt that the user has overruled is a plain warning, as is a fault that is idle."""
+    is_overruled = finding.casts_doubt and premise_of(finding, comparison) in comparison.assumed
+    if finding.undermines and (is_overruled or is_idle(finding, comparison)):
+        return finding.model_copy(update={"severity": "warning", "casts_doubt": False})
+    return finding
 
 
 def _verdict(premises: Sequence[Premise], findings: Sequence[Finding]) -> Verdict:

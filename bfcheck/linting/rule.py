@@ -13,7 +13,10 @@ from bfcheck.records.premise import PremiseName
 
 @dataclass(frozen=True)
 class Comparison:
-    """The models of one audit, with their measurements. The first is the reference."""
+    """The models of one audit, with their measurements. The first is the reference.
+
+    One model alone stands for its log evidence, in which no constant cancels.
+    """
 
     models: Sequence[LintedModel]
     level: float
@@ -24,6 +27,10 @@ class Comparison:
     """The premises to take on trust where they are unknown."""
     is_observed: bool = False
     """Whether the result is about the measured data alone, and not about simulations too."""
+    counts_constants: bool = True
+    """False if the programs only simulate, so that a constant in a density changes nothing."""
+    is_linted: bool = True
+    """False under `lint: false`, which leaves only the observations to be compared."""
 
     @cached_property
     def pairs(self) -> list[Pair]:

@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from bfcheck.base.text import printable
@@ -22,6 +22,11 @@ class Progress:
     def say(self, text: str) -> None:
         if not self._quiet:
             print(printable(text), file=sys.stderr, flush=True)
+
+    def warn(self, reasons: Iterable[str]) -> None:
+        """Says before long work why its result will not be trusted."""
+        for each in reasons:
+            self.say(f"Warning: {each}")
 
     @contextmanager
     def reminders(self, doing: Callable[[], str]) -> Iterator[None]:

@@ -6,6 +6,7 @@ from bfcheck.records.base import Displayed, Record
 from bfcheck.records.design import DesignResult
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Measured
+from bfcheck.records.premise import Premise
 from bfcheck.records.result import AuditResult
 from bfcheck.records.sensitivity import SensitivityResult
 from bfcheck.records.setting import Setting
@@ -53,6 +54,7 @@ class StoredVerdict(Record):
     simulations: int
     differences: list[str] = []
     """How the stored audit differs from the present audit file, apart from its design."""
+    premises: list[Premise] = []
     result: AuditResult | None = Field(default=None, exclude=True, repr=False)
 
 
@@ -80,6 +82,7 @@ class BayesFactorResult(Displayed):
     """The log Bayes factors that R's bridgesampling would get, without the constants of `~`."""
     log_bf_renormalised: dict[str, Measured] = {}
     """The log Bayes factors once the constants that lint found missing are put in."""
+    premises: list[Premise] = []
     data_sources: dict[str, list[str]] = {}
     """The variables that came from `--data`, the `audit` file, one model's data, or a fit."""
     warnings: list[str] = []

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from bfcheck.records.base import Record
+from bfcheck.records.premise import Premise
 from bfcheck.records.result import Interval
 from bfcheck.records.setting import Setting
 
@@ -94,6 +95,8 @@ class DesignResult(Record):
     """The Monte Carlo error that a fit aims for when a Bayes factor is at the threshold."""
     failures: dict[str, int] = {}
     """How often each of the commonest reasons made a simulation fail."""
+    premises: list[Premise] = []
+    """The worst status of each, over the designs."""
     warnings: list[str] = []
     cautions: list[str] = []
     notes: list[str] = []

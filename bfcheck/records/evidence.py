@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from bfcheck.records.base import Displayed, Record
+from bfcheck.records.premise import Premise, reasons_against
 
 RHAT_LIMIT = 1.05
 SLOW_RHAT = 1.015
@@ -138,6 +139,8 @@ class Evidence(Displayed):
     """The estimator's warnings in its own words, beyond those that the fields above imply."""
     notes: list[str] = Field(default=[], exclude_if=lambda notes: not notes)
     """What could not be checked, and what is sound only if it is meant."""
+    premises: list[Premise] = Field(default=[], exclude_if=lambda premises: not premises)
+    """Those of the Stan program, where the evidence stands alone as a result."""
 
     @property
     def shortfall(self) -> float:
@@ -177,7 +180,7 @@ class Evidence(Displayed):
                 f"bridge sampling gives a log evidence of {self.estimate:.2f}, but sequential "
                 f"Monte Carlo gives {check.estimate:.2f} ± {check.mcse:.2f}"
             )
-        return found + self.own_warnings
+        return found + self.own_warnings + reasons_against(self.premises)
 
 
 class EvidenceResult(Record):
@@ -187,5 +190,6 @@ class EvidenceResult(Record):
     name: str
     estimator: str
     log_evidence: Evidence
+    premises: list[Premise] = []
     warnings: list[str] = []
     notes: list[str] = []

@@ -32,7 +32,7 @@ class Finding(Record):
     changes_shape: bool = Field(default=False, exclude_if=lambda changes: not changes)
     """Whether the fault is more than a constant, so that taking `log_bf_shift` off is no cure."""
     casts_doubt: bool = Field(default=False, exclude_if=lambda doubt: not doubt)
-    """Whether it is a warning under which `bf` does not trust its result."""
+    """Whether it is a warning that leaves a premise unknown."""
     problem: str = Field(default="", exclude=True)
     """The message without its advice, where `bf` shows the two apart."""
 
@@ -66,3 +66,8 @@ class LintResult(Displayed):
     @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def cautions(self) -> list[str]:
+        """The warnings of things that are sound if they are meant."""
+        return [x.sentence for x in self.findings if x.severity == "warning" and not x.undermines]

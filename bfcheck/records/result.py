@@ -7,6 +7,7 @@ from pydantic import Field
 from bfcheck.base.version import __version__
 from bfcheck.records.base import Displayed, Record
 from bfcheck.records.lint import LintResult
+from bfcheck.records.premise import Premise
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 
@@ -160,6 +161,7 @@ class AuditResult(Displayed):
     tolerance: float | None = None
     simulations: Counts
     simulations_needed: int | None = None
+    premises: list[Premise] = []
     checks: list[Check] = []
     bias: dict[str, Interval] = {}
     """For each model, its computed log Bayes factor over the first, less the correct one."""

@@ -4,6 +4,7 @@ from typing import Literal
 
 from bfcheck.records.base import Record
 from bfcheck.records.lint import Measured
+from bfcheck.records.premise import Premise
 from bfcheck.records.setting import Setting
 
 
@@ -42,6 +43,8 @@ class SensitivityResult(Record):
     holds: bool | None
     """Whether all trusted points lead to one conclusion. None if too few can be trusted."""
     conclusion: str
+    premises: list[Premise] = []
+    """The worst status of each, over the points."""
     warnings: list[str] = []
     remedies: list[str] = []
     cautions: list[str] = []

@@ -8,6 +8,7 @@ from bfcheck.base.errors import InputError, suggest
 from bfcheck.base.paths import RUNS
 from bfcheck.base.text import listed
 from bfcheck.inputs.programs import options_for
+from bfcheck.records.base import Record
 from bfcheck.records.design import DesignResult
 from bfcheck.records.result import AuditResult, Counts, Provenance
 from bfcheck.records.sensitivity import SensitivityResult
@@ -106,6 +107,8 @@ def load(run: Path, target: Path | None = None) -> AuditResult:
     """
     manifest = open_run(run)
     result = manifest.result or _unfinished(run, manifest)
+    if result.verdict == "pass" and (caveat := _before_premises(result, result.provenance)):
+        result = result.model_copy(update={"summary": [*result.summary, *caveat]})
     if not (changed := changed_files(run, manifest)):
         return result
     why = f"{listed(changed)} changed after this run"
@@ -122,10 +125,20 @@ def load_analysis(path: Path) -> SensitivityResult | DesignResult:
         fix = "`bfcheck report` names those under .bfcheck."
         raise InputError("there is no such stored analysis", str(path), fix=fix)
     result, source = analysis.result, analysis.result.setting.provenance
+    result = result.model_copy(update={"notes": [*result.notes, *_before_premises(result, source)]})
     if not (changed := _changed_since(source, Path(source.audit))):
         return result
     note = f"Out of date: {listed(changed)} changed after this analysis. Run it again."
     return result.model_copy(update={"notes": [*result.notes, note]})
+
+
+def _before_premises(result: Record, source: Provenance) -> list[str]:
+    if "premises" in result.model_fields_set or not source.engine:
+        return []
+    return [
+        f"No premise was established: bfcheck {source.release} stored this, and did not yet check "
+        "them. Run it again to have them checked."
+    ]
 
 
 def _unfinished(run: Path, manifest: Manifest) -> AuditResult:

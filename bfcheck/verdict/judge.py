@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Ints
-from bfcheck.inputs.methods import METHODS
 from bfcheck.inputs.schema import Gate
 from bfcheck.records.lint import LintResult
+from bfcheck.records.premise import Premise, on_trust, reasons_against
 from bfcheck.records.result import (
     AuditResult,
     Check,
@@ -23,7 +23,7 @@ from bfcheck.records.study import Study
 from bfcheck.verdict.causes import likely_causes
 from bfcheck.verdict.checks.family import FailedAudit
 from bfcheck.verdict.checks.plots import make_plots
-from bfcheck.verdict.outcome import Outcome, bias_intervals, decide
+from bfcheck.verdict.outcome import Outcome, bias_intervals, decide, given_premises
 from bfcheck.verdict.shares import all_checks
 
 _LISTED_FAILURES = 10
@@ -58,21 +58,27 @@ def judge(
     *,
     requested: int | None = None,
     lint: LintResult | None = None,
+    premises: Sequence[Premise] = (),
     judged: tuple[list[Check], Outcome] | None = None,
     notes: Sequence[str] = (),
     remarks: RunRemarks = _NO_REMARKS,
 ) -> AuditResult:
     """Returns the result. `judged` holds the checks and outcome, if a look has computed them."""
     checks = judged[0] if judged else all_checks(study, gate, lint)
-    outcome = judged[1] if judged else decide(study, checks, gate)
+    outcome = given_premises(judged[1] if judged else decide(study, checks, gate), premises)
     biases, audit = bias_intervals(checks), FailedAudit(study, checks, gate.alpha, lint)
-    summary, notes = list(outcome.summary), list(notes)
+    opening, *summary = outcome.summary
+    # An overview of several audits shows only the opening.
+    summary, notes = [" ".join([opening, *on_trust(premises)]), *summary], list(notes)
     if outcome.verdict == "pass":
-        summary += [*_unseen(lint, provenance), *remarks.scope]
+        summary += remarks.scope
         sees_ignored_data = study.ranks or study.witness is not None or study.bridged
         if not sees_ignored_data:
             notes.append(_BLIND_SPOT)
         notes += [*remarks.untested, *remarks.absurd_data]
+    elif outcome.verdict == "inconclusive" and reasons_against(premises):
+        summary += remarks.advice
+        notes += [*remarks.untested, *remarks.absurd_data, *remarks.scope]
     else:
         summary += [*remarks.untested, *remarks.advice]
         notes += [*remarks.absurd_data, *remarks.scope]
@@ -87,6 +93,7 @@ def judge(
         tolerance=gate.tolerance,
         simulations=_counts(study, requested or len(study)),
         simulations_needed=outcome.simulations_needed,
+        premises=list(premises),
         checks=checks,
         bias=biases,
         bias_bound=dict(outcome.bounds),
@@ -101,19 +108,6 @@ def judge(
         provenance=provenance,
         plots=make_plots(study, checks, gate.alpha, gate.tolerance) if biases else Plots(),
     )
-
-
-def _unseen(lint: LintResult | None, provenance: Provenance) -> list[str]:
-    """Returns what a pass does not vouch for."""
-    if lint is None:
-        if provenance.estimator and METHODS[provenance.estimator].needs == "densities":
-            return ["The programs were not linted, since the audit file has `lint: false`."]
-        return []
-    return [
-        f"{'Warning' if each.severity == 'warning' else 'Not seen'}: {each.sentence}"
-        for each in lint.findings
-        if each.severity == "warning" or each.rule == "not_checked"
-    ]
 
 
 def _counts(study: Study, requested: int) -> Counts:

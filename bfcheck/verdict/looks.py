@@ -66,7 +66,8 @@ def take_looks(
         is_early = look.stops != "when settled"
         outcome = decide(study, checks, gate, look.spent if auto else 1.0, is_early=is_early)
         has_passed = outcome.verdict == "pass" and look.stops != "on failure"
-        # Without `simulations_needed`, more simulations would not help.
-        if outcome.verdict == "fail" or has_passed or not (is_early or outcome.simulations_needed):
+        # More simulations do not help without `simulations_needed`, or if a premise is unknown.
+        could_pass = outcome.simulations_needed and (not lint or lint.verdict == "pass")
+        if outcome.verdict == "fail" or has_passed or not (is_early or could_pass):
             break
     return study, checks, outcome

@@ -10,6 +10,7 @@ from scipy.special import chdtrc, expit
 from bfcheck.base import limits
 from bfcheck.base.text import counted, listed
 from bfcheck.inputs.schema import Gate
+from bfcheck.records.premise import Premise, reasons_against
 from bfcheck.records.result import BiasBound, Check, Interval, Verdict
 from bfcheck.records.study import Study
 from bfcheck.verdict.bias_bounds import bound_by_exact_draws
@@ -78,6 +79,18 @@ def decide(
     if not biases:
         return Outcome("inconclusive", ["Too few simulations completed to test anything."])
     return _by_bounds(study, checks, gate, spent, is_early)
+
+
+def given_premises(outcome: Outcome, premises: Sequence[Premise]) -> Outcome:
+    """No bound on the bias holds while a premise does not, so only a failure stands."""
+    if outcome.verdict == "fail":  # Its causes have the violated ones.
+        premises = [each for each in premises if each.status != "violated"]
+    if not (reasons := reasons_against(premises)):
+        return outcome
+    if outcome.bounds:
+        opening = "No check failed, but a pass also needs every premise established."
+        return Outcome("inconclusive", [opening, *reasons])
+    return outcome._replace(summary=[*outcome.summary, *reasons])
 
 
 def _by_bounds(

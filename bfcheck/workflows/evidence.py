@@ -6,10 +6,12 @@ from pathlib import Path
 from bfcheck.estimators.from_draws import bridge_stored
 from bfcheck.inputs.draws import read_draws
 from bfcheck.inputs.model_files import read_one_model
+from bfcheck.inputs.validation import assumed_premises
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import EvidenceResult
 from bfcheck.records.options import Answers
-from bfcheck.workflows.fit_checks import with_lint_remarks
+from bfcheck.records.premise import reasons_against
+from bfcheck.workflows.fit_checks import premises_of_evidence
 
 _ONLY_THESE_DRAWS = (
     "The estimate rests on your chains alone, so it misses any mode that they missed. `bfcheck bf` "
@@ -27,15 +29,18 @@ def evidence_of_files(
     method: str,
     engine: str,
     seed: int,
+    assume: Sequence[str] | None = None,
 ) -> EvidenceResult:
+    assumed = assumed_premises(assume)
     model, values, notes = read_one_model(program, data, answers, engine)
     draws = read_draws(chains, model.nonempty_parameters(values))
     found = bridge_stored(draws, model, values, method=method, seed=seed, compares_level=True)
-    found = with_lint_remarks(found, model, values, seed, pool)
+    premises = premises_of_evidence(model, values, assumed, seed, pool)
     return EvidenceResult(
         name=program.stem,
         estimator=method,
         log_evidence=found,
-        warnings=found.warnings,
+        premises=premises,
+        warnings=[*found.warnings, *reasons_against(premises)],
         notes=[*notes, *draws.notes, *found.notes, _ONLY_THESE_DRAWS],
     )

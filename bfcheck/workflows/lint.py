@@ -8,10 +8,13 @@ from bfcheck.base.paths import is_program
 from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.observed import checked_observations
 from bfcheck.linting.measuring import measured_after_dry_runs, measured_on_data
+from bfcheck.linting.premises import unmeasured
 from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison
 from bfcheck.parallel.pool import Pool
-from bfcheck.records.lint import Finding, LintResult
+from bfcheck.records.lint import LintResult
+from bfcheck.records.premise import NAMES, reasons_against
+from bfcheck.records.result import Verdict
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.language.data import GIVE_DATA, GIVE_OBSERVED
 from bfcheck.verdict.checks.density import lint_level
@@ -26,15 +29,10 @@ def lint_audit(audit: Audit, pool: Pool, observed: Data | None = None) -> LintRe
             workers.check_models()
             observed = checked_observations(audit, observed).data
         return apply_rules(audit.name, _measured(workers, observed), audit.data_notes)
-    note = Finding(
-        rule="not_checked",
-        severity="note",
-        model=audit.names[0],
-        file=audit.file,
-        line=1,
-        message="There is no Stan program to lint. `bfcheck run` audits this estimator.",
-    )
-    return LintResult(name=audit.name, verdict="pass", findings=[note])
+    why = f"{audit.file} has no Stan program to lint. `bfcheck run` audits its estimator."
+    premises = unmeasured(audit.names, audit.spec.assume if audit.spec.lint else NAMES, why)
+    verdict: Verdict = "inconclusive" if reasons_against(premises) else "pass"
+    return LintResult(name=audit.name, verdict=verdict, premises=premises)
 
 
 def _measured(workers: Workers, observed: Data | None) -> Comparison:
@@ -57,8 +55,9 @@ def _measured(workers: Workers, observed: Data | None) -> Comparison:
                 raise
     workers.check_models()
     data = [candidate.data | (observed or audit.first_data or {}) for candidate in audit.models]
+    is_observed = not simulator or observed is not None
     for at, model in enumerate(audit.stan_models):
-        if simulator and observed is None:
+        if not is_observed:
             data[at] = model.with_placeholders(data[at])
         model.conform(data[at], GIVE_DATA if simulator else GIVE_OBSERVED)
-    return measured_on_data(workers, data, level)
+    return measured_on_data(workers, data, level, is_observed=is_observed)

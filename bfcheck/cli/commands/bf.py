@@ -29,6 +29,7 @@ def bf(
         Path | None,
         Option(metavar="DIR", help="The stored audit and analyses, if not under .bfcheck."),
     ] = None,
+    assume: options.Assume = None,
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
     workers: options.Workers = None,
@@ -43,7 +44,9 @@ def bf(
     from bfcheck.workflows.bf.bayes_factors import bayes_factors
 
     output.protect(*audit, data)
-    loaded = load_with_observed(audit, data, answers=answers, seed=seed, engine=engine)
+    loaded = load_with_observed(
+        audit, data, answers=answers, assume=assume, seed=seed, engine=engine
+    )
     with pool_of(workers) as pool:
         result = bayes_factors(
             loaded,

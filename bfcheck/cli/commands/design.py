@@ -41,6 +41,7 @@ def design(
     ] = 400,
     outcome: options.Outcome = None,
     out: options.Out = None,
+    assume: options.Assume = None,
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
     workers: options.Workers = None,
@@ -66,6 +67,7 @@ def design(
         options=options_for(audit, data, outcome, answers),
         varied=varied,
         resampled=resampled,
+        assume=assume,
         seed=seed,
         engine=engine,
     )

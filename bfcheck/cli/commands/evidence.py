@@ -25,6 +25,7 @@ def evidence(
     method: Annotated[
         Literal["bridge", "warp3"], Option(help="The kind of bridge sampling.")
     ] = "bridge",
+    assume: options.Assume = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="The random seed.")] = 1,
     engine: Annotated[options.Engine, Option(help="What evaluates the density.")] = "embedded",
     output: options.PlainOutput,
@@ -42,7 +43,15 @@ def evidence(
     files = [each for chain in chains for each in _matching(chain)]
     with pool_of(workers=1) as pool:
         result = evidence_of_files(
-            program, data, answers, files, pool, method=method, engine=engine, seed=seed
+            program,
+            data,
+            answers,
+            files,
+            pool,
+            method=method,
+            engine=engine,
+            assume=assume,
+            seed=seed,
         )
     return output.publish([result])
 

@@ -22,12 +22,16 @@ def lint(
     ] = None,
     answers: options.DataAnswers,
     outcome: options.Outcome = None,
+    assume: options.Assume = None,
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
     workers: options.Workers = None,
     output: options.LintOutput,
 ) -> Exit:
-    """Find wrong constants and priors in seconds, with no study."""
+    """Find wrong constants and priors in seconds, with no study.
+
+    Exits 1 when a premise is violated, and 3 when one is unknown.
+    """
     from bfcheck.inputs.loading import load_with_observed
     from bfcheck.workflows.lint import lint_audit
 
@@ -35,7 +39,9 @@ def lint(
     output.protect(*audits, *files, data)
 
     def lint_one(file: Path) -> LintResult:
-        audit = load_with_observed(inputs[file], data, outcome, answers, seed=seed, engine=engine)
+        audit = load_with_observed(
+            inputs[file], data, outcome, answers, assume=assume, seed=seed, engine=engine
+        )
         return lint_audit(audit, pool, audit.observed if data else None)
 
     with pool_of(workers) as pool:

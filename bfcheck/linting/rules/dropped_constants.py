@@ -48,7 +48,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
                 f"The constants that {'Stan drops or adds' if has_unit_vector else '`~` drops'} "
                 f"were not checked: the density could not be evaluated. {remedy} {_USE_BF}"
             )
-            yield writers[0].finding("not_checked", "warning", None, message)
+            yield writers[0].doubt("dropped_constants", None, message)
             continue
         effects = np.array(model.dropped) - reference.dropped
         blamed = max(writers, key=lambda each: np.abs(each.dropped).max())

@@ -36,7 +36,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
                 f"The simulator's `log_density` was not checked for {name}: it must return every "
                 "variable of the `parameters` block."
             )
-            yield model.finding("not_checked", "note", None, message)
+            yield model.finding(RULE.name, "note", None, message)
         if offsets.size < _FEWEST_PROBES:
             continue
         finite = np.isfinite(offsets)

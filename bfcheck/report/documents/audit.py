@@ -4,8 +4,9 @@ from bfcheck.base.text import counted, listed
 from bfcheck.records.result import AuditResult, Check
 from bfcheck.report.document import Annotation, Document, Section, TestCase
 from bfcheck.report.documents import audit_plots
-from bfcheck.report.documents.audit_tables import audit_tables
+from bfcheck.report.documents.audit_tables import audit_tables, is_in_premises
 from bfcheck.report.documents.lint import annotations_of
+from bfcheck.report.documents.trust import with_premises
 from bfcheck.report.methods.audit import audit_methods
 
 
@@ -20,12 +21,13 @@ def audit_document(result: AuditResult) -> Document:
     notes = [
         each.sentence
         for each in findings
-        if each.severity != "error" and not any(each.sentence in line for line in result.summary)
+        if each.severity != "error" and not is_in_premises(each.rule, result)
+        if not any(each.sentence in line for line in result.summary)
     ]
     if result.verdict != "pass":
         reasons = "\n".join([result.verdict.upper(), *result.summary, *result.causes])
         annotations.insert(0, Annotation("error", source.audit, 1, reasons))
-    return Document(
+    document = Document(
         result,
         result.name,
         heading=result.name,
@@ -46,6 +48,7 @@ def audit_document(result: AuditResult) -> Document:
         test_cases=[_test_case(check) for check in result.checks],
         annotations=annotations,
     )
+    return with_premises(document, result.premises)
 
 
 def _test_case(check: Check) -> TestCase:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from bfcheck.base.text import listed
+from bfcheck.linting.rules import RULES
 from bfcheck.records.result import AuditResult, Check, Simulated
 from bfcheck.report.document import Status, Table
 from bfcheck.report.numbers import interval, number, p_value
@@ -21,6 +22,7 @@ def audit_tables(result: AuditResult) -> Iterator[Table]:
     for family in FAMILIES.values():
         checks = [check for check in result.checks if check.family == family.name]
         if family.name == "density":
+            checks = [each for each in checks if not is_in_premises(each.name, result)]
             yield from _rules_by_model(family, checks, result)
         elif any(check.variable for check in checks):
             yield from _variables_by_model(family, checks, result.models)
@@ -31,6 +33,11 @@ def audit_tables(result: AuditResult) -> Iterator[Table]:
             yield _statistics(family, checks)._replace(caption=sets)
     yield _fits(result)
     yield _failures(result)
+
+
+def is_in_premises(rule: str, result: AuditResult) -> bool:
+    """Whether the table of premises speaks for this rule. Older runs have no such table."""
+    return bool(result.premises and rule in RULES and RULES[rule].premise)
 
 
 def inclusion_sets(inclusion: Mapping[str, Sequence[str]]) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from bfcheck.base.text import listed
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.evidence import PARETO_K_LIMIT, Evidence
+from bfcheck.records.premise import on_trust
 from bfcheck.records.wording import bayes_factor_text
-from bfcheck.report.document import Document, Figure, Section, Table
+from bfcheck.report.document import Document, Figure, Section, Status, Table
 from bfcheck.report.documents.audit_tables import inclusion_sets
 from bfcheck.report.documents.axes import ERRORS, on_bayes_factor_axis, with_errors
 from bfcheck.report.documents.supplement import as_supplement
@@ -73,7 +74,10 @@ def _lead(result: BayesFactorResult) -> str:
         f"{bayes_factor_text(each.estimate, 3)} for {name} (log BF {with_error(each)})"
         for name, each in named.items()
     ]
-    return f"The Bayes factor is {listed(figures, 8)}."
+    caveat = ", but it cannot be trusted" if result.warnings else ""
+    return " ".join(
+        [f"The Bayes factor is {listed(figures, 8)}{caveat}.", *on_trust(result.premises)]
+    )
 
 
 def _estimates_plot(result: BayesFactorResult) -> Plot:
@@ -165,7 +169,7 @@ def _tables(result: BayesFactorResult) -> Iterator[Table]:
         probability = f"{result.probability[name]:.4g}"
         rows.append([name, with_error(value), bayes_factor_text(value.estimate), probability])
     columns = ["model", "log BF", "BF", "probability"]
-    yield Table(f"Bayes factors over {reference}", columns, rows, numeric={1, 2, 3})
+    yield _flagged(result, Table(f"Bayes factors over {reference}", columns, rows, "", {1, 2, 3}))
 
     sets = result.setting.inclusion if result.setting else {}
     rows = []
@@ -173,7 +177,8 @@ def _tables(result: BayesFactorResult) -> Iterator[Table]:
         probability = f"{sum(result.probability[model] for model in sets[name]):.4g}"
         rows.append([name, with_error(value), bayes_factor_text(value.estimate), probability])
     caption = f"Each compares a set of models with all the others. {inclusion_sets(sets)}"
-    yield Table("Inclusion Bayes factors", ["feature", *columns[1:]], rows, caption, {1, 2, 3})
+    table = Table("Inclusion Bayes factors", ["feature", *columns[1:]], rows, caption, {1, 2, 3})
+    yield _flagged(result, table)
 
     rows = [
         [name, with_error(value), bayes_factor_text(value.estimate)]
@@ -201,7 +206,7 @@ def _tables(result: BayesFactorResult) -> Iterator[Table]:
         for name, each in result.partial.items()
     ]
     columns = ["model", "training rows", "partial", "geometric", "arithmetic"]
-    yield Table("Partial and intrinsic log BFs", columns, rows, numeric={1, 2, 3, 4})
+    yield _flagged(result, Table("Partial and intrinsic log BFs", columns, rows, "", {1, 2, 3, 4}))
 
     rows = []
     for name, fit in result.goodness_of_fit.items():
@@ -210,6 +215,14 @@ def _tables(result: BayesFactorResult) -> Iterator[Table]:
     columns = ["model", "statistic", "if the model holds", "p", "predictions from"]
     caption = "A small p says that the model does not fit."
     yield Table("Goodness of fit", columns, rows, caption, {1, 3})
+
+
+def _flagged(result: BayesFactorResult, table: Table) -> Table:
+    """Marks each row, since a row may be copied without the verdict."""
+    if not result.warnings:
+        return table
+    rows = [[*row, Status("WARNING")] for row in table.rows]
+    return table._replace(columns=[*table.columns, ""], rows=rows)
 
 
 def _numbers(*values: float) -> list[str]:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from bfcheck.base.text import assigned
 from bfcheck.records.design import LEVEL, POWER, Contrast, DesignPoint, DesignResult, series_along
+from bfcheck.records.premise import on_trust
 from bfcheck.records.result import Interval
 from bfcheck.records.wording import chance_text, size_text
 from bfcheck.report.document import Document, Figure, Section, Table
 from bfcheck.report.documents.axes import positions_of
-from bfcheck.report.documents.trust import with_remarks
+from bfcheck.report.documents.trust import marked, with_remarks
 from bfcheck.report.methods.analyses import design_methods, evidence_rule, true_value_sentences
 from bfcheck.report.plot import (
     BLUE,
@@ -34,9 +35,11 @@ _MOST_PLOTS = 12
 
 def design_document(result: DesignResult, *, is_part: bool = False) -> Document:
     tables = [_chances(result, each) for each in result.designs[0].outcomes]
+    tables = [marked(x) if result.warnings else x for x in (*tables, _needed(result))]
     failures = [[f"{count:,}", reason] for reason, count in result.failures.items()]
-    tables += [_needed(result), Table("Failed simulations", ["count", "reason"], failures, "", {0})]
-    figure = _figure(result)
+    tables += [Table("Failed simulations", ["count", "reason"], failures, "", {0})]
+    figure, conclusion = _figure(result), [*result.conclusion, *on_trust(result.premises)]
+    label = "Untrusted" if result.warnings else "Result"
     document = Document(
         result,
         f"{result.name}-design",
@@ -46,9 +49,9 @@ def design_document(result: DesignResult, *, is_part: bool = False) -> Document:
         figure=figure,
         facts=[
             ("Simulated", " ".join([*true_value_sentences(result), *result.simulated])),
-            *(("Result", each) for each in result.conclusion),
+            *((label, each) for each in conclusion),
         ],
-        gist=" ".join(result.conclusion),
+        gist=" ".join(conclusion),
         methods=design_methods(result, is_part=is_part),
         provenance=result.setting.provenance,
     )

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from bfcheck.base.text import counted
 from bfcheck.records.lint import LintResult
+from bfcheck.records.premise import on_trust, reasons_against
 from bfcheck.report.document import Annotation, Document, Section, Table, TestCase
+from bfcheck.report.documents.trust import with_premises
 from bfcheck.report.numbers import with_error
 
 
@@ -14,15 +16,14 @@ def lint_document(result: LintResult) -> Document:
     priors = Table("Priors", ["model", "log mass"], rows, "A normalised prior has 0.", {1})
     found = [finding.severity for finding in result.findings]
     counts = ", ".join(counted(found.count(kind), kind) for kind in ("error", "warning", "note"))
-    summary = [f"{counts}." if found else "Nothing was found."]
+    opening = f"{counts}." if found else "No rule found a fault."
+    summary = [" ".join([opening, *on_trust(result.premises)]), *_unknown(result)]
     if result.verdict == "pass":
-        if any(each.rule == "not_checked" for each in result.findings):
-            summary.append("Some things were not checked, as said above.")
         summary.append(
             "Lint cannot see a prior that is not the one you meant, or a poor fit by the sampler. "
             "`bfcheck run` can."
         )
-    return Document(
+    document = Document(
         result,
         result.name,
         heading=result.name,
@@ -33,6 +34,17 @@ def lint_document(result: LintResult) -> Document:
         summary=summary,
         test_cases=list(_test_cases(result)),
         annotations=annotations_of(result),
+    )
+    return with_premises(document, result.premises)
+
+
+def _unknown(result: LintResult) -> list[str]:
+    """Says why each unknown premise is so, unless a finding has said it."""
+    by_finding = "The warnings leave the premise “{}” unknown."
+    return reasons_against(
+        each.model_copy(update={"detail": by_finding.format(each.name)}) if each.rules else each
+        for each in result.premises
+        if each.status == "unknown"
     )
 
 
@@ -45,7 +57,7 @@ def _test_cases(result: LintResult) -> Iterator[TestCase]:
     errors: dict[tuple[str, str], list[str]]
     errors = {(rule, model): [] for model, rules in result.checked.items() for rule in rules}
     for each in result.errors:
-        message = f"{each.file}:{each.line}: {each.message}"
+        message = each.sentence
         errors.setdefault((each.rule, each.model), []).append(message)
     for (rule, model), messages in errors.items():
         yield TestCase("lint", f"{rule}: {model}", not messages, "\n".join(messages))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bfcheck.base.text import listed
 from bfcheck.records.lint import Measured
+from bfcheck.records.premise import on_trust
 from bfcheck.records.sensitivity import SensitivityCurve, SensitivityResult
 from bfcheck.records.wording import bayes_factor_text
 from bfcheck.report.document import Document, Figure, Section, Status, Table
@@ -24,6 +25,7 @@ def sensitivity_document(result: SensitivityResult, *, is_part: bool = False) ->
     )
     if result.warnings:
         caption += " A red cross marks a point that cannot be trusted."
+    conclusion = " ".join([result.conclusion, *on_trust(result.premises)])
     document = Document(
         result,
         f"{result.name}-sensitivity",
@@ -31,8 +33,8 @@ def sensitivity_document(result: SensitivityResult, *, is_part: bool = False) ->
         sections=[Section(tables=[x for curve in result.curves for x in _tables(result, curve)])],
         key_plots=plots,
         figure=Figure.of(plots, caption),
-        facts=[("Result", result.conclusion)],
-        gist=result.conclusion,
+        facts=[("Result", conclusion)],
+        gist=conclusion,
         methods=sensitivity_methods(result, is_part=is_part),
         provenance=result.setting.provenance,
     )

@@ -4,35 +4,37 @@ from bfcheck.base.text import counted, listed
 from bfcheck.records.evidence import Evidence, EvidenceResult
 from bfcheck.records.export import Export
 from bfcheck.records.installation import CacheContents, Installation
+from bfcheck.records.premise import reasons_against
 from bfcheck.records.replay import Replay
 from bfcheck.report.document import Annotation, Document, Refusal, Section, Status, Table
 from bfcheck.report.documents.bayes_factor import evidence_table, safeguards_table
-from bfcheck.report.documents.trust import UNTRUSTED, advice
+from bfcheck.report.documents.trust import UNTRUSTED, advice, marked, with_premises
 from bfcheck.report.numbers import number
 
 _MOST_TRUE_VALUES = 20
 
 
 def evidence_document(result: EvidenceResult) -> Document:
-    return _one_evidence(result.name, result.log_evidence, result.notes)._replace(
-        result=result, heading=f"{result.name} ({result.estimator})"
-    )
+    document = _one_evidence(result.name, result.log_evidence, result)
+    return document._replace(heading=f"{result.name} ({result.estimator})")
 
 
 def bare_evidence_document(evidence: Evidence) -> Document:
-    return _one_evidence("your model", evidence, evidence.notes)._replace(name="Log evidence")
+    return _one_evidence("your model", evidence, evidence)._replace(name="Log evidence")
 
 
-def _one_evidence(name: str, evidence: Evidence, notes: list[str]) -> Document:
-    warnings = [f"{name}: {each.removesuffix('.')}." for each in evidence.warnings]
-    return Document(
-        evidence,
+def _one_evidence(name: str, evidence: Evidence, result: Evidence | EvidenceResult) -> Document:
+    against, table = reasons_against(result.premises), evidence_table({name: evidence})
+    warnings = [x if x in against else f"{name}: {x.removesuffix('.')}." for x in result.warnings]
+    document = Document(
+        result,
         name,
-        sections=[Section(tables=[evidence_table({name: evidence})])],
-        notes=notes,
+        sections=[Section(tables=[marked(table) if warnings else table])],
+        notes=result.notes,
         verdict="warning" if warnings else "",
         summary=[UNTRUSTED, *warnings] if warnings else [],
     )
+    return with_premises(document, result.premises)
 
 
 def replay_document(replay: Replay) -> Document:

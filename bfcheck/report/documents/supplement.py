@@ -3,6 +3,7 @@
 from bfcheck.base.text import counted
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.design import DesignResult
+from bfcheck.records.premise import on_trust
 from bfcheck.records.sensitivity import SensitivityResult
 from bfcheck.report.document import Document, Figure
 from bfcheck.report.documents.audit import audit_document
@@ -19,7 +20,8 @@ def as_supplement(document: Document, result: BayesFactorResult) -> Document:
     facts, parts, figure = list(document.facts), [], document.figure
     if audit := result.audit:
         size, caveat = counted(audit.simulations, "simulation"), but_with(audit.differences)
-        facts.append(("Audit", f"{audit.verdict.upper()}, on {size} in {audit.folder}{caveat}."))
+        verdict = f"{audit.verdict.upper()}, on {size} in {audit.folder}{caveat}."
+        facts.append(("Audit", " ".join([verdict, *on_trust(audit.premises)])))
     for each in result.analyses:
         if isinstance(each.result, SensitivityResult):
             label, title = "Sensitivity", "Prior sensitivity"

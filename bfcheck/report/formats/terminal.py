@@ -15,9 +15,9 @@ from bfcheck.report import terminal_plots
 from bfcheck.report.document import Document, Report, Status, Table
 
 _STYLES = {
-    **dict.fromkeys(("pass", "ok"), "green"),
-    **dict.fromkeys(("fail", "error", "broken"), "bold red"),
-    **dict.fromkeys(("inconclusive", "warning"), "yellow"),
+    **dict.fromkeys(("pass", "ok", "established"), "green"),
+    **dict.fromkeys(("fail", "error", "broken", "violated"), "bold red"),
+    **dict.fromkeys(("inconclusive", "warning", "unknown", "assumed"), "yellow"),
 }
 
 

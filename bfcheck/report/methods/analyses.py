@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from bfcheck.base.text import assigned, counted, listed
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.design import LEVEL, POWER, DesignResult
+from bfcheck.records.premise import having
 from bfcheck.records.sensitivity import SensitivityResult
 from bfcheck.records.setting import Setting
 from bfcheck.report.methods.common import (
@@ -42,13 +43,19 @@ def but_with(differences: list[str]) -> str:
 def bayes_factor_methods(result: BayesFactorResult) -> str:
     if not (setting := result.setting):
         return ""
-    sentences = [*models_and_priors(setting), *estimation(setting), *_diagnostics(result)]
+    sentences = [
+        *models_and_priors(setting),
+        *estimation(setting, result.premises),
+        *_diagnostics(result),
+    ]
     if audit := result.audit:
         caveat = but_with(audit.differences)
         sentences.append(
             "The computation was audited by simulation-based calibration (Schad et al., 2023) on "
             f"{counted(audit.simulations, 'data set')}{caveat}, with the verdict “{audit.verdict}”."
         )
+        if assumed := having("assumed", audit.premises):
+            sentences.append(f"That audit took {assumed} on trust.")
     else:
         sentences.append("The computation was not audited on simulated data.")
     return " ".join([*sentences, *_ending(result, setting)])
@@ -87,7 +94,7 @@ def sensitivity_methods(result: SensitivityResult, *, is_part: bool) -> str:
     )
     if any(curve.varies == "scale" for curve in result.curves):
         sentences.append("Any truncated prior was normalised at each scale.")
-    sentences += estimation(result.setting)
+    sentences += estimation(result.setting, result.premises)
     return " ".join([*sentences, *_ending(result, result.setting)])
 
 
@@ -120,7 +127,7 @@ def design_methods(result: DesignResult, *, is_part: bool) -> str:
         sentences.append(
             f"The size for a chance of {POWER:.0%} was interpolated, in log odds against log size."
         )
-    sentences += estimation(setting)
+    sentences += estimation(setting, result.premises)
     if result.finest_mcse:
         sentences.append(
             "Where a Bayes factor lay near the threshold, the fits were made more precise, down to "

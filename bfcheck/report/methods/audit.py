@@ -2,7 +2,7 @@
 
 from bfcheck.base.text import counted, listed
 from bfcheck.records.result import AuditResult
-from bfcheck.report.methods.common import computation
+from bfcheck.report.methods.common import computation, on_premises
 from bfcheck.report.numbers import interval
 from bfcheck.verdict.checks import FAMILIES
 
@@ -24,6 +24,7 @@ def audit_methods(result: AuditResult) -> str:
             "programs themselves, and all other data were kept as observed."
         )
     sentences += computation(source, is_fitted=bool(result.fits))
+    sentences += on_premises(result.premises)
     if result.inclusion:
         sentences.append(
             "Calibration was also tested for the inclusion Bayes factor of "

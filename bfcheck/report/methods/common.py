@@ -1,15 +1,22 @@
 """The sentences on models, priors, fits and software that several methods paragraphs share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bfcheck.base.text import listed
 from bfcheck.inputs.methods import METHODS
+from bfcheck.records.premise import NAMES, Premise, having
 from bfcheck.records.result import Provenance
 from bfcheck.records.setting import ModelDescription, Setting
 
 ALL = 1000
 """A methods paragraph abridges no list."""
+_CLAIMS = {
+    "engine": "a second evaluator gave the same log densities",
+    "prior": "the priors' masses did not bias the result",
+    "likelihood": "the likelihoods were densities of the outcome",
+    "sample_space": "the models described the same random quantities",
+}
 
 
 def models_and_priors(setting: Setting, data: str = "The data had") -> Iterator[str]:
@@ -74,20 +81,35 @@ def computation(source: Provenance, *, is_fitted: bool) -> Iterator[str]:
         yield "Each posterior was searched for modes, whose evidence was added up."
 
 
-def estimation(setting: Setting) -> Iterator[str]:
+def estimation(setting: Setting, premises: Sequence[Premise]) -> Iterator[str]:
     """Describes Bayes factors that keep all constants, and the checks of the programs."""
     source = setting.provenance
     is_density = METHODS[source.estimator or "bridge"].needs == "densities"
     if source.estimator in ("function", "command"):
         yield "Bayes factors were computed by our own code."
     yield from computation(source, is_fitted=is_density)
-    if setting.is_linted:
+    if premises:
+        yield from ["All normalising constants were kept."] if is_density else []
+        yield from on_premises(premises)
+    elif setting.is_linted:  # It was stored before there were premises.
         yield (
             "All normalising constants were kept, and the programs were checked for improper "
             "priors, missing constants and unequal observations."
         )
     elif is_density:
         yield "The programs' priors and constants were not checked."
+
+
+def on_premises(premises: Sequence[Premise]) -> Iterator[str]:
+    statuses = {name: {x.status for x in premises if x.name == name} for name in NAMES}
+    if shown := [_CLAIMS[name] for name in NAMES if statuses[name] == {"established"}]:
+        yield f"We established that {listed(shown)}."
+    if assumed := having("assumed", premises):
+        yield f"We took {assumed} on trust."
+    if unknown := having("unknown", premises):
+        yield f"We could not establish {unknown}."
+    if violated := having("violated", premises):
+        yield f"We found {violated} violated."
 
 
 def software(source: Provenance) -> str:

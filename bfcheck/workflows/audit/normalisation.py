@@ -51,7 +51,11 @@ class Constants:
             is_plain = not any(
                 x.varies or x.reading.ignores_factors for x in derivation.likelihoods
             )
-            if not is_plain or lint.log_joint_mass.keys() != set(plan.names):
+            is_open = any(
+                x.name in ("prior", "likelihood") and x.status in ("unknown", "assumed")
+                for x in lint.premises
+            )
+            if is_open or not is_plain or lint.log_joint_mass.keys() != set(plan.names):
                 return "the mass of some prior or likelihood could not be measured"
         elif lint.simulator_offset.keys() != set(plan.names):
             return "the simulator returns no `log_density` to check the constants against"

@@ -1,5 +1,6 @@
 """The stages of an audit in order: dry runs, lint, training, simulations and the verdict."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from bfcheck.base import cache
@@ -8,9 +9,13 @@ from bfcheck.base.errors import InputError
 from bfcheck.base.text import counted
 from bfcheck.inputs.audit import Audit
 from bfcheck.linting.measuring import measured_after_dry_runs, measured_on_data
+from bfcheck.linting.premises import LINT_IS_OFF, unmeasured
 from bfcheck.linting.result import apply_rules
+from bfcheck.linting.rule import Comparison
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.parallel.pool import Pool
+from bfcheck.records.lint import LintResult
+from bfcheck.records.premise import NAMES, Premise, reasons_against
 from bfcheck.records.result import AuditResult
 from bfcheck.records.study import Study, gather
 from bfcheck.simulate.workers import Workers
@@ -31,6 +36,8 @@ from bfcheck.workflows.audit.unchanged import unchanged_result
 from bfcheck.workflows.audit.untested import what_went_untested
 from bfcheck.workflows.deriving.description import scope_of, what_was_simulated
 from bfcheck.workflows.deriving.vague_priors import TooVague, absurd_data
+
+_NO_DATA = "There were no data to measure the programs on."
 
 
 def run_stages(
@@ -77,13 +84,12 @@ def run_stages(
             f"{journal.path} has {counted(journal.damaged_lines, 'damaged line')}. What they "
             "held is computed again."
         )
-    # Programs that only serve to check another estimator are measured, but cannot fail the audit.
-    plan, is_audited = prepared.workers.plan, spec.estimator.uses_densities
-    measured = None
-    if audit.stan_models and (spec.lint or not is_audited):
+    plan, comparison = prepared.workers.plan, None
+    if audit.stan_models and (spec.lint or not spec.estimator.uses_densities):
         comparison = measured_after_dry_runs(workers, draws, lint_level(spec.gate.alpha))
-        measured = apply_rules(audit.name, comparison)
-    constants, lint = Constants(plan, measured), measured if is_audited else None
+    constants = Constants(plan, apply_rules(audit.name, comparison) if comparison else None)
+    lint, premises = _lint_and_premises(audit, comparison)
+    pool.progress.warn(reasons_against(premises))
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
     if fail_fast and lint and lint.errors:
         looks = [Look(0, 1.0)]
@@ -121,6 +127,7 @@ def run_stages(
         manifest.provenance,
         requested=len(study) if is_auto else manifest.requested,
         lint=lint,
+        premises=premises,
         judged=(checks, absurd.outcome),
         notes=[*notes, *cluster_notes, *keeper.notes],
         remarks=remarks,
@@ -130,13 +137,29 @@ def run_stages(
     return result
 
 
+def _lint_and_premises(
+    audit: Audit, comparison: Comparison | None
+) -> tuple[LintResult | None, list[Premise]]:
+    """Programs that only serve to check another estimator cannot fail the audit."""
+    if not audit.rests_on_programs:
+        return None, []
+    if not audit.spec.lint:
+        return None, unmeasured(audit.names, NAMES, LINT_IS_OFF)
+    if not comparison:
+        return None, unmeasured(audit.names, audit.spec.assume, _NO_DATA)
+    counts_constants = audit.spec.estimator.uses_densities
+    lint = apply_rules(audit.name, replace(comparison, counts_constants=counts_constants))
+    return lint, lint.premises
+
+
 def _without_simulations(workers: Workers, obstacle: InputError, folder: Path) -> AuditResult:
     """Where no simulator can be derived, lint may still fail the audit, and a vague prior leaves
     it open. Any other obstacle is raised."""
-    audit, gate, lint = workers.plan.audit, workers.plan.audit.spec.gate, None
-    if audit.spec.is_linted and audit.has_all_data:
+    audit, gate, comparison = workers.plan.audit, workers.plan.audit.spec.gate, None
+    if audit.spec.lint and audit.has_all_data:
         data = [each.data for each in audit.models]
-        lint = apply_rules(audit.name, measured_on_data(workers, data, lint_level(gate.alpha)))
+        comparison = measured_on_data(workers, data, lint_level(gate.alpha))
+    lint, premises = _lint_and_premises(audit, comparison)
     design, why = declared_design(workers.plan), f"Nothing was simulated. {obstacle.headline}."
     study = gather(design, [], 0)
     checks = all_checks(study, gate, lint)
@@ -145,11 +168,20 @@ def _without_simulations(workers: Workers, obstacle: InputError, folder: Path) -
     elif isinstance(obstacle, TooVague):
         outcome, notes = Outcome("inconclusive", [why, str(obstacle.fix)]), []
     else:
-        raise obstacle
+        unknown = [f"Also unknown: {each}" for each in reasons_against(premises) if lint]
+        fix = "\n".join(filter(None, [obstacle.fix, *unknown]))
+        raise type(obstacle)(obstacle.why, obstacle.file, obstacle.line, fix)
     manifest = new_manifest(workers.plan, folder, design, {}, {}, fail_fast=False)
     source = manifest.provenance
     result = judge(
-        audit.name, study, gate, source, lint=lint, judged=(checks, outcome), notes=notes
+        audit.name,
+        study,
+        gate,
+        source,
+        lint=lint,
+        premises=premises,
+        judged=(checks, outcome),
+        notes=notes,
     )
     _store(folder, manifest, result)
     return result

@@ -14,13 +14,19 @@ from bfcheck.inputs.methods import METHODS
 from bfcheck.inputs.observed import checked_observations, data_sources
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.bayes_factor import BayesFactorResult
+from bfcheck.records.premise import reasons_against
 from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
 from bfcheck.stats.probabilities import log_posterior_probabilities
 from bfcheck.verdict.checks.distribution import describe_distribution
 from bfcheck.workflows.audit.preparation import Preparation, declared_design, prepare
 from bfcheck.workflows.bf.comparing import inclusion_bayes_factors, log_bayes_factors, remarks_on
-from bfcheck.workflows.bf.model_checks import dropped_constants, lint_comparison, renormalised
+from bfcheck.workflows.bf.model_checks import (
+    NO_PREMISES,
+    dropped_constants,
+    lint_comparison,
+    renormalised,
+)
 from bfcheck.workflows.bf.partial import partial_bayes_factors
 from bfcheck.workflows.bf.predictive import goodness_of_fit
 from bfcheck.workflows.bf.stored_analyses import stored_analyses
@@ -53,7 +59,10 @@ def bayes_factors(
     if audit.stan_models:
         workers.check_models()
     observed, data_warnings, data_notes = checked_observations(audit, observed)
-    findings = lint_comparison(workers, observed)
+    lint = NO_PREMISES
+    if audit.estimates_from_programs:
+        lint = lint_comparison(workers, observed, is_observed=True)
+    pool.progress.warn(reasons_against(lint.premises))
     estimate, prepared = estimate_observed(workers, observed, mcse)
     workers, design = (prepared.workers if prepared else workers), declared_design(plan)
     dropped = dropped_constants(workers, observed, estimate)
@@ -72,7 +81,7 @@ def bayes_factors(
         study, study_notes = comparable_study(
             audit, stored, observed, drops_constants=bool(dropped)
         )
-    log_bfs, remarks = log_bayes_factors(estimate, design), remarks_on(audit, estimate, findings)
+    log_bfs, remarks = log_bayes_factors(estimate, design), remarks_on(audit, estimate, lint)
     stored_notes, partial = [*study_notes, *trust_notes, *analysis_notes], {}
     if partial_rows:
         prepared = prepared or prepare(workers, fitting=False)
@@ -83,14 +92,15 @@ def bayes_factors(
         models=names,
         log_evidence={} if estimate.is_relative else evidence,
         log_bf=log_bfs,
-        log_bf_renormalised=renormalised(log_bfs, names[0], findings),
+        log_bf_renormalised=renormalised(log_bfs, names[0], lint),
         probability=dict(zip(names, probabilities, strict=True)),
         inclusion=inclusion_bayes_factors(estimate, design),
         log_bf_dropped={name: log_bf[names.index(name)] + each for name, each in dropped.items()},
+        premises=lint.premises,
         warnings=[*remarks.warnings, *data_warnings],
         remedies=remedies(evidence),
         modes=modes,
-        cautions=remarks.cautions,
+        cautions=lint.cautions,
         notes=[*audit.source_notes, *data_notes, *remarks.notes, *stored_notes],
         data_sources=data_sources(audit, observed),
         audit=stored_verdict(audit, stored, modes) if stored else None,

@@ -1,6 +1,6 @@
 """The Bayes factors that an estimate gives, and what is to be said about trusting them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,10 @@ from bfcheck.base.text import listed
 from bfcheck.estimators.base import Estimate
 from bfcheck.inputs.audit import Audit
 from bfcheck.records.evidence import Evidence, Modes
-from bfcheck.records.lint import Finding, Measured
+from bfcheck.records.lint import LintResult, Measured
+from bfcheck.records.premise import reasons_against
 from bfcheck.records.simulation import Design
 from bfcheck.stats.probabilities import log_inclusion_bf, log_posterior_probabilities
-
-_NOT_LINTED = "The priors and constants were not checked, since the audit file has `lint: false`."
 
 
 def log_bayes_factors(estimate: Estimate, design: Design) -> dict[str, Measured]:
@@ -49,30 +48,15 @@ def inclusion_bayes_factors(estimate: Estimate, design: Design) -> dict[str, Mea
 class Remarks(NamedTuple):
     warnings: list[str]
     """The reasons why the result cannot be trusted."""
-    cautions: list[str]
     notes: list[str]
 
 
-def remarks_of_lint(audit: Audit, findings: Sequence[Finding]) -> Remarks:
-    others = [each for each in findings if not each.undermines]
-    notes = [each.sentence for each in others if each.severity == "note"]
-    if audit.spec.estimator.uses_densities and not audit.spec.lint:
-        notes.insert(0, _NOT_LINTED)
-    return Remarks(
-        [each.sentence for each in findings if each.undermines],
-        [each.sentence for each in others if each.severity == "warning"],
-        notes,
-    )
-
-
-def remarks_on(audit: Audit, estimate: Estimate, findings: Sequence[Finding]) -> Remarks:
+def remarks_on(audit: Audit, estimate: Estimate, lint: LintResult) -> Remarks:
     evidence = dict(zip(audit.names, estimate.evidence, strict=True))
     of_fits = [f"{name}: {why}." for name, each in evidence.items() for why in each.warnings]
-    warnings, cautions, notes = remarks_of_lint(audit, findings)
     return Remarks(
-        [*of_fits, *estimate.warnings, *warnings],
-        cautions,
-        [*_safeguard_notes(evidence), *estimate.notes, *notes],
+        [*of_fits, *estimate.warnings, *reasons_against(lint.premises)],
+        [*_safeguard_notes(evidence), *estimate.notes],
     )
 
 

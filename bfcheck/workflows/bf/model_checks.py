@@ -1,4 +1,4 @@
-"""What `bf` checks about the models themselves, when the evidence comes from their densities."""
+"""What `bf` checks about the models themselves, when its result rests on their programs."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,11 +14,14 @@ from bfcheck.linting.measuring import measure_with_all_constants
 from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.rules.same_observations import USE_THE_SAME
-from bfcheck.records.lint import Finding, Measured
+from bfcheck.records.lint import LintResult, Measured
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.engines.dropped_otherwise import first_constant_mismatch
 from bfcheck.stan.language.data import GIVE_OBSERVED
 from bfcheck.verdict.checks.density import lint_level
+
+NO_PREMISES = LintResult(name="", verdict="inconclusive")
+"""Stands for lint where a result does not rest on Stan programs."""
 
 
 def dropped_constants(workers: Workers, observed: Data, estimate: Estimate) -> dict[str, float]:
@@ -46,12 +49,9 @@ def dropped_constants(workers: Workers, observed: Data, estimate: Estimate) -> d
     }
 
 
-def lint_comparison(workers: Workers, observed: Data) -> list[Finding]:
-    """Returns lint's findings on these data, or refuses models that explain other observations."""
-    plan = workers.plan
-    if not plan.estimator.uses_densities:
-        return []
-    return findings_on(plan.audit, measured(workers, [x.given(observed) for x in plan.models]))
+def lint_comparison(workers: Workers, data: Data, *, is_observed: bool) -> LintResult:
+    models = [each.given(data) for each in workers.plan.models]
+    return lint_of(workers.plan.audit, measured(workers, models), is_observed=is_observed)
 
 
 def measured(workers: Workers, models: Sequence[Candidate]) -> list[LintedModel]:
@@ -64,26 +64,37 @@ def measured(workers: Workers, models: Sequence[Candidate]) -> list[LintedModel]
     )
 
 
-def findings_on(audit: Audit, models: list[LintedModel]) -> list[Finding]:
-    comparison = Comparison(models, lint_level(audit.spec.gate.alpha), drops_constants=False)
-    findings = apply_rules(audit.name, comparison).findings
-    for each in findings:
-        if (each.rule, each.severity) == ("same_observations", "error"):
+def lint_of(audit: Audit, models: list[LintedModel], *, is_observed: bool) -> LintResult:
+    """Decides the premises, or refuses models that explain other observations."""
+    spec = audit.spec
+    comparison = Comparison(
+        models,
+        lint_level(spec.gate.alpha),
+        drops_constants=False,
+        assumed=spec.assume,
+        is_observed=is_observed and spec.estimator.uses_densities,
+        counts_constants=spec.estimator.uses_densities,
+        is_linted=spec.lint,
+    )
+    lint = apply_rules(audit.name, comparison)
+    for each in lint.errors:
+        if each.rule == "same_observations":
             why, fix = (each.problem, USE_THE_SAME) if each.problem else (each.message, None)
             raise InputError(why[0].lower() + why[1:], each.file, each.line, fix)
-    if not audit.spec.lint:
-        return [each for each in findings if each.rule in ("same_observations", "outcome_scale")]
-    return findings
+    return lint
 
 
 def renormalised(
-    log_bf: Mapping[str, Measured], reference: str, findings: Sequence[Finding]
+    log_bf: Mapping[str, Measured], reference: str, lint: LintResult
 ) -> dict[str, Measured]:
     """Returns the log Bayes factors without the constants that lint measured, if that mends all."""
-    faults = [each for each in findings if each.undermines]
+    faults = [each for each in lint.findings if each.undermines]
+    unknown = {each.model for each in lint.premises if each.status == "unknown"}
     mended = {}
     for name, found in log_bf.items():
         own = [each for each in faults if each.model in (name, reference)]
+        if unknown & {name, reference, None}:
+            continue
         if own and all(each.log_bf_shift and not each.changes_shape for each in own):
             shift = sum(
                 (each.log_bf_shift or 0) * (1 if each.model == name else -1) for each in own

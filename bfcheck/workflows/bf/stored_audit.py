@@ -123,6 +123,7 @@ def stored_verdict(
         folder=str(stored.folder),
         simulations=stored.result.simulations.completed,
         differences=differences,
+        premises=stored.result.premises,
         result=stored.result,
     )
 

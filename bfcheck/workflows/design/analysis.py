@@ -15,6 +15,8 @@ from bfcheck.inputs.assignments import OptionValues
 from bfcheck.inputs.audit import Audit
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.design import DesignResult
+from bfcheck.records.lint import LintResult
+from bfcheck.records.premise import reasons_against, worst_of
 from bfcheck.records.study import Study
 from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
@@ -29,8 +31,7 @@ from bfcheck.verdict.power import (
     without_effect,
 )
 from bfcheck.workflows.audit.preparation import Preparation
-from bfcheck.workflows.bf.comparing import Remarks, remarks_of_lint
-from bfcheck.workflows.bf.model_checks import lint_comparison
+from bfcheck.workflows.bf.model_checks import NO_PREMISES, lint_comparison
 from bfcheck.workflows.design.description import absurd_data, approximation, how_simulated
 from bfcheck.workflows.design.simulating import (
     for_design,
@@ -70,13 +71,13 @@ def design_analysis(
     refines_near = threshold if may_be_rough(plan) else None
     with exclusive(journals := folder / "design"):
         # Every design is tried out before any is run, so that bad input costs little time.
-        ready, remarks = [], []
+        ready, lints = [], []
         for variant in variants:
             values.require_same_shapes(given, variant.plan)
             ready.append(replace(_prepared(variant, pool), refines_near=refines_near))
-            remarks.append(_linted(variant.plan, ready[-1]))
-        for warning in (of_lint := unique(each.warnings for each in remarks)):
-            pool.progress.say(f"Warning: {warning}")
+            lints.append(_linted(variant.plan, ready[-1]))
+        premises = worst_of(x for each in lints for x in each.premises)
+        pool.progress.warn(reasons_against(premises))
         done = [
             simulate_design(variant.plan, prepared, journals, count)
             for variant, prepared in zip(variants, ready, strict=True)
@@ -101,15 +102,15 @@ def design_analysis(
         simulated=list(how_simulated(given, variants, ready[0], varied)),
         finest_mcse=FINEST_MCSE if refines_near else None,
         failures=_failures(studies),
+        premises=premises,
         warnings=[
-            *of_lint,
+            *reasons_against(premises),
             *doubts_about(points, audit.spec.gate.max_failed),
             *without_effect(points, studies),
         ],
-        cautions=unique(each.cautions for each in remarks),
+        cautions=unique(each.cautions for each in lints),
         notes=unique(
             [audit.source_notes, absurd_data(studies), approximation(plan)]
-            + [each.notes for each in remarks]
             + [notes for _, notes in done]
         ),
         setting=setting_of(audit, {}, source),
@@ -150,11 +151,13 @@ def _prepared(variant: DesignVariant, pool: Pool) -> Preparation:
         raise InputError(where + error.why, error.file, error.line, error.fix) from None
 
 
-def _linted(plan: Plan, prepared: Preparation) -> Remarks:
+def _linted(plan: Plan, prepared: Preparation) -> LintResult:
     """Lints as `bf` would on a data set of this design."""
+    if not plan.audit.rests_on_programs:
+        return NO_PREMISES
     has_own_data = plan.audit.derives_simulator and plan.has_all_data
     data = {} if has_own_data else prepared.dry_runs[0].draw.generated
-    return remarks_of_lint(plan.audit, lint_comparison(Workers(prepared.workers.pool, plan), data))
+    return lint_comparison(Workers(prepared.workers.pool, plan), data, is_observed=False)
 
 
 def _failures(studies: Sequence[Study]) -> dict[str, int]:

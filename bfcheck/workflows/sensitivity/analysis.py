@@ -14,6 +14,7 @@ from bfcheck.inputs.assignments import Number, OptionValues
 from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.observed import checked_observations
 from bfcheck.parallel.pool import Pool
+from bfcheck.records.premise import reasons_against, worst_of
 from bfcheck.records.sensitivity import Point, SensitivityCurve, SensitivityResult
 from bfcheck.records.wording import no_effect_text
 from bfcheck.simulate.plan import Plan
@@ -89,6 +90,7 @@ def sensitivity_analysis(
         )
     holds, conclusion = conclude(curves, as_given, audit.names[0], threshold)
     evidence = (dict(zip(audit.names, x.estimate.evidence, strict=True)) for x in estimated)
+    against = (reasons_against(each.lint.premises) for each in estimated)
     result = SensitivityResult(
         name=audit.name,
         estimator=plan.estimator.method,
@@ -98,9 +100,10 @@ def sensitivity_analysis(
         threshold=threshold,
         holds=holds,
         conclusion=conclusion,
-        warnings=unique(point.warnings for curve in curves for point in curve.points),
+        premises=worst_of(x for each in estimated for x in each.lint.premises),
+        warnings=unique([*(x.warnings for y in curves for x in y.points), *against]),
         remedies=unique(map(remedies, evidence)),
-        cautions=unique(each.cautions for each in remarks),
+        cautions=unique(each.lint.cautions for each in estimated),
         notes=unique(
             [
                 audit.source_notes,

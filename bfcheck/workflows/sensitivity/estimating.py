@@ -15,11 +15,12 @@ from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rules.prior_mass import mass_error
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import Evidence
-from bfcheck.records.lint import Finding
+from bfcheck.records.lint import LintResult
+from bfcheck.records.premise import reasons_against, worst_of
 from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
 from bfcheck.workflows.bf.bayes_factors import estimate_observed
-from bfcheck.workflows.bf.model_checks import findings_on, measured
+from bfcheck.workflows.bf.model_checks import NO_PREMISES, lint_of, measured
 from bfcheck.workflows.sensitivity.variants import Variant
 
 _CLEAR = 4
@@ -33,7 +34,7 @@ _RENORMALISED = "The rescaled prior of {} was normalised by measuring its integr
 
 class Estimated(NamedTuple):
     estimate: Estimate
-    findings: list[Finding]
+    lint: LintResult
 
 
 def estimate_points(
@@ -41,22 +42,27 @@ def estimate_points(
 ) -> list[Estimated]:
     """Each point is one variant of each model, whose data hold the observed ones."""
     plan, estimator = workers.plan, get_estimator(workers.plan.estimator)
-    if not isinstance(estimator, DensityEstimator):
-        plans = (replace(plan, models=_models(each)) for each in points)
-        return [Estimated(_without_densities(each, workers.pool), []) for each in plans]
     fitted = list(dict.fromkeys(variant for point in points for variant in point))
-    linted = list(dict.fromkeys([*fitted, *(each.original for each in fitted if each.original)]))
-    workers.check_programs([each.candidate.program for each in linted])
-    found = dict(zip(linted, measured(workers, _models(linted)), strict=True))
-    shifts = {each: _mass_shift(each, found) for each in fitted}
-    mended = {each: _shifted_model(found[each], shifts[each]) for each in fitted}
-    findings = [findings_on(plan.audit, [mended[each] for each in point]) for point in points]
+    lints, shifts = [NO_PREMISES] * len(points), {}
+    if plan.audit.estimates_from_programs:
+        linted = list(dict.fromkeys([*fitted, *(x.original for x in fitted if x.original)]))
+        workers.check_programs([each.candidate.program for each in linted])
+        found = dict(zip(linted, measured(workers, _models(linted)), strict=True))
+        shifts = {each: _mass_shift(each, found) for each in fitted}
+        mended = {each: _shifted_model(found[each], shifts[each]) for each in fitted}
+        lints = [lint_of(plan.audit, [mended[x] for x in y], is_observed=True) for y in points]
+    workers.progress.warn(reasons_against(worst_of(x for each in lints for x in each.premises)))
+    if not isinstance(estimator, DensityEstimator):
+        return [
+            Estimated(_without_densities(replace(plan, models=_models(point)), workers.pool), own)
+            for point, own in zip(points, lints, strict=True)
+        ]
     request = Request({}, "observed", mcse)
     fits = estimator.fit_each(workers, _models(fitted), request, plan.seed, f"{plan.name}: fits")
     by_variant = {x: _shifted_fit(x, fit, shifts[x]) for x, fit in zip(fitted, fits, strict=True)}
     return [
         Estimated(estimator.concluded(plan.models, request, [by_variant[x] for x in point]), own)
-        for point, own in zip(points, findings, strict=True)
+        for point, own in zip(points, lints, strict=True)
     ]
 
 
