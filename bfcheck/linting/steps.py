@@ -40,7 +40,7 @@ class _Step:
 
 
 def _taken(_: object, step: _Step) -> Any:
-    announce(step.doing, step.cpu_seconds, counts_cpu=True)
+    announce(step.doing, step.cpu_seconds)
     try:
         with work.budget(WORK):
             return step.function(*step.arguments)

@@ -15,8 +15,6 @@ class Step(NamedTuple):
     seconds: float
     tag: int | None = None
     """A number that the caller wants to know if the process dies."""
-    counts_cpu: bool = False
-    """Whether the seconds are those of the processor, which other work does not use up."""
 
 
 class _Channel:
@@ -29,12 +27,10 @@ class _Channel:
 channel = _Channel()
 
 
-def announce(
-    doing: str, seconds: float, tag: int | None = None, *, counts_cpu: bool = False
-) -> None:
+def announce(doing: str, seconds: float, tag: int | None = None) -> None:
     """Starts the clock for a step. Later steps of the same item keep its tag."""
     earlier = channel.step.tag if channel.step else None
-    step = Step(doing, seconds, earlier if tag is None else tag, counts_cpu)
+    step = Step(doing, seconds, earlier if tag is None else tag)
     now = awake_time()
     if step != channel.step or now - channel.sent_at > SLACK:
         channel.step, channel.sent_at = step, now

@@ -23,7 +23,7 @@ from bfcheck.base.disk import new_temporary_folder
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.base.paths import CACHE_VARIABLE
 from bfcheck.parallel import memory
-from bfcheck.parallel.clock import awake_time
+from bfcheck.parallel.clock import Stopwatch, awake_time
 from bfcheck.parallel.heartbeat import SLACK, Step
 from bfcheck.parallel.processes import APART, describe_end, family, kill_family
 
@@ -88,7 +88,7 @@ class Sandbox:
         self._held: tuple[str, str] = ("", "")
         self._is_ready = self.is_closed = False
         self._step: Step | None = None
-        self._deadline = float("inf")
+        self._timed: tuple[Step, Stopwatch] | None = None
         self._stopped_because: str | None = None
         self._is_late = False
 
@@ -111,10 +111,7 @@ class Sandbox:
                     self._stop("ran out of memory")
                     continue
                 self._is_ready = True
-                step = content if kind == "step" else None
-                self._step, self._deadline = None, float("inf")
-                if step:
-                    self._step, self._deadline = step, self._clock(step) + step.seconds + SLACK
+                self._step = content if kind == "step" else None
                 if kind == "result":
                     results.append(content)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
@@ -141,20 +138,20 @@ class Sandbox:
 
     def enforce_limits(self, most_bytes: int) -> None:
         step = self._step
-        if step and self._clock(step) > self._deadline and step is self._step:
+        if step and self._seconds_in(step) > step.seconds + SLACK and step is self._step:
             self._is_late = True
             self._stop(f"took longer than the limit of {step.seconds:g} s")
         elif self._resident_bytes() > most_bytes:
             self._stop(f"took more than {round(most_bytes / 2**30, 1):g} GB of memory")
 
-    def _clock(self, step: Step) -> float:
-        if not step.counts_cpu:
-            return awake_time()
-        seconds = 0.0
-        for process in family(self._process.pid):
+    def _seconds_in(self, step: Step) -> float:
+        cpu_seconds = 0.0
+        for process in self._family:
             with suppress(psutil.Error):
-                seconds += sum(process.cpu_times()[:4])  # With the children that have ended.
-        return seconds
+                cpu_seconds += sum(process.cpu_times()[:4])  # With the children that have ended.
+        if not self._timed or self._timed[0] is not step:
+            self._timed = step, Stopwatch(cpu_seconds)
+        return self._timed[1].read(cpu_seconds)
 
     def _resident_bytes(self) -> int:
         """Counts the programs that the child has started too, such as CmdStan or R."""

@@ -14,7 +14,6 @@ import numpy as np
 from bfcheck.base.errors import FatalInputError, FitError, InputError
 from bfcheck.inputs.files import as_data
 from bfcheck.inputs.hooks import Hook
-from bfcheck.parallel.clock import awake_time
 from bfcheck.parallel.heartbeat import announce
 from bfcheck.records.simulation import Acceptance
 from bfcheck.simulate.base import Draw, Simulator
@@ -70,14 +69,12 @@ class Mixture:
             raise self._accept.error(f"returned a {type(answer).__name__}", "Return True or False.")
         return bool(answer)
 
-    def accepted(
-        self, model: int | None = None, attempts: int = MOST_ATTEMPTS, seconds: float = np.inf
-    ) -> Draw:
-        started, tried = awake_time(), 0
+    def accepted(self, model: int | None = None, attempts: int = MOST_ATTEMPTS) -> Draw:
+        tried = 0
         while not self.keeps(draw := self.draw(model)):
             tried += 1
             self.rejected += 1
-            if tried >= attempts or (tried >= 100 and awake_time() - started > seconds):
+            if tried >= attempts:
                 if not self._accept:
                     raise FitError(f"none of {tried:,} data sets is allowed by every model")
                 source = "" if model is None else f" from {self._plan.names[model]}"

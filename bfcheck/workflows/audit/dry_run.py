@@ -29,7 +29,7 @@ from bfcheck.workflows.audit.ranking import derived_quantities, rank_true_values
 _ATTEMPTS = 6
 """A fault that only some data sets meet is a failed simulation, not bad input."""
 _ATTEMPTS_AFTER_A_HANG = 3
-_REJECTIONS, _REJECTING_SECONDS = 10_000, 10
+_REJECTIONS = 10_000
 _FITTING_SECONDS = 60
 
 
@@ -74,7 +74,7 @@ def _dry_run(session: Session, fitting: bool, attempt: int, true_model: int) -> 
     plan = session.plan
     with recording_reads(plan.audit.folder, session.reads):
         rng = hook_stream(plan.seed, "trial", true_model, attempt)
-        draw = session.mixture(rng).accepted(true_model, _REJECTIONS, _REJECTING_SECONDS)
+        draw = session.mixture(rng).accepted(true_model, _REJECTIONS)
         for candidate in plan.models:
             if candidate.stan:
                 candidate.stan.conform(candidate.data | draw.generated)
