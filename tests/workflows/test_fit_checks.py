@@ -4,34 +4,28 @@ import math
 
 import pytest
 
-from bfcheck import Evidence, bridge_sample_fit
+from bfcheck import bridge_sample_fit
 from bfcheck.models.stan import StanModel
-from bfcheck.workflows.fit_checks import with_lint_remarks
-from tests.linting.correct import AMBIGUOUS
+from bfcheck.workflows.fit_checks import premises_of_evidence
 from tests.linting.programs import DATA, normal
 
 CUT = normal("ordered[5] c;", "c ~ normal(0, 1);")
 
 
-def remarks(project, text):
-    return with_lint_remarks(
-        Evidence(estimate=0), StanModel(project.program(text)), DATA, 1, project.pool
-    )
+def statuses(project, text, assumed=()):
+    found = premises_of_evidence(StanModel(project.program(text)), DATA, assumed, 1, project.pool)
+    return {each.name: each.status for each in found}
 
 
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        (normal("real c;").replace("(y |", "(log(y) |"), ["`c` is flat", "constant or a Jacobian"]),
-        (AMBIGUOUS["censored_latent"], []),
-    ],
-    ids=["faulty", "unchecked"],
-)
-def test_faults_are_warnings_and_what_was_not_checked_is_a_note(project, text, words):
-    found = remarks(project, text)
-    assert len(found.warnings) == len(words)
-    assert all(each in warning for each, warning in zip(words, found.warnings, strict=True))
-    assert any("not checked" in note for note in found.notes) == (not words)
+def test_what_another_model_could_cancel_violates_a_premise_of_one_alone(project):
+    text = normal("real c;").replace("(y |", "(log(y) |")
+    found = statuses(project, text, assumed=["prior", "likelihood"])
+    assert (found["prior"], found["likelihood"]) == ("violated", "violated")
+
+
+def test_a_normalised_program_has_its_three_premises(project):
+    expected = dict.fromkeys(["engine", "prior", "likelihood"], "established")
+    assert statuses(project, normal()) == expected
 
 
 @pytest.mark.slow

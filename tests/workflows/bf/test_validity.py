@@ -8,10 +8,9 @@ import pytest
 from scipy import integrate, stats
 
 from bfcheck.base.errors import InputError
-from bfcheck.linting import budget
 from tests import projects
 from tests.cases import slow
-from tests.linting.programs import DATA, MU, SIMULATOR, lint, normal, stan
+from tests.linting.programs import DATA, MU, stan
 
 Y, X = np.array(DATA["y"]), np.array(DATA["x"])
 MEAN = stan("real mu;", f"{MU} y ~ normal(mu, 1);")
@@ -209,20 +208,7 @@ def test_a_sign_that_is_summed_out_is_no_fault(project):
     assert result.log_evidence["H1"].estimate == pytest.approx(math.log(joint[0]), abs=0.02)
 
 
-def test_without_lint_bf_says_what_it_did_not_check(project):
+def test_without_lint_what_was_not_measured_is_assumed(project):
     pair(project, NULL, MEAN, lint=False)
-    assert any("`lint: false`" in note for note in project.bf().notes)
-
-
-@pytest.mark.slow
-@pytest.mark.processes
-def test_lint_stops_at_its_budget_and_keeps_what_it_had(project, monkeypatch):
-    # Enough for the steps before the prior is sampled, on a busy machine too.
-    monkeypatch.setattr(budget, "SECONDS", 15.0)
-    priors = """c ~ normal(0, 3); a ~ cauchy(0, exp(c));
-    for (j in 1:1000) target += -square(sin(a[j] * sum(a)));"""
-    program = normal("vector[1000] a; real c; real flat;", priors)
-    result = lint(project, program, normal(), simulator=SIMULATOR, constants="full")
-    messages = {each.rule: each.message for each in result.findings if each.model == "H1"}
-    assert messages["flat_prior"].startswith("`flat`")
-    assert "ran out of time. Lint has 15 s" in messages["not_checked"]
+    statuses = {each.name: each.status for each in project.bf().premises}
+    assert statuses == dict.fromkeys(statuses, "assumed") | {"sample_space": "established"}
