@@ -1,0 +1,1 @@
+"""Changes correct programs mechanically, and counts what `bf` makes of the changes."""
