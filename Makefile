@@ -7,7 +7,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: audit test test-all test-windows smoke lint
 .PHONY: smoke-cmdstan smoke-brms smoke-pymc smoke-windows
-.PHONY: bench bench-errors bench-evidence bench-deepbf bench-derived
+.PHONY: bench bench-errors bench-evidence bench-deepbf bench-derived bench-mutations
 
 audit: .venv/installed
 	$(BIN)/bfcheck run audits/turtles.yaml
@@ -54,6 +54,9 @@ bench-deepbf: .venv/installed
 
 bench-derived: .venv/testing
 	$(BIN)/python -m benchmarks.derived
+
+bench-mutations: .venv/testing
+	$(BIN)/python -m benchmarks.mutations
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

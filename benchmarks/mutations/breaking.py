@@ -246,7 +246,9 @@ def neighbours(model, rng):
 
 def _floorable(model):
     light = (x for x in model.likelihoods if x.density.family in _LIGHT_TAILS and x.row)
-    return [x for x in light if not x.is_conditional and not model.outcomes[x.name].bounds.get("upper")]
+    return [
+        x for x in light if not x.is_conditional and not model.outcomes[x.name].bounds.get("upper")
+    ]
 
 
 def binding_floor(model, rng):

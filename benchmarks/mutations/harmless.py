@@ -5,7 +5,7 @@ from benchmarks.mutations.terms import rewritten, signed, stretched
 from bfcheck.stan.language.expressions import UNKNOWN, unparse, variables_in
 from bfcheck.stan.language.program import Edit
 from bfcheck.stan.language.syntax import Declaration, flatten
-from bfcheck.stan.rewrites.editing import renamed, with_functions
+from bfcheck.stan.rewrites.editing import renamed
 
 _ROOT = "0.5 * log(2 * pi())"
 FORMULAS = {
@@ -37,8 +37,12 @@ def loop_for_vector(model, rng):
             yield model.instead_of(term.factor, row.each(term.stated(row.variate, row.arguments)))
 
 
+def with_loops(model, rng):
+    return model, *loop_for_vector(model, rng)
+
+
 def vector_for_loop(model, rng):
-    """The loop stays, to gather the arguments that change from row to row."""
+    """The loop stays if it does more, or must gather the arguments that change from row to row."""
     for term in model.likelihoods:
         row, loops = term.row, model.syntax.statements("model")
         if not row or row.loop or term.family.is_categorical or term.is_conditional:
@@ -54,11 +58,11 @@ def vector_for_loop(model, rng):
                 before += f"array[{row.size}] {'int' if is_int else 'real'} {name}; "
                 inside += f"{name}[{row.index}] = {unparse(each)}; "
         after = Edit(loop.end, loop.end, f" {term.stated(term.name, arguments)}")
-        if not inside and list(flatten(loop.body))[-1:] == [term.statement] == list(loop.body):
-            if len([x for x in model.factors if x.statement is term.statement]) == 1:
-                yield model.edited(swap(loop, after.text))
-                continue
-        yield model.instead_of(term.factor, inside, model.at_start("model", before), after)
+        body = [each for each in flatten(loop.body) if each.keyword != "{"]
+        if not inside and body == [term.factor.node]:
+            yield model.edited(swap(loop, after.text))
+        else:
+            yield model.instead_of(term.factor, inside, model.at_start("model", before), after)
 
 
 def tilde_for_target(model, rng):
@@ -90,9 +94,7 @@ def helper_function(model, rng):
             (f"real {density}({header}) {{ return {value}; }}",
              f"target += {term.call(name=density)};"),
         ])  # fmt: skip
-        changed = model.instead_of(term.factor, use)
-        text = with_functions(changed.program, definition).text
-        yield changed.edited(Edit(0, len(changed.program.text), text))
+        yield model.instead_of(term.factor, use, model.at_start("functions", definition))
 
 
 def running_sum(model, rng):
@@ -181,7 +183,9 @@ def outcome_with_jacobian(model, rng):
         unit = rng.choice([0.001, 1000.0, number(rng, 0.1, 0.8), number(rng, 1.5, 60)])
         if term.density.family == "lognormal":
             logged = term.call(f"log({row.variate})", row.arguments, name="normal_lpdf")
-            yield model.instead_of(term.factor, row.each(f"target += {logged} - log({row.variate});"))
+            yield model.instead_of(
+                term.factor, row.each(f"target += {logged} - log({row.variate});")
+            )
         elif term.family.scale:
             arguments = stretched(term, row.arguments, unit)
             if (at := term.family.location) is not None:

@@ -1,4 +1,4 @@
-"""A program with its data, the sites at which it can be changed, and the edits that changes share."""
+"""A program with its data, the sites at which it can be changed, and some shared edits."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +14,11 @@ from bfcheck.stan.language.program import Edit
 from bfcheck.stan.rewrites.editing import appended, unused_name
 from bfcheck.stan.rewrites.loading import load_program
 
-_BLOCK_AFTER = {"transformed data": "parameters", "transformed parameters": "model"}
+_BLOCK_AFTER = {
+    "functions": "data",
+    "transformed data": "parameters",
+    "transformed parameters": "model",
+}
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from itertools import islice
+from itertools import islice, zip_longest
 from random import Random
 from typing import NamedTuple
 
@@ -53,7 +53,12 @@ _IN_EITHER = [
 ]
 _IN_BOTH = [each._replace(is_in_both=True, count=25) for each in _IN_EITHER]
 _HARMLESS = [
-    *(Kind(each, is_breaking=False) for each in harmless.SINGLE),
+    *(
+        Kind(each, is_breaking=False)
+        for each in harmless.SINGLE
+        if each != harmless.vector_for_loop
+    ),
+    Kind(harmless.vector_for_loop, is_breaking=False, starts=harmless.with_loops),
     Kind(harmless.two_changes, is_breaking=False, count=120),
     Kind(harmless.three_changes, is_breaking=False, count=120),
 ]
@@ -116,7 +121,7 @@ def mutants_of(kind, seed):
 
 
 def chosen(kinds, seed, sample=None):
-    """Yields all the mutants of these kinds, or about `sample` of them, equally many of each."""
-    for kind in kinds:
-        count = min(kind.count, -(-sample // len(kinds))) if sample else kind.count
-        yield from islice(mutants_of(kind, seed), count)
+    """Returns all the mutants of these kinds, or a sample that takes the kinds in turn."""
+    kinds = Random(seed).sample(kinds, len(kinds))
+    turns = zip_longest(*(islice(mutants_of(each, seed), each.count) for each in kinds))
+    return list(islice((each for turn in turns for each in turn if each), sample))
