@@ -63,8 +63,12 @@ def with_flat_prior(model, rng):
 # Something lost
 
 
-def _also_by_hand(model, rng):
-    return model, *harmless.hand_written(model, rng)
+def _also_by_hand(model, terms):
+    return model, *harmless.by_hand(replace(model, named=model.explained), terms)
+
+
+def _of_outcomes(model):
+    return [each for each in model.terms if model.outcomes_in(each.density.variate)]
 
 
 def _is_tail(factor):
@@ -83,14 +87,14 @@ def _normalisers(model):
 
 
 def lost_constant(model, rng):
-    for each in _also_by_hand(model, rng):
+    for each in _also_by_hand(model, model.terms):
         for factor in each.factors:
             if factor.node is not factor.statement and not each.parameters_in(factor.node):
                 yield each.instead_of(factor, "")
 
 
 def lost_normaliser(model, rng):
-    for each in _also_by_hand(model, rng):
+    for each in _also_by_hand(model, _of_outcomes(model)):
         for factor in _normalisers(each):
             if not _is_tail(factor) and factor.role != "prior":
                 yield each.instead_of(factor, "")
@@ -112,16 +116,19 @@ def lost_jacobian(model, rng):
     gammas = {each.name for each in model.priors if each.density.family.endswith("gamma")}
     for old, value, changed, _ in harmless.reparametrised(model, rng):
         # Without the Jacobian of its log, a gamma(2, 1) prior is exactly an exponential one.
-        if old.name not in gammas or not value.startswith("exp"):
+        may_be_valid = old.name in gammas and value.startswith("exp")
+        cancels = model.contrast and not old.constraints
+        if not (may_be_valid or cancels):
             yield changed
 
 
 def normaliser_once(model, rng):
-    for each in _also_by_hand(model, rng):
+    for each in _also_by_hand(model, _of_outcomes(model)):
         for factor in _normalisers(each):
             loop = factor.statement.guard
             if loop and loop.kind == "for":
-                once = f"if ({loop.variable.name} == 1) target += {signed(factor)};"
+                first = unparse(loop.expression.operands[0])
+                once = f"if ({loop.variable.name} == {first}) target += {signed(factor)};"
                 yield each.instead_of(factor, once)
             products = (x for x in walk(factor.node) if isinstance(x, Operation) and x.label == "*")
             for count in walk(*(product.operands[0] for product in products)):

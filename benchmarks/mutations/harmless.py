@@ -1,5 +1,7 @@
 """Changes that keep a model's evidence. Each yields a changed model for every site that fits."""
 
+from dataclasses import replace
+
 from benchmarks.mutations.model import declaration, number, swap
 from benchmarks.mutations.terms import rewritten, signed, stretched
 from bfcheck.stan.language.expressions import UNKNOWN, unparse, variables_in
@@ -59,7 +61,8 @@ def vector_for_loop(model, rng):
                 inside += f"{name}[{row.index}] = {unparse(each)}; "
         after = Edit(loop.end, loop.end, f" {term.stated(term.name, arguments)}")
         body = [each for each in flatten(loop.body) if each.keyword != "{"]
-        if not inside and body == [term.factor.node]:
+        factors = [each for each in model.factors if each.statement is term.statement]
+        if not inside and body == [term.statement] and len(factors) == 1:
             yield model.edited(swap(loop, after.text))
         else:
             yield model.instead_of(term.factor, inside, model.at_start("model", before), after)
@@ -117,7 +120,11 @@ def pointwise_log_lik(model, rng):
 
 
 def hand_written(model, rng):
-    for term in model.terms:
+    return by_hand(model, model.terms)
+
+
+def by_hand(model, terms):
+    for term in terms:
         if (row := term.row) and term.density.family in FORMULAS:
             variate, *arguments = map(_operand, (row.variate, *row.arguments))
             formula = FORMULAS[term.density.family].format(*arguments, y=variate)
@@ -234,7 +241,10 @@ def renamed_variable(model, rng):
         at = model.program.text.index(old.name, old.written_type.end)
         edits = (renamed(each, name) for each in model.uses(old))
         changed = model.edited(Edit(at, at + len(old.name), name), *edits)
-        yield changed.given(**{name: model.data[old.name]}) if old.origin == "data" else changed
+        if old.origin == "data":
+            named = model.named and frozenset(name if x == old.name else x for x in model.named)
+            changed = replace(changed.given(**{name: model.data[old.name]}), named=named)
+        yield changed
 
 
 def permuted(model, names, rng):

@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.mutations.terms import Term, rewritten
 from bfcheck.models.stan import StanModel
+from bfcheck.stan.factors.factor import KnownOutcomes
 from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language.expressions import Name, unparse, variables_in, walk
 from bfcheck.stan.language.program import Edit
@@ -25,6 +26,8 @@ _BLOCK_AFTER = {
 class Model:
     text: str
     data: dict
+    named: frozenset[str] | None = None
+    """The outcomes, where a hand-written density leaves them open. `bf` is not told of them."""
     contrast: str = ""
     """If both models of a pair are to be changed, the parameter in whose prior they differ."""
 
@@ -34,21 +37,26 @@ class Model:
 
     @cached_property
     def factorisation(self):
-        return Factorisation(self.program)
+        return Factorisation(self.program, KnownOutcomes(self.named))
 
     @property
     def syntax(self):
-        return self.program.syntax
+        """`program.syntax` may be parsed again, and nodes compare by identity."""
+        return self.factorisation.flow.syntax
 
     @property
     def parameters(self):
         return self.syntax.declared("parameters")
 
+    @property
+    def explained(self):
+        return self.named or frozenset(self.factorisation.outcomes)
+
     @cached_property
     def outcomes(self):
         """The declarations of those that are one list of numbers."""
         declared = self.syntax.declared("data").items()
-        return {x: y for x, y in declared if x in self.factorisation.outcomes and len(y.dims) == 1}
+        return {x: y for x, y in declared if x in self.explained and len(y.dims) == 1}
 
     @cached_property
     def log_densities(self):
@@ -116,7 +124,7 @@ class Model:
         return self.factorisation.flow.inputs(*nodes) & self.parameters.keys()
 
     def outcomes_in(self, *nodes):
-        return self.factorisation.flow.inputs(*nodes) & self.factorisation.outcomes
+        return self.factorisation.flow.inputs(*nodes) & self.explained
 
     def uses(self, variable):
         names = (each for each in walk(*self.syntax.all_statements()) if isinstance(each, Name))

@@ -42,10 +42,16 @@ _FIELD = """
 truncated_normal zero_inflated_poisson processing_tree risk_aversion psychometric_lapse dogs dugongs
 """
 
+
+def _on_shared_data(text):
+    declared = Model(text, DATA).syntax.declared("data")
+    return Model(text, DATA, frozenset(declared.keys() & {"y", "k", "rating"}))
+
+
 ORIGINALS = {
-    **{f"correct.{x}": Model(MEASURED[x], DATA) for x in _CORRECT.split()},
+    **{f"correct.{x}": _on_shared_data(MEASURED[x]) for x in _CORRECT.split()},
     **{
-        f"hand_written.{x}": Model(HAND_WRITTEN[x].program(is_right=True), DATA)
+        f"hand_written.{x}": _on_shared_data(HAND_WRITTEN[x].program(is_right=True))
         for x in _HAND_WRITTEN.split()
     },
     **{f"cases.{x}": Model(CASES[x].stan, CASES[x].data) for x in _CASES.split()},

@@ -147,7 +147,8 @@ def rewritten(factor, statements):
     others = [] if old is factor.node else summands(old.expressions[0])
     rest = [f"{'-' if minus else '+'} {unparse(x)}" for x, minus in others if x is not factor.node]
     text = f"{statements} target += {' '.join(rest).removeprefix('+ ')};" if rest else statements
-    return Edit(old.start, old.end, f"{{ {text} }}" if old.guard else text.strip())
+    is_in_braces = old.source[: old.start].rstrip().endswith(("{", "}", ";"))
+    return Edit(old.start, old.end, text.strip() if is_in_braces else f"{{ {text.strip()} }}")
 
 
 def signed(factor):
