@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bfcheck.base.work import spend
 from bfcheck.stan.families.family import Family, Multivariate
 from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.tracing.containers import Matrix, Vector, as_kind, flat, is_symbolic, settled
@@ -13,7 +14,8 @@ from bfcheck.stan.tracing.graph import GraphNode, Untraceable, apply, nodes_amon
 from bfcheck.stan.tracing.multivariate import Joint
 from bfcheck.stan.tracing.operators import operated
 
-_MOST_WIENER_ARGUMENTS = 5
+_PLAIN_WIENER_ARGUMENTS = 5
+_WORK_OF_VARYING_WIENER = 15
 
 
 def call_distribution(name: str, suffix: str, variate: Any, arguments: list[Any]) -> Any:
@@ -24,7 +26,12 @@ def call_distribution(name: str, suffix: str, variate: Any, arguments: list[Any]
     if isinstance(family.formulas, Multivariate):
         return _joint(family, family.formulas, variate, arguments)
     name, columns = _one_by_one(name, family, arguments)
-    if name not in DISTRIBUTIONS or (name == "wiener" and len(columns) > _MOST_WIENER_ARGUMENTS):
+    if name == "wiener" and len(columns) > _PLAIN_WIENER_ARGUMENTS:
+        # Its own integral is too slow to be integrated again over an unknown.
+        if any(map(is_symbolic, (variate, *columns))):
+            return NotImplemented
+        spend(_WORK_OF_VARYING_WIENER * np.size(variate))
+    if name not in DISTRIBUTIONS:
         return NotImplemented
     function: ScalarDensity | Tail = DISTRIBUTIONS[name]
     if suffix.endswith("cdf"):

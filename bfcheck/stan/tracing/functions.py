@@ -16,6 +16,7 @@ from bfcheck.stan.tracing.containers import (
     Vector,
     array_rank,
     as_kind,
+    converted,
     elementwise,
     flat,
     indexed,
@@ -25,6 +26,7 @@ from bfcheck.stan.tracing.containers import (
 from bfcheck.stan.tracing.graph import Untraceable, apply
 from bfcheck.stan.tracing.operators import (
     add_up,
+    as_number,
     dot,
     inverse,
     on_numbers,
@@ -45,6 +47,11 @@ def _only_if(is_in_domain: Any, value: Any) -> Any:
 
 def _log_inv_logit_diff(x: Any, y: Any) -> Any:
     return special.log_expit(x) + special.log_expit(-y) + log1m_exp(y - x)
+
+
+def _log_multivariate_gamma(size: Any, x: Any) -> Any:
+    terms = (np.where(at < size, special.gammaln(x - at / 2), 0) for at in range(int(np.max(size))))
+    return size * (size - 1) / 4 * math.log(math.pi) + sum(terms)
 
 
 _ELEMENTWISE: dict[str, Function] = {
@@ -103,6 +110,18 @@ _ELEMENTWISE: dict[str, Function] = {
     "modified_bessel_second_kind": special.kv,
     "log_modified_bessel_first_kind": lambda v, x: np.log(special.ive(v, x)) + x,
     "lambert_w0": lambda x: _only_if(x >= -1 / math.e, special.lambertw(x).real),
+    "lambert_wm1": lambda x: _only_if(x >= -1 / math.e, special.lambertw(x, -1).real),
+    "bessel_second_kind": special.yv,
+    "trigamma": lambda x: special.polygamma(1, x)[()],
+    "lmgamma": _log_multivariate_gamma,
+    "falling_factorial": lambda x, n: special.poch(x - n + 1, n),
+    "inv_erfc": special.erfcinv,
+    "std_normal_log_qf": special.ndtri_exp,
+    "inv_inc_beta": special.betaincinv,
+    "hypergeometric_1F0": lambda a, z: _only_if(np.abs(z) < 1, np.float_power(1 - z, -a)),
+    "hypergeometric_2F1": special.hyp2f1,
+    "binary_log_loss": lambda y, p: -np.where(y, np.log(p), np.log1p(-p))[()],
+    "ldexp": lambda x, n: x * np.exp2(n),
 }  # fmt: skip
 _CONSTANTS = {
     "pi": math.pi, "e": math.e, "sqrt2": math.sqrt(2), "log2": math.log(2), "log10": math.log(10),
@@ -113,7 +132,8 @@ _OPERATORS = {
     "add": "+", "subtract": "-", "minus": "-", "multiply": "*", "divide": "/",
     "elt_multiply": ".*", "elt_divide": "./", "transpose": "'", "mdivide_left": "\\",
     "mdivide_left_spd": "\\", "mdivide_right": "/", "mdivide_right_spd": "/", "logical_eq": "==",
-    "plus": "+", "modulus": "%",
+    "plus": "+", "modulus": "%", "logical_neq": "!=", "logical_gt": ">", "logical_gte": ">=",
+    "logical_lt": "<", "logical_lte": "<=", "logical_negation": "!",
 }  # fmt: skip
 
 
@@ -224,6 +244,12 @@ def _diagonal_matrix(values: Any) -> Any:
     return _real(np.diag(np.asarray(values)), Matrix)
 
 
+def _add_diagonal(matrix: Any, values: Any) -> Any:
+    added = np.zeros(matrix.shape, object if is_symbolic(values) else float)
+    added[np.diag_indices(min(matrix.shape))] = values
+    return operated("+", matrix, added)
+
+
 def _scaled_rows(scales: Any, matrix: Any) -> Any:
     return as_kind(elementwise(np.multiply, np.asarray(scales)[:, None], matrix), Matrix)
 
@@ -269,6 +295,15 @@ def _dense_matrix(rows: int, width: int, values: Any, columns: Any, starts: Any)
 def _csr_times_vector(rows: int, _: int, values: Any, columns: Any, starts: Any, v: Any) -> Any:
     terms = np.asarray(operated(".*", values, v[columns - 1]))
     return _real([add_up(terms[starts[at] - 1 : starts[at + 1] - 1]) for at in range(rows)], Vector)
+
+
+def _hidden_markov(log_densities: Any, transitions: Any, first: Any) -> Any:
+    total, shares = 0.0, np.asarray(first)
+    for column in np.asarray(spent_on(log_densities, _SLOW_PASS)).T:
+        weights = shares * np.exp(column - column.max())
+        total += np.log(weights.sum()) + column.max()
+        shares = weights / weights.sum() @ np.asarray(transitions)
+    return total
 
 
 def _matrix_function(function: Function) -> Function:
@@ -343,6 +378,8 @@ FUNCTIONS: dict[str, Function] = {
     **{f"gp_{name}_cov": on_numbers(partial(_kernel, each)) for name, each in _KERNELS.items()},
     **_SIZES,
     "int_step": lambda x: operated(">", x, 0),
+    "logical_and": lambda x, y: apply(as_number, apply(np.logical_and, x, y)),
+    "logical_or": lambda x, y: apply(as_number, apply(np.logical_or, x, y)),
     "fma": lambda x, y, z: operated("+", operated(".*", x, y), z),
     "sum": add_up,
     "prod": partial(_reduced, _product_of),
@@ -384,6 +421,9 @@ FUNCTIONS: dict[str, Function] = {
     "ones_array": np.ones,
     "ones_int_array": lambda n: np.ones(n, int),
     "one_hot_vector": _one_hot,
+    "one_hot_row_vector": lambda n, at: transposed(_one_hot(n, at)),
+    "one_hot_array": lambda n, at: np.asarray(_one_hot(n, at)),
+    "one_hot_int_array": lambda n, at: converted(_one_hot(n, at), "int"),
     "uniform_simplex": lambda n: _real(np.full(n, 1 / n), Vector),
     "linspaced_vector": lambda n, a, b: _real(_spaced(n, a, b), Vector),
     "linspaced_row_vector": lambda n, a, b: _real(_spaced(n, a, b), RowVector),
@@ -409,7 +449,7 @@ FUNCTIONS: dict[str, Function] = {
     "trace_gen_quad_form": lambda d, x, y: dot(d.T, _quad_form(x, y)),
     "symmetrize_from_lower_tri": lambda x: as_kind(np.where(np.tri(len(x)), x, x.T), Matrix),
     "diag_matrix": _diagonal_matrix,
-    "add_diag": lambda x, d: operated("+", x, _diagonal_matrix(np.broadcast_to(d, len(x)))),
+    "add_diag": _add_diagonal,
     "diag_pre_multiply": _scaled_rows,
     "diag_post_multiply": _scaled_columns,
     "quad_form": _quad_form,
@@ -430,6 +470,11 @@ FUNCTIONS: dict[str, Function] = {
     "scale_matrix_exp_multiply": lambda t, x, y: product(_matrix_exp(product(t, x)), y),
     "singular_values": on_numbers(lambda x: as_kind(linalg.svdvals(x), Vector)),
     "log_determinant_spd": on_numbers(lambda x: 2 * np.log(np.diag(np.linalg.cholesky(x))).sum()),
+    "csr_extract_w": on_numbers(lambda x: as_kind(x[x != 0], Vector)),
+    "csr_extract_v": on_numbers(lambda x: np.nonzero(np.asarray(x))[1] + 1),
+    "csr_extract_u": on_numbers(lambda x: np.cumsum([1, *np.count_nonzero(x, axis=1)])),
+    "generalized_inverse": _matrix_function(np.linalg.pinv),
+    "hmm_marginal": on_numbers(_hidden_markov),
     "csr_to_dense_matrix": on_numbers(_dense_matrix),
     "gp_dot_prod_cov": on_numbers(_dot_product_kernel),
     "gp_periodic_cov": on_numbers(_periodic_kernel),
