@@ -22,6 +22,7 @@ from bfcheck.parallel.heartbeat import announce
 from bfcheck.parallel.pool import Failed
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.workers import PlainWorkers
+from bfcheck.stan.engines import has_cmdstan
 from bfcheck.stan.factors.factor import Role
 
 WORK = 5_000_000
@@ -64,10 +65,23 @@ class Steps:
 
     def engines(self, data: list[Data], fitted: list[list[Data]]) -> list[EngineMeasurement]:
         tasks = {at: (model, data[at], fitted[at]) for at, model in enumerate(self._models)}
-        return [
+        found = [
             EngineMeasurement(obstacle=_why(each)) if isinstance(each, Exception) else each
             for each in self._run("densities", measure_engine, tasks).values()
         ]
+        for at, each in enumerate(found):
+            if each.needs_cmdstan and has_cmdstan():
+                name = self._given[at].name
+                self._workers.progress.say(f"Compiling {name} with CmdStan, to confirm its density")
+                again = self._run("densities", measure_engine, {at: (*tasks[at], True)})[at]
+                if isinstance(again, Exception):
+                    again = replace(each, obstacle=_why(again), needs_cmdstan=False)
+                found[at] = again
+        self._models = [
+            replace(model, trusts_embedded=False) if each.embedded_is_wrong else model
+            for model, each in zip(self._models, found, strict=True)
+        ]
+        return found
 
     def likelihoods(self, data: list[Data]) -> list[LikelihoodMeasurement]:
         tasks = {at: (model, data[at]) for at, model in enumerate(self._models)}

@@ -45,6 +45,8 @@ class StanModel:
     """What is known of the fit behind it, if brms wrote the program."""
     known: KnownOutcomes = KnownOutcomes()  # noqa: RUF009 (it is a tuple)
     """What its comparison has settled about the outcomes. Every rewrite of it keeps that."""
+    trusts_embedded: bool = True
+    """False once the embedded engine has given it another density than CmdStan does."""
 
     @cached_property
     def factorisation(self) -> Factorisation:
@@ -108,16 +110,18 @@ class StanModel:
 
     def on_quickest_engine(self, data: Mapping[str, Any]) -> "StanModel":
         """Returns the model on the engine that compiles nothing, if that can run it."""
-        with suppress(InputError):
-            (embedded := replace(self, engine="embedded")).bind(data, 1)
-            return embedded
+        if self.trusts_embedded:
+            with suppress(InputError):
+                (embedded := replace(self, engine="embedded")).bind(data, 1)
+                return embedded
         return self
 
     def bind_quickly(self, rewrite: Program, data: Mapping[str, Any]) -> BoundModel:
         """Binds a rewrite with all its constants, on that same engine."""
         model = self.rewritten(rewrite).with_all_constants()
-        with suppress(InputError):
-            return replace(model, engine="embedded").bind(data, 1)
+        if self.trusts_embedded:
+            with suppress(InputError):
+                return replace(model, engine="embedded").bind(data, 1)
         return model.bind(data, 1)
 
     def prior(self) -> "StanModel":

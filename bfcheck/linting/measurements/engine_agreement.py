@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +63,7 @@ def measure_engine(
         return _of_cmdstan(model, data, points, found)
     if may_compile:
         found = replace(found, by_cmdstan=True)
-        opinion = _by_engine(replace(model, engine="cmdstan"), data, points)
+        opinion = _by_engine("cmdstan", model, data, points)
     else:
         opinion = _by_tracer(model, data, points)
     if opinion.obstacle:
@@ -81,7 +80,7 @@ def _of_cmdstan(
 ) -> EngineMeasurement:
     """One other evaluator on its side is enough, and it takes both to speak against it."""
     traced = _by_tracer(model, data, points)
-    embedded = _by_engine(replace(model, engine="embedded"), data, points)
+    embedded = _by_engine("embedded", model, data, points)
     if agreed := traced.agreed or embedded.agreed:
         return replace(found, agreed=agreed, embedded_is_wrong=bool(embedded.differs_at))
     if traced.differs_at and _agree(traced.own, embedded.own):
@@ -125,16 +124,22 @@ def _agree(one: float, other: float) -> bool:
     return bool(np.isclose(one, other, _ROUNDING, TOLERANCE))
 
 
-def _compared(log_density: Callable[[Data], float], points: Sequence[_Point]) -> _Opinion:
+def _compared(log_density: Callable[[_Point], float], points: Sequence[_Point]) -> _Opinion:
     for point in points:
-        if not _agree(own := log_density(point.values), point.log_density):
+        if not _agree(own := log_density(point), point.log_density):
             return _Opinion(differs_at=point, own=own)
     return _Opinion(agreed=len(points))
 
 
-def _by_engine(model: StanModel, data: Data, points: list[_Point]) -> _Opinion:
+def _by_engine(engine: str, model: StanModel, data: Data, points: list[_Point]) -> _Opinion:
+    """Compares with the Jacobians, since the engines differ in what they count among those."""
+
+    def log_density(point: _Point) -> float:
+        own, given = (each.log_density_at(point.values, jacobian=True) for each in bounds)
+        return point.log_density + own - given
+
     try:
-        log_density = partial(_bound(model, data).log_density_at, jacobian=False)
+        bounds = [_bound(each, data) for each in (replace(model, engine=engine), model)]
         return _compared(log_density, points[:_MOST_BY_CMDSTAN])
     except InputError as error:
         return _Opinion(obstacle=error.why.splitlines()[0].rstrip(":"))
@@ -161,14 +166,18 @@ def _by_tracer(model: StanModel, data: Data, points: list[_Point]) -> _Opinion:
 
 def _within_budget(tracer: PlainTracer, points: list[_Point]) -> _Opinion:
     """Compares the first point whatever it costs, and as many more as are cheap."""
-    opinion = _compared(tracer.log_density, points[:1])
+
+    def log_density(point: _Point) -> float:
+        return tracer.log_density(point.values)
+
+    opinion = _compared(log_density, points[:1])
     for units, more in ((_WORK_ON_FEW, points[1:_FEW]), (_WORK_ON_MORE, points[_FEW:])):
         try:
             with work.budget(units):
                 for point in more:
                     if opinion.differs_at:
                         return opinion
-                    latest = _compared(tracer.log_density, [point])
+                    latest = _compared(log_density, [point])
                     opinion = latest if latest.differs_at else _Opinion(opinion.agreed + 1)
         except work.OutOfWork:
             break

@@ -5,6 +5,7 @@ from importlib import import_module
 from bfcheck.linting.rule import Rule
 
 _MODULES = (
+    "engine_density",
     "same_observations",
     "flat_prior",
     "outcome_prior",

@@ -19,3 +19,14 @@ def get_engine(name: str) -> Engine:
         why = f"the embedded engine cannot be loaded: {error}"
         raise FatalInputError(why, fix="Reinstall stanli, or use `--engine cmdstan`.") from None
     return EmbeddedEngine()
+
+
+def has_cmdstan() -> bool:
+    """Whether a version that bfcheck can use is installed."""
+    try:
+        from bfcheck.stan.engines.toolchain import refuse_old_cmdstan
+
+        refuse_old_cmdstan()
+    except (ImportError, FatalInputError):
+        return False
+    return True

@@ -30,6 +30,7 @@ from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.sizes import shape_of
 from bfcheck.stan.rewrites.editing import appended, without_blocks
 from bfcheck.stan.rewrites.embedded import (
+    may_skip_a_density,
     skipping_empty_densities,
     skipping_empty_loops,
     with_picked_elements_sliced,
@@ -158,8 +159,9 @@ class EmbeddedModel:
         has_empty = not all(np.size(value) for value in conformed.values())
         if has_empty:
             forms.reverse()
-        others = (map(each, forms) for each in (skipping_empty_loops, returning_from_loops))
-        self._density = self._first_that_builds(chain(forms, *others))
+        skipping, returning = map(skipping_empty_loops, forms), map(returning_from_loops, forms)
+        first = (skipping, forms) if may_skip_a_density(program, conformed) else (forms, skipping)
+        self._density = self._first_that_builds(chain(*first, returning))
 
     def _first_that_builds(self, forms: Iterable[Program]) -> Any:
         errors: dict[Program, InputError] = {}

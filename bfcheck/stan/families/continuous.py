@@ -1,6 +1,6 @@
 """Stan's distributions of one real number."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -96,6 +96,26 @@ def _wiener(y: Any, gap: Any, delay: Any, start: Any, drift: Any, spread: Any = 
     return np.where(time > 0, series + tilt - 2 * np.log(gap) - np.log(variance) / 2, -np.inf)
 
 
+def _varying_wiener(y: Any, gap: Any, delay: Any, start: Any, drift: Any, *more: Any) -> Any:
+    """Averages over uniform starts and delays, if their ranges follow the drift's spread."""
+    if len(more) < 3:
+        return _wiener(y, gap, delay, start, drift, *more[:1])
+    given = np.broadcast_arrays(y, gap, delay, start, drift, *more[:3])
+    y, gap, delay, start, drift, spread, starts, delays = (x[..., None, None] for x in given)
+    (nodes, weights), reach = _gauss_legendre(), np.minimum(delays, y - delay)
+    # The squares crowd the nodes at the shortest times, where the density changes fastest.
+    delay, start = delay + reach * (1 - nodes**2), start + starts * (nodes[:, None] - 0.5)
+    shares = 2 * nodes * weights * weights[:, None] * np.where(delays > 0, reach / delays, 1)
+    densities = _wiener(y, gap, delay, start, drift, spread)
+    return special.logsumexp(densities, (-1, -2), shares)
+
+
+@cache
+def _gauss_legendre() -> tuple[Any, Any]:
+    nodes, weights = np.polynomial.legendre.leggauss(24)
+    return (nodes + 1) / 2, weights / 2
+
+
 _NORMAL = _standard(
     lambda z: -z * z / 2 - _LOG_ROOT_2PI,
     _mirrored(lambda z: special.log_ndtr(z)),
@@ -168,7 +188,7 @@ _VON_MISES = Univariate(
     is_valid=lambda m, k: k >= 0,
 )
 _WIENER = Univariate(
-    _wiener,
+    _varying_wiener,
     is_valid=lambda gap, delay, start, *_: all_positive(gap, start, 1 - start) & (delay >= 0),
 )
 _INVERSE_GAMMA = _inverted(_GAMMA)

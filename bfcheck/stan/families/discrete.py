@@ -102,6 +102,14 @@ _BETA_BINOMIAL = Univariate(
     lambda rng, n, a, b: rng.binomial(n.astype(int), rng.beta(a, b)),
     lambda n, a, b: all_positive(n + 1, a, b),
 )
+_BETA_NEGATIVE_BINOMIAL = Univariate(
+    _beta_negative_binomial, _summed_tails(_beta_negative_binomial), is_valid=all_positive
+)
+_YULE_SIMON = Univariate(
+    lambda y, a: np.log(a) + special.betaln(y, a + 1),
+    lambda y, a: from_survival(np.log(y) + special.betaln(y, a + 1)),
+    is_valid=all_positive,
+)
 _RANGE = Univariate(
     lambda y, a, b: -np.log(b - a + 1),
     lambda y, a, b: (np.log((y - a + 1) / (b - a + 1)), np.log((b - y) / (b - a + 1))),
@@ -132,8 +140,8 @@ DISCRETE: dict[str, Family] = {
     "neg_binomial_2": _count(_NEGATIVE_BINOMIAL),
     "neg_binomial_2_log": _count(_NEGATIVE_BINOMIAL.given(lambda x, k: (np.exp(x), k))),
     "neg_binomial": _count(_NEGATIVE_BINOMIAL.given(lambda a, b: (np.divide(a, b), a))),
-    "beta_neg_binomial": _count(Univariate(_beta_negative_binomial, is_valid=all_positive)),
-    "yule_simon": _count(lower=1),
+    "beta_neg_binomial": _count(_BETA_NEGATIVE_BINOMIAL),
+    "yule_simon": _count(_YULE_SIMON, lower=1),
     "categorical": _label(_categories(lambda *shares: list(map(np.log, shares)))),
     "categorical_logit": _label(_categories(_softmax_shares)),
     "ordered_logistic": _label(_ordered(lambda x: special.log_expit(x))),

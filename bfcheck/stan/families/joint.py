@@ -79,6 +79,26 @@ def _inverse_wishart(y: Floats, v: float, scale: Floats) -> float:
     return _wishart(_inverse(y), v, _inverse(scale)) - (len(y) + 1) * np.linalg.slogdet(y)[1]
 
 
+def _of_factors(base: Multivariate) -> Multivariate:
+    """The distribution of a covariance's Cholesky factor, given that of the scale."""
+
+    def log_density(y: Floats, v: float, scale: Floats) -> float:
+        jacobian = len(y) * np.log(2) + np.arange(len(y), 0, -1) @ np.log(np.diagonal(y))
+        return base.log_density(y @ y.T, v, scale @ scale.T) + jacobian
+
+    draw = base.given_last(lambda scale: scale @ scale.T).draw
+    return Multivariate(log_density, lambda *given: np.linalg.cholesky(draw(*given)), base.ranks)
+
+
+def _processes(y: Floats, factor: Floats, precisions: Floats) -> float:
+    rows = zip(y, precisions, strict=True)
+    return sum(_normal(row, 0 * row, factor / np.sqrt(each)) for row, each in rows)
+
+
+def _processes_draw(rng: Generator, like: Floats, factor: Floats, precisions: Floats) -> Floats:
+    return rng.normal(size=like.shape) @ np.tril(factor).T / np.sqrt(precisions)[:, None]
+
+
 def _lkj(factor: Floats, shape: float, *, of_factor: bool) -> float:
     later = np.arange(len(factor) - 1, 0, -1)
     half = shape + (later - 1) / 2
@@ -114,6 +134,13 @@ _DIRICHLET_MULTINOMIAL = Multivariate(
     lambda rng, like, a: _split_total(rng, like, rng.dirichlet(a)),
     (1, 1),
 )
+_PROCESSES_OF_FACTOR = Multivariate(_processes, _processes_draw, (2, 2, 1))
+_PROCESSES = Multivariate(
+    lambda y, kernel, w: _processes(y, np.linalg.cholesky(kernel), w),
+    lambda rng, like, kernel, w: _processes_draw(rng, like, np.linalg.cholesky(kernel), w),
+    (2, 2, 1),
+)
+_WISHART = Multivariate(_wishart, _wishart_draw, (2, 0, 2))
 _INVERSE_WISHART = Multivariate(
     _inverse_wishart,
     lambda rng, like, v, scale: _inverse(_wishart_draw(rng, like, v, _inverse(scale))),
@@ -141,18 +168,18 @@ JOINT: dict[str, Family] = {
     "multi_student_t": _elliptical(
         _STUDENT.given_last(np.linalg.cholesky), location=1, scale={2: 2}
     ),
-    "multi_gp": _joint(),
-    "multi_gp_cholesky": _joint(),
+    "multi_gp": _joint(_PROCESSES),
+    "multi_gp_cholesky": _joint(_PROCESSES_OF_FACTOR),
     "gaussian_dlm_obs": _joint(),
     "dirichlet": _joint(_DIRICHLET, lower=0, upper=1, types=("simplex",)),
     "multinomial": _counts(_MULTINOMIAL),
     "multinomial_logit": _counts(_MULTINOMIAL.given_last(lambda x: special.softmax(x))),
     "dirichlet_multinomial": _counts(_DIRICHLET_MULTINOMIAL),
-    "wishart": _covariance(Multivariate(_wishart, _wishart_draw, (2, 0, 2))),
+    "wishart": _covariance(_WISHART),
     "inv_wishart": _covariance(_INVERSE_WISHART),
     "lkj_cov": _covariance(),
-    "wishart_cholesky": _covariance_factor(),
-    "inv_wishart_cholesky": _covariance_factor(),
+    "wishart_cholesky": _covariance_factor(_of_factors(_WISHART)),
+    "inv_wishart_cholesky": _covariance_factor(_of_factors(_INVERSE_WISHART)),
     "lkj_corr_cholesky": _joint(_LKJ_FACTOR, types=("cholesky_factor_corr",)),
     "lkj_corr": _joint(_LKJ, types=("corr_matrix",)),
 }

@@ -1,9 +1,10 @@
 """Equivalent forms of the statements that the embedded engine cannot build, or gets wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
-from bfcheck.stan.factors.densities import density_at
+from bfcheck.stan.factors.densities import densities_in, density_at
 from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.language.calls import WITH_EFFECTS
 from bfcheck.stan.language.expressions import (
@@ -19,7 +20,8 @@ from bfcheck.stan.language.expressions import (
     walk,
 )
 from bfcheck.stan.language.program import Edit, Program
-from bfcheck.stan.language.syntax import Assignment, Syntax, Tilde
+from bfcheck.stan.language.sizes import evaluate
+from bfcheck.stan.language.syntax import Assignment, Syntax, Tilde, flatten
 from bfcheck.stan.rewrites.editing import unused_name
 from bfcheck.stan.rewrites.truncation import refuse_repeated_effects, written_out
 
@@ -131,9 +133,23 @@ def skipping_empty_densities(program: Program) -> Program:
     return program.edited(edits)
 
 
+def may_skip_a_density(program: Program, data: Mapping[str, Any]) -> bool:
+    """Whether a loop around one of Stan's densities may have no pass."""
+    for loop in program.syntax.all_statements():
+        passes = loop.expressions[0] if loop.keyword == "for" else None
+        if isinstance(passes, Range) and any(x.built_in for x in densities_in(*flatten(loop.body))):
+            first, last = (evaluate(each, data) for each in passes.operands)
+            if first is None or last is None or last < first:
+                return True
+    return False
+
+
 @lru_cache(maxsize=64)
 def skipping_empty_loops(program: Program) -> Program:
-    """Enters a loop only if it has a pass. The engine may turn one into the density of a slice."""
+    """Enters a loop only if it has a pass.
+
+    The engine may turn one into the density of a slice, which checks its arguments even if empty.
+    """
     edits = []
     for loop in program.syntax.all_statements():
         passes = loop.expressions[0] if loop.keyword == "for" else None

@@ -9,7 +9,7 @@ from bfcheck.base.work import spend
 from bfcheck.stan.families.family import Family, Multivariate
 from bfcheck.stan.families.table import FAMILIES
 from bfcheck.stan.tracing.containers import Matrix, Vector, as_kind, flat, is_symbolic, settled
-from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, ScalarDensity, Tail
+from bfcheck.stan.tracing.distributions import DISTRIBUTIONS, FROM_MINUS_PI, ScalarDensity, Tail
 from bfcheck.stan.tracing.graph import GraphNode, Untraceable, apply, nodes_among, total
 from bfcheck.stan.tracing.multivariate import Joint
 from bfcheck.stan.tracing.operators import operated
@@ -35,9 +35,10 @@ def call_distribution(name: str, suffix: str, variate: Any, arguments: list[Any]
         return NotImplemented
     function: ScalarDensity | Tail = DISTRIBUTIONS[name]
     if suffix.endswith("cdf"):
-        if not DISTRIBUTIONS[name].tails:
+        distribution = FROM_MINUS_PI if name == "von_mises" else DISTRIBUTIONS[name]
+        if not distribution.tails:
             return NotImplemented
-        function = Tail(DISTRIBUTIONS[name], int(suffix == "lccdf"))
+        function = Tail(distribution, int(suffix == "lccdf"))
     found = _summed(function, [variate, *columns])
     return apply(np.exp, found) if suffix == "cdf" else found
 

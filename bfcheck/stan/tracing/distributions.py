@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bfcheck.stan.families.family import Family, Univariate
+from bfcheck.stan.families.numerics import from_survival
 from bfcheck.stan.families.table import FAMILIES
 
 
@@ -46,3 +47,15 @@ DISTRIBUTIONS = {
     for name, family in FAMILIES.items()
     if isinstance(family.formulas, Univariate)
 }
+
+
+def _von_mises_tails(y: Any, m: Any, k: Any) -> tuple[Any, Any]:
+    from scipy.stats import vonmises  # Slow to import.
+
+    return from_survival(np.log(vonmises.cdf(np.pi - m, k) - vonmises.cdf(y - m, k)))
+
+
+FROM_MINUS_PI = ScalarDensity(
+    FAMILIES["von_mises"], Univariate(DISTRIBUTIONS["von_mises"], _von_mises_tails)
+)
+"""Stan's CDFs of an angle. They are not the family's, whose values may lie on any turn."""

@@ -139,14 +139,16 @@ class Evaluator(ABC):
         passed = node.operands[0] if node.operands else None
         if isinstance(passed, tree.Name) and not passed.variable:
             arguments = list(map(self.evaluate, node.operands[1:]))
-            found = call_solver(node.label, partial(self.call, passed.label), arguments)
-            return _supported(node.label, found)
+            return self.solve(node.label, partial(self.call, passed.label), arguments)
         arguments = list(map(self.evaluate, node.operands))
         if node.label in ("divide", "elt_divide") and all(
             map(_is_integer, arguments, node.operands)
         ):
             return operated("%/%", *arguments)
         return self.call(node.label, *arguments, written=node.operands)
+
+    def solve(self, name: str, function: Callable[..., Any], arguments: list[Any]) -> Any:
+        return _supported(name, call_solver(name, function, arguments))
 
     def call(self, name: str, *arguments: Any, written: Sequence[Expression] = ()) -> Any:
         """`written` are the arguments' expressions, whose types pick among overloads."""

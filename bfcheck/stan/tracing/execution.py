@@ -121,8 +121,10 @@ class Interpreter(Evaluator):
             self._declare(statement)
         elif isinstance(statement, Tilde):
             self._sample(statement)
-        elif keyword in ("target", "jacobian"):
+        elif keyword == "target":
             self._add(self.evaluate(statement.expressions[0]), statement)
+        elif keyword == "jacobian":
+            self.add_jacobian(self.evaluate(statement.expressions[0]), statement)
         elif keyword in ("for", "while"):
             self._loop(statement)
         elif keyword == "if":
@@ -152,6 +154,9 @@ class Interpreter(Evaluator):
             return self.evaluate(expression)
         finally:
             self._frame.live = before
+
+    def add_jacobian(self, value: Any, statement: Statement) -> None:
+        self._add(value, statement)
 
     def _add(self, value: Any, statement: Statement) -> None:
         value = add_up(value) if isinstance(value, np.ndarray) else value

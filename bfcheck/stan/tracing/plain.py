@@ -35,7 +35,7 @@ _TRANSFORMS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
 }
 """For the `_constrain` and `_jacobian` functions, the value and the log of its slope."""
 _WIENER_ARGUMENTS = 5
-"""With more than these, the variate included, Stan's density is less precise."""
+"""Those of the plain diffusion model, the variate included."""
 
 
 class _Random(Untraceable):
@@ -92,8 +92,9 @@ class PlainTracer(Interpreter):
         stem, _, suffix = name.rpartition("_")
         if suffix == "rng":
             raise _Random(f"`{name}` is random")
-        if stem == "wiener" and len(arguments) > _WIENER_ARGUMENTS:
-            self.inexact.add(stem)
+        is_integral = stem == "wiener" and len(arguments) > _WIENER_ARGUMENTS
+        if is_integral or (stem == "beta_neg_binomial" and suffix.endswith("cdf")):
+            self.inexact.add(name)  # Stan ends its integral or its series early.
         try:
             return super().call(name, *arguments, written=written)
         except Untraceable:

@@ -52,7 +52,7 @@ class Tracer:
             for name, other in complements.items():
                 total = converted(data[name] + data[other], "int")
                 start.values[declared[name]] = operated("-", total, start.values[declared[other]])
-            _run_as_far_as_needed(start, "transformed data")
+            run_as_far_as_needed(start, "transformed data")
             for name, each in program.syntax.declared("parameters").items():
                 if name in names:
                     self._leave_unknown(each, np.full(self._shape(each), np.nan))
@@ -96,7 +96,7 @@ class Tracer:
                 elif name in self._held:
                     mixed = np.where(self._held[name], parameters[name], self.unknowns[name])
                     run.values[each] = converted(mixed, each.type.base)
-            _run_as_far_as_needed(run, "transformed parameters")
+            run_as_far_as_needed(run, "transformed parameters")
             run.run(syntax.statements("model"))
         transformed = {
             name: np.asarray(value) if np.ndim(value) else value
@@ -114,7 +114,7 @@ class Tracer:
             return trace.constant + sum(x.weight * value_of(x.node, known) for x in trace.terms)
 
 
-def _run_as_far_as_needed(run: Interpreter, block: str) -> None:
+def run_as_far_as_needed(run: Interpreter, block: str) -> None:
     """Passes over a statement that cannot be followed. Only reading what it sets is an error."""
     for statement in run.syntax.statements(block):
         try:

@@ -58,7 +58,7 @@ def pooled_draws(model, name, parameters=VALUES):
         ),
         ("for (n in 1:N) y[n] ~ normal(mu + y[N + 1 - n], sigma);", "depend on each other"),
         ("k ~ poisson(sigma); for (j in 1:k[1]) mu ~ normal(j, 1);", "outcome|loop"),
-        ("y ~ normal(log_falling_factorial(9, mu) + trigamma(sigma), 1);", "`trigamma`"),
+        ("y ~ normal(mu + eigenvectors_sym([[sigma]])[1, 1], 1);", "`eigenvectors_sym`"),
     ],
 )
 def test_what_cannot_be_derived_is_refused_at_its_line(likelihood, why):

@@ -69,6 +69,7 @@ EXPRESSIONS = [f"{name}({given})" for given, names in CALLS.items() for name in 
     "X' * v", "S \\ v", "r / S", "X[k, 2]", "S[k[1:2], k]", "vs[:, 2]", "vs[2, k]", "X[2]",
     "S[2:, :2]", "-7 %/% n", "-7 % n", "(n > 2) + (p < 1)", "-a ^ 2", "n ^ -1", "[r, v']",
     "{v, s}[2]", "p > 0 && !n ? 1 : a", "v .^ a", "v[k[2]]", "S[k[1], k[3]]",
+    "hmm_marginal(S, rep_matrix(s', 3) * 0.5 + 0.5 * identity_matrix(3), s)",
 ]  # fmt: skip
 ARGUMENTS = {
     "a, p": "normal lognormal logistic loglogistic cauchy double_exponential gumbel gamma "
@@ -76,7 +77,8 @@ ARGUMENTS = {
     "neg_binomial_2_log",
     "p, a": "beta_proportion pareto uniform",
     "p, a, p": "student_t skew_double_exponential skew_normal exp_mod_normal pareto_type_2",
-    "a": "exponential chi_square inv_chi_square rayleigh poisson poisson_log bernoulli_logit",
+    "a": "exponential chi_square inv_chi_square rayleigh poisson poisson_log bernoulli_logit "
+    "yule_simon",
     "p": "bernoulli",
     "n, p": "binomial binomial_logit",
     "n, a, p": "beta_binomial",
@@ -96,6 +98,12 @@ JOINT = [
     "dirichlet_lpdf(s | v)",
     *(f"{x}_lpmf(k | s)" for x in ("multinomial", "multinomial_logit", "dirichlet_multinomial")),
     *(f"{x}_lpdf(S | 5, S * S)" for x in ("wishart", "inv_wishart")),
+    *(
+        f"{x}_cholesky_lpdf(cholesky_decompose(S) | 5, cholesky_decompose(S * S))"
+        for x in ("wishart", "inv_wishart")
+    ),
+    "multi_gp_lpdf(X' | S, v[:2])",
+    "multi_gp_cholesky_lpdf(X' | cholesky_decompose(S), v[:2])",
     "lkj_corr_lpdf(S | a)",
     "lkj_corr_cholesky_lpdf(cholesky_decompose(S) | a)",
     "std_normal_lpdf(v)",

@@ -117,6 +117,7 @@ REFUSALS = {
 
 OTHER_NUMBERS = {
     "`scale_matrix_exp_multiply` with a negative scale": r"scale_matrix_exp_multiply\(r1,",
+    "`trigamma`": r"trigamma\(",
     "A range that starts after the end": r"w1v\[4:\]|own\(x\[2:\]\)",
     "Some mistakes that stop CmdStan": (
         r"; z = (w2y|w2t|\{w2, w3\});|cov\(r1s, p2, -p3\)|z\[3 \+ \(p1 > 0\)\] = 1|log_mix\(h1v"
