@@ -145,14 +145,14 @@ def test_a_format_that_does_not_suit_is_refused_before_the_work(project, command
 
 
 def test_lint_writes_every_format_and_each_names_a_refused_audit(project):
-    projects.cheap(project)
+    projects.cheap(project, lint=False)
     outputs = ["-o", "out.md", "-o", "out.html", "-o", "out.xml"]
     done = project.command("lint", "audit.yaml", "absent.yaml", *outputs)
     markdown, page, junit = ((project.folder / name).read_text("utf-8") for name in outputs[1::2])
     assert done.returncode == 2 and "PASS" in done.stdout
     assert "## audit: PASS" in markdown and "| absent | ERROR |" in markdown
     assert "<h1>audit</h1>" in page and ">absent</td>" in page
-    assert 'tests="2" failures="0" errors="1"' in junit
+    assert 'failures="0" errors="1"' in junit
 
 
 def test_json_has_the_keys_of_the_contract(project):

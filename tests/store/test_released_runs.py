@@ -73,7 +73,8 @@ def test_a_folder_without_a_run_gives_its_analyses(released):
 
 def test_an_analysis_may_be_renamed_out_of_date_missing_or_too_new(released):
     shutil.copy(released.folder / SENSITIVITY, released.folder / "mine.json")
-    assert released.result("report", "mine.json")["notes"] == []
+    (note,) = released.result("report", "mine.json")["notes"]
+    assert note.startswith("No premise was established: bfcheck 0.1.8")
     released.edit("effect.stan", "b | 0, 1", "b | 0, 2")
     assert "Out of date: effect.stan" in released.result("report", "mine.json")["notes"][-1]
     assert "no such stored analysis" in released.refusal("report", "design-0-0.json")

@@ -149,7 +149,8 @@ def test_a_constant_that_all_models_lack_is_said(project):
     result = project.bf()
     assert not result.warnings
     advice = "each log evidence is off by it. Mend it in every model or in none."
-    assert any(advice in note for note in result.notes)
+    assert all(each.status == "established" for each in result.premises)
+    assert any(advice in each.message for each in project.lint().findings)
 
 
 def test_a_random_walk_with_no_level_has_no_bayes_factor(project):
@@ -184,7 +185,7 @@ def test_data_that_every_model_ignores_show_in_bf_and_in_the_verdict(project):
         project.edit(file, "int N;", "int N; int J;")
         project.edit(file, "(y |", "(y[1:J] |")
     result = project.run()
-    assert result.verdict == "pass"
+    assert result.verdict == "inconclusive"
     assert "use 4 of the 40 observations" in result.summary[-1]
     assert "use 4 of the 40" in project.bf(data={"y": np.linspace(-1, 2, 40)}).warnings[0]
 
