@@ -4,8 +4,10 @@ import pytest
 
 from bfcheck.linting.premises import prior
 from bfcheck.linting.premises.grounds import NotShown
+from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.records.premise import Premise, reasons_against, worst_of
 from bfcheck.store import runs
+from bfcheck.workflows.audit import stages
 from tests import projects
 from tests.helpers import DATA
 
@@ -153,3 +155,17 @@ def test_beside_a_simulator_real_data_are_measured_but_no_placeholder(
     project.lint()
     model, comparison = seen[0]
     assert comparison.is_observed == is_observed == (list(model.data["y"]) == y)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("unknown_prior")
+def test_where_no_simulator_can_be_derived_the_premises_are_still_said(project, monkeypatch):
+    def refuse(workers):
+        raise Underivable("nothing can be drawn", "h1.stan", 1, "Write a simulator.")
+
+    monkeypatch.setattr(stages, "prepare", refuse)
+    projects.mean_test(project, constants="full")
+    refusal = project.refusal("run", "audit.yaml")
+    assert "Write a simulator." in refusal and refusal.rstrip().endswith(OFFER)
+    projects.mean_test(project, **HALF, constants="full")
+    assert prior_of_h1(project.result("run", "audit.yaml", code=1)) == "violated"

@@ -27,6 +27,8 @@ def _ending(
         outcome = (
             "The checks gave warnings, which this report lists, so the result cannot be trusted."
         )
+    elif having("assumed", result.premises):
+        outcome = "No other check put the result in doubt."
     elif source.estimator in ("function", "command"):
         return [software(source)]
     elif result.notes:
