@@ -10,6 +10,7 @@ from bfcheck.base.text import counted, listed
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import are_close
 from bfcheck.records.lint import Finding
+from bfcheck.stan.brms.code import special_features
 from bfcheck.stan.brms.default_priors import OutcomePrior, outcome_priors
 from bfcheck.stan.brms.info import RESPONSE, BrmsInfo, r_string
 from bfcheck.stan.language.expressions import unparse
@@ -148,6 +149,13 @@ def same_response(models: Sequence[LintedModel], *, is_logged: bool) -> str:
     """Returns the fix for brms models that explain different observations."""
     if any(each.data.get("prior_only") for each in models):
         return "Set `prior_only` to 0 in the data."
+    noisy = [each for each in models if each.brms and "`me()`" in special_features(each.program)]
+    if noisy and (others := [each.name for each in models if each not in noisy]):
+        return (
+            f"With `me()`, {noisy[0].name} explains the measured predictor as well as the "
+            f"response. Keep the same `me()` term in {listed(others)}, and fix its coefficient at "
+            "0 there, as with `prior(constant(0), class = b, coef = ...)`."
+        )
     sides = {x.name: x.brms.formula.partition("~")[0].strip() for x in models if x.brms}
     fix = "Give every model the same rows, and the same left side of its formula."
     if all(sides.values()) and len(set(sides.values())) > 1:

@@ -11,12 +11,9 @@ from bfcheck.linting.measured.engine import EngineMeasurement
 from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.records.lint import Finding, Severity
-from bfcheck.stan.brms.code import coefficient_key
+from bfcheck.stan.brms.code import meaning_of
 from bfcheck.stan.brms.info import BrmsInfo
-from bfcheck.stan.factors.densities import is_built_in
 from bfcheck.stan.factors.factorisation import Factorisation
-from bfcheck.stan.language.coordinates import element_of
-from bfcheck.stan.language.expressions import unparse
 from bfcheck.stan.language.program import Place, Program
 
 
@@ -64,16 +61,7 @@ class LintedModel:
     brms: BrmsInfo | None = None
 
     def meaning_of(self, coordinate: str) -> str:
-        """Returns a key that is equal for the same parameter of another model.
-
-        brms numbers the coefficients by their place in each model's formula.
-        """
-        element = element_of(coordinate)
-        if not self.brms:
-            return element
-        return coefficient_key(
-            self.program, coordinate, self.data, self.brms.labels.get(element, "")
-        )
+        return meaning_of(coordinate, self.program, self.data, self.brms)
 
     @cached_property
     def improper(self) -> dict[str, str]:
@@ -89,22 +77,6 @@ class LintedModel:
         factors = self.factorisation.likelihood.factors
         stating = [each for each in factors if each.variates] or factors
         return stating[0].place if stating else self.model_block
-
-    @property
-    def unusual_priors(self) -> set[str]:
-        """The prior's terms that are not one of Stan's densities of parameters as they stand."""
-        factorisation = self.factorisation
-        return {
-            unparse(factor.node)
-            for factor in factorisation.having("prior")
-            if factor.inputs & factorisation.flow.parameters.keys()
-            if not all(is_built_in(each.family) for each in factor.densities)
-            or not factor.densities
-            or not all(
-                each.is_cumulative or factorisation.variates.is_copy(each.variate)
-                for each in factor.densities
-            )
-        }
 
     @property
     def has_certain_prior(self) -> bool:

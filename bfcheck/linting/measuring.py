@@ -119,10 +119,9 @@ def _measured(
     engines, likelihoods = steps.engines(shared_data, fitted), steps.likelihoods(shared_data)
     guesses = [each.guess for each in likelihoods]
     priors = (
-        steps.priors(own_data, guesses, fitted, seed)
-        if measures_priors
-        else [_NOT_ASKED] * len(models)
+        steps.priors(own_data, guesses, seed) if measures_priors else [_NOT_ASKED] * len(models)
     )
+    priors = steps.with_roles(priors, shared_data, guesses, fitted[0])
     dropped = [each.dropped for own in probes for each in own]
     dropped = [each for each in dropped if each and None not in each]
     return [

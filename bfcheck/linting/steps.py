@@ -15,6 +15,7 @@ from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements.engine_agreement import measure_engine
 from bfcheck.linting.measurements.likelihood_mass import add_traced_mass, add_untraced_mass
 from bfcheck.linting.measurements.prior_mass import measure_prior
+from bfcheck.linting.measurements.roles import Side, same_roles
 from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
 from bfcheck.models.derived.points import posterior_points
 from bfcheck.models.stan import StanModel
@@ -100,11 +101,9 @@ class Steps:
             found[at] = each
         return [each.without_unproved_guess() for each in found]
 
-    def priors(
-        self, data: list[Data], guesses: list[Role], fitted: list[list[Data]], seed: int
-    ) -> list[PriorMeasurement]:
+    def priors(self, data: list[Data], guesses: list[Role], seed: int) -> list[PriorMeasurement]:
         tasks = {
-            at: (model, guesses[at], data[at], fitted[at], fit_seed(seed, given.name, "prior"))
+            at: (model, guesses[at], data[at], fit_seed(seed, given.name, "prior"))
             for at, (model, given) in enumerate(zip(self._models, self._given, strict=True))
         }
         found = []
@@ -116,6 +115,24 @@ class Steps:
                 each = PriorMeasurement(was_separated=False, obstacle=f"{_why(each)}.")
             found.append(each)
         return found
+
+    def with_roles(
+        self,
+        priors: list[PriorMeasurement],
+        data: list[Data],
+        guesses: list[Role],
+        fitted: list[Data],
+    ) -> list[PriorMeasurement]:
+        """Adds which improper parameters act as in the first model, whose draws are `fitted`."""
+        sides = list(map(Side, self._models, guesses, data, priors))
+        tasks = {
+            at: (sides[0], each, fitted)
+            for at, each in enumerate(sides)
+            if at and each.prior.improper and priors[0].improper
+        }
+        found = self._run("priors", same_roles, tasks)
+        shown = {at: each for at, each in found.items() if not isinstance(each, Exception)}
+        return [replace(x, same_role=shown.get(at, frozenset())) for at, x in enumerate(priors)]
 
     def _run(
         self, subject: str, function: Callable[..., Result], tasks: dict[int, tuple[Any, ...]]

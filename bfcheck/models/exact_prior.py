@@ -3,10 +3,12 @@
 An order, a `reject` or a constraint on a transformed parameter is met by drawing again.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,20 +24,43 @@ from bfcheck.stan.language.program import Program
 from bfcheck.stan.tracing.densities import call_distribution
 from bfcheck.stan.tracing.distributions import DISTRIBUTIONS
 from bfcheck.stan.tracing.execution import Rejected, TracedTerm
-from bfcheck.stan.tracing.graph import GraphNode, Untraceable, guarded, nodes_among, summands
+from bfcheck.stan.tracing.graph import (
+    GraphNode,
+    Unknown,
+    Untraceable,
+    guarded,
+    new_nodes,
+    nodes_among,
+    summands,
+)
 from bfcheck.stan.tracing.multivariate import Joint
+from bfcheck.stan.tracing.operators import COMPARISONS
 from bfcheck.stan.tracing.tracer import Tracer
 
 _LITERAL = Settings(is_literal=True)
 _TRIALS, _CONFIRMED, _ATTEMPTS = 20, 4, 200
 _MOST_REDRAWS = 5000
 _TOLERANCE = 1e-4
+_EQUALITIES = (COMPARISONS["=="], COMPARISONS["!="])
 
 
-class _ExactPrior:
-    """`prior` is a program with no likelihood. Its draws are exact only if `is_exact`."""
+class WeightedDraw(NamedTuple):
+    sample: Sample
+    log_weight: float
+    """The log of the engine's density over that with which it was drawn."""
 
-    def __init__(self, prior: Program, data: Data, bind: Callable[[], BoundModel]) -> None:
+
+class TracedPrior:
+    """`prior` is a program with no likelihood. Its draws are exact only if `is_exact`.
+
+    With `for_mass`, a rejection that reads one value is integrated with that value's density.
+    """
+
+    def __init__(
+        self, prior: Program, data: Data, bind: Callable[[], BoundModel], *, for_mass: bool = False
+    ) -> None:
+        self.passed_over = 0
+        """The number of draws that a computer could not hold."""
         self._bound = cache(bind)
         self._declared = declared = prior.syntax.declared("parameters")
         self._ordered = [name for name, each in declared.items() if each.base.endswith("ordered")]
@@ -46,11 +71,17 @@ class _ExactPrior:
             each.lower = 0.0
         trace = self._tracer.trace({})
         kept = [term for term in trace.terms if not _is_rejection(term.node)]
-        self._trace = trace._replace(terms=kept + self._implicit_terms(kept))
+        implicit = self._implicit_terms(kept)
+        if for_mass:
+            kept = [x for x in trace.terms if not _is_rejection(x.node) or _reads_one(x.node)]
+        self._trace = trace._replace(terms=kept + implicit)
         restrictions = restricting_variables(Flow(prior.syntax))
-        self._is_restricted = (
-            bool(self._ordered) or len(kept) < len(trace.terms) or any(restrictions)
-        )
+        self._is_cut = len(kept) < len(trace.terms) or any(restrictions)
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether the program may reject a draw."""
+        return self._is_cut or self._exchangeable != self._ordered
 
     def _implicit_terms(self, terms: list[TracedTerm]) -> list[TracedTerm]:
         """Returns a uniform density for each parameter that has no other."""
@@ -72,7 +103,7 @@ class _ExactPrior:
     def draw(self, rng: np.random.Generator) -> Data:
         for _ in range(_MOST_REDRAWS):
             values = self._in_order(draw(self._tracer, self._trace, rng, _LITERAL).values)
-            if not self._is_restricted or np.isfinite(self._in_stan(values)):
+            if not self.is_restricted or np.isfinite(self._in_stan(values)):
                 return values
         raise Impossible("hardly any draw meets the program's constraints")
 
@@ -106,6 +137,7 @@ class _ExactPrior:
             except Impossible as problem:
                 if problem.cause != Failure.OVERFLOW:
                     raise
+                self.passed_over += 1
         raise Impossible(Failure.OVERFLOW)
 
     def _respects_types(self, block: Block) -> bool:
@@ -117,6 +149,28 @@ class _ExactPrior:
         elements = sorted(block.unknowns, key=lambda each: each.index)
         is_whole = list(node.arguments[: density.size]) == elements
         return is_whole and all(each.base == density.family.base for each in declared)
+
+    def weighted_draws(self, rng: np.random.Generator) -> Iterator[WeightedDraw]:
+        """Yields draws whose mean weight is the mass of the engine's density."""
+        nodes = new_nodes([term.node for term in self._trace.terms], set())
+        if any(getattr(each, "function", None) in _EQUALITIES for each in nodes):
+            raise Untraceable("a single value of a parameter has no probability in Stan")
+        sorted_ = (self._tracer.unknowns[name].shape for name in self._exchangeable)
+        orders = sum(math.prod(shape[:-1]) * math.lgamma(shape[-1] + 1) for shape in sorted_)
+        failures = 0
+        while failures < _ATTEMPTS:
+            sample = self._trial(rng)
+            if not all(map(self._respects_types, sample.blocks)):
+                raise Untraceable("its draws lack the type that is declared")
+            values = self._in_order(sample.values)
+            gap = self._in_stan(values) - self._density(values)
+            if np.isfinite(gap) or (self.is_restricted and gap < 0):
+                failures = 0
+                yield WeightedDraw(sample, sample.log_mass + gap - orders)
+            else:
+                failures += 1
+                self.passed_over += 1
+        raise Impossible(Failure.OVERFLOW)
 
     def is_exact(self) -> bool:
         """Tries some draws. Their mass must not vary, and Stan must agree on their density."""
@@ -144,9 +198,13 @@ def _is_rejection(node: GraphNode) -> bool:
     return is_guarded and not nodes_among(node.arguments[1:]) and node.arguments[1] == -np.inf
 
 
+def _reads_one(node: GraphNode) -> bool:
+    return sum(isinstance(each, Unknown) for each in new_nodes([node], set())) == 1
+
+
 def exact_draws(prior: Program, data: Data, bind: Callable[[], BoundModel]) -> ExactDraw | None:
     """`bind` gives the same program on an engine. A draw may raise `Impossible`."""
     with suppress(Untraceable, Rejected, Impossible):
-        if (found := _ExactPrior(prior, data, bind)).is_exact():
+        if (found := TracedPrior(prior, data, bind)).is_exact():
             return found.draw
     return None

@@ -15,6 +15,10 @@ class PriorMeasurement:
     """The shape of the prior by coordinate, such as `b.2`. With any, `mass` is only relative."""
     combinations: dict[str, list[str]] = field(default_factory=dict)
     """Those of `improper` that are flat only when they move with these other coordinates."""
+    drifts: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    """How the log mass changes where an improper parameter is smaller, and where it is larger."""
+    same_role: frozenset[str] = frozenset()
+    """Those of `improper` that were shown to act on the outcome as in the first model."""
     cut_by_outcome: list[str] = field(default_factory=list)
     """The parameters with a bound that depends on the outcome and excludes possible values."""
     idle_scales: frozenset[str] = frozenset()
@@ -24,5 +28,3 @@ class PriorMeasurement:
     obstacle: str | None = None
     """Why there is no mass."""
     place: Place | None = None
-    did_not_settle: bool = False
-    """The sampler failed on it or took too long, as it does on an improper prior."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Floats
 from bfcheck.linting.measurements.points import Bind, finite_point
+from bfcheck.linting.outcome_summaries import outcome_summaries
 from bfcheck.models.stan import GIVE_PRIOR_ONLY, StanModel
 from bfcheck.stan.engines.sampling import BoundModel
 from bfcheck.stan.factors.factor import Doubt
@@ -40,10 +41,12 @@ def without_outcome_bounds(
     edits, cut = [], []
     in_likelihood = {name for each in factorisation.having("likelihood") for name in each.inputs}
     without_prior = [each.replaced("0.0") for each in factorisation.having("prior")]
+    summaries = outcome_summaries(flow, factorisation.outcomes, data)
+    from_outcome = factorisation.outcomes | {x for x, each in summaries.items() if each.is_certain}
     starts = [each.start for each in flow.parameters.values()]
     for name, each in flow.parameters.items():
         bounds = {side: unparse(limit) for side, limit in each.bounds.items()}
-        sides = [side for side in bounds if flow.inputs(each.bounds[side]) & factorisation.outcomes]
+        sides = [side for side in bounds if flow.inputs(each.bounds[side]) & from_outcome]
         if not sides or name not in in_likelihood or starts.count(each.start) > 1:
             continue
         beyond = (_declared(each, {_OTHER_SIDE[side]: bounds[side]}) for side in sides)

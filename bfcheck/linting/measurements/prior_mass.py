@@ -1,13 +1,15 @@
 """Measures one model's prior: which parameters it leaves improper, and its total mass."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from bfcheck.base.arrays import Data
+from bfcheck.base.arrays import Data, Floats
 from bfcheck.base.errors import FitError
+from bfcheck.base.work import OutOfWork, spend
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitJob
@@ -15,6 +17,7 @@ from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements.flat_combinations import flat_combinations
 from bfcheck.linting.measurements.isolating import idle_scales, isolated, without_outcome_bounds
 from bfcheck.linting.measurements.points import Bind, finite_point, random_points
+from bfcheck.linting.measurements.traced_prior import traced_mass
 from bfcheck.models.base import Model
 from bfcheck.models.problem import Problem
 from bfcheck.models.stan import StanModel
@@ -22,9 +25,12 @@ from bfcheck.records.evidence import Evidence
 from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings
 from bfcheck.stan.factors.factor import Role
 from bfcheck.stan.factors.factorisation import Factorisation
-from bfcheck.stan.factors.support import unbounded_scales
-from bfcheck.stan.factors.tails import probe_tails
+from bfcheck.stan.factors.pieces import may_have_pieces
+from bfcheck.stan.factors.support import restricted_parameters, unbounded_scales
+from bfcheck.stan.factors.tails import Tails, probe_tails, shape_of_tail
+from bfcheck.stan.language.coordinates import parameter_of
 from bfcheck.stan.language.program import Program
+from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.rewrites.anchoring import anchored
 from bfcheck.stan.rewrites.centring import non_centred
 from bfcheck.stan.rewrites.editing import bounded_at_zero
@@ -34,28 +40,15 @@ from bfcheck.stan.rewrites.pruning import pruned
 _SETTINGS = SamplerSettings(chains=4, warmup=300, draws=1500, adapt_delta=0.85)
 _TARGET_MCSE = 0.005
 _MOST_VALUES = 2_000_000
+_VALUES_PER_WORK = 10
 _LARGEST_MCSE = 0.05
 _LARGEST_RHAT = 1.02
+_SHIFT = 2
+"""How far an anchor is moved each way, to see whether the mass of the rest varies."""
 
-Sampleable = tuple[Program, Data]
 
-
-def measure_prior(
-    model: StanModel, guess: Role, data: Data, fitted: Sequence[Data], seed: int
-) -> PriorMeasurement:
-    """`fitted` are draws from the posterior."""
+def measure_prior(model: StanModel, guess: Role, data: Data, seed: int) -> PriorMeasurement:
     model = model.on_quickest_engine(data)
-    found, prior = _inspected(model, guess, data)
-    return _sampled(model, found, prior, seed) if prior else found
-
-
-def _inspected(
-    model: StanModel, guess: Role, data: Data
-) -> tuple[PriorMeasurement, Sampleable | None]:
-    """Returns what shows without sampling, and a program with the prior's mass if there is one."""
-
-    def bind(program: Program, data: Data) -> BoundModel:
-        return model.rewritten(program).with_all_constants().bind(data, 1)
 
     def bind_briefly(program: Program, data: Data) -> BoundModel:
         """Spares CmdStan the programs that are evaluated at a few points only."""
@@ -64,36 +57,128 @@ def _inspected(
     factorisation = model.factorisation.guessing(guess)
     factorisation, cut = without_outcome_bounds(bind_briefly, factorisation, data)
     idle = idle_scales(bind_briefly, factorisation, data)
-    prior, data, doubt = isolated(bind_briefly, model, factorisation, data)
+    program, data, doubt = isolated(bind_briefly, model, factorisation, data)
     # A scale must stay positive once its likelihood is out.
-    prior = pruned(bounded_at_zero(prior, set(unbounded_scales(factorisation)) - idle))
-    program = non_centred(_with_standard_leaves(bind_briefly, factorisation.of(prior), data))
-    bound = bind(program, data)
-    if (point := finite_point(bound)) is None:
-        why = "its density is zero wherever bfcheck looked."
-        return PriorMeasurement(was_separated=False, obstacle=why), None
-    coordinates = bound.coordinates()
-    tails = probe_tails(factorisation.of(program), coordinates, bound.log_density, point)
-    combinations = {
-        coordinates[first]: [coordinates[at] for at in moved]
-        for first, moved in flat_combinations(bound, point, tails.unbounded).items()
-    }
-    improper = tails.improper | dict.fromkeys(combinations, "flat")
-    found = partial(
-        PriorMeasurement,
-        improper=improper,
-        combinations=combinations,
-        cut_by_outcome=cut,
-        idle_scales=idle,
-    )
+    program = pruned(bounded_at_zero(program, set(unbounded_scales(factorisation)) - idle))
+    program = _with_standard_leaves(bind_briefly, factorisation.of(program), data)
+    prior = _Prior(model, factorisation.of(program), data, seed)
+    found = PriorMeasurement(cut_by_outcome=cut, idle_scales=idle, was_separated=not doubt)
+    if prior.point is not None:
+        found = replace(found, improper=prior.tails.improper)
     if doubt:
-        return found(was_separated=False, obstacle=f"{doubt.why}.", place=doubt.place), None
-    if tails.too_vague:
-        why = f"`{tails.too_vague[0]}` has prior mass beyond the range of floating point."
-        return found(obstacle=why), None
-    if (proper := anchored(program, improper, coordinates)) is None:
-        return found(obstacle="part of it is improper."), None
-    return found(), (proper, data)
+        found = prior.with_flat_combinations(found)
+        return replace(found, obstacle=f"{doubt.why}.", place=doubt.place)
+    try:
+        found = replace(found, improper=found.improper | prior.improper_scales(found.improper))
+        # The tracer draws every parameter, which it cannot do if some combination is flat.
+        if not prior.traced(found.improper):
+            found = prior.with_flat_combinations(found)
+        mass = prior.mass(found.improper)
+        return replace(found, mass=mass, drifts=prior.drifts(found.improper, mass))
+    except (FitError, OutOfWork) as error:
+        return replace(found, obstacle=f"{error}.")
+
+
+@dataclass
+class _Prior:
+    """A program with no likelihood. Its `improper` coordinates get anchors, which can `move`."""
+
+    model: StanModel
+    factorisation: Factorisation
+    data: Data
+    seed: int
+
+    def __post_init__(self) -> None:
+        self._program = non_centred(self.factorisation.program)
+        self._bound = self.model.rewritten(self._program).with_all_constants().bind(self.data, 1)
+        self._coordinates = self._bound.coordinates()
+        self._has_pieces = may_have_pieces(self.factorisation)
+        self._traced: dict[Program, Evidence | None] = {}
+        self.point: Floats | None = finite_point(self._bound)
+
+    @cached_property
+    def tails(self) -> Tails:
+        if self.point is None:
+            raise FitError("its density is zero wherever bfcheck looked")
+        factorisation = self.factorisation.of(self._program)
+        return probe_tails(factorisation, self._coordinates, self._bound.log_density, self.point)
+
+    def with_flat_combinations(self, found: PriorMeasurement) -> PriorMeasurement:
+        if self.point is None:
+            return found
+        names, flat = (
+            self._coordinates,
+            flat_combinations(self._bound, self.point, self.tails.unbounded),
+        )
+        combinations = {names[first]: [names[at] for at in moved] for first, moved in flat.items()}
+        improper = found.improper | dict.fromkeys(combinations, "flat")
+        return replace(found, improper=improper, combinations=combinations)
+
+    def improper_scales(self, improper: dict[str, str]) -> dict[str, str]:
+        """Finds powers such as 1 / sigma, which a prior that is scaled by it hides in the tails."""
+        factors, parameters = self.factorisation.factors, self.factorisation.flow.parameters
+        found = {}
+        for name, each in parameters.items():
+            is_positive = {x: evaluate(one, {}) for x, one in each.bounds.items()} == {"lower": 0}
+            own = [factor for factor in factors if name in factor.inputs]
+            has_children = any(factor.inputs & parameters.keys() - {name} for factor in own)
+            is_stated = any(factor.variates == {name} for factor in own)
+            if is_positive and not each.dims and has_children and not is_stated:
+                tried = improper | {name: ""}
+                masses = [self.traced(tried, {name: shift}) for shift in (-_SHIFT, 0, _SHIFT)]
+                steps = np.diff([x.estimate if x and not x.mcse else np.nan for x in masses])
+                if np.ptp(steps) < 1e-4:
+                    found[name] = shape_of_tail(each, steps[0] / _SHIFT)
+        return found
+
+    def drifts(self, improper: dict[str, str], mass: Evidence) -> dict[str, tuple[float, ...]]:
+        """Leaves out the parameters that nothing in the prior reads."""
+        read = restricted_parameters(self.factorisation.flow)
+        read = read.union(*(each.inputs for each in self.factorisation.factors))
+        return {
+            name: tuple(
+                self.mass(improper, {name: shift}).estimate - mass.estimate
+                for shift in (-_SHIFT, _SHIFT)
+            )
+            for name in sorted(read.intersection(map(parameter_of, improper)))
+        }
+
+    def _proper(self, improper: dict[str, str], moves: Mapping[str, float]) -> Program:
+        shifts = {name: shift for name, shift in moves.items() if shift}
+        if proper := anchored(self.factorisation.program, improper, self._coordinates, shifts):
+            return proper
+        raise FitError("part of it is improper")
+
+    def traced(self, improper: dict[str, str], moves: Mapping[str, float] = {}) -> Evidence | None:
+        if (program := self._proper(improper, moves)) not in self._traced:
+            self._traced[program] = traced_mass(
+                self.model, program, self.data, self.seed, is_thorough=self._has_pieces
+            )
+        return self._traced[program]
+
+    def mass(self, improper: dict[str, str], moves: Mapping[str, float] = {}) -> Evidence:
+        """Takes the tracer's if it is precise, and else bridge sampling's if that is safe."""
+        traced = self.traced(improper, moves)
+        error = (traced.mcse or 0) if traced else math.inf
+        if traced and error <= (_LARGEST_MCSE if self._has_pieces else 0):
+            return traced
+        if self._has_pieces:
+            raise FitError(
+                "it may be in several pieces, of which a sampler could miss one. Write it as a "
+                "`log_mix` of Stan's distributions, or one parameter at a time"
+            )
+        if vague := self.tails.too_vague:
+            raise FitError(f"`{vague[0]}` has prior mass beyond the range of floating point")
+        program = self._proper(improper, moves)
+        model = self.model.rewritten(non_centred(program)).with_all_constants()
+        bridged = _bridged(model, self.data, self.seed, len(self._coordinates))
+        if traced and traced.estimate - bridged.estimate > 0.03 + 4 * error:
+            # The draws have found mass that the chains missed.
+            again = traced_mass(self.model, program, self.data, self.seed, is_thorough=True)
+            if not again or (again.mcse or 0) > _LARGEST_MCSE:
+                raise FitError("two ways to measure it disagree")
+            return again
+        return bridged
 
 
 def _with_standard_leaves(bind: Bind, factorisation: Factorisation, data: Data) -> Program:
@@ -112,19 +197,9 @@ def _with_standard_leaves(bind: Bind, factorisation: Factorisation, data: Data) 
     return standard if is_as_assumed and not has_gaps else prior
 
 
-def _sampled(
-    model: StanModel, found: PriorMeasurement, prior: Sampleable, seed: int
-) -> PriorMeasurement:
-    """Adds the mass by bridge sampling, which can take long."""
-    program, data = prior
-    try:
-        return replace(found, mass=_mass(model.rewritten(program).with_all_constants(), data, seed))
-    except FitError as error:
-        return replace(found, obstacle=f"{error}.", did_not_settle=True)
-
-
-def _mass(model: Model, data: Data, seed: int) -> Evidence:
-    dimension = len(model.bind(data, seed).coordinates())
+def _bridged(model: Model, data: Data, seed: int, dimension: int) -> Evidence:
+    iterations = _SETTINGS.chains * (_SETTINGS.warmup + _SETTINGS.draws)
+    spend(max(iterations * dimension, _MOST_VALUES) / _VALUES_PER_WORK)
     most_draws = _MOST_VALUES // (_SETTINGS.chains * max(dimension, 25))
     estimator = Escalation(Bridge("bridge", enough=_TARGET_MCSE), _TARGET_MCSE, most_draws)
     mass = FitJob(Problem(model, data, _SETTINGS, seed), estimator, kept=1).cached_fit().evidence
@@ -136,5 +211,8 @@ def _mass(model: Model, data: Data, seed: int) -> Evidence:
     if fit.rhat > _LARGEST_RHAT or (mass.mcse or 0) > _LARGEST_MCSE:
         problems.append(f"R-hat is {fit.rhat:.2f} and the Monte Carlo error {mass.mcse:.2f}")
     if problems:
-        raise FitError(f"the prior is too hard to sample ({problems[0]})")
+        raise FitError(
+            f"it is too hard to sample ({problems[0]}). Check that it is proper, and write it in "
+            "non-centred form"
+        )
     return mass

@@ -9,10 +9,15 @@ from bfcheck.records.lint import Finding, Severity
 from bfcheck.stan.language.coordinates import element_of, parameter_of
 
 
-def _findings(comparison: Comparison) -> Iterator[Finding]:
-    for model in comparison.models:
+def _findings(comparison: Comparison) -> list[Finding]:
+    found = list(_of_each_parameter(comparison.models))
+    return [each for each in found if each.undermines] or found
+
+
+def _of_each_parameter(models: Sequence[LintedModel]) -> Iterator[Finding]:
+    for model in models:
         for name in dict.fromkeys(map(parameter_of, model.prior.improper)):
-            if verdict := _judge(model, name, comparison.models):
+            if verdict := _judge(model, name, models):
                 (severity, message), place = verdict, model.declaration_of(name)
                 if severity == "warning" or (severity == "error" and _may_hide(model, name)):
                     yield model.doubt("flat_prior", place, message)
@@ -34,6 +39,11 @@ def _judge(
     model: LintedModel, name: str, models: Sequence[LintedModel]
 ) -> tuple[Severity, str] | None:
     own = _coordinates(model, name)
+    if len(models) == 1:
+        return "error", (
+            f"The prior of `{name}` is flat or improper, so the log evidence is arbitrary. "
+            f"{_proper(model, name, [name])}"
+        )
     lacking = [each for each in models if not own.keys() <= each.improper.keys()]
     if certain := [each for each in lacking if _certainly_lacks(each, name)]:
         extra = [each for meaning, each in own.items() if meaning not in certain[0].improper]
@@ -71,12 +81,21 @@ def _judge(
                 f"{first.improper[meaning]} in {first.name}, so its constant does not "
                 "cancel and the Bayes factor is arbitrary. Use the same prior in every model."
             )
+    unlike = [element_of(each) for each in own.values() if each not in model.prior.same_role]
+    if unlike and model is not first and model.improper == first.improper:
+        labels = unlike if len(unlike) < len(own) else [name]
+        return "warning", (
+            f"The improper prior of {listed([f'`{each}`' for each in labels], 3)} cancels only if "
+            f"it has the same role, link and units in {model.name} and {first.name}. Their "
+            "likelihoods respond to it differently, so the Bayes factor may be arbitrary. "
+            f"{_proper(model, name, labels)}"
+        )
     if model is not first or any(_coordinates(each, name).keys() != own.keys() for each in models):
         return None
     return "note", (
         f"`{name}` has a flat or improper prior in every model, so each log evidence is "
-        "arbitrary. That cancels in the Bayes factor if it means the same in each, in the same "
-        "units. Nothing can be simulated from it, so an audit needs posterior SBC."
+        "arbitrary. That cancels in the Bayes factor. Nothing can be simulated from it, so an "
+        "audit needs posterior SBC."
     )
 
 
@@ -103,7 +122,10 @@ def _certainly_lacks(model: LintedModel, name: str) -> bool:
 
 
 def _proper(model: LintedModel, name: str, variates: Sequence[str]) -> str:
-    is_positive = "lower" in model.factorisation.flow.parameters[name].bounds
+    declaration = model.factorisation.flow.parameters[name]
+    if declaration.type.base == "matrix" or declaration.base == "simplex":
+        return "Give it a proper prior."
+    is_positive = "lower" in declaration.bounds
     family, arguments = ("exponential", "1") if is_positive else ("normal", "0, 1")
     advice = "Give it a proper prior, on a fitting scale, such as"
     if not model.brms:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bfcheck.base.text import listed
 from bfcheck.linting.brms_findings import priors_from_outcome
 from bfcheck.linting.linted_model import LintedModel
+from bfcheck.linting.outcome_summaries import outcome_summaries
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding, Severity
 from bfcheck.stan.factors.factor import Factor
@@ -16,6 +17,7 @@ from bfcheck.stan.language.flow import parts_read
 def _findings(comparison: Comparison) -> Iterator[Finding]:
     for model in comparison.models:
         yield from _findings_of(model) if _applies_to(model, comparison) else ()
+        yield from _from_summaries(model)
     yield from priors_from_outcome(RULE.name, comparison.models)
 
 
@@ -33,7 +35,8 @@ def _findings_of(model: LintedModel) -> Iterator[Finding]:
         if not used:
             continue
         # In a function, the arguments of different calls are merged.
-        is_certain = _uses_all_of(factorisation, factor, used) and not factor.statement.function
+        uses_all = _uses_all_of(factorisation, factor, used)
+        is_certain = uses_all and not factor.statement.function
         consequence = (
             "so the data are used twice"
             if is_certain
@@ -45,15 +48,55 @@ def _findings_of(model: LintedModel) -> Iterator[Finding]:
             "other data."
         )
         severity: Severity = "error" if is_certain else "warning"
-        yield model.finding("outcome_prior", severity, factor.place, message)
+        yield model.finding(
+            "outcome_prior",
+            severity,
+            factor.place,
+            message,
+            casts_doubt=uses_all and not is_certain,
+        )
     for name in model.prior.cut_by_outcome:
         used = flow.inputs(*flow.parameters[name].bounds.values()) & factorisation.outcomes
+        if not used:
+            continue
         message = (
             f"A bound of `{name}` in {model.name} depends on the outcome `{listed(sorted(used))}`, "
             "and the likelihood is not zero beyond it, so the data are used twice. Set it from "
             "fixed numbers or from other data."
         )
         yield model.finding("outcome_prior", "error", model.declaration_of(name), message)
+
+
+def _from_summaries(model: LintedModel) -> Iterator[Finding]:
+    """Finds priors that were set from the outcome before the data reached Stan."""
+    factorisation, flow = model.factorisation, model.factorisation.flow
+    outcomes = model.likelihood.values.keys() or factorisation.outcomes
+    derived = flow.syntax.declared("transformed parameters").values()
+    for name, summary in outcome_summaries(flow, outcomes, model.data).items():
+        places = [each.place for each in factorisation.having("prior") if name in each.inputs]
+        # A bound beyond which the likelihood is zero anyway is no part of the prior.
+        places += [
+            model.declaration_of(each.name)
+            for each in flow.parameters.values()
+            if name in flow.inputs(*each.bounds.values())
+            if each.name in model.prior.cut_by_outcome or not summary.is_certain
+        ]
+        is_certain = summary.is_certain and bool(places)
+        if summary.is_certain:
+            scaled = (x for x in derived if name in flow.inputs(x))
+            places += [
+                model.program.place_at(x.start) for x in scaled if not flow.inputs(x) & outcomes
+            ]
+        if places:
+            message = (
+                f"A prior of {model.name} depends on `{name}`, which is {summary.what}, so the "
+                f"data {'are' if is_certain else 'seem to be'} used twice. Set it from what you "
+                "knew before you saw them."
+            )
+            if is_certain:
+                yield model.finding(RULE.name, "error", places[0], message)
+            else:
+                yield model.doubt(RULE.name, places[0], message)
 
 
 def _uses_all_of(factorisation: Factorisation, factor: Factor, outcomes: set[str]) -> bool:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.normalisers import advice_for, missing_normalisers, own_shape_faults
@@ -36,9 +38,6 @@ def p_value_of(difference: float, error: float) -> float:
 def _findings(comparison: Comparison) -> Iterator[Finding]:
     models, level = comparison.models, comparison.level
     measured = comparable(models)
-    for model in models:
-        if all(model is not each for each in measured):
-            yield from _not_checked(model, models)
     if not measured:
         return
     masses = {each.name: each.prior.mass.estimate for each in measured if each.prior.mass}
@@ -48,9 +47,12 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         key=lambda each: len(missing_normalisers(each)) if is_relative else abs(masses[each.name]),
     )
     level /= len(measured) * (len(measured) - 1) / 2 or 1
-    if not is_relative and (fix := advice_on_mass(best, level)):
-        yield _common_constant(best, *fix, models, is_complete=len(measured) == len(models))
+    if not is_relative and len(measured) == len(models) and (fix := advice_on_mass(best, level)):
+        yield _common_constant(best, *fix, is_alone=len(models) == 1)
     for model in measured:
+        if finding := _drifting(model, best, level):
+            yield finding
+            continue
         shift = masses[model.name] - masses[best.name]
         if (p_value := p_value_of(shift, math.hypot(mass_error(model), mass_error(best)))) <= level:
             assert model.prior.mass
@@ -59,9 +61,8 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
                 if abs(masses[best.name]) >= NEGLIGIBLE
                 else "not 0"
             )
-            measure = (
-                f"has log mass {masses[model.name]:.2f} ± {model.prior.mass.mcse:.3f}, {expected}"
-            )
+            spread = f" ± {model.prior.mass.mcse:.3f}" if model.prior.mass.mcse else ""
+            measure = f"has log mass {masses[model.name]:.2f}{spread}, {expected}"
             if is_relative:
                 measure = (
                     f"has a log mass {shift:+.2f} from that of {best.name}, the shared improper "
@@ -79,11 +80,6 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
                 caveat = "Some of its terms could belong to the prior or to the likelihood."
                 yield model.doubt(RULE.name, place, f"{opening} {caveat} {advice}")
                 continue
-            has_mixture = any(each.is_mixture for each in model.factorisation.having("prior"))
-            if has_mixture and shift < 0 and not missing_normalisers(model):
-                caveat = "The sampler may only have missed a distant part of its mixture."
-                yield model.doubt(RULE.name, place, f"{opening} {caveat} {advice}")
-                continue
             error = math.hypot(
                 *(each.prior.mass.mcse or 0 for each in (model, best) if each.prior.mass)
             )
@@ -96,32 +92,28 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
             yield model.finding(RULE.name, "error", place, f"{opening} {advice}", **measured_as)
 
 
-def _not_checked(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[Finding]:
-    why = model.prior.obstacle or "part of it is improper."
-    message = f"The prior mass of {model.name} was not checked: {why}"
-    is_own = any(model.unusual_priors - each.unusual_priors for each in models)
-    if model.prior.did_not_settle and is_own:
-        message += (
-            " It may be improper or lack a constant, and the Bayes factor would then be wrong."
-        )
-        yield model.doubt(RULE.name, model.prior.place, message)
-    else:
-        yield model.finding("not_checked", "note", model.prior.place, message)
-    # The source can still show a likely fault, though not prove it.
-    for other in models:
-        if faults := own_shape_faults(model, other):
-            place, advice = faults[0].place, faults[0].advice
-            yield model.doubt(RULE.name, place, f"The prior of {model.name} may be wrong. {advice}")
-            break
-    problems = ({one.problem for one in missing_normalisers(each)} for each in models)
-    shared, ambiguous = (
-        set.intersection(*problems),
-        {each.place for each in model.factorisation.hidden_likelihood},
-    )
-    for missing in missing_normalisers(model):
-        if missing.problem not in shared and model.declaration_of(missing.name) not in ambiguous:
-            message = f"The prior of {model.name} may lack a constant. {missing.advice}"
-            yield model.doubt(RULE.name, missing.place, message)
+def _drifting(model: LintedModel, best: LintedModel, level: float) -> Finding | None:
+    """Finds a mass that varies with an improper parameter otherwise than in the other model."""
+    ours, theirs = model.prior.drifts, best.prior.drifts
+    error = 2 * math.hypot(mass_error(model), mass_error(best))
+    for name in sorted(ours.keys() | theirs.keys()):
+        changes = np.subtract(ours.get(name, 0), theirs.get(name, 0))
+        if p_value_of(np.abs(changes).max(), error) <= level:
+            missing = missing_normalisers(model)
+            message = (
+                f"The mass of the prior of {model.name} varies with `{name}` otherwise than that "
+                f"of {best.name}, so the models do not share its improper prior, and the Bayes "
+                f"factor is arbitrary. Normalise each prior that depends on `{name}`, and give "
+                f"`{name}` the same prior in every model."
+            )
+            place = missing[0].place if missing else None
+            return model.finding(RULE.name, "error", place, message, changes_shape=True)
+    return None
+
+
+def log_mass(model: LintedModel) -> float:
+    assert model.prior.mass
+    return model.prior.mass.estimate
 
 
 def comparable(models: Sequence[LintedModel]) -> list[LintedModel]:
@@ -140,27 +132,16 @@ def advice_on_mass(model: LintedModel, level: float) -> tuple[Place, str] | None
     return advice_for(model, None, mass.estimate, mass_error(model))
 
 
-def _common_constant(
-    model: LintedModel,
-    place: Place,
-    advice: str,
-    models: Sequence[LintedModel],
-    *,
-    is_complete: bool,
-) -> Finding:
-    assert model.prior.mass
-    opening = f"The prior of {model.name} has log mass {model.prior.mass.estimate:.2f}, not 0."
-    if is_complete:
-        effect = (
-            "A constant that every model lacks cancels in the Bayes factor, but each log "
-            "evidence is off by it. Mend it in every model or in none."
-        )
-        return model.finding(RULE.name, "note", place, f"{opening} {effect} {advice}")
-    effect = "That moves the Bayes factor unless the unchecked models lack the same."
-    problems = [{each.problem for each in missing_normalisers(one)} for one in models]
-    if problems[0] and all(each == problems[0] for each in problems):
-        return model.finding(RULE.name, "warning", place, f"{opening} {effect} {advice}")
-    return model.doubt(RULE.name, place, f"{opening} {effect} {advice}")
+def _common_constant(model: LintedModel, place: Place, advice: str, *, is_alone: bool) -> Finding:
+    opening = f"The prior of {model.name} has log mass {log_mass(model):.2f}, not 0"
+    if is_alone:
+        message = f"{opening}, and the log evidence is off by as much. {advice}"
+        return model.finding(RULE.name, "error", place, message)
+    effect = (
+        "A constant that every model lacks cancels in the Bayes factor, but each log evidence is "
+        "off by it. Mend it in every model or in none."
+    )
+    return model.finding(RULE.name, "note", place, f"{opening}. {effect} {advice}")
 
 
 def _applies_to(model: LintedModel, comparison: Comparison) -> bool:

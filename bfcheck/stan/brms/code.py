@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bfcheck.base.disk import sha256
-from bfcheck.stan.brms.info import RESPONSE
+from bfcheck.stan.brms.info import RESPONSE, BrmsInfo
 from bfcheck.stan.language.coordinates import element_of
 from bfcheck.stan.language.expressions import Node, Operation, unparse, variables_in, walk
 from bfcheck.stan.language.program import Edit, Program
@@ -69,6 +69,21 @@ def with_bounded_categories(program: Program) -> Program:
     bounded = "int<lower=2> nthres; array[N] int<lower=1, upper=nthres + 1> Y;"
     return program.edited(
         [Edit(response.start, response.end, bounded), Edit(count.start, count.end, "")]
+    )
+
+
+def meaning_of(
+    coordinate: str, program: Program, data: Mapping[str, Any], brms: BrmsInfo | None
+) -> str:
+    """Returns a key that is equal for the same parameter of another model.
+
+    brms numbers the coefficients by their place in each model's formula.
+    """
+    element = element_of(coordinate)
+    return (
+        coefficient_key(program, coordinate, data, brms.labels.get(element, ""))
+        if brms
+        else element
     )
 
 

@@ -63,7 +63,9 @@ def probe_tails(
         elif declaration.name not in given:
             slopes = [1, 1 if axis is _FREE else -1]
         if max(slopes) > -1e-5:
-            tails.improper[coordinate] = _shape(declaration, axis, slopes[0])
+            tails.improper[coordinate] = shape_of_tail(
+                declaration, np.nan if axis is _LOGIT else slopes[0] - 1
+            )
         elif max(slopes) * axis.edge > np.log(_LOST_MASS):
             tails.too_vague.append(declaration.name)
         elif axis is _FREE:
@@ -81,10 +83,10 @@ def _axis_of(declaration: Declaration, coordinate: str) -> _Axis | None:
     return _FREE if is_first or (base in _UNBOUNDED and not declaration.bounds) else _LOG
 
 
-def _shape(declaration: Declaration, axis: _Axis, upper_slope: float) -> str:
-    power = round(upper_slope - 1, 2)
+def shape_of_tail(declaration: Declaration, power: float) -> str:
+    power = round(power, 2)
     shape = "flat" if power == 0 else f"∝ {declaration.name}^{power:g}"
-    if axis is _LOGIT or not np.isfinite(power):
+    if not np.isfinite(power):
         shape = "unbounded at a limit"
     return (
         f"{shape} with a {' and '.join(declaration.bounds)} bound" if declaration.bounds else shape

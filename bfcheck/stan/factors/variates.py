@@ -44,7 +44,7 @@ class Variates:
             return "likelihood", observed
         # In `(b - m) ./ s`, the data have the shape of a parameter that has no other prior.
         shapes = {self._shape(name) for name in parameters - self._stated}
-        if all(shapes and self._shape(name) in {(), *shapes} for name in observed):
+        if shapes and all(self._shapes_read(x, variate) <= {(), *shapes} for x in observed):
             return "prior", parameters
         has_likelihood = bool(self._stated & self.flow.data.keys())
         if has_likelihood and (observed & self._stated or not all(map(self._shape, observed))):
@@ -63,6 +63,22 @@ class Variates:
 
     def _shape(self, name: str) -> tuple[object, ...]:
         return structure(*(self.flow.data | self.flow.parameters)[name].dims)
+
+    def _shapes_read(self, name: str, variate: Expression) -> set[tuple[object, ...]]:
+        """Leaves out the axes that a fixed index picks from, as in `span[1]` or `prior[j, 2]`."""
+        declared = self.flow.data[name]
+        nodes = list(
+            parts_read(*self.flow.dependencies(variate, values_only=True), values_only=True)
+        )
+        uses = [x for x in nodes if isinstance(x, Name) and x.variable is declared]
+        indexed = dict(tree.split_indices(x) for x in reversed(nodes) if isinstance(x, tree.Index))
+        if name in self._stated or not uses:
+            return {self._shape(name)}
+        found = set()
+        for use in uses:
+            fixed = {at for at, x in enumerate(indexed.get(use, ())) if isinstance(x, tree.Literal)}
+            found.add(structure(*(x for at, x in enumerate(declared.dims) if at not in fixed)))
+        return found
 
     def observed_in(self, variate: Expression) -> set[str]:
         """Returns `y` for `(y - X * b) ./ se`, whose other data are only conditioned on."""

@@ -1,31 +1,75 @@
 """Makes an improper prior proper."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Mapping
 
 from bfcheck.stan.language.coordinates import element_of, parameter_of
-from bfcheck.stan.language.program import Program
+from bfcheck.stan.language.expressions import unparse
+from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.sizes import evaluate
+from bfcheck.stan.language.syntax import Declaration
 from bfcheck.stan.rewrites.editing import appended
 
 
-def anchored(program: Program, improper: Collection[str], coordinates: list[str]) -> Program | None:
-    """Puts a proper factor on each improper coordinate, or returns None if none suits one."""
-    statements = []
+def anchored(
+    program: Program,
+    improper: Collection[str],
+    coordinates: list[str],
+    shifts: Mapping[str, float] = {},
+) -> Program | None:
+    """Puts a proper factor on each improper coordinate, or returns None if none suits one.
+
+    `shifts` move some parameters' factors by that much on the unconstrained scale.
+    """
+    terms = []
     for name in dict.fromkeys(map(parameter_of, improper)):
-        declaration = program.syntax.declared("parameters")[name]
-        bounds = {side: evaluate(each, {}) for side, each in declaration.bounds.items()}
-        if (
-            not declaration.is_plain_real
-            or bounds not in ({}, {"lower": 0})
-            or "model" not in program.syntax.blocks
-        ):
-            return None
-        own = [each for each in coordinates if parameter_of(each) == name]
-        if len(declaration.dims) <= 1 and all(each in improper for each in own):
-            variates = [name]
+        each, shift = program.syntax.declared("parameters")[name], shifts.get(name, 0)
+        own = [one for one in coordinates if parameter_of(one) == name]
+        chosen = [one for one in own if one in improper]
+        bounds = {side: evaluate(limit, {}) for side, limit in each.bounds.items()}
+        if not each.is_plain_real:
+            members = (".".join(one.split(".")[: 1 + len(each.array_dims)]) for one in chosen)
+            terms += [_of_whole(each, element_of(one), shift) for one in dict.fromkeys(members)]
+        elif len(each.dims) <= 1 and chosen == own and bounds in ({}, {"lower": 0}):
+            terms.append(f"{'lognormal' if bounds else 'normal'}_lpdf({name} | {shift}, 1)")
         else:
-            variates = [element_of(each) for each in own if each in improper]
-        family = "lognormal" if bounds else "normal"
-        statements += [f"target += {family}_lpdf({each} | 0, 1);" for each in variates]
-    text = f" {' '.join(statements)} "
-    return program.edited([appended(program, "model", text)]) if statements else program
+            terms += [_of_element(each, element_of(one), shift) for one in chosen]
+    if not terms or not all(terms):
+        return None if terms else program
+    text = "".join(f" target += {each}; " for each in terms)
+    if "model" in program.syntax.blocks:
+        return program.edited([appended(program, "model", text)])
+    last = program.syntax.blocks.get("generated quantities")
+    at = last.start if last else len(program.text)
+    return program.edited([Edit(at, at, f"{'' if last else chr(10)}model {{{text}}} ")])
+
+
+def _of_element(declaration: Declaration, element: str, shift: float) -> str:
+    index = element.removeprefix(declaration.name)
+    limits = {
+        side: f"({unparse(limit)}){index if limit.type.is_container else ''}"
+        for side, limit in declaration.bounds.items()
+    }
+    match limits:
+        case {"lower": lower, "upper": upper}:
+            share, width = f"{element} - {lower}", f"({upper} - {lower})"
+            return f"beta_lpdf(({share}) * inv{width} | {5 + shift}, 5) - log{width}"
+        case {"lower": lower}:
+            return f"lognormal_lpdf({element} - {lower} | {shift}, 1)"
+        case {"upper": upper}:
+            return f"lognormal_lpdf({upper} - {element} | {shift}, 1)"
+    return f"normal_lpdf({element} | {shift}, 1)"
+
+
+def _of_whole(declaration: Declaration, value: str, shift: float) -> str:
+    size, standard = f"rows({value})", f"normal_lpdf(to_vector({value}) | 0, 1)"
+    scale = f"diag_matrix(rep_vector({math.exp(shift) / 10}, {size}))"
+    return {
+        "ordered": f"normal_lpdf({value} | {shift}, 1)",
+        "positive_ordered": f"lognormal_lpdf({value} | {shift}, 1)",
+        "simplex": f"dirichlet_lpdf({value} | rep_vector({5 + shift}, {size}))",
+        "cov_matrix": f"wishart_lpdf({value} | 2 * {size} + 6, {scale})",
+        "cholesky_factor_cov": f"{standard} + lognormal_lpdf(diagonal({value}) | 0, 1)",
+        "sum_to_zero_vector": standard,
+        "sum_to_zero_matrix": standard,
+    }.get(declaration.base, "")
