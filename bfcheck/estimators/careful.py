@@ -7,6 +7,7 @@ from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.cross_check import EFFORTS, Opinion, compare, second_opinion
+from bfcheck.estimators.edges import diverges_only_at_edges
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import ModelEstimator
 from bfcheck.estimators.modes.atlas import Draws
@@ -124,7 +125,7 @@ class _Fit:
         if key not in self._by_pilots:
             is_plain = not search or search.has_found_nothing
             self._by_pilots[key] = self._plain() if is_plain else self._summed()
-        found = self._by_pilots[key]
+        found = self._with_edges_excused(self._by_pilots[key])
         if not search:
             is_trivial = self._how.searches and not self.starts.dimension
             return _with(found, notes=self._notes, modes=Modes() if is_trivial else None)
@@ -134,6 +135,17 @@ class _Fit:
             "missed_by_chains": search.has_dropped_main_chains,
         }
         return _with(found, modes=(found.evidence.modes or Modes()).model_copy(update=outcome))
+
+    def _with_edges_excused(self, found: Posterior) -> Posterior:
+        """A search for modes has looked beyond the edges, which a chain may not cross."""
+        fit, main = found.evidence.diagnostics, self._main
+        if not (self._search and fit and fit.diverges_often) or fit.mixes_slowly:
+            return found
+        if not diverges_only_at_edges(main.chains, main.model):
+            return found
+        note = f"{fit.divergences:,} transitions stopped at a hard edge, which does no harm."
+        notes = [*found.evidence.notes, note]
+        return _with(found, diagnostics=fit.model_copy(update={"divergences": 0}), notes=notes)
 
     def least_log_evidence(self) -> float:
         if self._search and self._search.atlas.regions:

@@ -4,7 +4,7 @@ Moving a location is undone by moving each observation at some rate, such as its
 value. Multiplying a scale is undone by multiplying the observations and the locations.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from bfcheck.base.arrays import Bools, Floats
 
 _TOLERANCE = 1e-3
 _STEP = 1e-5
+_HALVINGS = 30
 
 
 class Responses(NamedTuple):
@@ -76,16 +77,35 @@ def _rates(model: Responses, at: int) -> Floats:
 
 def _power(model: Responses, at: int, is_location: Bools) -> float:
     """Returns 1 for a standard deviation and 1 / 2 for a variance, or NaN for no scale at all."""
-    # Locations with a proper prior would have to grow too, unless they are 0.
-    without_others = np.zeros(model.points.shape)
-    without_others[:, model.shared] = model.points[:, model.shared]
-    for points in (model.points, without_others):
-        own, rest = _at_points(model._replace(points=points))
-        locations = (own * points[:, model.shared])[:, is_location].sum(axis=1)
-        stretch = locations + rest @ model.y + model.y.size
-        columns = np.column_stack([stretch, rest.sum(axis=1)])
+    for own, rest, stretch in _stretches(model, at, is_location):
+        columns = np.column_stack([stretch + model.y.size, rest.sum(axis=1)])
         if np.isfinite(columns).all() and np.isfinite(own).all():
             weights = np.linalg.lstsq(columns, -own[:, at])[0]
             if _is_undone(own[:, at], columns * weights):
                 return float(weights[0])
     return np.nan
+
+
+def _stretches(
+    model: Responses, at: int, is_location: Bools
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """Yields the slopes, with the slope of each way to spread the observations out."""
+    # Other locations would have to grow too, unless they are 0.
+    kept = [each for one, each in enumerate(model.shared) if is_location[one] or one == at]
+    without_others = np.zeros(model.points.shape)
+    without_others[:, kept] = model.points[:, kept]
+    for points in (model.points, without_others):
+        own, rest = _at_points(model._replace(points=points))
+        locations = (own * points[:, model.shared])[:, is_location].sum(axis=1)
+        yield own, rest, locations + rest @ model.y
+    own, rest = _at_points(model)
+    modes = np.array([_modes(model, point) for point in model.points])
+    yield own, rest, (rest * (model.y - modes)).sum(axis=1)
+
+
+def _modes(model: Responses, point: Floats) -> Floats:
+    """Returns each observation's likeliest value, by bisection."""
+    modes, step = model.y, 10 * np.ptp(model.y)
+    for _ in range(_HALVINGS):
+        modes, step = modes + step * np.sign(model.slopes(point, modes)[1]), step / 2
+    return modes

@@ -29,6 +29,7 @@ from bfcheck.stan.factors.pieces import may_have_pieces
 from bfcheck.stan.factors.support import restricted_parameters, unbounded_scales
 from bfcheck.stan.factors.tails import Tails, probe_tails, shape_of_tail
 from bfcheck.stan.language.coordinates import parameter_of
+from bfcheck.stan.language.expressions import unparse
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.rewrites.anchoring import anchored
@@ -168,6 +169,8 @@ class _Prior:
                 "`log_mix` of Stan's distributions, or one parameter at a time"
             )
         if vague := self.tails.too_vague:
+            if found := self._with_vague_replaced(improper, moves):
+                return found
             raise FitError(f"`{vague[0]}` has prior mass beyond the range of floating point")
         program = self._proper(improper, moves)
         model = self.model.rewritten(non_centred(program)).with_all_constants()
@@ -179,6 +182,26 @@ class _Prior:
                 raise FitError("two ways to measure it disagree")
             return again
         return bridged
+
+    def _with_vague_replaced(
+        self, improper: dict[str, str], moves: Mapping[str, float]
+    ) -> Evidence | None:
+        """With a right Jacobian, the mass is the same whichever density a positive value has."""
+        prior = self.factorisation.of(self._proper(improper, moves))
+        vague = [
+            (each, unparse(each.plain.variate))
+            for each in prior.factors
+            if each.plain and each.plain.built_in and each.plain.built_in.is_positive
+            if each.variates <= set(self.tails.too_vague)
+            if not getattr(each.node, "truncation", None)
+        ]
+        masses = []
+        for centre in (0, -10, 10):
+            edits = (x.replaced(f"lognormal_lpdf({value} | {centre}, 2)") for x, value in vague)
+            program = prior.program.edited(edits)
+            masses.append(traced_mass(self.model, program, self.data, self.seed, is_thorough=False))
+        estimates = [each.estimate if each and not each.mcse else np.nan for each in masses]
+        return masses[0] if np.ptp(estimates) < 1e-4 else None
 
 
 def _with_standard_leaves(bind: Bind, factorisation: Factorisation, data: Data) -> Program:

@@ -10,7 +10,7 @@ from bfcheck.stan.language.coordinates import element_of, parameter_of
 
 
 def _findings(comparison: Comparison) -> list[Finding]:
-    found = list(_of_each_parameter(comparison.models))
+    found = list(_of_each_parameter(comparison.models)) if comparison.models[1:] else []
     return [each for each in found if each.undermines] or found
 
 
@@ -39,11 +39,6 @@ def _judge(
     model: LintedModel, name: str, models: Sequence[LintedModel]
 ) -> tuple[Severity, str] | None:
     own = _coordinates(model, name)
-    if len(models) == 1:
-        return "error", (
-            f"The prior of `{name}` is flat or improper, so the log evidence is arbitrary. "
-            f"{_proper(model, name, [name])}"
-        )
     lacking = [each for each in models if not own.keys() <= each.improper.keys()]
     if certain := [each for each in lacking if _certainly_lacks(each, name)]:
         extra = [each for meaning, each in own.items() if meaning not in certain[0].improper]

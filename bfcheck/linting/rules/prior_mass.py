@@ -47,8 +47,12 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         key=lambda each: len(missing_normalisers(each)) if is_relative else abs(masses[each.name]),
     )
     level /= len(measured) * (len(measured) - 1) / 2 or 1
-    if not is_relative and len(measured) == len(models) and (fix := advice_on_mass(best, level)):
-        yield _common_constant(best, *fix, is_alone=len(models) == 1)
+    if (
+        not is_relative
+        and len(measured) == len(models) > 1
+        and (fix := advice_on_mass(best, level))
+    ):
+        yield _common_constant(best, *fix)
     for model in measured:
         if finding := _drifting(model, best, level):
             yield finding
@@ -132,11 +136,8 @@ def advice_on_mass(model: LintedModel, level: float) -> tuple[Place, str] | None
     return advice_for(model, None, mass.estimate, mass_error(model))
 
 
-def _common_constant(model: LintedModel, place: Place, advice: str, *, is_alone: bool) -> Finding:
+def _common_constant(model: LintedModel, place: Place, advice: str) -> Finding:
     opening = f"The prior of {model.name} has log mass {log_mass(model):.2f}, not 0"
-    if is_alone:
-        message = f"{opening}, and the log evidence is off by as much. {advice}"
-        return model.finding(RULE.name, "error", place, message)
     effect = (
         "A constant that every model lacks cancels in the Bayes factor, but each log evidence is "
         "off by it. Mend it in every model or in none."
