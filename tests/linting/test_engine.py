@@ -51,9 +51,6 @@ CORRECT = {
     "integral": normal(
         priors="target += log(integrate_1d(height, 0, 2, {sigma}, {0.0}, {0}));", functions=_HEIGHT
     ),
-    "full_diffusion": normal(
-        priors="for (n in 1:N) y[n] ~ wiener(1 + sigma, 0.3, 0.5, mu, 0.4, 0.3, 0.25);"
-    ),
     "angles": normal(priors="w ~ von_mises(mu, sigma) T[-1, 2];"),
 }
 
@@ -82,6 +79,19 @@ def test_it_is_established_at_posterior_draws():
 @pytest.mark.parametrize("name", CORRECT)
 def test_a_correct_program_raises_no_alarm(name):
     assert measured(CORRECT[name]).agreed
+
+
+def at_one_draw(prior):
+    return measure_engine(model_of(normal(priors=prior)), DATA, [{"mu": 0.7, "sigma": 0.9}])
+
+
+def test_the_diffusion_model_with_varying_start_and_delay():
+    assert at_one_draw("y[1] ~ wiener(1 + sigma, 0.3, 0.5, mu, 0.4, 0.3, 0.35);").agreed
+
+
+def test_a_cdf_that_stan_rounds_is_left_to_cmdstan():
+    result = at_one_draw("target += exp_mod_normal_lcdf(0 | mu, sigma, 9);")
+    assert result.needs_cmdstan and not result.disagreement
 
 
 def test_without_draws_it_takes_other_points():

@@ -72,7 +72,7 @@ def measure_engine(
     if not (point := opinion.differs_at):
         return replace(found, agreed=opinion.agreed)
     whole = Disagreement(point.log_density - opinion.own)
-    return replace(found, disagreement=whole if may_compile else _placed(whole, model, data, point))
+    return replace(found, disagreement=_placed(whole, model, data, point))
 
 
 def _of_cmdstan(
@@ -201,8 +201,8 @@ def _placed(whole: Disagreement, model: StanModel, data: Data, point: _Point) ->
             probe = model.rewritten(program)
             with suppress(InputError, FitError, Untraceable, Rejected):
                 engine = _bound(probe, data).log_density_at(point.values, jacobian=False)
-                traced = _tracer(probe, data).log_density(point.values)
-                if np.isfinite(traced) and not _agree(engine, traced):
+                traced = (tracer := _tracer(probe, data)).log_density(point.values)
+                if np.isfinite(traced) and not tracer.inexact and not _agree(engine, traced):
                     place = model.source.place_at(statement.start)
                     return replace(whole, place=place, variable=variable)
     return whole

@@ -34,8 +34,10 @@ _TRANSFORMS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "offset_multiplier": (lambda x, m, s: m + s * x, lambda x, m, s: np.log(s) + 0 * x),
 }
 """For the `_constrain` and `_jacobian` functions, the value and the log of its slope."""
+_IMPRECISE_CDFS = ("beta_neg_binomial", "exp_mod_normal", "skew_normal", "von_mises")
+"""Stan ends their series early, or loses digits in a difference."""
 _WIENER_ARGUMENTS = 5
-"""Those of the plain diffusion model, the variate included."""
+"""Those of the plain diffusion model, the variate included. With more, Stan is less precise."""
 
 
 class _Random(Untraceable):
@@ -93,8 +95,8 @@ class PlainTracer(Interpreter):
         if suffix == "rng":
             raise _Random(f"`{name}` is random")
         is_integral = stem == "wiener" and len(arguments) > _WIENER_ARGUMENTS
-        if is_integral or (stem == "beta_neg_binomial" and suffix.endswith("cdf")):
-            self.inexact.add(name)  # Stan ends its integral or its series early.
+        if is_integral or (stem in _IMPRECISE_CDFS and suffix.endswith("cdf")):
+            self.inexact.add(name)
         try:
             return super().call(name, *arguments, written=written)
         except Untraceable:

@@ -70,6 +70,7 @@ EXPRESSIONS = [f"{name}({given})" for given, names in CALLS.items() for name in 
     "S[2:, :2]", "-7 %/% n", "-7 % n", "(n > 2) + (p < 1)", "-a ^ 2", "n ^ -1", "[r, v']",
     "{v, s}[2]", "p > 0 && !n ? 1 : a", "v .^ a", "v[k[2]]", "S[k[1], k[3]]",
     "hmm_marginal(S, rep_matrix(s', 3) * 0.5 + 0.5 * identity_matrix(3), s)",
+    "multi_gp_lpdf(X' | S, v[:2])",
 ]  # fmt: skip
 ARGUMENTS = {
     "a, p": "normal lognormal logistic loglogistic cauchy double_exponential gumbel gamma "
@@ -102,8 +103,8 @@ JOINT = [
         f"{x}_cholesky_lpdf(cholesky_decompose(S) | 5, cholesky_decompose(S * S))"
         for x in ("wishart", "inv_wishart")
     ),
-    "multi_gp_lpdf(X' | S, v[:2])",
-    "multi_gp_cholesky_lpdf(X' | cholesky_decompose(S), v[:2])",
+    "multi_gp_lpdf(v * r | S, v)",
+    "multi_gp_cholesky_lpdf(v * r | cholesky_decompose(S), v)",
     "lkj_corr_lpdf(S | a)",
     "lkj_corr_cholesky_lpdf(cholesky_decompose(S) | a)",
     "std_normal_lpdf(v)",
