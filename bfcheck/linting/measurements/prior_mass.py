@@ -46,6 +46,8 @@ _LARGEST_MCSE = 0.05
 _LARGEST_RHAT = 1.02
 _SHIFT = 2
 """How far an anchor is moved each way, to see whether the mass of the rest varies."""
+_SPREAD = 0.005
+"""So narrow an anchor holds a scale nearly still, wherever its children's normalisers go."""
 
 
 def measure_prior(model: StanModel, guess: Role, data: Data, seed: int) -> PriorMeasurement:
@@ -127,8 +129,8 @@ class _Prior:
             if is_positive and not each.dims and has_children and not is_stated:
                 tried = improper | {name: ""}
                 masses = [self.traced(tried, {name: shift}) for shift in (-_SHIFT, 0, _SHIFT)]
-                steps = np.diff([x.estimate if x and not x.mcse else np.nan for x in masses])
-                if np.ptp(steps) < 1e-4:
+                steps = np.diff(list(map(_if_precise, masses)))
+                if np.ptp(steps) < _TARGET_MCSE:
                     found[name] = shape_of_tail(each, steps[0] / _SHIFT)
         return found
 
@@ -146,7 +148,8 @@ class _Prior:
 
     def _proper(self, improper: dict[str, str], moves: Mapping[str, float]) -> Program:
         shifts = {name: shift for name, shift in moves.items() if shift}
-        if proper := anchored(self.factorisation.program, improper, self._coordinates, shifts):
+        program = self.factorisation.program
+        if proper := anchored(program, improper, self._coordinates, shifts, _SPREAD):
             return proper
         raise FitError("part of it is improper")
 
@@ -161,7 +164,7 @@ class _Prior:
         """Takes the tracer's if it is precise, and else bridge sampling's if that is safe."""
         traced = self.traced(improper, moves)
         error = (traced.mcse or 0) if traced else math.inf
-        if traced and error <= (_LARGEST_MCSE if self._has_pieces else 0):
+        if traced and error <= (_LARGEST_MCSE if self._has_pieces else _TARGET_MCSE):
             return traced
         if self._has_pieces:
             raise FitError(
@@ -200,8 +203,11 @@ class _Prior:
             edits = (x.replaced(f"lognormal_lpdf({value} | {centre}, 2)") for x, value in vague)
             program = prior.program.edited(edits)
             masses.append(traced_mass(self.model, program, self.data, self.seed, is_thorough=False))
-        estimates = [each.estimate if each and not each.mcse else np.nan for each in masses]
-        return masses[0] if np.ptp(estimates) < 1e-4 else None
+        return masses[0] if np.ptp(list(map(_if_precise, masses))) < _TARGET_MCSE else None
+
+
+def _if_precise(mass: Evidence | None) -> float:
+    return mass.estimate if mass and (mass.mcse or 0) <= _TARGET_MCSE else np.nan
 
 
 def _with_standard_leaves(bind: Bind, factorisation: Factorisation, data: Data) -> Program:

@@ -16,10 +16,12 @@ def anchored(
     improper: Collection[str],
     coordinates: list[str],
     shifts: Mapping[str, float] = {},
+    spread: float = 1,
 ) -> Program | None:
     """Puts a proper factor on each improper coordinate, or returns None if none suits one.
 
-    `shifts` move some parameters' factors by that much on the unconstrained scale.
+    `shifts` move some parameters' factors by that much on the unconstrained scale. `spread`
+    is the width of those on positive parameters.
     """
     terms = []
     for name in dict.fromkeys(map(parameter_of, improper)):
@@ -31,9 +33,10 @@ def anchored(
             members = (".".join(one.split(".")[: 1 + len(each.array_dims)]) for one in chosen)
             terms += [_of_whole(each, element_of(one), shift) for one in dict.fromkeys(members)]
         elif len(each.dims) <= 1 and chosen == own and bounds in ({}, {"lower": 0}):
-            terms.append(f"{'lognormal' if bounds else 'normal'}_lpdf({name} | {shift}, 1)")
+            family, scale = ("lognormal", spread) if bounds else ("normal", 1)
+            terms.append(f"{family}_lpdf({name} | {shift}, {scale})")
         else:
-            terms += [_of_element(each, element_of(one), shift) for one in chosen]
+            terms += [_of_element(each, element_of(one), shift, spread) for one in chosen]
     if not terms or not all(terms):
         return None if terms else program
     text = "".join(f" target += {each}; " for each in terms)
@@ -44,7 +47,7 @@ def anchored(
     return program.edited([Edit(at, at, f"{'' if last else chr(10)}model {{{text}}} ")])
 
 
-def _of_element(declaration: Declaration, element: str, shift: float) -> str:
+def _of_element(declaration: Declaration, element: str, shift: float, spread: float) -> str:
     index = element.removeprefix(declaration.name)
     limits = {
         side: f"({unparse(limit)}){index if limit.type.is_container else ''}"
@@ -55,9 +58,9 @@ def _of_element(declaration: Declaration, element: str, shift: float) -> str:
             share, width = f"{element} - {lower}", f"({upper} - {lower})"
             return f"beta_lpdf(({share}) * inv{width} | {5 + shift}, 5) - log{width}"
         case {"lower": lower}:
-            return f"lognormal_lpdf({element} - {lower} | {shift}, 1)"
+            return f"lognormal_lpdf({element} - {lower} | {shift}, {spread})"
         case {"upper": upper}:
-            return f"lognormal_lpdf({upper} - {element} | {shift}, 1)"
+            return f"lognormal_lpdf({upper} - {element} | {shift}, {spread})"
     return f"normal_lpdf({element} | {shift}, 1)"
 
 
