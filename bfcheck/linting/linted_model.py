@@ -22,7 +22,7 @@ def with_constants_settled(
 ) -> tuple[PriorMeasurement, LikelihoodMeasurement]:
     """Cancels opposite constants, since a lone `log(0.5)` may belong to either of the two."""
     mass, moved = prior.mass, likelihood.log_mass
-    if not mass or not moved or likelihood.is_partial:
+    if not mass or not moved:
         return prior, likelihood
     total = mass.estimate + moved
     if abs(total) >= min(abs(mass.estimate), abs(moved)):
@@ -95,6 +95,9 @@ class LintedModel:
     def declaration_of(self, name: str) -> Place:
         return self.program.place_at(self.program.syntax.declared("parameters")[name].start)
 
+    def in_own_terms(self, message: str) -> str:
+        return in_brms_terms(message, self.brms) if self.brms else message
+
     def finding(
         self, rule: str, severity: Severity, place: Place | None, message: str, **more: Any
     ) -> Finding:
@@ -105,10 +108,10 @@ class LintedModel:
             model=self.name,
             file=file,
             line=line,
-            message=in_brms_terms(message, self.brms) if self.brms else message,
+            message=self.in_own_terms(message),
             **more,
         )
 
-    def doubt(self, rule: str, place: Place | None, message: str) -> Finding:
+    def doubt(self, rule: str, place: Place | None, message: str, **more: Any) -> Finding:
         """Returns a warning of a fault that is likely, though it could not be proved."""
-        return self.finding(rule, "warning", place, message, casts_doubt=True)
+        return self.finding(rule, "warning", place, message, casts_doubt=True, **more)

@@ -14,6 +14,7 @@ from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.linted_model import LintedModel, Probe, with_constants_settled
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements import densities
+from bfcheck.linting.measurements.latent import Completed, completed
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.steps import Steps
 from bfcheck.models.stan import StanModel, compared
@@ -114,9 +115,15 @@ def _measured(
     programs = [each.program for each in models]
     if generated is not None:
         programs = compared(programs, generated, are_simulated=True)
-    steps, own_data = Steps(workers, models, programs), [each.data for each in models]
+    steps = Steps(workers, models, programs)
     fitted = steps.posteriors(shared_data)
-    engines, likelihoods = steps.engines(shared_data, fitted), steps.likelihoods(shared_data)
+    engines = steps.engines(shared_data, fitted)
+
+    whole = list(map(completed, steps.models, fitted))
+    steps.models = programs = [each.model for each in whole]
+    own_data = [x.data | y.values for x, y in zip(models, whole, strict=True)]
+    shared_data = [x | y.values for x, y in zip(shared_data, whole, strict=True)]
+    likelihoods = list(map(Completed.without_latent, whole, steps.likelihoods(shared_data, fitted)))
     guesses = [each.guess for each in likelihoods]
     priors = (
         steps.priors(own_data, guesses, seed) if measures_priors else [_NOT_ASKED] * len(models)

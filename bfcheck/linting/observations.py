@@ -27,6 +27,8 @@ class Match(NamedTuple):
     difference: str = ""
     is_logged: bool = False
     """Whether its values are the logarithms of the baseline's."""
+    has_same_variates: bool = False
+    """Whether Stan's densities get the same single observations in both, however grouped."""
 
 
 Pair = tuple[LintedModel, LintedModel, Match]
@@ -39,6 +41,11 @@ def matches(models: Sequence[LintedModel]) -> list[Pair]:
         return []
     baseline = min(measured, key=lambda each: not each.likelihood.is_normalised)
     return [(each, baseline, _match(each, baseline)) for each in measured if each is not baseline]
+
+
+def share_a_constant(pairs: Sequence[Pair]) -> bool:
+    shifts = [match.shift for *_, match in pairs]
+    return bool(shifts) and all(x is not None and abs(x) < NEGLIGIBLE for x in shifts)
 
 
 def integration_error(*models: LintedModel) -> float | None:
@@ -59,9 +66,8 @@ def elements(name: str, is_chosen: np.ndarray) -> str:
 
 def _match(model: LintedModel, baseline: LintedModel) -> Match:
     ours, theirs = model.likelihood, baseline.likelihood
-    if any(each.is_by_hand and not each.censored for each in (ours, theirs)) and (
-        ours.censored or theirs.censored
-    ):
+    may_censor = (each.is_by_hand and not (each.censored or each.method) for each in (ours, theirs))
+    if any(may_censor) and (ours.censored or theirs.censored):
         return Match("unknown")
     if difference := _skipped(model, baseline) or _skipped(baseline, model):
         return Match("different", difference=difference)
@@ -93,6 +99,7 @@ def _match(model: LintedModel, baseline: LintedModel) -> Match:
             if has_same_values and not (ours.is_summary or theirs.is_summary)
             else "regrouped",
             shift,
+            has_same_variates=True,
         )
     shift = _shift_of_masses(ours, theirs)
     if has_same_values and not (ours.is_summary or theirs.is_summary):
@@ -193,13 +200,6 @@ def _shift_of_same_variates(
 def _shift_of_masses(ours: LikelihoodMeasurement, theirs: LikelihoodMeasurement) -> float | None:
     if ours.log_mass is None or theirs.log_mass is None:
         return None
-    if any(each.is_partial and not each.is_normalised for each in (ours, theirs)):
-        is_shared = (
-            ours.is_partial
-            and theirs.is_partial
-            and abs(ours.log_mass - theirs.log_mass) < NEGLIGIBLE
-        )
-        return 0.0 if is_shared else None
     return ours.log_mass - theirs.log_mass
 
 

@@ -68,7 +68,7 @@ def _verdict(premises: Sequence[Premise], findings: Sequence[Finding]) -> Verdic
 
 def _joint_mass(model: LintedModel) -> Measured | None:
     mass, likelihood = model.prior.mass, model.likelihood
-    if not mass or model.prior.improper or likelihood.log_mass is None or likelihood.is_partial:
+    if not mass or model.prior.improper or likelihood.log_mass is None or not likelihood.method:
         return None
     error = math.hypot(priors.mass_error(model), likelihood.error)
     return Measured(estimate=mass.estimate + likelihood.log_mass, mcse=error)

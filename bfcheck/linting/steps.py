@@ -13,10 +13,9 @@ from bfcheck.linting.measured.engine import EngineMeasurement
 from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements.engine_agreement import measure_engine
-from bfcheck.linting.measurements.likelihood_mass import add_traced_mass, add_untraced_mass
+from bfcheck.linting.measurements.likelihood_mass import measure_likelihood
 from bfcheck.linting.measurements.prior_mass import measure_prior
 from bfcheck.linting.measurements.roles import Side, same_roles
-from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
 from bfcheck.models.derived.points import posterior_points
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
@@ -56,16 +55,16 @@ class Steps:
     def __init__(
         self, workers: PlainWorkers, given: Sequence[Candidate], models: list[StanModel]
     ) -> None:
-        self._workers, self._given, self._models = workers.local, given, models
+        self._workers, self._given, self.models = workers.local, given, models
 
     def posteriors(self, data: list[Data]) -> list[list[Data]]:
         """Returns some draws from each posterior, or none where it cannot be sampled."""
-        tasks = {at: (model, data[at]) for at, model in enumerate(self._models)}
+        tasks = {at: (model, data[at]) for at, model in enumerate(self.models)}
         found = self._run("posteriors", posterior_points, tasks).values()
         return [[] if isinstance(each, Exception) else each for each in found]
 
     def engines(self, data: list[Data], fitted: list[list[Data]]) -> list[EngineMeasurement]:
-        tasks = {at: (model, data[at], fitted[at]) for at, model in enumerate(self._models)}
+        tasks = {at: (model, data[at], fitted[at]) for at, model in enumerate(self.models)}
         found = [
             EngineMeasurement(obstacle=_why(each)) if isinstance(each, Exception) else each
             for each in self._run("densities", measure_engine, tasks).values()
@@ -78,37 +77,29 @@ class Steps:
                 if isinstance(again, Exception):
                     again = replace(each, obstacle=_why(again), needs_cmdstan=False)
                 found[at] = again
-        self._models = [
+        self.models = [
             replace(model, trusts_embedded=False) if each.embedded_is_wrong else model
-            for model, each in zip(self._models, found, strict=True)
+            for model, each in zip(self.models, found, strict=True)
         ]
         return found
 
-    def likelihoods(self, data: list[Data]) -> list[LikelihoodMeasurement]:
-        tasks = {at: (model, data[at]) for at, model in enumerate(self._models)}
-        found = [
+    def likelihoods(
+        self, data: list[Data], fitted: list[list[Data]]
+    ) -> list[LikelihoodMeasurement]:
+        tasks = {at: (model, data[at], fitted[at]) for at, model in enumerate(self.models)}
+        return [
             LikelihoodMeasurement(obstacle=_why(each)) if isinstance(each, Exception) else each
-            for each in self._run("likelihoods", measure_by_stand_ins, tasks).values()
+            for each in self._run("likelihoods", measure_likelihood, tasks).values()
         ]
-        traced = {at: (*tasks[at], each) for at, each in enumerate(found) if each.counts != {}}
-        for at, each in self._run("likelihoods", add_traced_mass, traced).items():
-            if not isinstance(each, Exception):
-                found[at] = each
-        rest = {at: (*tasks[at], x, list(found)) for at, x in enumerate(found) if x.is_open}
-        for at, each in self._run("likelihoods", add_untraced_mass, rest).items():
-            if isinstance(each, Exception):
-                each = replace(found[at], obstacle=_why(each))
-            found[at] = each
-        return [each.without_unproved_guess() for each in found]
 
     def priors(self, data: list[Data], guesses: list[Role], seed: int) -> list[PriorMeasurement]:
         tasks = {
             at: (model, guesses[at], data[at], fit_seed(seed, given.name, "prior"))
-            for at, (model, given) in enumerate(zip(self._models, self._given, strict=True))
+            for at, (model, given) in enumerate(zip(self.models, self._given, strict=True))
         }
         found = []
         for at, each in self._run("priors", measure_prior, tasks).items():
-            has_switch = self._models[at].prior_only is not None
+            has_switch = self.models[at].prior_only is not None
             if isinstance(each, FatalInputError) or (isinstance(each, InputError) and has_switch):
                 raise each
             if isinstance(each, Exception):
@@ -124,7 +115,7 @@ class Steps:
         fitted: list[Data],
     ) -> list[PriorMeasurement]:
         """Adds which improper parameters act as in the first model, whose draws are `fitted`."""
-        sides = list(map(Side, self._models, guesses, data, priors))
+        sides = list(map(Side, self.models, guesses, data, priors))
         tasks = {
             at: (sides[0], each, fitted)
             for at, each in enumerate(sides)

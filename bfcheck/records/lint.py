@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from bfcheck.records.base import Displayed, Record
-from bfcheck.records.premise import Premise
+from bfcheck.records.premise import Premise, PremiseName
 
 Severity = Literal["error", "warning", "note"]
 
@@ -33,6 +33,8 @@ class Finding(Record):
     """Whether the fault is more than a constant, so that taking `log_bf_shift` off is no cure."""
     casts_doubt: bool = Field(default=False, exclude_if=lambda doubt: not doubt)
     """Whether it is a warning that leaves a premise unknown."""
+    premise: PremiseName | None = Field(default=None, exclude=True)
+    """The premise that it speaks against, if that is not its rule's."""
     problem: str = Field(default="", exclude=True)
     """The message without its advice, where `bf` shows the two apart."""
 

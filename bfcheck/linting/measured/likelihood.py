@@ -1,7 +1,7 @@
 """What was measured of a likelihood."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -21,13 +21,19 @@ class Tally(NamedTuple):
 
 
 class MissingMass(NamedTuple):
-    """The range of a likelihood's log mass over draws from the prior."""
+    """The range of a likelihood's log mass over draws from the prior and the posterior."""
 
     least: float
     most: float
     place: Place
-    is_cut: bool
-    """Whether the outcome's declared bounds are the cause."""
+    is_selected: bool = False
+    """Whether a test of the outcome leaves observations out."""
+
+
+class Floor(NamedTuple):
+    value: float
+    effect: float
+    """What it adds to the log evidence, by the posterior's draws. It may be far more."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +43,21 @@ class LikelihoodMeasurement:
     values: dict[str, Floats] = field(default_factory=dict)
     counts: dict[str, Floats] | None = None
     """How often each of the `values` is counted, or None if that could not be measured."""
+    is_point_mass: dict[str, Bools] = field(default_factory=dict)
+    """Which of the `values` have a probability, and not a density."""
+    trials: dict[str, Floats] = field(default_factory=dict)
+    """The number of trials behind each of the `values`, or NaN."""
+    totals: float | None = None
+    """A fingerprint of the groups of counts whose totals it takes as given, if any."""
     obstacle: str | None = None
+    place: Place | None = None
+    """That of the obstacle."""
     censored: float = 0
     """The number of observations that are known only to lie beyond a limit."""
     censored_above: float = 0
     """Of those, the number that are known to be larger."""
+    weights: str | None = None
+    """The data that say how often each observation counts."""
     skips_on_purpose: bool = True
     is_by_hand: bool = False
     """Whether some observations enter other than through one of Stan's densities."""
@@ -52,16 +68,19 @@ class LikelihoodMeasurement:
     added: float | None = None
     """What the terms other than Stan's densities add up to, if no parameter changes that."""
     log_mass: float | None = None
+    method: Literal["stand-ins", "tracer", "engine"] | None = None
+    """What has shown the mass to be constant. Without it, `log_mass` only helps to name a fault."""
     error: float = 0
     """How far numerical integration may have put `log_mass` off."""
     varies: bool = False
     """Whether the integral changes with the parameters, so that there is no `log_mass`."""
     missing: MissingMass | None = None
     """How it varies, if no correct likelihood could look like that."""
-    has_idle_bounds: bool = False
-    """Whether the outcome's bounds cut it off only far from what the fitted model predicts."""
-    is_partial: bool = False
-    """Whether `log_mass` is that of the first rows only."""
+    far_from_fit: MissingMass | None = None
+    """How it varies where it has no bearing on these data, as when a sum is cut short."""
+    beyond_bounds: float | None = None
+    """The log mass that the outcome's declared bounds would take from the fitted model, if any."""
+    floor: Floor | None = None
     guess: Role = "unknown"
     """The role that was given to the terms that could have had either."""
 
@@ -83,11 +102,9 @@ class LikelihoodMeasurement:
         return self.log_mass is not None and abs(self.log_mass) < NEGLIGIBLE
 
     @property
-    def is_open(self) -> bool:
-        """Whether the mass is unknown, and integrating over the outcomes could settle it."""
-        if not self.counts or self.log_mass is not None or self.varies or self.is_weighted:
-            return False
-        return not (self.is_summary and self.added is not None)
+    def is_settled(self) -> bool:
+        """Whether no further measurement is needed."""
+        return bool(self.method or self.missing)
 
     def skipping(self, is_skipped: Bools) -> "LikelihoodMeasurement":
         """Takes these values of the first outcome for ones that have no density."""

@@ -1,167 +1,205 @@
-"""A likelihood's mass, where stand-ins have left it open or cannot see the outcome's bounds.
+"""Measures what a likelihood explains, and its mass, by the first method that settles it.
 
-The tracer draws the outcomes in turn. Where it cannot, the engine gives their density. Each
-function takes what has been found so far, and returns it with whatever it adds.
+Stand-ins count the observations. The tracer integrates over each in turn. Where it cannot,
+stand-ins may prove the mass all the same, or else the engine gives the density to integrate.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.base.arrays import Bools, Data
-from bfcheck.base.errors import FitError, InputError
-from bfcheck.linting.measured import NEGLIGIBLE
-from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, MissingMass
+from bfcheck.base import work
+from bfcheck.base.arrays import Data
+from bfcheck.base.errors import InputError
+from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
+from bfcheck.linting.measurements.markers import find_weights, possible_censorings
 from bfcheck.linting.measurements.observations import measure_uses
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
-from bfcheck.linting.measurements.points import binder, finite_points
+from bfcheck.linting.measurements.points import binder, unconstrained
+from bfcheck.linting.measurements.skipping import skips_on_purpose
 from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
+from bfcheck.linting.measurements.traced_mass import LONG, add_traced_mass
 from bfcheck.linting.measurements.untraced_mass import untraced_mass
-from bfcheck.models.derived.likelihood import (
-    DerivedLikelihood,
-    derive_likelihood,
-)
+from bfcheck.models.derived.likelihood import Underivable, derive_likelihood
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.engines.sampling import SamplerSettings
-from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.factors.rows import row_sizes
 from bfcheck.stan.language.data import with_overrides
 from bfcheck.stan.rewrites.skeleton import skeleton
 
-_LONG, _FIRST_VALUES = 1000, 500
-"""Of longer data than this, so many values are tried before the rest."""
-_VALUES_BY_ENGINE = {True: 150, False: 8}
-"""How many observations are integrated over, if each evaluation is quick and if it is not."""
-_PILOT = SamplerSettings(chains=1, warmup=100, draws=30, max_treedepth=6, init=0.5)
+_FIRST_VALUES = 300
+_WORK, _WORK_OF_STAND_INS = (1_500_000, 200), (60_000, 20)
+"""What a method may spend, and how much more for each observation."""
 
 
-def add_traced_mass(
-    model: StanModel, data: Data, found: LikelihoodMeasurement
+def measure_likelihood(
+    model: StanModel, data: Data, fitted: Sequence[Data]
 ) -> LikelihoodMeasurement:
-    """Raises `InputError` for a likelihood from which no simulator can be derived."""
-    if found.size > _LONG:
+    """`fitted` are draws from the posterior."""
+    found = _measured(model, data, fitted)
+    if not found.flat_counts.all():
         with suppress(InputError):
-            first = derive_likelihood(model, _first_rows(model, data, _FIRST_VALUES / found.size))
-            if first.spread > NEGLIGIBLE + first.error:
-                return _with_derived(found, first)
-            if first.log_masses == (0,) and not first.is_cut and found.is_normalised:
-                return found
-    return _with_derived(found, derive_likelihood(model, data))
+            if testbed := _at_posterior(_explaining(model, found.values), data, fitted):
+                found = replace(
+                    found, skips_on_purpose=skips_on_purpose(testbed, found.flat_counts)
+                )
+    if not fitted and found.counts != {}:
+        found = replace(found, method=None, obstacle="its posterior cannot be sampled", place=None)
+    return found.without_unproved_guess()
 
 
-def add_untraced_mass(
+def _measured(model: StanModel, data: Data, fitted: Sequence[Data]) -> LikelihoodMeasurement:
+    found, factorisation = LikelihoodMeasurement(), model.factorisation.guessing("likelihood")
+    # There, stand-ins would build the model again for each observation.
+    if factorisation.likelihood.is_indexed_by_outcome:
+        traced = _within(_WORK, add_traced_mass, model, data, fitted, found)
+        if traced.method:
+            return traced
+    found = _within(_WORK_OF_STAND_INS, _by_stand_ins, model, data, fitted, found)
+    if found.counts == {} or _is_settled_by_first_rows(model, data, found):
+        return found
+    may_have_markers = found.is_by_hand or found.censored or found.is_weighted
+    if may_have_markers and (marked := _without_markers(model, data, fitted, found)):
+        return marked
+    if found.counts is None and factorisation.is_hand_written:
+        # Only the right outcome, and the right markers, give mass 1.
+        for names in factorisation.possible_outcomes():
+            with suppress(InputError):
+                marked = _without_markers(_explaining(model, names), data, fitted, found)
+                if marked and marked.is_normalised:
+                    return marked
+    found = _within(_WORK, add_traced_mass, model, data, fitted, found)
+    if found.counts and not found.is_settled:
+        found = _within(_WORK, _add_integrated_mass, model, data, fitted, found)
+    return found
+
+
+def _by_stand_ins(
+    model: StanModel, data: Data, fitted: Sequence[Data], _: LikelihoodMeasurement
+) -> LikelihoodMeasurement:
+    return measure_by_stand_ins(model, data, fitted)
+
+
+def _explaining(model: StanModel, outcomes: Collection[str]) -> StanModel:
+    """Returns the model with these data settled as its outcomes."""
+    names = frozenset(outcomes)
+    return replace(model, known=model.known._replace(named=names, explained=names))
+
+
+def _within(
+    allowance: tuple[int, int],
+    add_mass: Callable[..., LikelihoodMeasurement],
     model: StanModel,
     data: Data,
+    fitted: Sequence[Data],
     found: LikelihoodMeasurement,
-    others: Sequence[LikelihoodMeasurement],
 ) -> LikelihoodMeasurement:
-    """The other models say which times a hand-written likelihood should take as censored."""
-    factorisation = model.factorisation.guessing("likelihood")
-    has_placeholders = factorisation.likelihood.branches_on_outcome and not found.flat_counts.all()
-    if has_placeholders or factorisation.having("unknown"):
-        return found
-    if not (density := _on_first_rows(model, factorisation, data)):
-        return found
-    used = np.flatnonzero(measure_uses(density.testbed).is_used)
-    if not 0 < used.size <= 4 * _VALUES_BY_ENGINE[density.is_quick]:
-        return found
-    is_censored = _censored_elsewhere(found, others)
-    with np.errstate(all="ignore"):
-        if not (mass := untraced_mass(density, used, is_censored[used])):
-            return found
+    size = sum(np.size(data[name]) for name in model.factorisation.outcomes)
+    try:
+        with work.budget(allowance[0] + allowance[1] * size):
+            return add_mass(model, data, fitted, found)
+    except Underivable as refusal:
+        return replace(found, obstacle=refusal.obstacle.why, place=refusal.obstacle.place)
+    except (InputError, work.OutOfWork) as problem:
+        why = problem.why if isinstance(problem, InputError) else str(problem)
+        return replace(found, obstacle=found.obstacle or why)
 
-    if count := float(is_censored.sum()):
-        found = replace(found.skipping(is_censored), censored=count, censored_above=count)
+
+def _is_settled_by_first_rows(model: StanModel, data: Data, found: LikelihoodMeasurement) -> bool:
+    """Once stand-ins have proved the mass of all the rows, a few show whether bounds cut it."""
+    has_trials = any(each.trials for each in model.factorisation.likelihood.densities)
+    if found.size <= LONG or not (found.method and found.is_normalised) or has_trials:
+        return False
+    sizes = row_sizes(model.factorisation.flow.data, model.factorisation.outcomes) & data.keys()
+    cut = {size: math.ceil(_FIRST_VALUES * data[size] / found.size) for size in sizes}
+    with suppress(InputError):
+        first = derive_likelihood(model, with_overrides(model.source, data, cut))
+        return first.log_masses == (0,) and not first.reading.ignores_bounds
+    return False
+
+
+def _at_posterior(model: StanModel, data: Data, fitted: Sequence[Data]) -> Testbed | None:
+    factorisation, bind = model.factorisation.guessing("likelihood"), binder(model)
+    points = unconstrained(bind(skeleton(factorisation, None), data), fitted)
+    return Testbed(bind, factorisation, data, points) if len(points) else None
+
+
+def _without_markers(
+    model: StanModel, data: Data, fitted: Sequence[Data], found: LikelihoodMeasurement
+) -> LikelihoodMeasurement | None:
+    """Returns None if the data have no weights and mark no censoring."""
+    if not (testbed := _at_posterior(model, data, fitted)):
+        return None
+    if weights := find_weights(testbed):
+        plain = _measured(model, data | {weights.name: np.ones_like(weights.values)}, fitted)
+        return replace(
+            plain,
+            counts={name: each * weights.values for name, each in (plain.counts or {}).items()},
+            weights=weights.name,
+            tally=found.tally,
+            added=found.added,
+            log_mass=0.0 if plain.is_normalised else found.log_mass,
+        )
+    censorings = list(possible_censorings(testbed))
+    for name, code, slopes, gap in censorings:
+        if gap is not None:
+            plain = _measured(model, data | {name: np.full_like(data[name], code)}, fitted)
+            return replace(
+                plain.skipping(np.ravel(data[name]) != code),
+                censored=slopes.size,
+                censored_above=found.censored_above if found.censored else (slopes < 0).sum(),
+                tally=found.tally,
+                added=found.added,
+                log_mass=None if plain.log_mass is None else plain.log_mass - gap,
+            )
+    if found.counts and any(each.slopes.size == found.censored for each in censorings):
+        why = "the probability of its censored values is not that of the density of the others"
+        return replace(found, method=None, obstacle=why)
+    return None
+
+
+def _add_integrated_mass(
+    model: StanModel, data: Data, fitted: Sequence[Data], found: LikelihoodMeasurement
+) -> LikelihoodMeasurement:
+    testbed = _at_posterior(model, data, fitted)
+    if not testbed or found.censored or testbed.factorisation.having("unknown"):
+        return found
+    factorisation = testbed.factorisation
+    has_placeholders = factorisation.likelihood.branches_on_outcome and not found.flat_counts.all()
+    used = np.flatnonzero(measure_uses(testbed).is_used)
+    if has_placeholders or not used.size:
+        return found
+    with np.errstate(all="ignore"):
+        mass = untraced_mass(OutcomeDensity(testbed, skeleton(factorisation, None)), used)
+    if not mass:
+        return found
     if not mass.is_constant:
-        return _as_varying(model, data, found)
+        return _as_varying(model, data, fitted, found)
+
     has_own_densities = bool(factorisation.likelihood.densities) and not found.is_by_hand
+    counts = np.isin(np.arange(found.size), used[mass.lags :]).astype(float)
     return replace(
-        found.skipping(np.arange(found.size) < mass.lags),
+        found,
+        counts=testbed.split(counts),
+        is_point_mass=testbed.split(testbed.is_integer | (mass.has_hurdle & (testbed.row == 0))),
         log_mass=mass.value,
+        method="engine",
         error=mass.error,
-        is_partial=density.testbed.row.size < found.size,
+        varies=False,
+        beyond_bounds=mass.beyond_bounds,
         is_summary=False,
         is_truncated=found.is_truncated or (mass.is_truncated and has_own_densities),
     )
 
 
-def _on_first_rows(
-    model: StanModel, factorisation: Factorisation, data: Data
-) -> OutcomeDensity | None:
-    """Returns the likelihood of as many rows as there is time for, at draws from its posterior."""
-    bind, program = binder(model), skeleton(factorisation, None)
-    if not len(points := finite_points(bind(program, data), 1)):
-        return None
-    whole = OutcomeDensity(Testbed(bind, factorisation, data, points), program)
-    share = _VALUES_BY_ENGINE[whole.is_quick] / whole.testbed.row.size
-    data = _first_rows(model, data, min(1, share))
-    try:
-        draws = bind(model.source, data).sample(_PILOT).points[0, ::10]
-    except (FitError, InputError):  # Indices may point past the rows that were kept.
-        return None
-    return OutcomeDensity(Testbed(bind, factorisation, data, draws), program)
-
-
-def _first_rows(model: StanModel, data: Data, share: float) -> Data:
-    sizes = row_sizes(model.factorisation.flow.data, model.factorisation.outcomes)
-    cut = {size: math.ceil(share * data[size]) for size in sizes if size in data}
-    return with_overrides(model.source, data, cut)
-
-
-def _with_derived(
-    found: LikelihoodMeasurement, derived: DerivedLikelihood
-) -> LikelihoodMeasurement:
-    reading, masses = derived.reading, derived.log_masses
-    found = replace(found, has_idle_bounds=reading.ignores_bounds)
-    if derived.spread > NEGLIGIBLE + derived.error:
-        missing = MissingMass(min(masses), max(masses), derived.place, derived.is_cut)
-        return replace(found, log_mass=None, varies=True, missing=missing)
-    is_whole_likelihood = not reading.ignores_factors and reading.guess == "likelihood"
-    if not (is_whole_likelihood and found.counts and reading.outcomes >= found.counts.keys()):
-        return found
-
-    mass = sum(masses) / len(masses)
-    if (found.is_weighted or found.is_by_hand) and abs(mass) < NEGLIGIBLE:
-        # Stand-ins miscount where branches or mixtures use an observation. Mass 1 settles it.
-        counts = {name: derived.is_drawn[name].astype(float) for name in found.counts}
-        tally = None if found.is_weighted else found.tally
-        found = replace(found, counts=counts, is_by_hand=True, tally=tally)
-    elif derived.is_sequential and found.is_by_hand:
-        return found  # Its first values may be meant as lags, which would give another constant.
-
-    if found.log_mass is None:
-        is_truncated = found.is_truncated or (reading.is_truncated and not found.is_by_hand)
-        found = replace(found, is_summary=False, is_truncated=is_truncated)
-        return replace(found, log_mass=mass, error=derived.error, varies=False)
-    if abs(gap := mass - found.log_mass) <= NEGLIGIBLE:
-        return found
-    # Stand-ins know nothing of the outcome's bounds.
-    return replace(found, log_mass=mass, added=None if found.added is None else found.added + gap)
-
-
 def _as_varying(
-    model: StanModel, data: Data, found: LikelihoodMeasurement
+    model: StanModel, data: Data, fitted: Sequence[Data], found: LikelihoodMeasurement
 ) -> LikelihoodMeasurement:
     """A likelihood whose mass varies may only have been given factors of the prior."""
     if found.guess == "likelihood" and not found.is_by_hand:
-        without = measure_by_stand_ins(model, data, guess="prior")
-        if without.log_mass is not None:
+        without = measure_by_stand_ins(model, data, fitted, guess="prior")
+        if without.method:
             return without
-    return replace(found, varies=True)
-
-
-def _censored_elsewhere(
-    found: LikelihoodMeasurement, others: Sequence[LikelihoodMeasurement]
-) -> Bools:
-    """Returns which values of a hand-written likelihood's outcome another model censors above."""
-    (name, values), *more = found.values.items()
-    if found.is_by_hand and not found.censored and not more and values.ndim == 1:
-        for other in others:
-            if other.counts and np.array_equal(other.values.get(name, []), values):
-                is_skipped = other.counts[name] == 0
-                if other.censored == other.censored_above == is_skipped.sum() > 0:
-                    return is_skipped
-    return np.zeros(found.size, bool)
+    return replace(found, log_mass=None, varies=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Floats, Ints
 from bfcheck.base.errors import InputError
+from bfcheck.base.work import spend
 from bfcheck.linting.measurements.points import Bind
 from bfcheck.stan.engines.sampling import BoundModel
 from bfcheck.stan.factors.factorisation import Factorisation
@@ -17,6 +18,7 @@ from bfcheck.stan.rewrites.editing import only_declarations
 from bfcheck.stan.rewrites.outcomes import with_free_outcomes, with_unbounded_data
 
 _VALUES_AT_ONCE = 2_000_000
+_VALUES_IN_A_UNIT, _WORK_OF_BUILDING = 100, 100
 
 
 class Testbed:
@@ -38,7 +40,7 @@ class Testbed:
         bare = only_declarations(self.factorisation.program)
         return self.bind(bare, self.data).log_density(self.points)
 
-    def split(self, row: Floats) -> dict[str, Floats]:
+    def split(self, row: np.ndarray) -> dict[str, np.ndarray]:
         parts = np.split(row, np.cumsum(self._sizes))
         return {
             name: part.reshape(self.shapes[name])
@@ -82,6 +84,7 @@ class OutcomeDensity:
                 found[at] = self._rebuilt_with(elements[at], values[at])[point]
             return found - self.observed[points]
         (model, order), width = self._free, testbed.points.shape[1]
+        spend(elements.size * (1 + testbed.row.size / _VALUES_IN_A_UNIT))
         observed, columns = self._beside_points(testbed.row[order]), width + np.argsort(order)
         batches = math.ceil(elements.size * observed.shape[1] / _VALUES_AT_ONCE)
         for chosen in np.array_split(np.arange(elements.size), max(batches, 1)):
@@ -108,6 +111,7 @@ class OutcomeDensity:
 
     def _rebuilt(self, row: Floats) -> Floats:
         testbed = self.testbed
+        spend(_WORK_OF_BUILDING + row.size)
         with suppress(InputError):
             model = testbed.bind(self._program, testbed.data | testbed.split(row))
             if len(model.coordinates()) == testbed.points.shape[1]:

@@ -1,6 +1,6 @@
 """Binds a rewritten program, and finds points at which to examine its density."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -31,6 +31,16 @@ def finite_points(model: BoundModel, count: int) -> Floats:
     """Returns up to `count` varied points at which the density is not zero."""
     points = np.roll(random_points(len(model.coordinates())), -20, axis=0)
     return points[np.isfinite(model.log_density(points))][:count]
+
+
+def unconstrained(model: BoundModel, draws: Sequence[Data], count: int = 3) -> Floats:
+    """Returns the first `count` of the draws at which the density is not zero, as points."""
+    if not (draws and model.coordinates()):
+        return np.zeros((len(draws[:1]), len(model.coordinates())))
+    points = model.unconstrain({name: np.array([x[name] for x in draws]) for name in draws[0]})
+    return points[np.isfinite(model.log_density(np.nan_to_num(points)) + points.sum(axis=1))][
+        :count
+    ]
 
 
 def finite_point(model: BoundModel) -> Floats | None:

@@ -1,5 +1,6 @@
 """Measures what a likelihood is a density of, with stand-ins for Stan's own densities."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,19 +9,19 @@ from bfcheck.base.arrays import Data, Floats
 from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, Tally
 from bfcheck.linting.measurements.observations import Uses, measure_uses
-from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
-from bfcheck.linting.measurements.points import binder, finite_points
+from bfcheck.linting.measurements.outcome_density import Testbed
+from bfcheck.linting.measurements.points import binder, finite_points, unconstrained
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.factor import Role
 from bfcheck.stan.rewrites import skeleton as stand_ins
 from bfcheck.stan.rewrites.skeleton import skeleton
 
-_POINTS = 3
-_MOST_LAGS = 24
+_POINTS = 2
+"""From the posterior, and as many from elsewhere."""
 
 
 def measure_by_stand_ins(
-    model: StanModel, data: Data, guess: Role = "likelihood"
+    model: StanModel, data: Data, fitted: Sequence[Data], guess: Role = "likelihood"
 ) -> LikelihoodMeasurement:
     """It takes a moment, and gives the mass too if Stan's own densities make up the likelihood."""
     factorisation = model.factorisation.guessing(guess)
@@ -30,11 +31,12 @@ def measure_by_stand_ins(
     )
     found = LikelihoodMeasurement(guess=guess if is_guess else "unknown")
     if not likelihood.factors:
-        return replace(found, counts={}, log_mass=0.0, added=0.0)
+        return replace(found, counts={}, log_mass=0.0, added=0.0, method="stand-ins")
     if not likelihood.outcomes or (factorisation.is_hand_written and len(likelihood.outcomes) > 1):
         return replace(found, obstacle="bfcheck cannot tell which of its data are the outcome")
     bind = binder(model)
-    points = finite_points(bind(skeleton(factorisation, stand_ins.marked), data), _POINTS)
+    marked = bind(skeleton(factorisation, stand_ins.marked), data)
+    points = np.vstack([unconstrained(marked, fitted, _POINTS), finite_points(marked, _POINTS)])
     if not len(points):
         return replace(found, obstacle="its likelihood is zero wherever bfcheck looked")
     testbed = Testbed(bind, factorisation, data, points)
@@ -54,9 +56,12 @@ def _from_stand_ins(
         return _constant(testbed.value(skeleton(factorisation, density, censored)) - added, 1e-6)
 
     variates, counts = total(stand_ins.counted) or 0, is_used.astype(float)
+    is_summary = 0 < 2 * variates <= counts.sum() and not uses.by_hand.any()
     log_mass: Floats | None = added
     if uses.by_hand.any() or any(factor.role == "unknown" for factor in likelihood.factors):
         log_mass = None
+    elif is_summary and likelihood.has_fixed_variates:
+        pass  # The summaries are what it is a density of.
     elif likelihood.combines_observations:
         lags = round(is_used.sum() - variates)
         is_series = not testbed.is_integer.any() and 0 <= lags < variates
@@ -78,14 +83,24 @@ def _from_stand_ins(
         censored = total(stand_ins.nothing, stand_ins.counted) or 0
         above = total(stand_ins.nothing, stand_ins.counted_if_above) or 0
         found = replace(found, censored=censored, censored_above=above)
+    counts = counts.round(6)
+    is_proved = (
+        constant is not None
+        and likelihood.is_plain
+        and np.isin(counts, (0, 1)).all()
+        and _is_near(total(stand_ins.unlikely), stand_ins.UNLIKELY * variates)  # It has no floor.
+    )
+    is_discrete = likelihood.suffixes == {"lpmf"} if likelihood.densities else testbed.is_integer
     return replace(
         found,
         values=testbed.split(testbed.row),
-        counts=testbed.split(counts.round(6)),
-        skips_on_purpose=_skips_on_purpose(testbed, counts),
+        counts=testbed.split(counts),
+        is_point_mass=testbed.split(np.full(counts.size, is_discrete)),
+        method="stand-ins" if is_proved else None,
         is_by_hand=bool(uses.by_hand.any()),
-        is_summary=0 < 2 * variates <= counts.sum() and not uses.by_hand.any(),
+        is_summary=is_summary,
         tally=Tally(*sums) if len(sums) == len(Tally._fields) else None,
+        totals=total(stand_ins.totals) if likelihood.fixes_totals else None,
         added=_constant(added),
         log_mass=constant,
         varies=log_mass is not None and constant is None and _constant(added) is not None,
@@ -93,16 +108,10 @@ def _from_stand_ins(
     )
 
 
+def _is_near(value: float | None, expected: float) -> bool:
+    return value is not None and bool(np.isclose(value, expected))
+
+
 def _constant(values: Floats, tolerance: float = NEGLIGIBLE / 10) -> float | None:
     is_constant = np.isfinite(values).all() and np.ptp(values) <= tolerance + 1e-10 * abs(values[0])
     return float(values[0]) if is_constant else None
-
-
-def _skips_on_purpose(testbed: Testbed, counts: Floats) -> bool:
-    """Whether the skipped observations are placeholders, are chosen by data, or are lags."""
-    skipped = np.flatnonzero((counts == 0) & np.isfinite(testbed.row))
-    if not skipped.size or testbed.factorisation.likelihood.selects_by_data:
-        return True
-    density = OutcomeDensity(testbed, skeleton(testbed.factorisation, None))
-    tried = skipped[-_MOST_LAGS:]
-    return bool(density.changes(tried, testbed.row[tried] + 1).any(axis=1).all())

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.base.arrays import Bools, Floats, Ints
+from bfcheck.base.arrays import Floats, Ints
+from bfcheck.base.work import spend
 from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
-from bfcheck.models.derived.likelihood import NEGLIGIBLE_LOSS
+from bfcheck.models.derived.limits import stated_values
 from bfcheck.stan.drawing.quadrature import OverIntegers, OverReals
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.sizes import evaluate
@@ -23,7 +24,6 @@ _FARTHEST_REAL, _FARTHEST_COUNT = 1e7, 100
 """A program may loop up to its outcome, so an integral ends after so many times the data's size."""
 _NEAREST = 1e-9
 """It stops this share of the way short of a limit, where the density may have a pole."""
-_NO_TIME = 1e-30
 
 
 class UntracedMass(NamedTuple):
@@ -34,6 +34,10 @@ class UntracedMass(NamedTuple):
     """The number of first observations that it conditions on."""
     is_truncated: bool = False
     """Whether it is constant only on a part of the range where the likelihood is positive."""
+    has_hurdle: bool = False
+    """Whether 0 has a probability of its own."""
+    beyond_bounds: float | None = None
+    """The log mass that the outcome's declared bounds would take, if any."""
 
     @property
     def value(self) -> float:
@@ -46,42 +50,53 @@ class UntracedMass(NamedTuple):
         return bool(is_finite and np.ptp(self.log_masses) < NEGLIGIBLE + 2 * self.error)
 
 
-def untraced_mass(density: OutcomeDensity, used: Ints, is_censored: Bools) -> UntracedMass | None:
-    """Returns the mass over these elements of the outcomes, or None if it cannot be measured.
-
-    A censored time has no integral. Its probability should be 1 if the time is 0.
-    """
-    testbed, censored = density.testbed, used[is_censored]
+def untraced_mass(density: OutcomeDensity, used: Ints) -> UntracedMass | None:
+    """Returns the mass over these elements of the outcomes, or None if it cannot be measured."""
+    testbed = density.testbed
     integers = testbed.is_integer[used]
     if integers.any() != integers.all() or not (integers.all() or density.is_quick):
         return None
-    survival = density.changes(censored, _NO_TIME * testbed.row[censored]).sum(axis=0)
-    if not _are_independent(density, used := used[~is_censored]):
-        return None if integers.any() else _quadratic_mass(density, used)
+    is_unbounded = _declared_range(testbed) == (-math.inf, math.inf)
+    are_independent = _are_independent(density, used)
+    may_be_normal = not integers.any() and (is_unbounded or not are_independent)
+    if may_be_normal and (normal := _quadratic_mass(density, used)):
+        return normal
+    if not are_independent:
+        return None
 
     side = cache(lambda limit: _towards(density, used, limit))
     at_observed = np.ones((used.size, 1)) if integers.all() else _at_zero(density, used)
+    has_hurdle = not integers.all() and bool(at_observed.any())
 
     def within(lower: float, upper: float) -> UntracedMass:
         (below, error_below), (above, error_above) = side(lower), side(upper)
         totals = below + at_observed + above
         error = float(np.nan_to_num((error_below + error_above) / totals).sum(axis=0).max())
-        return UntracedMass(density.observed + survival + np.log(totals).sum(axis=0), error)
+        log_masses = density.observed + np.log(totals).sum(axis=0)
+        return UntracedMass(log_masses, error, has_hurdle=has_hurdle)
+
+    def hides_a_floor(mass: UntracedMass, lower: float, upper: float) -> bool:
+        """A limit that could as well lie elsewhere is no part of the model."""
+        way = math.ceil(1 + np.ptp(testbed.row[used]))
+        wider = [within(lower - way, upper)] if lower != widest[0] else []
+        wider += [within(lower, upper + way)] if upper != widest[1] else []
+        return any(np.allclose(x.log_masses, mass.log_masses, atol=NEGLIGIBLE) for x in wider)
 
     unsettled: list[UntracedMass | None] = []
-    least, most = _declared_range(testbed)
-    for lower, upper in _supports(density, used):
+    (least, most), supports = _declared_range(testbed), _supports(density, used)
+    widest = supports[0] if supports else (least, most)
+    for lower, upper in supports:
         mass = within(lower, upper)
         if np.isnan(mass.log_masses).any() or (mass.is_constant and mass.error > _LARGEST_ERROR):
             unsettled.append(None)
-        elif mass.is_constant:
-            bounded = within(max(lower, least), min(upper, most))
-            if np.mean(mass.log_masses - bounded.log_masses) > NEGLIGIBLE_LOSS + 2 * mass.error:
-                return bounded
-            return mass._replace(is_truncated=bool(unsettled))
-        else:
+        elif not mass.is_constant:
             unsettled.append(mass)
-    return unsettled[0] if all(unsettled) else None
+        elif not hides_a_floor(mass, lower, upper):
+            bounded = within(max(lower, least), min(upper, most))
+            lost = float(np.mean(mass.log_masses - bounded.log_masses)) - 2 * mass.error
+            beyond = lost if lost > 0 else None
+            return mass._replace(is_truncated=bool(unsettled), beyond_bounds=beyond)
+    return unsettled[0] if unsettled and all(unsettled) else None
 
 
 def _declared_range(testbed: Testbed) -> tuple[float, float]:
@@ -116,13 +131,9 @@ def _supports(density: OutcomeDensity, used: Ints) -> list[tuple[float, float]]:
     testbed = density.testbed
     likelihood, data, values = testbed.factorisation.likelihood, testbed.data, testbed.row[used]
     is_integer = testbed.is_integer[used].all()
-    nodes = tree.walk(*(each.node for each in likelihood.factors))
-    read = {name for each in likelihood.factors for name in each.inputs}
-    limits: list[float | None] = [*_declared_range(testbed)]
-    limits += [each for name, each in data.items() if name in read and np.ndim(each) == 0]
-    limits += [evaluate(each, {}) for each in nodes if isinstance(each, tree.Literal)]
-    limits += [0, 1] if is_integer else [0, 1, -math.pi, math.pi, 2 * math.pi]
-    known = [float(each) for each in limits if each is not None]
+    stated = stated_values(likelihood.flow, likelihood.factors)
+    limits = [*_declared_range(testbed), *(data[x] if isinstance(x, str) else x for x in stated)]
+    known = [float(each) for each in limits if np.ndim(each) == 0]
     if is_integer:
         known += [each + 1 for each in known]  # `lccdf(L)` leaves L itself out.
     lowers = list(dict.fromkeys([-math.inf, *(x for x in known if x <= values.min())]))
@@ -208,13 +219,15 @@ def _quadratic_mass(density: OutcomeDensity, used: Ints) -> UntracedMass | None:
     row = density.testbed.row
     scale = float(np.std(row[used]) or 1)
     slopes = density.gradient(row)[:, used]
-    moved = (density.gradient(row + each)[:, used] for each in scale * np.eye(row.size)[used])
-    precisions = np.stack([slopes - each for each in moved], axis=1) / scale
     step, far = np.random.default_rng(0).normal(0, scale, used.size), row.copy()
     far[used] += step
-    predicted = slopes @ step - precisions @ step @ step / 2
+    # Along any line, the mean slope of a parabola is that of its ends.
+    predicted = (slopes + density.gradient(far)[:, used]) @ step / 2
     if not np.allclose(density.at(far) - density.observed, predicted, atol=1e-6):
         return None
+    spend(used.size**2 / 10)
+    moved = (density.gradient(row + each)[:, used] for each in scale * np.eye(row.size)[used])
+    precisions = np.stack([slopes - each for each in moved], axis=1) / scale
 
     lags = used.size - int(np.linalg.matrix_rank(precisions[0], rtol=1e-10))
     if 2 * lags >= used.size:

@@ -40,7 +40,7 @@ def unmeasured(models: Sequence[str], assumed: Sequence[PremiseName], why: str) 
 
 def premise_of(finding: Finding, comparison: Comparison) -> PremiseName | None:
     """A doubt always leaves some premise open: by default, that the likelihood is a density."""
-    name = RULES[finding.rule].premise
+    name = finding.premise or RULES[finding.rule].premise
     if name == "sample_space" and not comparison.models[1:]:
         return "likelihood"
     return name or ("likelihood" if finding.casts_doubt else None)

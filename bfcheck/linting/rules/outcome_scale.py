@@ -33,7 +33,8 @@ def _regrouped(model: LintedModel, baseline: LintedModel, shift: float) -> Findi
         f"moves the log BF of {model.name} by {shift:+.2f}. Give both the same form of the data, "
         f"or add `target += {-shift:.4f};` for these data."
     )
-    return model.finding(RULE.name, "error", model.likelihood_place, message, log_bf_shift=shift)
+    measured_as = {"log_bf_shift": shift, "premise": "sample_space"}
+    return model.finding(RULE.name, "error", model.likelihood_place, message, **measured_as)
 
 
 def _on_another_scale(
@@ -42,13 +43,6 @@ def _on_another_scale(
     ours, theirs = model.factorisation.likelihood, other.factorisation.likelihood
     name, place, outcome = model.name, model.likelihood_place, outcome_names(model)
     agree = match.shift is not None and abs(match.shift) < NEGLIGIBLE
-    if ours.suffixes == {"lpdf"} and theirs.suffixes == {"lpmf"}:
-        message = (
-            f"{name} gives {outcome} a continuous density, and {other.name} gives it "
-            "probabilities, so their evidences do not compare. Use a discrete distribution in "
-            "both, such as the difference of two CDFs."
-        )
-        return model.doubt(RULE.name, place, message)
     if lacks_jacobian(model) and not agree:
         shift = None if match.shift is None else sign * match.shift
         size = f" That moves its log BF by {shift:+.2f}." if shift else ""
@@ -60,11 +54,7 @@ def _on_another_scale(
             "`target += N * log(c);` for `c * y`."
         )
         if shift is None and not other.likelihood.is_normalised:
-            return (
-                None
-                if lacks_jacobian(other) and _alike(model, other)
-                else model.doubt(RULE.name, place, message)
-            )
+            return None if model.likelihood.varies else model.doubt(RULE.name, place, message)
         measured_as = {"log_bf_shift": shift, "shift_mcse": integration_error(model, other)}
         return model.finding(RULE.name, "error", place, message, **measured_as)
     if ours.standardises and not theirs.standardises:
@@ -72,7 +62,7 @@ def _on_another_scale(
             f"{name} centres or scales {outcome} by its own mean or spread, and {other.name} "
             "does not, so its priors depend on the data. Use fixed numbers, or do the same in both."
         )
-        return model.doubt(RULE.name, place, message)
+        return model.doubt(RULE.name, place, message, premise="sample_space")
     is_whole = theirs.densities and not (other.likelihood.is_truncated or theirs.steps)
     families = (each.built_in for each in theirs.densities)
     is_bounded = all(each and each.limits and not each.is_discrete for each in families)
@@ -81,22 +71,15 @@ def _on_another_scale(
         model.likelihood.is_truncated
         and is_whole
         and other.likelihood.added is not None
+        and other.likelihood.beyond_bounds is None
         and (is_alike or not is_bounded)
     ):
         message = (
             f"{name} truncates {outcome}, and {other.name} does not. If values beyond the limit "
             f"could not have been observed, truncate them in {other.name} too."
         )
-        return other.doubt(RULE.name, other.likelihood_place, message)
+        return other.doubt(RULE.name, other.likelihood_place, message, premise="sample_space")
     return None
-
-
-def _alike(model: LintedModel, other: LintedModel) -> bool:
-    """Whether both put the outcome through the same operations."""
-    ours, theirs = (
-        [step.label for step in each.factorisation.likelihood.steps] for each in (model, other)
-    )
-    return set(ours) == set(theirs)
 
 
 def _applies_to(model: LintedModel, comparison: Comparison) -> bool:

@@ -6,7 +6,8 @@ import numpy as np
 
 from bfcheck.linting.brms_findings import dropped_rows, other_responses, same_response
 from bfcheck.linting.linted_model import LintedModel
-from bfcheck.linting.observations import are_close, elements, outcome_names
+from bfcheck.linting.observations import Match, are_close, elements, outcome_names
+from bfcheck.linting.quantities import differences
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
 
@@ -28,11 +29,6 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         return
     for model in models:
         if model.likelihood.counts is None:
-            message = (
-                f"Whether {model.name} explains the same observations as the others, with a "
-                f"normalised likelihood, was not checked: {model.likelihood.obstacle}."
-            )
-            yield model.finding("not_checked", "note", model.likelihood_place, message)
             yield from _namesakes_differ(model, models)
     for model, baseline, match in found:
         place, difference = model.likelihood_place, match.difference
@@ -43,15 +39,23 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
                 f"The models seem to explain different observations: {difference}. {USE_THE_SAME}"
             )
             yield model.doubt(RULE.name, place, message)
-        elif match.kind == "unknown":
-            message = (
-                f"Whether {model.name} and {baseline.name} censor the same observations was not "
-                "checked: one of them does it without `_lccdf` or `_lcdf`."
-            )
-            yield model.finding("not_checked", "note", place, message)
+        elif match.kind != "unknown":
+            yield from _other_quantities(model, baseline, match)
     if all(match.kind in ("same", "regrouped") for *_, match in found):
         measured = [each for each in models if each.likelihood.counts]
         yield from (*_skipped_by_all(measured), *_repeated_by_all(measured))
+
+
+def _other_quantities(model: LintedModel, baseline: LintedModel, match: Match) -> Iterator[Finding]:
+    found = differences(model, baseline, is_regrouped=match.has_same_variates)
+    if difference := max(found, key=lambda each: each.is_certain, default=None):
+        problem, fix, is_certain = difference
+        verb = "describe" if is_certain else "seem to describe"
+        message = f"The models {verb} different random quantities: {problem}. {fix}"
+        if is_certain:
+            yield model.finding(RULE.name, "error", model.likelihood_place, message)
+        else:
+            yield model.doubt(RULE.name, model.likelihood_place, message)
 
 
 def _repeated_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
@@ -61,7 +65,7 @@ def _repeated_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
     model, own = models[0], weights[0]
     times = f"{own[0]:g}" if own.size == 1 else f"from {own[0]:g} to {own[-1]:g}"
     opening = f"The programs count each observation in {outcome_names(model)} {times} times."
-    if own.size == 1:
+    if own.size == 1 or not any(each.likelihood.weights for each in models):
         advice = "Look for a statement in a loop that lacks its index, or that is there twice."
         yield model.doubt(RULE.name, model.likelihood_place, f"{opening} {advice}")
     else:

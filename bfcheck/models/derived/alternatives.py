@@ -1,6 +1,5 @@
 """The readings of a program to try, where the plainest one does not have mass 1."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,15 +9,8 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.models.derived.reading import Limit, Reading
 from bfcheck.stan.drawing.drawn import OMITTED_FACTORS, Settings
-from bfcheck.stan.language import expressions as tree
-from bfcheck.stan.language.sizes import evaluate
 
 _MOST_CHOICES = 10
-_MOST_LIMITS = 5
-_FEWEST_RANGES, _MOST_VALUES = 9, 20_000
-"""Of long data, only the likeliest ranges are tried."""
-_FAR = 1000
-"""A density with a floor, such as `fmax(1e-10, p)`, is integrated this far beyond the data."""
 
 
 def plain_readings(reading: Reading, data: Data) -> list[Reading]:
@@ -115,50 +107,3 @@ def with_natural_range(reading: Reading, data: Data) -> Iterator[Reading]:
     for factor, (is_for_counts, _) in OMITTED_FACTORS.items():
         if is_for_counts == are_counts:
             yield replace(positive, settings=replace(reading.settings, omitted=factor))
-
-
-def with_limits(reading: Reading, data: Data) -> Iterator[Reading]:
-    """A truncation may show only in its normaliser, as `- normal_lccdf(L | mu, sigma)` does."""
-    for name in sorted(reading.outcomes):
-        sides = [[None, *_limits(reading, data, name, side)] for side in ("lower", "upper")]
-        ranks = sorted(itertools.product(*(range(len(each)) for each in sides)), key=sum)
-        most = max(_FEWEST_RANGES, _MOST_VALUES // max(np.size(data[name]), 1))
-        for lower, upper in ranks[1 : most + 1]:
-            limits = tuple(filter(None, (sides[0][lower], sides[1][upper])))
-            if not _invents_a_category(limits, reading, data):
-                yield replace(reading, limits=limits)
-
-
-def _invents_a_category(limits: tuple[Limit, ...], reading: Reading, data: Data) -> bool:
-    """A last `else` takes any value, so only one that was observed may stand for it."""
-    name = limits[0].outcome
-    if len(limits) < 2 or reading.factorisation.flow.data[name].base != "int":
-        return False
-    branches = (
-        reading.factorisation.is_hand_written
-        or reading.factorisation.likelihood.branches_on_outcome
-    )
-    numbers = (x.value + x.step for x in limits if not isinstance(x.value, str))
-    return branches and not all(each in np.ravel(data[name]) for each in numbers)
-
-
-def _limits(reading: Reading, data: Data, name: str, side: str) -> list[Limit]:
-    """Returns the data and numbers that the observed values do not pass, the closest first."""
-    observed, sign = np.asarray(data[name], float), 1 if side == "lower" else -1
-    is_count = reading.factorisation.flow.data[name].base == "int"
-    nodes = reading.likelihood.syntax.nodes()
-    numbers = [evaluate(each, {}) for each in nodes if isinstance(each, tree.Literal)]
-    numbers += [0, 1] if is_count else [0, 1, math.pi, 2 * math.pi]
-    values: list[float | str] = [x for each in numbers if each is not None for x in (each, -each)]
-    values += [x for x in other_data(reading) if np.shape(data[x]) in ((), observed.shape)]
-    gaps = {}
-    for value, step in itertools.product(values, (0, sign) if is_count else (0,)):
-        gap = sign * (observed - step - (data[value] if isinstance(value, str) else value))
-        is_possible = not is_count or (gap % 1 == 0).all()
-        if gap.size and gap.min() >= 0 and is_possible:
-            gaps[Limit(name, side, value, step)] = gap.mean()
-    closest = sorted(gaps, key=gaps.__getitem__)
-    # Named limits and 0 are the likeliest, however many literals lie closer.
-    likely = [each for each in closest if isinstance(each.value, str) or each.value == 0]
-    far = [Limit(name, side, _FAR * observed.max())] if sign < 0 and not is_count else []
-    return list(dict.fromkeys([*likely[:_MOST_LIMITS], *closest[:_MOST_LIMITS], *far]))

@@ -37,7 +37,8 @@ def doubts_about(mass: Mass, data: Data) -> Iterator[Obstacle]:
     blocks, variates = mass.points[0].sample.blocks if mass.points else [], VariateFinder()
     drawn, seen = {each for block in blocks for each in block.unknowns}, set[GraphNode]()
     flags = _flags(reading, data)
-    if mass.points and mass.points[0].sample.has_placeholders:
+    # Values that are left out, and are not all one code for a missing value, were selected.
+    if mass.points and np.unique(mass.points[0].sample.placeholders).size == 1:
         yield reading.obstacle("a test of the outcome leaves some of its values without a density")
     are_whole = all(np.all(np.mod(data[name], 1) == 0) for name in reading.outcomes)
     for block in blocks:

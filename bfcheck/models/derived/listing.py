@@ -57,6 +57,7 @@ def assumptions(likelihood: DerivedLikelihood) -> list[str]:
     found += [
         f"`{name}` and `{other}` keep their observed sum." for other, name in reading.complements
     ]
+    found += [f"Its floor of {each:g} was left out." for each in sorted(reading.floors)]
     if factor := reading.settings.omitted:
         found.append(f"Each density lacks the term `{factor.format(min(reading.outcomes))}`.")
     if reading.ignores_factors:

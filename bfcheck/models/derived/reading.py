@@ -1,5 +1,6 @@
 """One way to read a program as a recipe for data, and the drawing of outcomes under it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
@@ -9,6 +10,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Bools, Data
 from bfcheck.stan.drawing.drawn import Failure, Impossible, Settings
+from bfcheck.stan.drawing.floors import without_floors
 from bfcheck.stan.drawing.sampler import Sample, draw
 from bfcheck.stan.factors.factor import Factor, Role
 from bfcheck.stan.factors.factorisation import Factorisation
@@ -20,6 +22,8 @@ from bfcheck.stan.rewrites.outcomes import without_bounds
 from bfcheck.stan.rewrites.pruning import pruned
 from bfcheck.stan.tracing.execution import Rejected
 from bfcheck.stan.tracing.tracer import Trace, Tracer
+
+NATURAL_LIMITS = (0, 1, -math.pi, math.pi, 2 * math.pi)
 
 
 class Obstacle(NamedTuple):
@@ -53,6 +57,8 @@ class Reading:
     ignores_bounds: bool = False
     ignores_factors: bool = False
     """Whether to leave out the terms of the outcome alone, which no posterior depends on."""
+    floors: frozenset[float] = frozenset()
+    """The numerical floors to leave out, as the `1e-10` of `fmax(density, 1e-10)` is."""
     held: Mapping[str, Bools] = field(default_factory=dict, compare=False)
     """The values of each outcome that stay as they are."""
     settings: Settings = Settings()  # noqa: RUF009 (it is frozen)
@@ -77,9 +83,14 @@ class Reading:
         return [each for each in self.factorisation.factors if each.is_guessed]
 
     @property
+    def has_stated_limits(self) -> bool:
+        """Whether it has others than those of a positive value, a share or an angle."""
+        return any(each.value not in NATURAL_LIMITS for each in self.limits)
+
+    @property
     def is_truncated(self) -> bool:
         """Whether it has limits, or a factor that looks like a truncation's normaliser."""
-        return bool(self.limits) or any(
+        return self.has_stated_limits or any(
             each.densities and not each.variates and not each.inputs & self.outcomes
             for each in self.likelihood_factors
         )
@@ -170,13 +181,16 @@ class Outcomes:
         return tracer
 
     def trace(self, parameters: Mapping[str, Any]) -> Trace:
+        return without_floors(self.as_written(parameters), self.reading.floors)
+
+    def as_written(self, parameters: Mapping[str, Any]) -> Trace:
         try:
             return self.tracer.trace(parameters)
         except Rejected:
             raise Impossible(Failure.INVALID) from None
 
-    def draw(self, trace: Trace, rng: np.random.Generator, *, measures: bool = False) -> Sample:
-        sample = draw(self.tracer, trace, rng, replace(self.reading.settings, measures=measures))
+    def draw(self, trace: Trace, rng: np.random.Generator, **settings: Any) -> Sample:
+        sample = draw(self.tracer, trace, rng, replace(self.reading.settings, **settings))
         for name, outcome in self.reading.complements:
             sample.values[name] = self.data[name] + self.data[outcome] - sample.values[outcome]
         return sample

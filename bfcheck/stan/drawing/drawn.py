@@ -46,6 +46,8 @@ class Settings:
     """Whether to take the density as written, with no forgotten Jacobian."""
     has_placeholders: bool = True
     """Whether a value that reaches no statement marks a missing one."""
+    follows_observed: bool = False
+    """Whether each block is given the observed values before it, and not drawn ones."""
     by_repetition: bool = False
     omitted: str | None = None
     """One of `OMITTED_FACTORS`, to add to each hand-written density."""
@@ -62,13 +64,15 @@ class Drawn(NamedTuple):
     """The terms of the outcome alone that were added to the density, at the observed values."""
     is_kept: Bools
     """Whether no statement gives the observed value a density, so that it stays."""
+    is_point_mass: Bools
+    """Whether the observed value of a real has a probability, and not a density."""
 
     @staticmethod
     def empty(blocks: int, unknowns: int) -> "Drawn":
         log_mass, error, left_out = np.zeros((3, blocks))
-        return Drawn(
-            np.full((blocks, unknowns), np.nan), log_mass, error, left_out, np.zeros(blocks, bool)
-        )
+        is_kept, is_point_mass = np.zeros((2, blocks), bool)
+        values = np.full((blocks, unknowns), np.nan)
+        return Drawn(values, log_mass, error, left_out, is_kept, is_point_mass)
 
     def fill(self, rows: np.ndarray, other: "Drawn") -> None:
         for own, given in zip(self, other, strict=True):

@@ -11,8 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Floats, Ints
+from bfcheck.base.work import spend
 from bfcheck.stan.drawing.blocks import Block
 from bfcheck.stan.tracing.graph import GraphNode, Unknown, guarded, nodes_among
+
+_VALUES_IN_A_UNIT = 1000
+"""NumPy takes a step on this many values in the time that the tracer takes for a statement."""
 
 
 class FormulaStep(NamedTuple):
@@ -126,6 +130,7 @@ class Batch:
     def evaluate(self, rows: Ints, values: Sequence[Floats], *, only: Any = None) -> list[Any]:
         """Returns every slot as [row, point]. `only` names the unknowns that steps may read."""
         steps = self.formula.steps
+        spend(len(steps) * (1 + max(map(np.size, values)) / _VALUES_IN_A_UNIT))
         slots = [*values, *[None] * len(steps), *self._constants[:, rows, np.newaxis]]
         for at, (function, arguments) in enumerate(steps, self.size):
             if only is None or self.reads(at) <= only:

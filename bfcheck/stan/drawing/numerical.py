@@ -112,10 +112,12 @@ class Numerical:
             return self._log_density(rows[cases], values)
 
         cases, integral = np.arange(len(rows)), None
+        is_point_mass = np.zeros(len(rows), bool)
         atoms: Floats = np.zeros((len(rows), 1))
         log_errors: Floats = np.full(len(rows), -np.inf)
         if free is not None:
-            integral, atoms = self._integral(rows, fixed, density)
+            integral, atoms, observed = self._integral(rows, fixed, density)
+            is_point_mass = (atoms == observed[:, np.newaxis]).any(axis=1)
         masses = density(cases, atoms) if atoms.size else atoms
         if integral:
             masses, log_errors = np.column_stack([masses, integral.log_mass]), integral.log_error
@@ -136,10 +138,11 @@ class Numerical:
             np.where(np.isnan(error), np.inf, error),
             left_out,
             np.zeros(len(blocks), bool),
+            np.asarray(is_point_mass.reshape(len(blocks), -1).any(axis=1)),
         )
 
-    def _integral(self, rows: Ints, fixed: Floats, density: Any) -> tuple[Integral, Floats]:
-        """Also returns the values that have a probability of their own."""
+    def _integral(self, rows: Ints, fixed: Floats, density: Any) -> tuple[Integral, Floats, Floats]:
+        """Also returns the values with a probability of their own, and each observed one."""
         batch, free, size = self._batch, self._free, len(rows)
         assert free is not None
         others = frozenset(range(batch.size)) - {free}
@@ -147,10 +150,11 @@ class Numerical:
         marks = landmarks_of(batch, free, slots, size)
         tolerance = _TOLERANCE_FOR_MASS if self._settings.measures else _TOLERANCE_FOR_DRAWS
         lower, upper = batch.lower[rows, free], batch.upper[rows, free]
+        observed = batch.observed[rows, free]
         if batch.formula.domains[free].is_integer:
             hints = np.round(_columns([*marks.peaks, *marks.edges], size))
             limits = np.column_stack([lower, upper])
-            return OverIntegers(density, hints, limits, tolerance), np.empty((size, 0))
+            return OverIntegers(density, hints, limits, tolerance), np.empty((size, 0)), observed
         lower, upper = _without_flat_ends(density, marks, lower, upper)
         inner = _columns(marks.edges, size)
         inner = np.where(np.isfinite(inner), inner, lower[:, None])
@@ -158,7 +162,11 @@ class Numerical:
         edges = np.column_stack([lower, inner, np.where(is_open, 0, lower), upper])
         edges = np.sort(np.clip(edges, lower[:, None], upper[:, None]), axis=1)
         integral = OverReals(density, _columns(marks.peaks, size), edges, tolerance)
-        return integral, _columns(marks.point_masses(lower, upper), size)
+        return (
+            integral,
+            _columns(marks.point_masses(lower, upper), size),
+            observed.clip(lower, upper),
+        )
 
 
 def _columns(values: list[Floats], size: int) -> Floats:

@@ -38,7 +38,10 @@ class Sample:
     is_sequential: bool = False
     """Whether some values depend on others of the same variable."""
     is_independent: bool = True
-    has_placeholders: bool = False
+    placeholders: list[float] = field(default_factory=list)
+    """The observed values that a test of themselves leaves with no density."""
+    point_masses: set[Unknown] = field(default_factory=set)
+    """The unknowns whose observed values have a probability, and not a density."""
     blocks: list[Block] = field(default_factory=list)
     """Those that were drawn. Other unknowns keep their observed values."""
     methods: Counter[tuple[int, str, str]] = field(default_factory=Counter)
@@ -85,6 +88,7 @@ class _Drawing:
     def _draw_in_turn(self, ready: list[Block]) -> None:
         undrawn = {each for block in ready for each in block.unknowns}
         waiting: dict[Unknown, list[Block]] = defaultdict(list)
+        later: list[tuple[Formula, Row]] = []
         while ready:
             formulas = []
             for block in ready:
@@ -94,14 +98,25 @@ class _Drawing:
                     self._sample.is_sequential |= found.name == block.unknowns[0].name
                 else:
                     formulas.append(found)
-            for batch in _batches(formulas):
-                self._record(batch, *self._solved(batch, self._settings))
             done = [each for _, row in formulas for each in row.block.unknowns]
+            if self._settings.follows_observed:
+                # No block waits for a draw, so a whole series makes one batch.
+                later += formulas
+                self._values.update((each, each.observed) for each in done)
+            else:
+                self._draw_together(formulas)
             undrawn.difference_update(done)
             ready = [block for each in done for block in waiting.pop(each, ())]
         for unknown, blocks in waiting.items():
-            why = f"the values of `{unknown.name}` depend on each other, so none can be drawn first"
+            why = (
+                f"the values of `{unknown.name}` depend on each other, as when it is on both sides"
+            )
             raise Untraceable(why, blocks[0].terms[0].at)
+        self._draw_together(later)
+
+    def _draw_together(self, formulas: list[tuple[Formula, Row]]) -> None:
+        for batch in _batches(formulas):
+            self._record(batch, *self._solved(batch, self._settings))
 
     def _solved(self, batch: Batch, settings: Settings) -> tuple[Drawn, str]:
         drawn, rest, method = Drawn.empty(len(batch.rows), batch.size), batch.all, "directly"
@@ -136,10 +151,16 @@ class _Drawing:
         sample.log_mass += drawn.log_mass.sum()
         sample.error += drawn.error.sum()
         sample.left_out += drawn.left_out.sum()
-        sample.has_placeholders |= bool(drawn.is_kept.any())
-        for row, values, is_kept in zip(batch.rows, drawn.values, drawn.is_kept, strict=True):
-            self._values.update(zip(row.block.unknowns, values, strict=True))
-            if self._settings.measures and not is_kept:
+        sample.placeholders += batch.observed[drawn.is_kept, 0].tolist()
+        for number, row in enumerate(batch.rows):
+            if not self._settings.follows_observed:
+                self._values.update(zip(row.block.unknowns, drawn.values[number], strict=True))
+            if self._settings.measures and not drawn.is_kept[number]:
+                sample.point_masses.update(
+                    each
+                    for each in row.block.unknowns
+                    if each.is_integer or each.choices or drawn.is_point_mass[number]
+                )
                 at = row.block.terms[0].at
                 how = "from a mixture's component" if at in self._mixed else method
                 sample.methods.update((at, each.name, how) for each in row.block.unknowns)

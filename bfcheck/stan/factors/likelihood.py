@@ -1,5 +1,6 @@
 """How a program's likelihood is put together, as far as its source shows."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from bfcheck.stan.factors.densities import Density, densities_in, density_suffix, is_built_in
@@ -8,6 +9,8 @@ from bfcheck.stan.factors.variates import SUMMARIES, Variates
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.expressions import Expression, Name, Node, walk
 from bfcheck.stan.language.syntax import Tilde
+
+_TESTS = ("?", "<", ">", "=", "!", "step", "int_step", "sort_", "rank")
 
 
 class Likelihood:
@@ -124,14 +127,59 @@ class Likelihood:
         )
 
     @property
-    def selects_by_data(self) -> bool:
-        """Whether data choose the observations, through a condition or a list of indices."""
+    def fixes_totals(self) -> bool:
+        return any(each.built_in and each.built_in.fixes_total for each in self.densities)
+
+    @property
+    def is_indexed_by_outcome(self) -> bool:
+        nodes = (each for each in walk(*self.flow.statements) if isinstance(each, tree.Index))
+        return self.reads_outcome(*(index for each in nodes for index in each.operands[1:]))
+
+    @property
+    def has_fixed_variates(self) -> bool:
+        """Whether no parameter enters what its densities are of."""
+        inputs = self.flow.inputs(*(each.variate for each in self.densities))
+        return not inputs & self.flow.parameters.keys()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the outcome decides nothing but the variates' values.
+
+        Only then do Stan's densities integrate to 1 together, as they do one by one.
+        """
+        arguments = [
+            argument
+            for each in self.densities
+            for argument in each.arguments
+            if argument is not each.trials or not self._is_sum(argument)
+        ]
+        deciding = [x for node in walk(*self.flow.statements) for x in _deciding(node)]
+        return not (
+            self.flow.inputs(*arguments, *deciding).intersection(self.outcomes)
+            or self.branches_on_outcome
+            or (self.combines_observations and not self.has_fixed_variates)
+        )
+
+    def _is_sum(self, trials: Expression) -> bool:
+        """A total of counts may be held fixed, as a row's is in a contingency table."""
+        steps = {x.label for x in self._variates.steps_from(set(self.outcomes), trials)}
+        return bool(steps) and steps <= {"+", "sum"}
+
+    @property
+    def is_indexed_by_data(self) -> bool:
+        """Whether data choose the observations, as a list of indices or the lengths of rows do."""
         flow, variates = self.flow, [each.variate for each in self.densities]
         choosing = flow.inputs(*variates) - flow.inputs(*variates, values_only=True)
-        choosing |= flow.inputs(*self.conditions)
-        return self.branches_on_outcome or any(
-            flow.data[name].dims for name in choosing & flow.data.keys()
-        )
+        choosing |= flow.inputs(*(x for x in self.conditions if isinstance(x, tree.Range)))
+        return any(flow.data[name].dims for name in choosing & flow.data.keys())
+
+
+def _deciding(node: Node) -> Sequence[Node]:
+    """Returns the operands by which a node picks, orders or compares."""
+    if isinstance(node, tree.Index):
+        return node.operands[1:]
+    is_test = isinstance(node, tree.Call | tree.Operation) and node.label.startswith(_TESTS)
+    return node.children[: 1 if getattr(node, "label", "") == "?" else None] if is_test else ()
 
 
 def _outside_summaries(node: Node) -> tuple[Expression, ...]:

@@ -16,6 +16,8 @@ from bfcheck.stan.rewrites.editing import appended, without_blocks
 StandIn = Callable[[Density], str]
 MARK = 0.3779
 """What `marked` adds to each value, so that a zero shows too."""
+UNLIKELY = -700
+"""The log of nearly the least density that a computer can hold."""
 
 _FLAT = "bfcheck_flat"
 _FLATTENERS = " ".join(
@@ -41,6 +43,10 @@ def nothing(density: Density) -> str:
 
 def counted(density: Density) -> str:
     return _summed(density, f"rows({_flat(density)})")
+
+
+def unlikely(density: Density) -> str:
+    return f"{UNLIKELY}.0 * {counted(density)}"
 
 
 def counted_if_above(density: Density) -> str:
@@ -69,6 +75,11 @@ def fingerprint(density: Density) -> str:
         categories = f"cumulative_sum(rep_vector(1, rows({values})))"
         return f"dot_product({values}, {_mixed(categories)})"
     return _summed(density, f"sum({_mixed(values)})")
+
+
+def totals(density: Density) -> str:
+    """Gives the same sum where the same groups of counts have their totals fixed."""
+    return _mixed(f"sum({_mixed(_flat(density))})") if _fixes_total(density) else "0.0"
 
 
 def orderings(density: Density) -> str:

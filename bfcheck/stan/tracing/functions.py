@@ -141,7 +141,7 @@ def _least(*values: Any) -> Any:
     return reduce(np.minimum, values) if values else np.inf
 
 
-def _greatest(*values: Any) -> Any:
+def greatest(*values: Any) -> Any:
     return reduce(np.maximum, values) if values else -np.inf
 
 
@@ -384,7 +384,7 @@ FUNCTIONS: dict[str, Function] = {
     "sum": add_up,
     "prod": partial(_reduced, _product_of),
     "min": partial(_extreme, _least),
-    "max": partial(_extreme, _greatest),
+    "max": partial(_extreme, greatest),
     "mean": _mean,
     "variance": _variance,
     "sd": lambda x: apply(np.sqrt, _variance(x)),

@@ -119,7 +119,9 @@ def _refuse_missing_data(likelihood: DerivedLikelihood, given: Data, filled: Dat
 def with_room_for_simulations(plan: Plan, derivation: Derivation) -> Plan:
     """Takes off the bounds that only check the user's own data."""
     outcomes = set(derivation.outcomes)
-    are_checks = all(each.reading.ignores_bounds for each in derivation.likelihoods)
+    are_checks = not derivation.has_placeholders and all(
+        each.reading.ignores_bounds for each in derivation.likelihoods
+    )
 
     def opened(model: StanModel) -> StanModel:
         source = below_any_minimum(model.source) if model.brms else model.source

@@ -1,0 +1,37 @@
+"""Tells observations that a likelihood leaves out on purpose from those that it loses."""
+
+import numpy as np
+
+from bfcheck.base.arrays import Bools, Floats
+from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
+from bfcheck.stan.rewrites.skeleton import skeleton
+
+_MOST_LAGS = 12
+
+
+def skips_on_purpose(testbed: Testbed, counts: Floats) -> bool:
+    """Whether the skipped observations are chosen by data, are placeholders, or are lags."""
+    is_skipped = (counts == 0) & np.isfinite(testbed.row)
+    likelihood = testbed.factorisation.likelihood
+    if not is_skipped.any() or likelihood.is_indexed_by_data or _are_marked(testbed, is_skipped):
+        return True
+    is_matrix = all(len(shape) > 1 for shape in testbed.shapes.values())
+    if is_matrix and is_skipped.sum() > 1 and np.ptp(testbed.row[is_skipped]) == 0:
+        return True  # They pad rows of unequal length.
+    density = OutcomeDensity(testbed, skeleton(testbed.factorisation, None))
+    tried = np.flatnonzero(is_skipped)[-_MOST_LAGS:]
+    usual = np.full(tried.size, testbed.row[np.argmax(counts)])
+    responses = [density.changes(tried, each) for each in (testbed.row[tried] + 1, usual)]
+    return bool(np.hstack(responses).any(axis=1).all())
+
+
+def _are_marked(testbed: Testbed, is_skipped: Bools) -> bool:
+    """Whether the data that conditions read tell the skipped observations from the others."""
+    likelihood, data = testbed.factorisation.likelihood, testbed.data
+    tested = likelihood.flow.inputs(*likelihood.conditions) & data.keys() - testbed.shapes.keys()
+    arrays = [data[name] for name in sorted(tested) if np.ndim(data[name])]
+    beside = [np.ravel(each) for each in arrays if np.size(each) == is_skipped.size]
+    if not beside:
+        return bool(arrays)
+    marks = np.transpose(beside)
+    return not set(map(tuple, marks[is_skipped])) & set(map(tuple, marks[~is_skipped]))
