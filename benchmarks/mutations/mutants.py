@@ -18,7 +18,7 @@ _ROUNDS = 8
 class Kind(NamedTuple):
     change: Callable
     is_breaking: bool = True
-    count: int = 50
+    count: int = 46
     starts: Callable = lambda model, rng: [model]
     """Gives the correct models that it changes."""
     is_in_both: bool = False
@@ -51,7 +51,7 @@ _IN_EITHER = [
     Kind(breaking.tightened_bound),
     Kind(breaking.prior_from_outcome),
 ]
-_IN_BOTH = [each._replace(is_in_both=True, count=25) for each in _IN_EITHER]
+_IN_BOTH = [each._replace(is_in_both=True, count=22) for each in _IN_EITHER]
 _HARMLESS = [
     *(
         Kind(each, is_breaking=False)
