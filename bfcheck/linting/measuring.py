@@ -118,6 +118,8 @@ def _measured(
     steps = Steps(workers, models, programs)
     fitted = steps.posteriors(shared_data)
     engines = steps.engines(shared_data, fitted)
+    if any(each.embedded_is_wrong for each in engines):
+        fitted = steps.posteriors(shared_data)
 
     whole = list(map(completed, steps.models, fitted))
     steps.models = programs = [each.model for each in whole]
