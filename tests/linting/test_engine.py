@@ -46,7 +46,7 @@ CORRECT = {
         priors="target += normal_lpdf(to_vector(sort_indices_asc(rep_array(1, 40))) | mu, 30);"
     ),
     "differential_equation": normal(
-        priors="w ~ normal(ode_rk45(slope, y, 0, {1.0}, sigma)[1], 0.1);", functions=_SLOPE
+        priors="w ~ normal(ode_rk45(slope, y, 0, {1.0}, tanh(sigma))[1], 0.1);", functions=_SLOPE
     ),
     "integral": normal(
         priors="target += log(integrate_1d(height, 0, 2, {sigma}, {0.0}, {0}));", functions=_HEIGHT
