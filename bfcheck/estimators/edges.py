@@ -12,7 +12,7 @@ _DIVERGENT, _SMOOTH = 1000, 10
 
 def diverges_only_at_edges(chains: Chains, model: BoundModel) -> bool:
     """Follows paths like the sampler's. All that fail must cross from a fair density to none."""
-    if not chains.tunings or np.ndim(chains.tunings[0].inverse_metric) != 1:
+    if not chains.tunings or np.asarray(chains.tunings[0].inverse_metric).ndim != 1:
         return False
     rng, (step, variances) = np.random.default_rng(0), chains.tunings[0]
     steps = step * np.sqrt(np.asarray(variances))

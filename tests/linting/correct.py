@@ -281,6 +281,10 @@ MEASURED = {
         "vector[N] u;",
         "u[1] ~ normal(0, 1); u[2:N] - u[1:(N - 1)] ~ normal(0, 0.5); y ~ normal(u, 1);",
     ),
+    "vague_with_a_jacobian": stan(
+        BOTH,
+        f"{MU} target += gamma_lpdf(sigma^-2 | 0.001, 0.001) + log(2) - 3 * log(sigma); {NORMAL}",
+    ),
 }
 
 AMBIGUOUS = {
@@ -297,10 +301,6 @@ AMBIGUOUS = {
         "vector[M] b;",
         "standard_lp(b); standard_lp(y - X * b);",
         functions="void standard_lp(vector v) { target += std_normal_lpdf(v); }",
-    ),
-    "vague_with_a_jacobian": stan(
-        BOTH,
-        f"{MU} target += gamma_lpdf(sigma^-2 | 0.001, 0.001) + log(2) - 3 * log(sigma); {NORMAL}",
     ),
 }
 

@@ -73,5 +73,11 @@ def found(result, rule, severity=None):
     ]
 
 
+def unknown_priors(result):
+    """Why the premise `prior` is unknown, by model."""
+    own = (each for each in result.premises if each.name == "prior")
+    return {each.model: each.detail for each in own if each.status == "unknown"}
+
+
 def line_of(program, text):
     return program[: program.index(text)].count("\n") + 1

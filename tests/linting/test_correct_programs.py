@@ -14,7 +14,18 @@ from tests.linting.correct import (
     PRIORS,
     partner_of,
 )
-from tests.linting.programs import BOTH, MU, NORMAL, SIGMA, SIMULATOR, found, lint, normal, stan
+from tests.linting.programs import (
+    BOTH,
+    MU,
+    NORMAL,
+    SIGMA,
+    SIMULATOR,
+    found,
+    lint,
+    normal,
+    stan,
+    unknown_priors,
+)
 
 BRMS = Path(__file__).parent / "brms"
 # One program of each kind, with the data that `make test` lints it on.
@@ -78,13 +89,13 @@ def test_what_cannot_be_measured_is_not_guessed(linted, name, data):
     result = linted(name, data)
     assert not [each for each in result.findings if each.undermines]
     assert "H1" not in result.log_prior_mass
-    assert {each.model for each in found(result, "not_checked")} == {"H1"}
+    assert unknown_priors(result).keys() == {"H1"}
 
 
 @pytest.mark.slow
 def test_under_a_tenth_of_the_correct_programs_go_unchecked(linted):
     names = [*MEASURED, *AMBIGUOUS]
-    unchecked = [name for name in names if found(linted(name, "fixed"), "not_checked")]
+    unchecked = [name for name in names if unknown_priors(linted(name, "fixed"))]
     assert len(unchecked) < 0.1 * len(names), unchecked
 
 
@@ -107,7 +118,7 @@ def test_a_switch_does_not_settle_a_bound_that_stands_for_data(project):
     program = program.replace(NORMAL, f"if (!prior_only) {NORMAL}")
     result = lint(project, program, prior_only={"prior_only": 1}, constants="full")
     assert not result.errors
-    assert "may stand for data" in found(result, "not_checked")[0].message
+    assert "may stand for data" in unknown_priors(result)["H1"]
 
 
 def test_a_missing_value_is_not_flat_because_the_switch_hides_its_density(project):
@@ -115,7 +126,7 @@ def test_a_missing_value_is_not_flat_because_the_switch_hides_its_density(projec
     program = stan(f"{BOTH} vector[M] missing;", f"{PRIORS} if (!prior_only) {likelihood}")
     result = lint(project, program, prior_only={"prior_only": 1})
     assert not found(result, "flat_prior")
-    assert found(result, "not_checked")
+    assert unknown_priors(result)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +137,7 @@ def test_a_switch_that_leaves_likelihood_on_gives_no_number(project, prior_only,
     program = normal(priors="if (!prior_only) target += normal_lpdf(w | mu, 1);")
     result = lint(project, program, program, prior_only=prior_only)
     assert not result.errors
-    assert why in found(result, "not_checked")[0].message
+    assert why in unknown_priors(result)["H1"]
 
 
 @pytest.mark.parametrize(
@@ -173,4 +184,4 @@ def test_a_bound_on_a_logarithm_cuts_the_prior(project):
 def test_a_density_of_a_literal_is_no_other_outcome(project):
     model = "target += poisson_lpmf(k | p); target += poisson_lpmf(0 | p);"
     program = stan("real<lower=0, upper=1> p;", model)
-    assert {each.rule for each in lint(project, program, program).findings} == {"not_checked"}
+    assert not [each for each in lint(project, program, program).findings if each.undermines]

@@ -5,7 +5,6 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import norm
 
-from bfcheck.linting import budget
 from tests.cases import slow, slow_except
 from tests.helpers import AUDITS
 from tests.linting.correct import AMBIGUOUS, MEASURED, PRIORS
@@ -125,8 +124,7 @@ def test_a_scale_that_can_be_negative_is_not_replaced_by_a_standard_one(project)
 
 @pytest.mark.slow
 @pytest.mark.processes
-def test_a_prior_on_a_product_alone_may_be_improper(project, monkeypatch):
-    monkeypatch.setattr(budget, "SECONDS", 3.0)
+def test_a_prior_on_a_product_alone_may_be_improper(project):
     result = lint(project, normal("real c; real d;", "target += normal_lpdf(c * d | 0, 1);"))
     assert any(each.casts_doubt and "may be improper" in each.message for each in result.findings)
 

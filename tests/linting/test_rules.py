@@ -118,7 +118,7 @@ def test_the_reference_is_blamed_when_it_is_the_one(judge):
 )
 def test_an_improper_prior_is_allowed_only_if_all_models_share_it(judge, theirs, severity):
     program = stan(BOTH, f"{MU} target += -log(sigma); {NORMAL}")
-    ours = Model(program, prior(improper={"sigma": "1/sigma"}))
+    ours = Model(program, prior(improper={"sigma": "1/sigma"}, same_role=frozenset(["sigma"])))
     result = judge(Model(prior=prior(improper=theirs)), ours)
     assert kinds(result)[0] == ("flat_prior", severity, "H1" if severity == "error" else "H0")
 

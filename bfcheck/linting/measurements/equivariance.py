@@ -42,8 +42,8 @@ def same_symmetries(one: Responses, other: Responses, is_scale: Bools) -> Bools:
                 for rates in (np.ones(one.y.size), _rates(pair[0], at), _rates(pair[1], at))
             )
         found |= is_location
-        for at in np.flatnonzero(is_scale & ~is_location):
-            powers = [_power(each, int(at), is_location) for each in pair]
+        for at in np.flatnonzero(is_scale & ~is_location).tolist():
+            powers = [_power(each, at, is_location) for each in pair]
             found[at] |= abs(powers[0] / powers[1] - 1) < _TOLERANCE
     return found
 
