@@ -97,9 +97,9 @@ def measured_after_dry_runs(workers: Workers, draws: Sequence[Draw], level: floa
     if not audit.derives_simulator:
         return _on_simulations(workers, draws, level)
     data = [draws[0].generated | candidate.data for candidate in audit.models]
-    return measured_on_data(
-        workers, data, level, draws[0].generated, is_observed=audit.has_all_data
-    )
+    # Observed data that `outcome` leaves out are not simulated, and yet have a likelihood.
+    generated = None if audit.has_all_data and audit.spec.outcome else draws[0].generated
+    return measured_on_data(workers, data, level, generated, is_observed=audit.has_all_data)
 
 
 def _measured(

@@ -11,7 +11,6 @@ from bfcheck.records.lint import Finding
 from bfcheck.records.premise import NAMES, Premise, PremiseName, PremiseStatus
 
 LINT_IS_OFF = "Lint was turned off, with `lint: false` or `--no-lint`."
-_ONLY_A_CONSTANT = "It lacks a constant, which changes no simulation."
 _OF_EACH_MODEL = {"engine": engine, "prior": prior, "likelihood": likelihood}
 
 
@@ -58,21 +57,18 @@ def _decided(
     comparison: Comparison,
     findings: Sequence[Finding],
 ) -> Premise:
-    faults = [
+    against = [
         each
         for each in findings
-        if each.undermines and premise_of(each, comparison) == name
-        if model is None or each.model == model.name
+        if each.undermines and not is_idle(each, comparison)
+        if premise_of(each, comparison) == name and (model is None or each.model == model.name)
     ]
-    against = [each for each in faults if not is_idle(each, comparison)]
     if against:
         is_violated = any(each.severity == "error" for each in against)
         status: PremiseStatus = "violated" if is_violated else "unknown"
         detail = " ".join(dict.fromkeys(each.sentence for each in against))
     else:
         status, detail = _by_measurements(name, model, comparison)
-        if faults and status == "established":
-            detail = _ONLY_A_CONSTANT
     if status == "unknown" and name in comparison.assumed:
         status = "assumed"
     return Premise(

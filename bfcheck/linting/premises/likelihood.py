@@ -19,6 +19,8 @@ def grounds(model: LintedModel, comparison: Comparison) -> Grounds:
         return NotShown(found.place or model.likelihood_place, message)
     if found.is_normalised:
         opening = "Its mass is 1."
+    elif not comparison.counts_constants:
+        opening = "Its mass is a constant, which changes no simulation."
     elif share_a_constant(comparison.pairs) and len(comparison.pairs) == len(comparison.models) - 1:
         opening = f"Its log mass is {found.log_mass:.2f} in every model, which cancels."
     else:

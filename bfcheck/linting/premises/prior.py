@@ -45,6 +45,8 @@ def _is_like(model: LintedModel, other: LintedModel | None) -> bool:
 def _proper(model: LintedModel, comparison: Comparison) -> Grounds:
     if _is_like(model, None):
         return Shown("Its mass is 1.")
+    if not comparison.counts_constants:
+        return Shown("It is proper, and a constant changes no simulation.")
     models, mass = comparison.models, log_mass(model)
     if (
         models[1:]
