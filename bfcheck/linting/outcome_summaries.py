@@ -37,14 +37,14 @@ class Summary(NamedTuple):
 def outcome_summaries(flow: Flow, outcomes: Collection[str], data: Data) -> dict[str, Summary]:
     """Looks at the data that are no outcome, no size, and no declared limit of other data."""
     limits = flow.inputs(*(x for each in flow.data.values() for x in each.bounds.values()))
-    others = flow.data.keys() & data.keys() - {*outcomes, *flow.sizes(), *limits}
+    numbers = (x for x, each in flow.data.items() if not each.base.startswith(("tuple", "complex")))
+    data = {name: data[name] for name in numbers if name in data}
+    others = data.keys() - {*outcomes, *flow.sizes(), *limits}
     found: dict[str, Summary] = {}
     with np.errstate(all="ignore"):
         for outcome in sorted(data.keys() & outcomes):
             y = np.asarray(data[outcome], float)
             for name in sorted(others) if y.size > 2 and np.isfinite(y).all() else ():
-                if flow.data[name].base == "tuple":
-                    continue
                 values = np.ravel(np.asarray(data[name], float))
                 matches = [*_of_all(values, y.ravel()), *_of_groups(values, y, data)]
                 if matches:

@@ -42,6 +42,9 @@ def traced_mass(
         wanted = _CUT if traced.is_restricted or (is_thorough and wanted > _FEWEST) else wanted
         size = max(len(found[0].sample.blocks), 1)
         found += islice(draws, min(wanted, max(_VALUES // size, 8)) - _FEWEST)
+        # Where no draw could be made, as under a negative scale, there may be no mass either.
+        if traced.passed_over > len(found) / 100:
+            return None
         weights = np.array([each.log_weight for each in found])
         error = max(each.sample.error for each in found)
         if np.isfinite(weights).all() and np.ptp(weights) <= _TOLERANCE + 3 * error:
@@ -50,7 +53,6 @@ def traced_mass(
             while is_thorough and len(found) < _MOST and _mean(found)[1] > _TARGET_MCSE:
                 found += islice(draws, _CUT)
         estimate, mcse = _mean(found)
-        # Draws that were passed over may have had other weights.
         if np.isfinite(estimate) and traced.passed_over <= len(found) / 100:
             return Evidence(estimate=estimate, mcse=mcse)
     return None

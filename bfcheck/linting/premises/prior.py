@@ -28,7 +28,8 @@ def grounds(model: LintedModel, comparison: Comparison) -> Grounds:
     if unclear := _may_read_outcome(model, comparison):
         return unclear
     found = _partly_improper(model, comparison) if prior.improper else _proper(model, comparison)
-    if isinstance(found, Shown) and any(priors_from_outcome("", comparison.models)):
+    defaults = priors_from_outcome(outcome_prior.RULE.name, comparison.models)
+    if isinstance(found, Shown) and any(not each.undermines for each in defaults):
         return Shown(f"{found.sentence} brms set a shared prior from the outcome.")
     return found
 
