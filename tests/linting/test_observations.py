@@ -8,7 +8,7 @@ from scipy import stats
 
 from tests.cases import slow
 from tests.linting.correct import PRIORS
-from tests.linting.programs import BOTH, DATA, MU, SIMULATOR, found, line_of, lint, normal, stan
+from tests.linting.programs import BOTH, DATA, MU, SIMULATOR, line_of, lint, normal, stan
 
 Y, K = np.array(DATA["y"]), np.array(DATA["k"])
 LOG_Y = np.log(Y).sum()
@@ -94,9 +94,10 @@ def test_a_fair_coin_explains_its_observations_though_none_moves_its_density(pro
     [
         ("y[1:J] ~ normal(mu, sigma);", True),
         ("y[4:N] ~ normal(mu * y[1:3], sigma);", False),
-        ("for (n in 1:N) if (g[n] == n %/% 2 + 1) y[n] ~ normal(mu, sigma);", False),
+        ("for (n in 1:N) if (x[n] > 0.2) y[n] ~ normal(mu, sigma);", False),
+        ("for (n in 4:N) y[n] ~ normal(censored[n] ? 0 : mu, sigma);", True),
     ],
-    ids=["slip", "lags", "chosen"],
+    ids=["slip", "lags", "chosen", "slip_beside_a_test"],
 )
 def test_observations_that_every_model_skips_are_counted(project, statements, is_doubted):
     program = likelihood(statements)
@@ -202,7 +203,7 @@ def test_a_constant_that_only_these_data_get(project):
         "real mu;", "mu ~ normal(20, 1); y ~ normal(mu, 1); if (mean(y) < 5) target += 5;"
     )
     (error,) = compare(project, program).errors
-    assert error.log_bf_shift == pytest.approx(5) and "another constant" in error.message
+    assert error.log_bf_shift == pytest.approx(5)
 
 
 @pytest.mark.parametrize(
@@ -235,7 +236,7 @@ def test_a_long_likelihood_is_integrated(project, constant):
     kernel = f"target += -N * log(sigma) - 0.5 * dot_self((y - mu) / sigma){constant};"
     result = compare(project, likelihood(kernel), data=data)
     assert faults(result) == ([] if constant else [("likelihood_mass", "error")])
-    assert not found(result, "not_checked")
+    assert result.verdict == ("pass" if constant else "fail")
 
 
 def test_terms_that_are_left_out_because_the_data_rule_them_out(project):
@@ -316,5 +317,5 @@ def test_the_mass_is_over_the_declared_range(project, statements, partner, log_m
     result = compare(
         project, *programs, data=DATA | {"y": [0.0 if "0.3" in partner else 0.1, *DATA["y"][1:]]}
     )
-    shifts = [each.log_bf_shift for each in result.findings if each.undermines]
-    assert shifts == pytest.approx([log_mass] if log_mass else [], abs=0.01)
+    assert faults(result) == ([("likelihood_mass", "warning")] if log_mass else [])
+    assert not log_mass or f"{-log_mass:.2f} of its log mass" in result.findings[0].message

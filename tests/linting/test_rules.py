@@ -11,6 +11,7 @@ import pytest
 
 from bfcheck.inputs.files import as_data
 from bfcheck.linting.linted_model import LintedModel, Probe
+from bfcheck.linting.measured.engine import EngineMeasurement
 from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, MissingMass
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.result import apply_rules
@@ -35,7 +36,7 @@ def prior(log_mass=0, mcse=0.001, **more):
 
 def likelihood(log_mass=0, counts=(1,) * 6, **more):
     values, counts = {"y": np.array(DATA["y"])}, {"y": np.array(counts, float)}
-    return LikelihoodMeasurement(values, counts, log_mass=log_mass, **more)
+    return LikelihoodMeasurement(values, counts, log_mass=log_mass, method="tracer", **more)
 
 
 class Model(NamedTuple):
@@ -55,6 +56,7 @@ def linted_models(programs, models):
             f"H{at}",
             Factorisation(programs[at], known),
             data,
+            EngineMeasurement(agreed=3),
             model.prior,
             model.likelihood,
             [Probe({"y": data["y"]}, offset, ()) for offset in model.offsets],
@@ -139,21 +141,22 @@ def test_a_likelihood_s_constant_is_an_error_unless_every_model_lacks_it(judge, 
 
 
 def test_a_mass_that_changes_with_the_parameters_never_cancels(judge):
-    missing = MissingMass(-2, -0.1, Place("h1.stan", 1), is_cut=False)
+    missing = MissingMass(-2, -0.1, Place("h1.stan", 1))
     cut = Model(likelihood=likelihood(None, varies=True, missing=missing))
     result = judge(cut, cut)
     assert kinds(result) == [("likelihood_mass", "error", name) for name in ("H0", "H1")]
     assert all(each.changes_shape for each in result.findings)
 
 
-def test_what_was_not_measured_is_not_listed_as_checked(judge):
+def test_what_was_not_measured_is_unknown_though_no_rule_speaks(judge):
     unmeasured = Model(
-        prior=PriorMeasurement(was_separated=False, obstacle="it ran out of time."),
-        likelihood=LikelihoodMeasurement(obstacle="it ran out of time"),
+        prior=PriorMeasurement(was_separated=False, obstacle="it is too long."),
+        likelihood=LikelihoodMeasurement(obstacle="it is too long"),
     )
     result = judge(Model(), unmeasured)
-    assert kinds(result) == [("not_checked", "note", "H1")] * 2
-    assert result.checked["H1"] == ["outcome_prior"]
+    unknown = [(each.name, each.model) for each in result.premises if each.status == "unknown"]
+    assert unknown == [("prior", "H1"), ("likelihood", "H1"), ("sample_space", None)]
+    assert (result.verdict, result.findings) == ("inconclusive", [])
 
 
 @pytest.mark.parametrize(
@@ -188,7 +191,7 @@ def test_a_registered_rule_shows_in_the_result(judge, monkeypatch):
             for name in model.factorisation.flow.parameters.keys() - {"mu", "sigma"}:
                 yield model.finding("extra", "error", model.declaration_of(name), f"`{name}`")
 
-    rule = Rule("extra", "no extra parameter", findings, lambda model, _: model.name == "H1")
+    rule = Rule("extra", "no extra parameter", None, findings, lambda model, _: model.name == "H1")
     monkeypatch.setitem(RULES, rule.name, rule)
     program = normal("real<lower=0, upper=1> c;")
     result = judge(Model(), Model(program))

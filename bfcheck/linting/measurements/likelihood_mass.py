@@ -71,7 +71,7 @@ def _measured(model: StanModel, data: Data, fitted: Sequence[Data]) -> Likelihoo
                 if marked and marked.is_normalised:
                     return marked
     found = _within(_WORK, add_traced_mass, model, data, fitted, found)
-    if found.counts and not found.is_settled:
+    if found.counts and not (found.is_settled or found.is_weighted):
         found = _within(_WORK, _add_integrated_mass, model, data, fitted, found)
     return found
 

@@ -17,7 +17,7 @@ from bfcheck.stan.drawing.quadrature import OverIntegers, OverReals
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.sizes import evaluate
 
-_TOLERANCE = 1e-3
+_TOLERANCE = 1e-5
 _LARGEST_ERROR = 0.3
 _MOST_LIMITS = 6
 _FARTHEST_REAL, _FARTHEST_COUNT = 1e7, 100

@@ -8,6 +8,7 @@ from bfcheck.linting.observations import share_a_constant
 from bfcheck.linting.premises.grounds import Grounds, NotShown, Shown
 from bfcheck.linting.rule import Comparison
 
+_LARGEST_ERROR = 0.05
 _WHAT_HELPS = "One of Stan's own distributions, of each observation in turn, can be measured."
 
 
@@ -17,6 +18,9 @@ def grounds(model: LintedModel, comparison: Comparison) -> Grounds:
         why = found.obstacle or "bfcheck cannot integrate it over the observations"
         message = f"{subject} could not be measured: {why}. {_WHAT_HELPS}"
         return NotShown(found.place or model.likelihood_place, message)
+    if found.error > _LARGEST_ERROR:
+        message = f"{subject} could be measured only to within {found.error:.2f}. {_WHAT_HELPS}"
+        return NotShown(model.likelihood_place, message)
     if found.is_normalised:
         opening = "Its mass is 1."
     elif not comparison.counts_constants:

@@ -103,15 +103,8 @@ def _compared(model: LintedModel, baseline: LintedModel, match: Match) -> Iterat
         return
     if model.likelihood.varies or baseline.likelihood.varies:
         return
-    # A term can depend on the data, and be 0 wherever the integral has its mass.
-    opening = (
-        f"On these data, the likelihood of {model.name} has another constant than that of "
-        f"{baseline.name}."
-        if model.likelihood.is_normalised
-        else _opening(model)
-    )
     message = (
-        f"{opening} That moves its log BF over {baseline.name} by {match.shift:+.2f}. "
+        f"{_opening(model)} That moves its log BF over {baseline.name} by {match.shift:+.2f}. "
         f"{_USUAL_CAUSES}"
     )
     # A constant among the prior's terms may be the one that the likelihood lacks.
@@ -129,8 +122,8 @@ def _names(model: LintedModel) -> str:
 
 def _opening(model: LintedModel) -> str:
     log_mass, subject = model.likelihood.log_mass, f"The likelihood of {model.name}"
-    if log_mass is None:
-        return f"{subject} does not integrate to 1 over {_names(model)}."
+    if log_mass is None or model.likelihood.is_normalised:
+        return f"{subject} has a constant that not every model has."
     return f"{subject} has log mass {log_mass:.2f} over {_names(model)}, not 0."
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.models.derived.reading import Limit, Reading
-from bfcheck.stan.drawing.drawn import OMITTED_FACTORS, Settings
+from bfcheck.stan.drawing.drawn import BINOMIAL_COEFFICIENT, OMITTED_FACTORS, Settings
 
 _MOST_CHOICES = 10
 
@@ -105,5 +105,5 @@ def with_natural_range(reading: Reading, data: Data) -> Iterator[Reading]:
         yield positive
     are_counts = all(declared[name].base == "int" for name in reading.outcomes)
     for factor, (is_for_counts, _) in OMITTED_FACTORS.items():
-        if is_for_counts == are_counts:
+        if is_for_counts == are_counts and factor != BINOMIAL_COEFFICIENT:
             yield replace(positive, settings=replace(reading.settings, omitted=factor))

@@ -12,6 +12,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.models.derived.reading import Limit, Reading
+from bfcheck.stan.drawing.drawn import BINOMIAL_COEFFICIENT
 from bfcheck.stan.factors.factor import Factor
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.flow import SIZE_FUNCTIONS, Flow
@@ -65,6 +66,17 @@ def with_limits(reading: Reading, data: Data) -> Iterator[Reading]:
             limits = tuple(filter(None, (sides[0][lower], sides[1][upper])))
             if not _invents_a_category(limits, reading, data):
                 yield replace(reading, limits=limits)
+
+
+def as_binomial(reading: Reading, data: Data) -> Iterator[Reading]:
+    """A hand-written density of successes often lacks its coefficient, and a bound for its trials."""
+    (name, *others), flow = sorted(reading.outcomes), reading.factorisation.flow
+    if others or flow.data[name].base != "int" or not reading.factorisation.is_hand_written:
+        return
+    settings = replace(reading.settings, omitted=BINOMIAL_COEFFICIENT)
+    for trials in _limits(reading, data, name, "upper"):
+        if not trials.step:
+            yield replace(reading, limits=(Limit(name, "lower", 0), trials), settings=settings)
 
 
 def widened(reading: Reading, data: Data) -> Iterator[Reading]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Bools, Data
-from bfcheck.stan.drawing.drawn import Failure, Impossible, Settings
+from bfcheck.stan.drawing.drawn import BINOMIAL_COEFFICIENT, Failure, Impossible, Settings
 from bfcheck.stan.drawing.floors import without_floors
 from bfcheck.stan.drawing.sampler import Sample, draw
 from bfcheck.stan.factors.factor import Factor, Role
@@ -84,8 +84,9 @@ class Reading:
 
     @property
     def has_stated_limits(self) -> bool:
-        """Whether it has others than those of a positive value, a share or an angle."""
-        return any(each.value not in NATURAL_LIMITS for each in self.limits)
+        """Whether it has others than those of a positive value, a share, an angle or a binomial count."""
+        are_trials = self.settings.omitted == BINOMIAL_COEFFICIENT
+        return not are_trials and any(each.value not in NATURAL_LIMITS for each in self.limits)
 
     @property
     def is_truncated(self) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bfcheck.base.arrays import Data
 from bfcheck.models.derived import alternatives
-from bfcheck.models.derived.limits import widened, with_limits
+from bfcheck.models.derived.limits import as_binomial, widened, with_limits
 from bfcheck.models.derived.mass import TOLERANCE, Mass, measure
 from bfcheck.models.derived.points import Points
 from bfcheck.models.derived.reading import Outcomes, Reading
@@ -78,6 +78,8 @@ class _Search:
         yield from (self._measure(each, must_be_one=True) for each in listed)
         if not mass.is_constant and (not mass.problem or mass.may_be_too_large):
             yield from map(self._measure, alternatives.with_natural_range(reading, data))
+        if not mass.is_constant:
+            yield from (self._measure(x, must_be_one=True) for x in as_binomial(reading, data))
         may_be_cut = mass.may_be_too_large and not reading.factorisation.likelihood.censored
         for each in [reading, *listed[:1]] if may_be_cut else ():
             for limited in with_limits(each, data):

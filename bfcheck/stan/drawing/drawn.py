@@ -9,12 +9,15 @@ import numpy as np
 from scipy.special import gammaln
 
 from bfcheck.base.arrays import Bools, Floats
+from bfcheck.stan.families.numerics import log_choose
 
-OMITTED_FACTORS: dict[str, tuple[bool, Callable[[Floats], Floats]]] = {
-    "-lgamma({} + 1)": (True, lambda y: -gammaln(y + 1)),
-    "-log({})": (False, lambda y: -np.log(y)),
-    "-1.5 * log({})": (False, lambda y: -1.5 * np.log(y)),
-    "log({})": (False, np.log),
+BINOMIAL_COEFFICIENT = "lchoose(n, {})"
+OMITTED_FACTORS: dict[str, tuple[bool, Callable[[Floats, Floats], Floats]]] = {
+    "-lgamma({} + 1)": (True, lambda y, upper: -gammaln(y + 1)),
+    BINOMIAL_COEFFICIENT: (True, lambda y, upper: log_choose(upper, y)),
+    "-log({})": (False, lambda y, upper: -np.log(y)),
+    "-1.5 * log({})": (False, lambda y, upper: -1.5 * np.log(y)),
+    "log({})": (False, lambda y, upper: np.log(y)),
 }
 """Terms of the outcome alone that people leave out of a density, and whether each is for counts."""
 

@@ -70,9 +70,10 @@ class Numerical:
         tests = (slots[x] != 0 if x >= 0 else slots[~x] == 0 for x in self._guards)
         return np.any(np.broadcast_arrays(*tests), axis=0) if self._guards else True
 
-    def _omitted(self, values: Floats) -> Any:
+    def _omitted(self, rows: Ints, values: Floats) -> Any:
         name = None if self.has_density else self._settings.omitted
-        return OMITTED_FACTORS[name][1](values) if name else 0.0
+        upper = self._batch.upper[rows, self._free or 0, np.newaxis]
+        return OMITTED_FACTORS[name][1](values, upper) if name else np.zeros(values.shape)
 
     def _log_density(self, rows: Ints, values: list[Floats]) -> Floats:
         batch = self._batch
@@ -83,7 +84,7 @@ class Numerical:
                 each <= batch.upper[rows, at, None]
             )
             is_possible = is_possible & is_inside
-        found = found + self._omitted(values[self._free or 0])
+        found = found + self._omitted(rows, values[self._free or 0])
         return np.where(is_possible & (found < np.inf), found, -np.inf)
 
     def draw(self, rng: np.random.Generator, rows: Ints) -> Drawn:
@@ -131,7 +132,7 @@ class Numerical:
             if (is_drawn := ~is_atom & np.isfinite(log_mass)).any():
                 values[is_drawn, free] = integral.draw(rng, case[is_drawn])
         error = np.exp(log_errors.reshape(len(blocks), -1) - log_mass[:, None]).sum(axis=1)
-        left_out = self._omitted(self._batch.observed[blocks, free or 0]) + np.zeros(len(blocks))
+        left_out = self._omitted(blocks, self._batch.observed[blocks, free or 0, np.newaxis])[:, 0]
         return Drawn(
             values,
             log_mass,

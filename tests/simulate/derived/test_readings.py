@@ -117,9 +117,8 @@ def test_a_function_that_loops_up_to_the_outcome_is_evaluated_value_by_value():
 
 def test_the_mass_that_a_truncation_loses_is_measured():
     model = model_of(program(NORMAL).source.text.replace("vector[N] y", "vector<lower=0.2>[N] y"))
-    found = derived(model)
-    assert found.varies and found.is_cut
-    outcomes = Outcomes(found.reading, model.conform(as_data(DATA)))
+    assert derived(model).reading.ignores_bounds
+    outcomes = Outcomes(Reading(model.source, frozenset("y")), model.conform(as_data(DATA)))
     sample = outcomes.draw(outcomes.trace(VALUES), np.random.default_rng(1), measures=True)
     assert sample.log_mass == pytest.approx(6 * stats.norm.logsf(0.2, 0.4, 1.3), abs=1e-5)
 
