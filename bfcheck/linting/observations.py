@@ -93,17 +93,13 @@ def _match(model: LintedModel, baseline: LintedModel) -> Match:
         return Match("different", difference=difference)
     values, others = _observations(ours), _observations(theirs)
     has_same_values = are_close(values, others) or _are_recoded(model, baseline, values, others)
-    if (shift := _shift_of_same_variates(ours, theirs)) is not None:
-        return Match(
-            "same"
-            if has_same_values and not (ours.is_summary or theirs.is_summary)
-            else "regrouped",
-            shift,
-            has_same_variates=True,
-        )
-    shift = _shift_of_masses(ours, theirs)
+    shift, by_variates = _shift_of_masses(ours, theirs), _shift_of_same_variates(ours, theirs)
     if has_same_values and not (ours.is_summary or theirs.is_summary):
-        return Match("same", shift)
+        is_measured = by_variates is None or (ours.method and theirs.method)
+        shift = shift if is_measured else by_variates
+        return Match("same", shift, has_same_variates=by_variates is not None)
+    if by_variates is not None:
+        return Match("regrouped", by_variates, has_same_variates=True)
     relation, log_jacobian = _conversion(values, others)
     if shift is not None and log_jacobian and abs(shift - log_jacobian) < NEGLIGIBLE:
         return Match("same", 0.0)

@@ -25,13 +25,13 @@ def differences(
         yield from _held_fixed(model, other)
         yield from _held_fixed(other, model)
         yield from _trials(model, other)
-    yield from _point_masses(model, other)
-    yield from _point_masses(other, model)
+    for one, another in ((model, other), (other, model)):
+        yield from _dimensions(one, another)
+        yield from _point_masses(one, another)
     yield from _pairings(model, other)
 
 
 def _held_fixed(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
-    """A multinomial takes the total as given. So does a Dirichlet, which has a dimension less."""
     names, (ours, theirs) = outcome_names(model), (x.likelihood.totals for x in (model, other))
     is_same = ours is not None and theirs is not None and abs(ours - theirs) < 1e-9 * (1 + ours)
     if model.factorisation.likelihood.fixes_totals and not is_same:
@@ -39,6 +39,10 @@ def _held_fixed(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
         problem = f"{model.name} takes totals of {names} as given, and {other.name} explains {how}"
         fix = "Hold the same totals fixed in every model, or give them a distribution in each."
         yield Difference(problem, fix, ours is not None and other.likelihood.is_normalised)
+
+
+def _dimensions(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
+    names = outcome_names(model)
     if types := _constrained_types(model) - _constrained_types(other):
         problem = (
             f"{model.name} gives {names} a density on a `{min(types)}`, and {other.name} one in "

@@ -9,7 +9,7 @@ from tests.linting.correct import PRIORS
 from tests.linting.programs import BOTH, DATA, MU, lint, stan
 
 OUTLIER = DATA | {"y": [0.6, 1.9, 0.8, 2.4, 1.2, 90.0]}
-UNTRACED = "0 * mu * eigenvectors_sym([[2, mu], [mu, 2]])[1, 1]"
+UNTRACED = "0 * mu * eigenvectors_sym([[2, 1], [1, 2]])[1, 1]"
 
 
 def with_likelihood(statements, parameters="", **blocks):
@@ -74,7 +74,7 @@ def test_a_truncation_that_matters_only_at_the_posterior(project, times, holds):
 
 
 BROKEN = {
-    "own_mean": "for (n in 1:N) y[n] ~ normal(mu + 0.3 * y[n], sigma);",
+    "own_value": "for (n in 1:N) y[n] ~ normal(0.3 * tanh(mu) * y[n], sigma);",
     "mean_of_all": "y ~ normal(mu * mean(y), sigma);",
     "own_spread": "y ~ normal(mu, sigma * sd(y));",
     "neighbours": "for (n in 1:N) y[n] ~ normal(0.3 * tanh(mu) * y[N + 1 - n], sigma);",
@@ -83,6 +83,8 @@ BROKEN = {
     "selected_by_a_product": "for (v in y) target += (v > 0.7) * normal_lpdf(v | mu, sigma);",
     "sorted": "sort_asc(y) ~ normal(mu * x, sigma);",
     "tempered": "target += 0.5 * normal_lpdf(y | mu, sigma);",
+    "tempered_changes": "target += 0.8 * normal_lpdf(y[2:N] - y[1:(N - 1)] | mu, sigma);",
+    "tempered_mean": "target += 2 * normal_lpdf(mean(y) | mu, sigma);",
     "untraced_floor": f"for (v in y) target += fmax(normal_lpdf(v | mu + {UNTRACED}, sigma), -2);",
     "other_censored_density": """for (n in 1:N) if (censored[n])
         target += normal_lccdf(y[n] | 0, sigma); else y[n] ~ normal(mu, sigma);""",
@@ -94,6 +96,13 @@ BROKEN = {
 @pytest.mark.parametrize("name", slow_except(["mean_of_all"], BROKEN))
 def test_a_fault_that_every_model_has_is_not_established(project, name):
     assert not premise(project, with_likelihood(BROKEN[name])).holds
+
+
+@pytest.mark.slow
+def test_a_cycle_that_only_adds_a_constant_is_measured(project):
+    program = with_likelihood("y ~ normal(mu + 0.3 * mean(y), sigma);")
+    (error,) = lint(project, program, constants="full").errors
+    assert error.log_bf_shift == pytest.approx(-np.log(0.7))
 
 
 SOUND = {

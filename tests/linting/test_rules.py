@@ -199,6 +199,7 @@ def test_a_registered_rule_shows_in_the_result(judge, monkeypatch):
     assert (result.verdict, finding.model, finding.line) == ("fail", "H1", line_of(program, "> c"))
     usual = [
         "prior_mass",
+        "engine_density",
         "same_observations",
         "flat_prior",
         "outcome_prior",

@@ -106,6 +106,13 @@ class LikelihoodMeasurement:
         """Whether no further measurement is needed."""
         return bool(self.method or self.missing)
 
+    def with_mass(self, log_mass: float, error: float) -> "LikelihoodMeasurement":
+        """What stand-ins had missed of it counts among the added terms."""
+        added = self.added
+        if added is not None and self.log_mass is not None:
+            added += log_mass - self.log_mass
+        return replace(self, log_mass=log_mass, error=error, added=added, varies=False)
+
     def skipping(self, is_skipped: Bools) -> "LikelihoodMeasurement":
         """Takes these values of the first outcome for ones that have no density."""
         counts = {name: each.copy() for name, each in (self.counts or {}).items()}

@@ -27,7 +27,7 @@ from bfcheck.models.derived.likelihood import Underivable, derive_likelihood
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.rows import row_sizes
 from bfcheck.stan.language.data import with_overrides
-from bfcheck.stan.rewrites.skeleton import skeleton
+from bfcheck.stan.rewrites.skeleton import likelihood_alone
 
 _FIRST_VALUES = 300
 _WORK, _WORK_OF_STAND_INS = (1_500_000, 200), (60_000, 20)
@@ -40,6 +40,7 @@ def measure_likelihood(
     """`fitted` are draws from the posterior."""
     found = _measured(model, data, fitted)
     if not found.flat_counts.all():
+        found = replace(found, skips_on_purpose=False)
         with suppress(InputError):
             if testbed := _at_posterior(_explaining(model, found.values), data, fitted):
                 found = replace(
@@ -52,6 +53,8 @@ def measure_likelihood(
 
 def _measured(model: StanModel, data: Data, fitted: Sequence[Data]) -> LikelihoodMeasurement:
     found, factorisation = LikelihoodMeasurement(), model.factorisation.guessing("likelihood")
+    if not model.trusts_embedded:  # The other methods need that engine.
+        return _within(_WORK, add_traced_mass, model, data, fitted, found)
     # There, stand-ins would build the model again for each observation.
     if factorisation.likelihood.is_indexed_by_outcome:
         traced = _within(_WORK, add_traced_mass, model, data, fitted, found)
@@ -122,7 +125,7 @@ def _is_settled_by_first_rows(model: StanModel, data: Data, found: LikelihoodMea
 
 def _at_posterior(model: StanModel, data: Data, fitted: Sequence[Data]) -> Testbed | None:
     factorisation, bind = model.factorisation.guessing("likelihood"), binder(model)
-    points = unconstrained(bind(skeleton(factorisation, None), data), fitted)
+    points = unconstrained(bind(likelihood_alone(factorisation), data), fitted)
     return Testbed(bind, factorisation, data, points) if len(points) else None
 
 
@@ -172,7 +175,7 @@ def _add_integrated_mass(
     if has_placeholders or not used.size:
         return found
     with np.errstate(all="ignore"):
-        mass = untraced_mass(OutcomeDensity(testbed, skeleton(factorisation, None)), used)
+        mass = untraced_mass(OutcomeDensity(testbed, likelihood_alone(factorisation)), used)
     if not mass:
         return found
     if not mass.is_constant:
@@ -181,13 +184,10 @@ def _add_integrated_mass(
     has_own_densities = bool(factorisation.likelihood.densities) and not found.is_by_hand
     counts = np.isin(np.arange(found.size), used[mass.lags :]).astype(float)
     return replace(
-        found,
+        found.with_mass(mass.value, mass.error),
         counts=testbed.split(counts),
         is_point_mass=testbed.split(testbed.is_integer | (mass.has_hurdle & (testbed.row == 0))),
-        log_mass=mass.value,
         method="engine",
-        error=mass.error,
-        varies=False,
         beyond_bounds=mass.beyond_bounds,
         is_summary=False,
         is_truncated=found.is_truncated or (mass.is_truncated and has_own_densities),

@@ -14,7 +14,7 @@ from bfcheck.base.errors import InputError
 from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
 from bfcheck.stan.rewrites.outcomes import with_unbounded_data
-from bfcheck.stan.rewrites.skeleton import skeleton
+from bfcheck.stan.rewrites.skeleton import likelihood_alone
 
 _CODES = {-1, 0, 1, 2}
 """Those that say how a value is censored, as brms's do."""
@@ -46,7 +46,7 @@ def _beside_outcome(testbed: Testbed) -> Iterator[tuple[str, Floats]]:
 
 
 def _likelihood(testbed: Testbed, changes: Data) -> Floats:
-    program = with_unbounded_data(skeleton(testbed.factorisation, None))
+    program = with_unbounded_data(likelihood_alone(testbed.factorisation))
     with suppress(InputError):
         model = testbed.bind(program, testbed.data | changes)
         if len(model.coordinates()) == testbed.points.shape[1]:
@@ -69,7 +69,7 @@ def possible_censorings(testbed: Testbed) -> Iterator[Censoring]:
     flags = [(name, x) for name, x in _beside_outcome(testbed) if set(x.flat) <= _CODES]
     if not flags or testbed.is_integer.any():
         return
-    density = OutcomeDensity(testbed, skeleton(testbed.factorisation, None))
+    density = OutcomeDensity(testbed, likelihood_alone(testbed.factorisation))
     if not density.is_quick:
         return
     gradient = density.gradient(testbed.row)

@@ -4,7 +4,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
-from bfcheck.stan.rewrites.skeleton import skeleton
+from bfcheck.stan.rewrites.skeleton import likelihood_alone
 
 _MOST_LAGS = 12
 
@@ -18,7 +18,7 @@ def skips_on_purpose(testbed: Testbed, counts: Floats) -> bool:
     is_matrix = all(len(shape) > 1 for shape in testbed.shapes.values())
     if is_matrix and is_skipped.sum() > 1 and np.ptp(testbed.row[is_skipped]) == 0:
         return True  # They pad rows of unequal length.
-    density = OutcomeDensity(testbed, skeleton(testbed.factorisation, None))
+    density = OutcomeDensity(testbed, likelihood_alone(testbed.factorisation))
     tried = np.flatnonzero(is_skipped)[-_MOST_LAGS:]
     usual = np.full(tried.size, testbed.row[np.argmax(counts)])
     responses = [density.changes(tried, each) for each in (testbed.row[tried] + 1, usual)]

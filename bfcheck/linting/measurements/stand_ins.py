@@ -56,7 +56,8 @@ def _from_stand_ins(
         return _constant(testbed.value(skeleton(factorisation, density, censored)) - added, 1e-6)
 
     variates, counts = total(stand_ins.counted) or 0, is_used.astype(float)
-    is_summary = 0 < 2 * variates <= counts.sum() and not uses.by_hand.any()
+    has_few = 0 < 2 * variates <= counts.sum()
+    is_summary = has_few and likelihood.combines_observations and not uses.by_hand.any()
     log_mass: Floats | None = added
     if uses.by_hand.any() or any(factor.role == "unknown" for factor in likelihood.factors):
         log_mass = None

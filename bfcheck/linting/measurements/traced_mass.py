@@ -46,7 +46,12 @@ def add_traced_mass(
     points = Points(prior_points(model, data), fitted, _POINTS[size > LONG])
     posterior = Points((), fitted, _MORE_POINTS * points.used)
     best = search(readings, data, points, may_add=True)
+    if not best.mass.is_one and size > LONG:  # At two points it may seem constant by chance.
+        more = points._replace(used=_POINTS[False] - 1)
+        best = best._replace(mass=measure(best.mass.reading, data, more))
     mass = best.mass
+    if found.method and found.totals is not None and not mass.is_constant:
+        return found  # The tracer cannot hold a sum of the outcome's own values fixed.
     if is_excused := not mass.is_constant and _is_one_where_it_matters(mass, data, posterior):
         ones = [each._replace(sample=replace(each.sample, log_mass=0)) for each in mass.points]
         best = best._replace(mass=Mass(mass.reading, ones))
@@ -125,9 +130,7 @@ def _with_mass(
     is_truncated = reading.has_stated_limits or (reading.is_truncated and not found.is_by_hand)
     if found.log_mass is None:
         found = replace(found, is_summary=False, is_truncated=found.is_truncated or is_truncated)
-    elif found.added is not None and abs(gap := mass - found.log_mass) > NEGLIGIBLE:
-        found = replace(found, added=found.added + gap)
-    return replace(found, log_mass=mass, error=derived.error, varies=False)
+    return found.with_mass(mass, derived.error)
 
 
 def _outcome_factors(reading: Reading, data: Data, parameters: Data) -> float:

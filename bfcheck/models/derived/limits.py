@@ -69,7 +69,7 @@ def with_limits(reading: Reading, data: Data) -> Iterator[Reading]:
 
 
 def as_binomial(reading: Reading, data: Data) -> Iterator[Reading]:
-    """A hand-written density of successes often lacks its coefficient, and a bound for its trials."""
+    """A hand-written binomial often lacks its coefficient, and then nothing bounds the count."""
     (name, *others), flow = sorted(reading.outcomes), reading.factorisation.flow
     if others or flow.data[name].base != "int" or not reading.factorisation.is_hand_written:
         return

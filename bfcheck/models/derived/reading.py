@@ -84,7 +84,7 @@ class Reading:
 
     @property
     def has_stated_limits(self) -> bool:
-        """Whether it has others than those of a positive value, a share, an angle or a binomial count."""
+        """Whether it has others than those of a positive value, a share, an angle or trials."""
         are_trials = self.settings.omitted == BINOMIAL_COEFFICIENT
         return not are_trials and any(each.value not in NATURAL_LIMITS for each in self.limits)
 

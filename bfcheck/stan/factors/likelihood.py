@@ -128,7 +128,8 @@ class Likelihood:
 
     @property
     def fixes_totals(self) -> bool:
-        return any(each.built_in and each.built_in.fixes_total for each in self.densities)
+        is_multinomial = any(x.built_in and x.built_in.fixes_total for x in self.densities)
+        return is_multinomial or any(x.trials and self._is_sum(x.trials) for x in self.densities)
 
     @property
     def is_indexed_by_outcome(self) -> bool:
@@ -154,10 +155,11 @@ class Likelihood:
             if argument is not each.trials or not self._is_sum(argument)
         ]
         deciding = [x for node in walk(*self.flow.statements) for x in _deciding(node)]
+        is_unweighted = all(each.plain for each in self.factors if each.densities)
         return not (
             self.flow.inputs(*arguments, *deciding).intersection(self.outcomes)
             or self.branches_on_outcome
-            or (self.combines_observations and not self.has_fixed_variates)
+            or (self.combines_observations and not (self.has_fixed_variates and is_unweighted))
         )
 
     def _is_sum(self, trials: Expression) -> bool:

@@ -79,6 +79,8 @@ def fingerprint(density: Density) -> str:
 
 def totals(density: Density) -> str:
     """Gives the same sum where the same groups of counts have their totals fixed."""
+    if density.trials:
+        return fingerprint(density)
     return _mixed(f"sum({_mixed(_flat(density))})") if _fixes_total(density) else "0.0"
 
 
@@ -93,13 +95,18 @@ def orderings(density: Density) -> str:
     return "0.0"
 
 
+def likelihood_alone(factorisation: Factorisation) -> Program:
+    program = factorisation.keeping(factorisation.likelihood.factors)
+    return without_blocks(program, "generated quantities")
+
+
 def skeleton(
-    factorisation: Factorisation, density: StandIn | None, censored: StandIn = nothing
+    factorisation: Factorisation, density: StandIn, censored: StandIn = nothing
 ) -> Program:
-    """Returns the likelihood alone, with stand-ins. With `None`, the densities stay as they are."""
+    """Returns the likelihood alone, with stand-ins."""
     likelihood = factorisation.likelihood
     edits = [factor.replaced("0.0") for factor in factorisation.having("prior")]
-    edits += [_replaced(each, density(each)) for each in likelihood.densities if density]
+    edits += [_replaced(each, density(each)) for each in likelihood.densities]
     edits += [_replaced(each, censored(each)) for each in likelihood.censored]
     cdfs = {each.node: each for each in likelihood.censored}
     for node in walk(*(factor.node for factor in likelihood.factors)):
