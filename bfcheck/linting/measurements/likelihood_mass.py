@@ -157,7 +157,7 @@ def _without_markers(
                 added=found.added,
                 log_mass=None if plain.log_mass is None else plain.log_mass - gap,
             )
-    if found.counts and any(each.slopes.size == found.censored for each in censorings):
+    if found.counts and any(each.slopes.size == round(found.censored) for each in censorings):
         why = "the probability of its censored values is not that of the density of the others"
         return replace(found, method=None, obstacle=why)
     return None
