@@ -165,7 +165,7 @@ def test_where_no_simulator_can_be_derived_the_premises_are_still_said(project, 
 
     monkeypatch.setattr(stages, "prepare", refuse)
     projects.mean_test(project, constants="full")
-    refusal = project.refusal("run", "audit.yaml")
-    assert "Write a simulator." in refusal and refusal.rstrip().endswith(OFFER)
+    summary = project.result("run", "audit.yaml", code=3)["summary"]
+    assert "Write a simulator." in summary and summary[-1].endswith(OFFER)
     projects.mean_test(project, **HALF, constants="full")
     assert prior_of_h1(project.result("run", "audit.yaml", code=1)) == "violated"

@@ -8,8 +8,8 @@ from bfcheck.report.document import Document, Section, Status, Table, TestCase
 
 UNTRUSTED = "This estimate cannot be trusted."
 _IN_BRIEF = {
-    "violated": "It does not hold.",
-    "unknown": "It could not be shown to hold.",
+    "violated": "It does not hold. The verdict says why.",
+    "unknown": "It was not shown to hold. The verdict says why.",
     "assumed": "It was taken on trust.",
 }
 

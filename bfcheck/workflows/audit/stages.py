@@ -153,8 +153,8 @@ def _lint_and_premises(
 
 
 def _without_simulations(workers: Workers, obstacle: InputError, folder: Path) -> AuditResult:
-    """Where no simulator can be derived, lint may still fail the audit, and a vague prior leaves
-    it open. Any other obstacle is raised."""
+    """Where no simulator can be derived, lint may still fail the audit, and a vague prior or an
+    unknown premise leaves it open. Any other obstacle is raised."""
     audit, gate, comparison = workers.plan.audit, workers.plan.audit.spec.gate, None
     if audit.spec.lint and audit.has_all_data:
         data = [each.data for each in audit.models]
@@ -163,14 +163,13 @@ def _without_simulations(workers: Workers, obstacle: InputError, folder: Path) -
     design, why = declared_design(workers.plan), f"Nothing was simulated. {obstacle.headline}."
     study = gather(design, [], 0)
     checks = all_checks(study, gate, lint)
+    unknown = reasons_against(premises) if comparison else []
     if lint and lint.errors:
         outcome, notes = decide(study, checks, gate), [why]
-    elif isinstance(obstacle, TooVague):
-        outcome, notes = Outcome("inconclusive", [why, str(obstacle.fix)]), []
+    elif unknown or isinstance(obstacle, TooVague):
+        outcome, notes = Outcome("inconclusive", [why, str(obstacle.fix), *unknown]), []
     else:
-        unknown = [f"Also unknown: {each}" for each in reasons_against(premises) if lint]
-        fix = "\n".join(filter(None, [obstacle.fix, *unknown]))
-        raise type(obstacle)(obstacle.why, obstacle.file, obstacle.line, fix)
+        raise obstacle
     manifest = new_manifest(workers.plan, folder, design, {}, {}, fail_fast=False)
     source = manifest.provenance
     result = judge(
