@@ -129,7 +129,7 @@ def _pairings(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
                 )
                 yield Difference(problem, fix, any(each == label for each, _ in twins))
         needs_order = [
-            (bool(columns) or not each.factorisation.likelihood.is_plain, _is_sorted(values))
+            (bool(columns) or each.likelihood.is_series, _is_sorted(values))
             for each, columns, values in (
                 (model, our_columns, ours),
                 (other, their_columns, theirs),

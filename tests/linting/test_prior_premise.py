@@ -337,3 +337,11 @@ def test_the_minimum_as_data_may_bound_a_shift_but_not_scale_its_prior(project, 
     result = lint(project, effect, null, data=data, constants="full")
     assert [each.rule for each in result.errors] == rules
     assert (statuses(result) == {"established"}) == (not rules)
+
+
+@pytest.mark.slow
+def test_a_prior_may_not_read_the_outcome_of_a_hand_written_likelihood(project):
+    model = "rate ~ gamma(2, 1 / sd(y)); target += N * log(rate) - rate * sum(y);"
+    program = stan("real<lower=0> rate;", model)
+    errors = lint(project, program, program, constants="full").errors
+    assert {each.rule for each in errors} == {"outcome_prior"}

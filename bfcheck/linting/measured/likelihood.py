@@ -63,6 +63,8 @@ class LikelihoodMeasurement:
     """Whether some observations enter other than through one of Stan's densities."""
     is_summary: bool = False
     """Whether it is a density of a few sums or differences of the observations."""
+    is_series: bool = False
+    """Whether an observation may depend on others, so that their order matters."""
     is_truncated: bool = False
     tally: Tally | None = None
     added: float | None = None

@@ -18,7 +18,7 @@ from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
 from bfcheck.linting.measurements.markers import find_weights, possible_censorings
 from bfcheck.linting.measurements.observations import measure_uses
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
-from bfcheck.linting.measurements.points import binder, unconstrained
+from bfcheck.linting.measurements.points import binder, finite_points, unconstrained
 from bfcheck.linting.measurements.skipping import skips_on_purpose
 from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
 from bfcheck.linting.measurements.traced_mass import LONG, add_traced_mass
@@ -30,6 +30,8 @@ from bfcheck.stan.language.data import with_overrides
 from bfcheck.stan.rewrites.skeleton import likelihood_alone
 
 _FIRST_VALUES = 300
+_OTHER_POINTS = 1
+"""Away from the posterior, where the engine's density is integrated too."""
 _WORK, _WORK_OF_STAND_INS = (1_500_000, 200), (60_000, 20)
 """What a method may spend, and how much more for each observation."""
 
@@ -174,11 +176,16 @@ def _add_integrated_mass(
     used = np.flatnonzero(measure_uses(testbed).is_used)
     if has_placeholders or not used.size:
         return found
+    program = likelihood_alone(factorisation)
+    others = finite_points(testbed.bind(program, data), _OTHER_POINTS)
     with np.errstate(all="ignore"):
-        mass = untraced_mass(OutcomeDensity(testbed, likelihood_alone(factorisation)), used)
-    if not mass:
-        return found
-    if not mass.is_constant:
+        if not (mass := untraced_mass(OutcomeDensity(testbed, program), used)):
+            return found
+        elsewhere = None
+        if mass.is_constant and others.size:
+            far = Testbed(testbed.bind, factorisation, data, others)
+            elsewhere = untraced_mass(OutcomeDensity(far, program), used)
+    if not mass.is_constant or (elsewhere and not mass.is_like(elsewhere)):
         return _as_varying(model, data, fitted, found)
 
     has_own_densities = bool(factorisation.likelihood.densities) and not found.is_by_hand

@@ -100,6 +100,7 @@ def _from_stand_ins(
         method="stand-ins" if is_proved else None,
         is_by_hand=bool(uses.by_hand.any()),
         is_summary=is_summary,
+        is_series=not likelihood.is_plain or likelihood.combines_observations,
         tally=Tally(*sums) if len(sums) == len(Tally._fields) else None,
         totals=total(stand_ins.totals) if likelihood.fixes_totals else None,
         added=_constant(added),

@@ -76,6 +76,7 @@ def add_traced_mass(
     return replace(
         _with_mass(_with_counts(found, derived, data), derived, data, points),
         method="tracer",
+        is_series=derived.is_sequential,
         is_point_mass=_point_masses(mass.samples[0], derived),
         trials=_trials(mass.samples[0], derived),
         beyond_bounds=_beyond_bounds(mass, data, posterior),

@@ -115,6 +115,9 @@ def _uses_all_of(factorisation: Factorisation, factor: Factor, outcomes: set[str
 def _ancestors(factorisation: Factorisation, name: str) -> set[str]:
     """Returns all that the variable's distribution depends on, directly or through others."""
     found = {name}
+    # A hand-written density names no variate, and so may be that of any data in it.
+    by_hand = (x for x in factorisation.having("likelihood") if not x.variates and name in x.inputs)
+    found = found.union(*(each.inputs for each in by_hand))
     while (
         new := {each for t in factorisation.factors if t.variates & found for each in t.inputs}
         - found

@@ -18,7 +18,7 @@ _POSTERIOR_SBC = (
 )
 _UNCHECKED = (
     "A constant that a prior lacks cancels under posterior SBC, so only lint checked the priors' "
-    "constants. That the improper priors mean the same in every model was not checked."
+    "constants."
 )
 
 
