@@ -54,6 +54,15 @@ def test_no_number_in_the_program_is_taken_for_a_limit_that_hides_a_floor(projec
     assert not premise(project, program, data=OUTLIER).holds
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("outlier", [12, 30, 90])
+def test_a_floor_that_binds_in_one_mode_of_the_posterior(project, outlier):
+    """A wide `sigma` explains the outlier. A narrow one leaves it to the floor, and wins."""
+    floored = "for (v in y) target += fmax(normal_lpdf(v | mu, sigma), -12);"
+    program = stan(BOTH, f"{MU} sigma ~ lognormal(1, 2); {floored}")
+    assert not premise(project, program, data=DATA | {"y": [*DATA["y"][:5], outlier]}).holds
+
+
 SHORT_SUM = """vector[31] z; for (j in 0:30) z[j + 1] = j * mu - lgamma(j + 1);
 for (n in 1:N) target += k[n] * mu - lgamma(k[n] + 1) - log_sum_exp(z);"""
 

@@ -201,7 +201,8 @@ def test_a_flat_prior_in_one_model(project, declaration, priors, named):
 )
 def test_a_flat_prior_shows_even_where_the_mass_is_not_checked(project, name):
     program = (MEASURED | AMBIGUOUS)[name].replace("parameters {", "parameters {\nreal c;")
-    only_error(lint(project, program, constants="full"), "flat_prior")
+    partner = (MEASURED | AMBIGUOUS)[name]
+    only_error(lint(project, program, partner, constants="full"), "flat_prior")
 
 
 @pytest.mark.parametrize("theirs", [slow(SIGMA), slow(""), "target += -2 * log(sigma);"])

@@ -97,7 +97,8 @@ def test_a_missing_constant_is_placed_and_a_statement_is_advised(judge, name):
 
 
 @pytest.mark.parametrize(
-    ("mass", "mcse", "verdict"), [(0.1, 0.001, "fail"), (0.1, 0.05, "pass"), (0.015, 0, "pass")]
+    ("mass", "mcse", "verdict"),
+    [(0.1, 0.001, "fail"), (0.1, 0.05, "inconclusive"), (0.015, 0, "pass")],
 )
 def test_a_prior_mass_must_be_beyond_its_error_and_not_negligible(judge, mass, mcse, verdict):
     assert judge(Model(), Model(prior=prior(mass, mcse))).verdict == verdict

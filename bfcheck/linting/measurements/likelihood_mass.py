@@ -30,8 +30,6 @@ from bfcheck.stan.language.data import with_overrides
 from bfcheck.stan.rewrites.skeleton import likelihood_alone
 
 _FIRST_VALUES = 300
-_OTHER_POINTS = 1
-"""Away from the posterior, where the engine's density is integrated too."""
 _WORK, _WORK_OF_STAND_INS = (1_500_000, 200), (60_000, 20)
 """What a method may spend, and how much more for each observation."""
 
@@ -177,15 +175,12 @@ def _add_integrated_mass(
     if has_placeholders or not used.size:
         return found
     program = likelihood_alone(factorisation)
-    others = finite_points(testbed.bind(program, data), _OTHER_POINTS)
+    elsewhere = finite_points(testbed.bind(program, data), 1)
+    testbed = Testbed(testbed.bind, factorisation, data, np.vstack([testbed.points[:2], elsewhere]))
     with np.errstate(all="ignore"):
         if not (mass := untraced_mass(OutcomeDensity(testbed, program), used)):
             return found
-        elsewhere = None
-        if mass.is_constant and others.size:
-            far = Testbed(testbed.bind, factorisation, data, others)
-            elsewhere = untraced_mass(OutcomeDensity(far, program), used)
-    if not mass.is_constant or (elsewhere and not mass.is_like(elsewhere)):
+    if not mass.is_constant:
         return _as_varying(model, data, fitted, found)
 
     has_own_densities = bool(factorisation.likelihood.densities) and not found.is_by_hand

@@ -18,7 +18,7 @@ from bfcheck.models.derived.likelihood import (
     refusal,
 )
 from bfcheck.models.derived.mass import TOLERANCE, Mass, measure
-from bfcheck.models.derived.points import Points, prior_points
+from bfcheck.models.derived.points import Points, posterior_points, prior_points
 from bfcheck.models.derived.reading import Outcomes, Reading
 from bfcheck.models.derived.search import search
 from bfcheck.models.stan import StanModel
@@ -44,15 +44,18 @@ def add_traced_mass(
     readings = first_readings(model, data, None)
     size = sum(np.size(data[name]) for name in readings[0].outcomes)
     points = Points(prior_points(model, data), fitted, _POINTS[size > LONG])
-    posterior = Points((), fitted, _MORE_POINTS * points.used)
     best = search(readings, data, points, may_add=True)
     if not best.mass.is_one and size > LONG:  # At two points it may seem constant by chance.
         more = points._replace(used=_POINTS[False] - 1)
         best = best._replace(mass=measure(best.mass.reading, data, more))
     mass = best.mass
+    # What is harmless only at the posterior must be so in all its modes.
+    is_local = mass.reading.floors or _may_be_harmless(mass)
+    draws = posterior_points(model, data, is_thorough=True) if is_local else fitted
+    posterior = Points((), draws, _MORE_POINTS * points.used)
     if found.method and found.totals is not None and not mass.is_constant:
         return found  # The tracer cannot hold a sum of the outcome's own values fixed.
-    if is_excused := not mass.is_constant and _is_one_where_it_matters(mass, data, posterior):
+    if is_excused := _may_be_harmless(mass) and _is_one_at(posterior, mass.reading, data):
         ones = [each._replace(sample=replace(each.sample, log_mass=0)) for each in mass.points]
         best = best._replace(mass=Mass(mass.reading, ones))
     derived = derived_from(best, model, data)
@@ -89,20 +92,21 @@ def _effect(log_factors: Floats) -> float:
     return float(np.log(log_factors.size) - logsumexp(-log_factors))
 
 
-def _is_one_where_it_matters(mass: Mass, data: Data, posterior: Points) -> bool:
+def _may_be_harmless(mass: Mass) -> bool:
     """Too much mass elsewhere would have drawn the posterior to it. Too little might hide it.
 
     The test for a missing value's code takes mass only from parameters that predict that code.
     """
-    if not (mass.is_steady and mass.fitted):
+    if mass.is_constant or not (mass.is_steady and mass.fitted):
         return False
-    tolerance = TOLERANCE + mass.error
-    if mass.values.min() < -tolerance and not mass.samples[0].placeholders:
-        return False
-    if max(abs(each.log_mass) for each in mass.fitted) > 1:
-        return False
-    at_fit = measure(mass.reading, data, posterior)
-    return not at_fit.problem and _effect(np.abs(at_fit.values)) < NEGLIGIBLE
+    is_too_little = mass.values.min() < -TOLERANCE - mass.error
+    is_near_one = all(abs(each.log_mass) < 1 for each in mass.fitted)
+    return is_near_one and (not is_too_little or bool(mass.samples[0].placeholders))
+
+
+def _is_one_at(posterior: Points, reading: Reading, data: Data) -> bool:
+    mass = measure(reading, data, posterior)
+    return bool(mass.fitted) and _effect(np.abs(mass.values)) < NEGLIGIBLE
 
 
 def _with_counts(

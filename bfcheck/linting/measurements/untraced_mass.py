@@ -49,10 +49,6 @@ class UntracedMass(NamedTuple):
         is_finite = np.isfinite(self.log_masses).all()
         return bool(is_finite and np.ptp(self.log_masses) < NEGLIGIBLE + 2 * self.error)
 
-    def is_like(self, other: "UntracedMass") -> bool:
-        gaps = np.abs(other.log_masses - self.log_masses.mean())
-        return bool((gaps < NEGLIGIBLE + 2 * (self.error + other.error)).all())
-
 
 def untraced_mass(density: OutcomeDensity, used: Ints) -> UntracedMass | None:
     """Returns the mass over these elements of the outcomes, or None if it cannot be measured."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ _POSTERIOR_DRAWS, _APART = 24, 3
 _PILOT = SamplerSettings(
     chains=2, warmup=100, draws=_POSTERIOR_DRAWS * _APART // 2, max_treedepth=7, init=1.0
 )
+_MANY_CHAINS = 16
+_LOWER_MODE = 5
+"""A chain whose log density lies further than this below the best one's is left out."""
 
 
 class Points(NamedTuple):
@@ -47,13 +51,20 @@ def prior_points(model: StanModel, data: Data) -> list[Data]:
     return found
 
 
-def posterior_points(model: StanModel, data: Data) -> list[Data]:
-    """Returns rough draws from short chains, which take turns. It is empty if they cannot run."""
+def posterior_points(model: StanModel, data: Data, *, is_thorough: bool = False) -> list[Data]:
+    """Returns rough draws from short chains, which take turns. It is empty if they cannot run.
+
+    With `is_thorough`, many chains set out far apart, so that another mode shows too.
+    """
     if not model.parameters:
         return [{}]
     with suppress(InputError, FitError):
         program = without_blocks(model.source, "generated quantities")
-        chains = model.bind_quickly(program, data).sample(_PILOT)
-        positions = np.arange(_POSTERIOR_DRAWS).reshape(_PILOT.chains, -1)[:, ::-1].T.ravel()
-        return one_by_one(chains.variables(positions * _APART), _POSTERIOR_DRAWS)
+        settings = replace(_PILOT, chains=_MANY_CHAINS, init=3.0) if is_thorough else _PILOT
+        chains = model.bind_quickly(program, data).sample(settings)
+        levels, dimension = chains.log_density.mean(axis=1), chains.points.shape[-1]
+        kept = np.flatnonzero(levels >= levels.max() - _LOWER_MODE - np.sqrt(dimension))
+        steps = np.arange(settings.draws)[::-_APART, np.newaxis]
+        positions = (steps + settings.draws * kept).ravel()[:_POSTERIOR_DRAWS]
+        return one_by_one(chains.variables(positions), positions.size)
     return []
