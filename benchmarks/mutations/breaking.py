@@ -248,6 +248,8 @@ def own_argument(model, rng):
 
 def neighbours(model, rng):
     ring = "({y}[{n} == 1 ? {N} : {n} - 1] + {y}[{n} == {N} ? 1 : {n} + 1])"
+    if any(term.is_conditional for term, _ in _rows(model)):
+        return []  # The rows of one branch may not be each other's neighbours, which is no cycle.
     return _cycles(model, rng, [ring, "{y}[{N} + 1 - {n}]"])
 
 
@@ -290,6 +292,8 @@ def tightened_bound(model, rng):
 
 def _statistics(model):
     """Yields a prior, and a statistic that it might be set from: its Stan text and its value."""
+    if len(model.outcomes) > 1:
+        return  # A prior may soundly depend on an outcome that its parameter does not explain.
     for term in model.free_priors:
         for name, outcome in model.outcomes.items():
             values = model.data[name]

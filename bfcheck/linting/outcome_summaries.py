@@ -65,6 +65,7 @@ def _of_all(values: Floats, y: Floats) -> Iterator[Summary]:
     for value in values[np.isfinite(values)] if values.size <= 2 else ():
         decimals = _decimals(value)
         digits = int(str(round(abs(value) * 10**decimals)).rstrip("0") or 0)
+        is_round = digits <= 10 or (digits < 1000 and digits % 5 == 0)
         for what, function in (_SUMMARIES | _RARER if digits > 100 else _SUMMARIES).items():
             summary = function(y)
             is_extreme = what in ("minimum", "maximum")
@@ -73,7 +74,7 @@ def _of_all(values: Floats, y: Floats) -> Iterator[Summary]:
             is_exact = bool(np.isclose(value, summary, 1e-6, 0))
             if is_exact and is_extreme and digits > 1 and abs(value) * 10 ** _decimals(y) >= 25:
                 yield Summary(f"the {what}", digits > 100 or _decimals(y) > 0)
-            elif abs(value - summary) <= 0.5001 * 10.0**-decimals and digits > 10 and digits % 5:
+            elif abs(value - summary) <= 0.5001 * 10.0**-decimals and not is_round:
                 is_certain = digits > 1000 or (is_exact and digits > 100)
                 yield Summary(f"the {what}" if is_exact else f"the rounded {what}", is_certain)
 

@@ -129,17 +129,17 @@ def _pairings(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
                 )
                 yield Difference(problem, fix, any(each == label for each, _ in twins))
         needs_order = [
-            (bool(columns) or each.likelihood.is_series, _is_sorted(values))
-            for each, columns, values in (
-                (model, our_columns, ours),
-                (other, their_columns, theirs),
-            )
+            bool(our_columns) or model.likelihood.is_series,
+            bool(their_columns) or other.likelihood.is_series,
         ]
-        is_suspect = all(x for x, _ in needs_order) or any(map(all, needs_order))
-        if is_suspect and not is_compared:
+        was_sorted = any(
+            x and _is_sorted(y) for x, y in zip(needs_order, (ours, theirs), strict=True)
+        )
+        are_series = model.likelihood.is_series and other.likelihood.is_series
+        if are_series or (not is_compared and (all(needs_order) or was_sorted)):
             problem = (
                 f"the values of `{name}` come in another order in {model.name} than in "
-                f"{other.name}, and no shared predictor shows that the rows are the same"
+                f"{other.name}, and nothing shows that the rows are the same"
             )
             yield Difference(problem, fix, is_certain=False)
 

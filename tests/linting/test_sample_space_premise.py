@@ -41,6 +41,14 @@ def test_rows_in_another_order(project, reference, own, status):
     assert sample_space(project, [reference, REGRESSION], [first, own]).status == status
 
 
+@pytest.mark.slow
+def test_two_series_need_the_same_order(project):
+    series = REGRESSION.replace("y ~ normal(b * x, 1)", "y[2:] ~ normal(b * y[:5] + x[2:], 1)")
+    order = [0, 2, 1, 5, 4, 3]
+    data = [{"x": X, "y": Y}, {"x": np.take(X, order).tolist(), "y": np.take(Y, order).tolist()}]
+    assert sample_space(project, [series, series], data).status == "unknown"
+
+
 def of_a_table(statements):
     return f"""data {{ array[2, 2] int y; }} parameters {{ simplex[2] p; simplex[4] q; }}
     model {{ target += log(6); {statements} }}"""

@@ -22,7 +22,7 @@ from bfcheck.linting.measurements.points import binder, finite_points, unconstra
 from bfcheck.linting.measurements.skipping import skips_on_purpose
 from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
 from bfcheck.linting.measurements.traced_mass import LONG, add_traced_mass
-from bfcheck.linting.measurements.untraced_mass import untraced_mass
+from bfcheck.linting.measurements.untraced_mass import FITTED, untraced_mass
 from bfcheck.models.derived.likelihood import Underivable, derive_likelihood
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.rows import row_sizes
@@ -176,7 +176,9 @@ def _add_integrated_mass(
         return found
     program = likelihood_alone(factorisation)
     elsewhere = finite_points(testbed.bind(program, data), 1)
-    testbed = Testbed(testbed.bind, factorisation, data, np.vstack([testbed.points[:2], elsewhere]))
+    testbed = Testbed(
+        testbed.bind, factorisation, data, np.vstack([testbed.points[:FITTED], elsewhere])
+    )
     with np.errstate(all="ignore"):
         if not (mass := untraced_mass(OutcomeDensity(testbed, program), used)):
             return found
