@@ -143,12 +143,11 @@ def test_an_audit_whose_search_cannot_find_every_mode_says_so(project):
     assert result.causes[0].startswith("Missed modes: the posterior of H1 has more modes than")
 
 
-def test_a_prior_that_cannot_be_drawn_from_is_a_note_and_no_warning(project):
+def test_a_flat_prior_above_a_bound_is_cross_checked_too(project):
     program = "data { real y; } parameters { real<lower=1> mu; } model { y ~ normal(mu, 1); }"
     found, result = evidence_of(project, Case(program, {"y": 20}, 0))
     assert found.estimate == pytest.approx(0, abs=0.02) and not result.warnings
-    assert (found.cross_check.outcome, result.modes["H1"]) == ("not run", 1)
-    assert any("was not run for H0 and H1: its prior is improper" in each for each in result.notes)
+    assert (found.cross_check.outcome, result.modes["H1"]) == ("agrees", 1)
 
 
 @pytest.mark.parametrize(

@@ -285,14 +285,6 @@ MEASURED = {
         BOTH,
         f"{MU} target += gamma_lpdf(sigma^-2 | 0.001, 0.001) + log(2) - 3 * log(sigma); {NORMAL}",
     ),
-}
-
-AMBIGUOUS = {
-    "likelihood_as_a_density_of_the_parameter": stan(
-        "real mu;",
-        f"{MU} mu ~ fit(y);",
-        functions="real fit_lpdf(real m, vector v) { return -0.5 * dot_self(v - m); }",
-    ),
     "censored_latent": normal("vector<lower=U>[M] beyond;", "beyond ~ normal(mu, sigma);"),
     "missing_merged": stan(
         f"{BOTH} vector[M] missing;", f"{PRIORS} append_row(y, missing) ~ normal(mu, sigma);"
@@ -304,10 +296,18 @@ AMBIGUOUS = {
     ),
 }
 
+AMBIGUOUS = {
+    "likelihood_as_a_density_of_the_parameter": stan(
+        "real mu;",
+        f"{MU} mu ~ fit(y);",
+        functions="real fit_lpdf(real m, vector v) { return -0.5 * dot_self(v - m); }",
+    ),
+}
+
 COUNTS = stan("real mu;", f"{MU} target += poisson_log_lpmf(k | mu);")
 
 
-ONLY_LIKE_THEMSELVES = ("truncated", "censored_lccdf", "measurement_error", "mediation", "ordinal")
+ONLY_LIKE_THEMSELVES = ("truncated", "censored", "measurement_error", "mediation", "ordinal")
 
 
 def partner_of(name, program):

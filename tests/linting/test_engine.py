@@ -175,3 +175,11 @@ def test_a_loop_without_a_pass_checks_no_scale(loop):
     model = model_of(stan("real s;", f"{loop} y[n] ~ normal(0, s);"))
     bound = model.bind(DATA | {"N": 0, "y": np.zeros(0)}, 1)
     assert bound.log_density(np.array([[-1.0]])) == [0]
+
+
+@pytest.mark.slow
+def test_a_fault_of_the_engine_that_no_rewrite_corrects_is_found(project):
+    """Stan pairs `y[n]` with every element of `x`. The embedded engine takes `x[n]`."""
+    program = stan("real mu;", "mu ~ normal(0, 1); for (n in 1:N) y[n] ~ normal(mu * x, 1);")
+    error = found(lint(project, program, program, constants="full"), "engine_density")[0]
+    assert error.line == line_of(program, "y[n] ~") and "cmdstan" in error.message

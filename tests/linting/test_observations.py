@@ -40,7 +40,7 @@ def faults(result):
         ),
         slow("for (n in 1:N) if (x[n] < 1) y[n] ~ normal(mu, sigma);", "5 of the 6 values"),
         ("y ~ normal(mu, sigma); y[2] ~ normal(mu, sigma);", "`y[2]` more often"),
-        slow("for (n in 1:N) y[n] ~ normal(mu * x, sigma);", "6 times against 1"),
+        slow("for (n in 1:N) y[n] ~ normal(mu * widths, sigma);", "3 times against 1"),
         ("y ~ normal(mu, sigma); w ~ normal(mu, 1);", "density to `w`, and H0 does not"),
         ("mean(y) ~ normal(mu, sigma);", "sums or differences"),
         ("w ~ normal(mu, sigma);", "other values"),

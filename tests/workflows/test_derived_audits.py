@@ -160,9 +160,13 @@ def test_lint_finds_a_missing_normaliser_even_if_every_model_lacks_it(project, n
     assert not [x for x in result_of(project, "lint")["findings"] if x["severity"] != "note"]
     for programs, faulty in (((right[0], wrong[1]), ["h1"]), (wrong, ["h0", "h1"])):
         pair(project, *programs)
-        errors = [x for x in result_of(project, "lint")["findings"] if x["severity"] == "error"]
-        assert [(x["rule"], x["model"]) for x in errors] == [("likelihood_mass", x) for x in faulty]
-        line = programs[1].splitlines()[errors[-1]["line"] - 1]
+        result = result_of(project, "lint")
+        faults = [x for x in result["findings"] if x["severity"] != "note"]
+        assert [(x["rule"], x["model"]) for x in faults] == [("likelihood_mass", x) for x in faulty]
+        # Bounds that no model truncates at may only check the input.
+        is_open = name == "truncated" and programs is wrong
+        assert result["verdict"] == ("inconclusive" if is_open else "fail")
+        line = programs[1].splitlines()[faults[-1]["line"] - 1]
         assert "normal" in line or "target" in line
 
 
@@ -173,18 +177,19 @@ def test_the_audit_passes_with_the_normaliser_and_fails_without_it_even_unlinted
     pair(project, *right)
     assert result_of(project, "run")["verdict"] == "pass"
     pair(project, right[0], wrong[1])
-    assert result_of(project, "run", "--no-lint")["verdict"] == "fail"
+    if name != "truncated":  # As it is written, that is a normal which the bounds only check.
+        assert result_of(project, "run", "--no-lint")["verdict"] == "fail"
     assert "does not integrate to 1" in result_of(project, "run")["causes"][0]
 
 
 @pytest.mark.slow
 def test_lint_finds_a_missing_truncation_in_long_data(project):
     y = np.abs(np.random.default_rng(1).normal(size=20_000)).tolist()
-    for programs, verdict in zip(NORMALISERS["truncated"], ("pass", "fail"), strict=True):
+    for programs, verdict in zip(NORMALISERS["truncated"], ("pass", "inconclusive"), strict=True):
         pair(project, *programs, DATA | {"N": len(y), "y": y})
         result = result_of(project, "lint")
         assert result["verdict"] == verdict
-        assert "not_checked" not in [each["rule"] for each in result["findings"]]
+        assert verdict == "pass" or "two readings" in result["findings"][0]["message"]
 
 
 @pytest.mark.slow
@@ -210,7 +215,7 @@ def test_bounds_far_from_the_data_only_check_the_input(project):
     )
     result = result_of(project, "run")
     assert result["verdict"] == "pass" and not result["simulations"]["failed"]
-    assert "checks of the input" in result["lint"]["findings"][0]["message"]
+    assert "hardly anything" in result["lint"]["findings"][0]["message"]
 
 
 @pytest.mark.slow

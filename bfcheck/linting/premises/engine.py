@@ -9,15 +9,13 @@ def grounds(model: LintedModel, comparison: Comparison) -> Grounds:
     found = model.engine
     if found.agreed:
         other = "CmdStan" if found.by_cmdstan else "A second evaluator"
-        point = "posterior draw" if found.at_posterior else "point"
-        where = f" at {found.agreed} {point}{'s' * (found.agreed > 1)}"
-        has_parameters = model.program.syntax.declared("parameters")
-        return Shown(f"{other} agrees{where if has_parameters else ''}.")
+        where = "at the posterior" if found.at_posterior else "at random points"
+        return Shown(f"{other} agrees {where}.")
     why = found.obstacle or "a second evaluator gives another one"
     fix = (
         "Install CmdStan, which can confirm it: `bfcheck doctor` says how."
         if found.needs_cmdstan
-        else "Check the program, or take its density on trust with `--assume engine`."
+        else "Check the program."
     )
     message = f"The density of {model.name} could not be confirmed: {why}. {fix}"
     return NotShown(found.place or model.model_block, message)

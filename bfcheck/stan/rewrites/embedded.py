@@ -72,7 +72,6 @@ def with_repeated_densities_kept(program: Program) -> Program:
 
     The engine would multiply it by the loop's length. It may round the density to an integer
     first, and the length of `3:1` comes out as −1. Any function may be called in a loop.
-    It would also pair `y[n]` with one element of a vector, where Stan pairs it with each.
     """
     syntax, edits = program.syntax, []
 
@@ -81,16 +80,14 @@ def with_repeated_densities_kept(program: Program) -> Program:
 
     for statement in syntax.all_statements():
         density = density_at(statement.children[0] if statement.keyword == "target" else statement)
-        if not density or density.is_cumulative or not (family := density.built_in):
+        if not density or density.is_cumulative or not density.built_in:
             continue
         operands = (density.variate, *density.arguments)
         loop = next((each.variable for each in statement.guards if each.kind == "for"), None)
         used = (each for each in walk(*operands, into=outside_calls) if isinstance(each, Name))
         changes = loop and any(each.variable is loop for each in used)
         has_container = any(each.type.is_container for each in operands)
-        is_univariate = not (family.is_joint or family.is_categorical or family.glm_of)
-        is_spread = is_univariate and has_container and density.variate.type.is_scalar
-        if (loop or statement.function) and (is_spread or not (changes or has_container)):
+        if (loop or statement.function) and not changes and not has_container:
             kept = f"{{ if (pi() > 0) {unparse(statement)} }}"
             edits.append(Edit(statement.start, statement.end, kept))
     return program.edited(edits)
