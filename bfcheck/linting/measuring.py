@@ -14,7 +14,7 @@ from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.linted_model import LintedModel, Probe, with_constants_settled
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements import densities
-from bfcheck.linting.measurements.latent import Completed, completed
+from bfcheck.linting.measurements.latent import Completed
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.steps import Steps
 from bfcheck.models.stan import StanModel, compared
@@ -121,8 +121,8 @@ def _measured(
     if any(each.embedded_is_wrong for each in engines):
         fitted = steps.posteriors(shared_data)
 
-    whole = list(map(completed, steps.models, fitted))
-    steps.models = programs = [each.model for each in whole]
+    whole = steps.complete(shared_data, fitted)
+    programs = steps.models
     own_data = [x.data | y.values for x, y in zip(models, whole, strict=True)]
     shared_data = [x | y.values for x, y in zip(shared_data, whole, strict=True)]
     likelihoods = list(map(Completed.without_latent, whole, steps.likelihoods(shared_data, fitted)))

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Floats
+from bfcheck.base.text import listed
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
 from bfcheck.linting.observations import are_close, outcome_names
+from bfcheck.stan.language.sizes import evaluate
 
 
 class Difference(NamedTuple):
@@ -28,6 +30,7 @@ def differences(
     for one, another in ((model, other), (other, model)):
         yield from _dimensions(one, another)
         yield from _point_masses(one, another)
+    yield from _limits(model, other)
     yield from _pairings(model, other)
 
 
@@ -55,6 +58,38 @@ def _dimensions(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
 def _constrained_types(model: LintedModel) -> set[str]:
     families = (each.built_in for each in model.factorisation.likelihood.densities)
     return {each.base for each in families if each and each.is_joint} - {"vector", "matrix"}
+
+
+def _limits(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
+    """A model of the logarithm has the logarithms of the limits."""
+    ours, theirs = model.likelihood.limits, other.likelihood.limits
+    likelihoods = [each.factorisation.likelihood for each in (model, other)]
+    is_rescaled = any(each.is_rescaled for each in likelihoods)
+    if ours and theirs and ours.plain is not None and theirs.plain is not None:
+        pairs = [(ours.plain, theirs.plain)]
+        if is_rescaled:
+            pairs += [(ours.plain, theirs.logged or np.nan), (ours.logged or np.nan, theirs.plain)]
+        if not any(np.isclose(one, another, rtol=1e-6) for one, another in pairs):
+            problem = (
+                f"{model.name} and {other.name} censor {outcome_names(model)} at different limits"
+            )
+            yield Difference(problem, "Give every model the same limits.", not is_rescaled)
+    cuts = [_truncation_points(each) for each in (model, other)]
+    is_continuous = all(each.suffixes == {"lpdf"} for each in likelihoods)
+    if (
+        all(cuts)
+        and not (cuts[0] <= cuts[1] or cuts[1] <= cuts[0])
+        and is_continuous
+        and not is_rescaled
+    ):
+        points = [listed(sorted(each)) for each in cuts]
+        problem = f"{model.name} is truncated at {points[0]}, and {other.name} at {points[1]}"
+        yield Difference(problem, "Give every model the same limits.", is_certain=False)
+
+
+def _truncation_points(model: LintedModel) -> set[float]:
+    points = (evaluate(x, model.data) for x in model.factorisation.likelihood.truncation_points)
+    return {each for each in points if each is not None}
 
 
 def _trials(model: LintedModel, other: LintedModel) -> Iterator[Difference]:

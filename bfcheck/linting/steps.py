@@ -13,6 +13,7 @@ from bfcheck.linting.measured.engine import EngineMeasurement
 from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements.engine_agreement import measure_engine
+from bfcheck.linting.measurements.latent import Completed, completed
 from bfcheck.linting.measurements.likelihood_mass import measure_likelihood
 from bfcheck.linting.measurements.prior_mass import measure_prior
 from bfcheck.linting.measurements.roles import Side, same_roles
@@ -24,6 +25,7 @@ from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.workers import PlainWorkers
 from bfcheck.stan.engines import has_cmdstan
 from bfcheck.stan.factors.factor import Role
+from bfcheck.stan.tracing.graph import Untraceable
 
 WORK = 5_000_000
 """What one step may spend."""
@@ -47,6 +49,8 @@ def _taken(_: object, step: _Step) -> Any:
             return step.function(*step.arguments)
     except work.OutOfWork as problem:
         raise FitError(str(problem)) from None
+    except Untraceable as problem:
+        raise FitError(problem.why) from None
 
 
 class Steps:
@@ -80,6 +84,18 @@ class Steps:
         self.models = [
             replace(model, trusts_embedded=False) if each.embedded_is_wrong else model
             for model, each in zip(self.models, found, strict=True)
+        ]
+        return found
+
+    def complete(self, data: list[Data], fitted: list[list[Data]]) -> list[Completed]:
+        """From here on, parameters that stand for observations are data."""
+        tasks = {at: (model, data[at], fitted[at]) for at, model in enumerate(self.models)}
+        found = [
+            Completed(self.models[at], {}) if isinstance(each, Exception) else each
+            for at, each in self._run("programs", completed, tasks).items()
+        ]
+        self.models = [
+            new.model if new.values else old for new, old in zip(found, self.models, strict=True)
         ]
         return found
 

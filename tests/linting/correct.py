@@ -198,10 +198,6 @@ MEASURED = {
         for (n in 1:N) lp = lp - 0.5 * square(y[n] - mu) - 0.5 * log(2 * pi()); target += lp;""",
     ),
     "residuals": stan(BOTH, f"{PRIORS} target += normal_lpdf(y - mu | 0, sigma);"),
-    "wiener": stan(
-        "real<lower=0> a; real v; real<lower=0, upper=min(y)> t0;",
-        "a ~ gamma(4, 2); v ~ normal(0, 2); t0 ~ exponential(3); y ~ wiener(a, t0, 0.5, v);",
-    ),
     "hand_written_unit_information": stan(
         "real mu;",
         """target += -0.5 * square(mu) / N; target += -0.5 * log(2 * pi() * N);
@@ -297,6 +293,10 @@ MEASURED = {
 }
 
 AMBIGUOUS = {
+    "wiener": stan(
+        "real<lower=0> a; real v; real<lower=0, upper=min(y)> t0;",
+        "a ~ gamma(4, 2); v ~ normal(0, 2); t0 ~ exponential(3); y ~ wiener(a, t0, 0.5, v);",
+    ),
     "likelihood_as_a_density_of_the_parameter": stan(
         "real mu;",
         f"{MU} mu ~ fit(y);",

@@ -94,6 +94,11 @@ BROKEN = {
     "tempered": "target += 0.5 * normal_lpdf(y | mu, sigma);",
     "tempered_changes": "target += 0.8 * normal_lpdf(y[2:N] - y[1:(N - 1)] | mu, sigma);",
     "tempered_mean": "target += 2 * normal_lpdf(mean(y) | mu, sigma);",
+    "folded": "abs(w) ~ normal(mu, sigma);",
+    "degrees": "50 * w ~ von_mises(mu, sigma);",
+    "one_boundary": "y ~ wiener(sigma, 0.1, 0.5, mu);",
+    "other_tail": "y ~ lognormal(mu, sigma); target += M * normal_lccdf(U | mu, sigma);",
+    "tail_without_its_scale": "y ~ normal(mu, sigma); target += M * normal_lccdf(U | mu, 1);",
     "untraced_floor": f"for (v in y) target += fmax(normal_lpdf(v | mu + {UNTRACED}, sigma), -2);",
     "other_censored_density": """for (n in 1:N) if (censored[n])
         target += normal_lccdf(y[n] | 0, sigma); else y[n] ~ normal(mu, sigma);""",
@@ -157,6 +162,46 @@ def test_parameters_that_stand_for_observations(project, latent, statements, par
     assert lint(project, *programs, constants="full").verdict == "pass"
     found = project.bf().log_bf["H1"]
     assert found.estimate == pytest.approx(0, abs=max(0.02, 4 * found.mcse))
+
+
+CENSORED = "y ~ lognormal(mu, sigma); target += M * lognormal_lccdf(%s | mu, sigma);"
+ON_LOGS = "log(y) ~ normal(mu, sigma); target += -sum(log(y)) + M * normal_lccdf(%s | mu, sigma);"
+TRUNCATED = "for (v in y) v ~ normal(mu, sigma) T[%s, ];"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("statements", "latent", "partner", "holds"),
+    [
+        (CENSORED % "log(U)", "", CENSORED % "U", False),
+        (ON_LOGS % "log(U)", "", CENSORED % "U", True),
+        (
+            "y ~ normal(mu, sigma); z ~ normal(mu, sigma);",
+            "vector<lower=log(U)>[M] z;",
+            CENSORED % "U",
+            False,
+        ),
+        (TRUNCATED % "L", "", TRUNCATED % "0", False),
+        (TRUNCATED % "L", "", TRUNCATED % "0.2", True),
+    ],
+)
+def test_the_models_need_the_same_limits(project, statements, latent, partner, holds):
+    programs = with_likelihood(statements, latent), with_likelihood(partner)
+    assert premise(project, *programs, "sample_space").holds == holds
+
+
+@pytest.mark.slow
+def test_values_at_a_floor_are_no_code_for_missing_ones(project):
+    program = with_likelihood("for (v in y) if (v != 0) v ~ normal(mu, sigma);")
+    assert not premise(
+        project, program, name="sample_space", data=DATA | {"y": [0, 0, 0.02, 2, 1, 0.5]}
+    ).holds
+
+
+@pytest.mark.slow
+def test_a_prior_may_not_read_single_values_that_have_a_density(project):
+    program = stan("real mu;", "mu ~ normal(y[1], 1); y ~ normal(mu, 1);")
+    assert not premise(project, program, name="prior").holds
 
 
 MANY = DATA | {"N": 10_000, "y": stats.norm.ppf(np.arange(1, 10_001) * 0.618034 % 1).tolist()}

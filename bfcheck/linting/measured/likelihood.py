@@ -9,6 +9,7 @@ from bfcheck.base.arrays import Bools, Floats
 from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.stan.factors.factor import Role
 from bfcheck.stan.language.program import Place
+from bfcheck.stan.rewrites.skeleton import MARK
 
 
 class Tally(NamedTuple):
@@ -18,6 +19,18 @@ class Tally(NamedTuple):
     fingerprint: float
     orderings: float
     """The log of the binomial and multinomial coefficients, which grouping them brings in."""
+
+
+class Limits(NamedTuple):
+    """Fingerprints of the limits at which observations are censored."""
+
+    plain: float | None
+    logged: float | None
+
+    @staticmethod
+    def of(values: Floats) -> "Limits":
+        with np.errstate(all="ignore"):
+            return Limits(*(float(np.arcsinh(x + MARK).sum()) for x in (values, np.log(values))))
 
 
 class MissingMass(NamedTuple):
@@ -56,6 +69,7 @@ class LikelihoodMeasurement:
     """The number of observations that are known only to lie beyond a limit."""
     censored_above: float = 0
     """Of those, the number that are known to be larger."""
+    limits: Limits | None = None
     weights: str | None = None
     """The data that say how often each observation counts."""
     skips_on_purpose: bool = True

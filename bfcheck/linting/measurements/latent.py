@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Data
-from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
+from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, Limits
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language.expressions import unparse
@@ -18,13 +18,15 @@ from bfcheck.stan.language.program import Edit
 from bfcheck.stan.language.syntax import Declaration
 from bfcheck.stan.rewrites.editing import with_data
 from bfcheck.stan.rewrites.outcomes import declaration_of
+from bfcheck.stan.tracing.tracer import Tracer
 
 
 class Completed(NamedTuple):
     model: StanModel
     values: Data
     """One draw of each such parameter, as data."""
-    censored: int = 0
+    limits: Sequence[float] = ()
+    """Those of the censored values."""
     censored_above: int = 0
 
     def without_latent(self, found: LikelihoodMeasurement) -> LikelihoodMeasurement:
@@ -39,12 +41,13 @@ class Completed(NamedTuple):
             found,
             **parts,  # type: ignore[arg-type]
             tally=None,
-            censored=found.censored + self.censored,
+            censored=found.censored + len(self.limits),
+            limits=Limits.of(np.array(self.limits)) if self.limits else found.limits,
             censored_above=found.censored_above + self.censored_above,
         )
 
 
-def completed(model: StanModel, fitted: Sequence[Data]) -> Completed:
+def completed(model: StanModel, data: Data, fitted: Sequence[Data]) -> Completed:
     """`fitted` are draws from the posterior."""
     factorisation = model.factorisation
     missing, censored = _missing(factorisation), _censored(factorisation)
@@ -60,10 +63,15 @@ def completed(model: StanModel, fitted: Sequence[Data]) -> Completed:
         named=known.named and known.named | names, explained=known.explained | names
     )
     values = {name: np.asarray(fitted[0].get(name, [])) for name in sorted(names)}
+    elements = (
+        Tracer(model.source, model.conform(data), [x.name for x in censored]).elements
+        if censored
+        else []
+    )
     return Completed(
         replace(model, source=with_data(program, " ".join(texts)), known=known),
         values,
-        sum(values[each.name].size for each in censored),
+        [x.lower if np.isfinite(x.lower) else x.upper for x in elements],
         sum(values[each.name].size for each in censored if "lower" in each.bounds),
     )
 
@@ -93,7 +101,16 @@ def _censored(factorisation: Factorisation) -> list[Declaration]:
         readers = [factor for factor in factorisation.factors if name in factor.inputs]
         density = readers[0].plain if len(readers) == 1 else None
         is_alike = density and density.family in families and density.indices_into(name) is not None
-        is_cut = each.bounds and program.place_at(each.start) in places
+        is_cut = (
+            each.bounds
+            and not _reads_parameters(factorisation, each)
+            and program.place_at(each.start) in places
+        )
         if is_alike and is_cut and not getattr(readers[0].node, "truncation", None):
             found.append(each)
     return found
+
+
+def _reads_parameters(factorisation: Factorisation, declaration: Declaration) -> bool:
+    flow = factorisation.flow
+    return bool(flow.inputs(*declaration.bounds.values()) & flow.parameters.keys())

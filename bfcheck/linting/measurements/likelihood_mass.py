@@ -30,6 +30,7 @@ from bfcheck.stan.language.data import with_overrides
 from bfcheck.stan.rewrites.skeleton import likelihood_alone
 
 _FIRST_VALUES = 300
+_OTHER_TAIL = "its censored values do not have the distribution of the others"
 _WORK, _WORK_OF_STAND_INS = (1_500_000, 200), (60_000, 20)
 """What a method may spend, and how much more for each observation."""
 
@@ -74,6 +75,8 @@ def _measured(model: StanModel, data: Data, fitted: Sequence[Data]) -> Likelihoo
                 if marked and marked.is_normalised:
                     return marked
     found = _within(_WORK, add_traced_mass, model, data, fitted, found)
+    if found.censored and not found.method and not factorisation.likelihood.has_whole_densities:
+        return replace(found, obstacle=_OTHER_TAIL)
     if found.counts and not (found.is_settled or found.is_weighted):
         found = _within(_WORK, _add_integrated_mass, model, data, fitted, found)
     return found
@@ -112,8 +115,13 @@ def _within(
 
 def _is_settled_by_first_rows(model: StanModel, data: Data, found: LikelihoodMeasurement) -> bool:
     """Once stand-ins have proved the mass of all the rows, a few show whether bounds cut it."""
-    has_trials = any(each.trials for each in model.factorisation.likelihood.densities)
-    if found.size <= LONG or not (found.method and found.is_normalised) or has_trials:
+    likelihood = model.factorisation.likelihood
+    if found.size <= LONG or not (found.method and found.is_normalised):
+        return False
+    bounds = [x for name in likelihood.outcomes for x in likelihood.flow.data[name].bounds.values()]
+    is_open = any(not (each.built_in and each.built_in.limits) for each in likelihood.densities)
+    may_cut_late = bounds and (is_open or any(each.type.is_container for each in bounds))
+    if may_cut_late or any(each.trials for each in likelihood.densities):
         return False
     sizes = row_sizes(model.factorisation.flow.data, model.factorisation.outcomes) & data.keys()
     cut = {size: math.ceil(_FIRST_VALUES * data[size] / found.size) for size in sizes}
@@ -153,13 +161,13 @@ def _without_markers(
                 plain.skipping(np.ravel(data[name]) != code),
                 censored=slopes.size,
                 censored_above=found.censored_above if found.censored else (slopes < 0).sum(),
+                limits=found.limits,
                 tally=found.tally,
                 added=found.added,
                 log_mass=None if plain.log_mass is None else plain.log_mass - gap,
             )
     if found.counts and any(each.slopes.size == round(found.censored) for each in censorings):
-        why = "the probability of its censored values is not that of the density of the others"
-        return replace(found, method=None, obstacle=why)
+        return replace(found, method=None, obstacle=_OTHER_TAIL)
     return None
 
 

@@ -7,6 +7,7 @@ from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
 from bfcheck.stan.rewrites.skeleton import likelihood_alone
 
 _MOST_LAGS = 12
+_NEAR = 0.1
 
 
 def skips_on_purpose(testbed: Testbed, counts: Floats) -> bool:
@@ -18,6 +19,14 @@ def skips_on_purpose(testbed: Testbed, counts: Floats) -> bool:
     is_matrix = all(len(shape) > 1 for shape in testbed.shapes.values())
     if is_matrix and is_skipped.sum() > 1 and np.ptp(testbed.row[is_skipped]) == 0:
         return True  # They pad rows of unequal length.
+    codes, used = np.unique(testbed.row[is_skipped]), testbed.row[counts > 0]
+    is_one_real = codes.size == 1 < is_skipped.sum() and not testbed.is_integer.any()
+    if is_one_real and used.size and np.abs(used - codes).min() < _NEAR * np.ptp(used):
+        # So near the others, it is a floor or a ceiling, unless no value below it can occur.
+        return (
+            all(x.built_in and x.built_in.is_positive for x in likelihood.densities)
+            and codes[0] <= 0
+        )
     density = OutcomeDensity(testbed, likelihood_alone(testbed.factorisation))
     tried = np.flatnonzero(is_skipped)[-_MOST_LAGS:]
     usual = np.full(tried.size, testbed.row[np.argmax(counts)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Floats
 from bfcheck.linting.measured import NEGLIGIBLE
-from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, Tally
+from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, Limits, Tally
 from bfcheck.linting.measurements.observations import Uses, measure_uses
 from bfcheck.linting.measurements.outcome_density import Testbed
 from bfcheck.linting.measurements.points import binder, finite_points, unconstrained
@@ -83,12 +83,23 @@ def _from_stand_ins(
     if likelihood.censored:
         censored = total(stand_ins.nothing, stand_ins.counted) or 0
         above = total(stand_ins.nothing, stand_ins.counted_if_above) or 0
-        found = replace(found, censored=censored, censored_above=above)
+        limits = (
+            total(stand_ins.nothing, x)
+            for x in (stand_ins.fingerprint_of_limits, stand_ins.fingerprint_of_log_limits)
+        )
+        found = replace(found, censored=censored, censored_above=above, limits=Limits(*limits))
     counts = counts.round(6)
+    # Under `abs(y)`, two values of the outcome share one density.
+    is_folded = (
+        uses.slopes.min(initial=0) < 0 < uses.slopes.max(initial=0)
+        and not likelihood.combines_observations
+    )
     is_proved = (
         constant is not None
         and likelihood.is_plain
+        and likelihood.has_whole_densities
         and np.isin(counts, (0, 1)).all()
+        and not is_folded
         and _is_near(total(stand_ins.unlikely), stand_ins.UNLIKELY * variates)  # It has no floor.
     )
     is_discrete = likelihood.suffixes == {"lpmf"} if likelihood.densities else testbed.is_integer

@@ -32,6 +32,7 @@ from bfcheck.stan.tracing.graph import GraphNode, Unknown, new_nodes, value_of
 LONG = 1000
 """Data with more values than this are measured at fewer points."""
 _POINTS = {False: 4, True: 1}
+_WHICH_DATA = "bfcheck cannot tell which data this describes"
 _MORE_POINTS = 4
 """The factor on those where the posterior alone must show that something is harmless."""
 
@@ -60,6 +61,9 @@ def add_traced_mass(
         best = best._replace(mass=Mass(mass.reading, ones))
     derived = derived_from(best, model, data)
     if derived.spread > NEGLIGIBLE + derived.error:
+        is_guess = readings[1:] and mass.reading.outcomes != model.known.explained
+        if is_guess and found.counts is None:
+            raise refusal(mass.reading.obstacle(_WHICH_DATA))
         is_selected = bool(mass.samples[0].placeholders)
         masses = derived.log_masses
         missing = MissingMass(min(masses), max(masses), derived.place, is_selected)
@@ -71,7 +75,7 @@ def add_traced_mass(
         found = replace(found, guess=guess)
     if not derived.reading.outcomes >= (found.counts or {}).keys():
         if not (model.factorisation.is_hand_written and mass.is_one):
-            raise refusal(mass.reading.obstacle("bfcheck cannot tell which data this describes"))
+            raise refusal(mass.reading.obstacle(_WHICH_DATA))
         found = LikelihoodMeasurement(guess=found.guess)  # The source had suggested other data.
     if is_excused and not mass.samples[0].placeholders:
         varying = MissingMass(mass.values.min(), mass.values.max(), derived.place)

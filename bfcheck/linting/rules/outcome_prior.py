@@ -7,7 +7,7 @@ from bfcheck.linting.brms_findings import priors_from_outcome
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.outcome_summaries import outcome_summaries
 from bfcheck.linting.rule import Comparison, Rule
-from bfcheck.records.lint import Finding, Severity
+from bfcheck.records.lint import Finding
 from bfcheck.stan.factors.factor import Factor
 from bfcheck.stan.factors.factorisation import Factorisation
 from bfcheck.stan.language.expressions import Index, Name, labels_in, variables_in
@@ -35,8 +35,7 @@ def _findings_of(model: LintedModel) -> Iterator[Finding]:
         if not used:
             continue
         # In a function, the arguments of different calls are merged.
-        uses_all = _uses_all_of(factorisation, factor, used)
-        is_certain = uses_all and not factor.statement.function
+        is_certain = _uses_all_of(factorisation, factor, used) and not factor.statement.function
         consequence = (
             "so the data are used twice"
             if is_certain
@@ -47,14 +46,10 @@ def _findings_of(model: LintedModel) -> Iterator[Finding]:
             f"outcome `{listed(sorted(used))}`, {consequence}. Set it from fixed numbers or from "
             "other data."
         )
-        severity: Severity = "error" if is_certain else "warning"
-        yield model.finding(
-            "outcome_prior",
-            severity,
-            factor.place,
-            message,
-            casts_doubt=uses_all and not is_certain,
-        )
+        if is_certain:
+            yield model.finding(RULE.name, "error", factor.place, message)
+        else:
+            yield model.doubt(RULE.name, factor.place, message)
     for name in model.prior.cut_by_outcome:
         used = flow.inputs(*flow.parameters[name].bounds.values()) & factorisation.outcomes
         if not used:
@@ -86,6 +81,12 @@ def _from_summaries(model: LintedModel) -> Iterator[Finding]:
             scaled = (x for x in derived if name in flow.inputs(x))
             places += [
                 model.program.place_at(x.start) for x in scaled if not flow.inputs(x) & outcomes
+            ]
+            # As an argument of the outcome's own density, it is a prior that allows one value.
+            places += [
+                model.program.place_at(each.node.start)
+                for each in factorisation.likelihood.densities
+                if name in flow.inputs(*each.arguments) and name not in flow.inputs(each.variate)
             ]
         if places:
             message = (

@@ -130,7 +130,7 @@ def _skipped_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
         message = f"{opening} That is sound if you mean it, as for a first lag or a missing value."
         yield model.finding(RULE.name, "warning", model.likelihood_place, message)
     else:
-        advice = "Check the range of the loop or index. If you mean it, take them out of the data."
+        advice = "Check the loop, index or condition. If you mean it, take them out of the data."
         yield model.doubt(RULE.name, model.likelihood_place, f"{opening} {advice}")
 
 

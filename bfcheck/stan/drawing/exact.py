@@ -14,7 +14,7 @@ from bfcheck.stan.drawing.drawn import Drawn, Failure, Impossible, Settings
 from bfcheck.stan.drawing.formulas import Batch, Domain
 from bfcheck.stan.drawing.inverses import Path, path_to
 from bfcheck.stan.tracing.distributions import ScalarDensity, Tail
-from bfcheck.stan.tracing.graph import guarded
+from bfcheck.stan.tracing.graph import Untraceable, guarded
 from bfcheck.stan.tracing.multivariate import Joint
 
 _TRIES, _JOINT_TRIES = 8, 200
@@ -80,6 +80,8 @@ class Exact:
         """Also returns the blocks for which it succeeded. The others must be integrated."""
         batch, is_joint = self._batch, self._density.family.is_joint
         drawn = Drawn.empty(len(batch.rows), batch.size)
+        if self._density.family.is_circular and settings.follows_observed:
+            self._require_one_turn()
         drawn.values[:] = self._values(rng)
         is_exact = self._add_remainder(drawn, rng, settings)
 
@@ -104,6 +106,12 @@ class Exact:
         if is_joint and not is_inside.all():
             raise Impossible("hardly any value lies within the declared bounds")
         return drawn, is_exact & is_inside
+
+    def _require_one_turn(self) -> None:
+        batch = self._batch
+        slopes = np.exp(self._paths[0].log_slope(batch.slots_at(batch.all, batch.observed)))
+        if np.ptp(batch.observed) * np.min(slopes) > 2 * np.pi + 0.01:
+            raise Untraceable("these angles span more than 2π, as degrees do")
 
     def _variates(self, rng: np.random.Generator) -> Floats:
         """Returns a draw of the distribution itself, as [block, element]."""

@@ -162,6 +162,44 @@ class Likelihood:
             or (self.combines_observations and not (self.has_fixed_variates and is_unweighted))
         )
 
+    @property
+    def has_whole_densities(self) -> bool:
+        """Whether each has mass 1 on any data, and each censored value has one of them.
+
+        An angle's has it on one turn, and `wiener` only together with the other boundary.
+        """
+        is_partial = any(
+            each.family == "wiener" or (each.built_in and each.built_in.is_circular)
+            for each in self.densities
+        )
+        return not is_partial and all(
+            any(self._is_tail_of(tail, each) for each in self.densities) for tail in self.censored
+        )
+
+    def _is_tail_of(self, tail: Density, density: Density) -> bool:
+        """Its arguments may lack a parameter, such as the effect of a group that it is not in."""
+        if density.built_in and density.built_in.glm_of:
+            return density.built_in.glm_of.startswith(tail.family)
+        ours, theirs = (
+            [self.flow.inputs(x) & self.flow.parameters.keys() for x in each.arguments]
+            for each in (tail, density)
+        )
+        is_alike = all(x <= y and bool(x) == bool(y) for x, y in zip(ours, theirs, strict=False))
+        return density.family.startswith(f"{tail.family}_") or (
+            density.family == tail.family and is_alike
+        )
+
+    @property
+    def truncation_points(self) -> list[Expression]:
+        """The limits of its `T[L, U]`, and of the CDFs that are no censored observations."""
+        written = (getattr(each.node, "truncation", {}).values() for each in self.densities)
+        tails = (x for each in self.factors for x in each.densities if x.is_cumulative)
+        censored = {each.node for each in self.censored}
+        return [
+            *(x for each in written for x in each),
+            *(x.variate for x in tails if x.node not in censored),
+        ]
+
     def _is_sum(self, trials: Expression) -> bool:
         """A total of counts may be held fixed, as a row's is in a contingency table."""
         steps = {x.label for x in self._variates.steps_from(set(self.outcomes), trials)}

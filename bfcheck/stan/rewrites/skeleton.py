@@ -77,6 +77,14 @@ def fingerprint(density: Density) -> str:
     return _summed(density, f"sum({_mixed(values)})")
 
 
+def fingerprint_of_limits(density: Density) -> str:
+    return _summed(density, f"sum({_mixed(_flat(density))})")
+
+
+def fingerprint_of_log_limits(density: Density) -> str:
+    return _summed(density, f"sum({_mixed(f'log({_flat(density)})')})")
+
+
 def totals(density: Density) -> str:
     """Gives the same sum where the same groups of counts have their totals fixed."""
     if density.trials:
