@@ -224,7 +224,7 @@ def test_responses_that_differ_beside_their_values(project, null, effect, words)
 def test_the_fix_for_a_missing_constant_can_be_pasted(project):
     save(project, "rating ~ 1, trials, cumulative()", "rating ~ 1, trials, sratio()")
     (error,) = [text for severity, text in findings(project) if severity == "error"]
-    mass = float(re.search(r"log mass (\S+)", error)[1])
+    mass = float(re.search(r"log mass (-?[\d.]*\d)", error)[1])
     assert mass == pytest.approx(-math.lgamma(4), abs=0.12)
     save(
         project,

@@ -92,6 +92,15 @@ def test_the_same_trials_must_be_fixed(project, statement, trials, status):
     assert sample_space(project, programs, data).status == status
 
 
+@pytest.mark.slow
+def test_a_choice_that_only_one_model_explains(project):
+    head = "data { vector[3] t; array[3] int up; } parameters { real v; } model { v ~ normal(0, 1);"
+    diffusion = "for (n in 1:3) t[n] ~ wiener(1.5, 0.2, 0.5, up[n] == 1 ? v : -v);"
+    programs = [f"{head} {diffusion} }}", f"{head} t ~ lognormal(v, 1); }}"]
+    found = sample_space(project, programs, [{"t": [0.5, 0.9, 0.6], "up": [1, 0, 1]}] * 2)
+    assert found.status == "violated" and "`up`" in found.detail
+
+
 def of_amounts(statement):
     return f"""data {{ vector[3] y; }} parameters {{ real<lower=0> r; }}
     model {{ r ~ exponential(1); for (v in y) {statement} }}"""

@@ -87,7 +87,7 @@ def test_a_refused_program_gets_a_hook_from_init(project):
         *[NULL.replace("y ~ normal(0, sigma);", weighted).replace("vector", "vector[N] x; vector")]
         * 2,
     )
-    done = project.command("run", *FILES)
+    done = project.command("run", *FILES, "--assume", "likelihood,sample_space")
     assert done.returncode == 2 and "h0.stan:12: no simulator can be derived" in done.stderr
     assert "has a weight" in project.command("init", "audits", *FILES).stdout
     assert "replace todo(...) with a draw of vector[N] y" in project.command("run", "audits").stderr
@@ -179,7 +179,7 @@ def test_the_audit_passes_with_the_normaliser_and_fails_without_it_even_unlinted
     pair(project, right[0], wrong[1])
     if name != "truncated":  # As it is written, that is a normal which the bounds only check.
         assert result_of(project, "run", "--no-lint")["verdict"] == "fail"
-    assert "does not integrate to 1" in result_of(project, "run")["causes"][0]
+    assert "likelihood of h1" in result_of(project, "run")["causes"][0]
 
 
 @pytest.mark.slow

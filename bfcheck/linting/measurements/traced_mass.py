@@ -126,7 +126,7 @@ def _with_counts(
         values={name: np.asarray(data[name], float) for name in names},
         counts={name: derived.is_drawn[name].astype(float) for name in names},
         is_by_hand=True,
-        tally=None if found.is_weighted else found.tally,
+        tally=found.tally if has_all and not found.is_weighted else None,
     )
 
 
