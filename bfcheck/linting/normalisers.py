@@ -64,11 +64,17 @@ def advice_for(
     shared = {each.name for each in missing_normalisers(baseline)} if baseline else set()
     missing = [each for each in missing if each.name not in shared] or missing
     fixes = " ".join(each.advice for each in missing[:4])
-    if missing and all(each.is_constant for each in missing):
+    if missing and all(each.is_constant for each in missing) and not model.prior.refused:
         return missing[0].place, fixes
     constant = (
         f"To renormalise the prior as it is written, add `target += {_constant(-mass, error)};`."
     )
+    if share := model.prior.refused:
+        cause = (
+            f"At {share:.0%} of it, a density of the outcome gets an argument that it does not "
+            "allow, and Stan cuts that part off."
+        )
+        return model.likelihood_place, f"{cause} {constant}"
     if missing:
         return missing[0].place, f"{constant} {fixes}"
     priors = sorted(model.factorisation.having("prior"), key=lambda factor: bool(factor.variates))

@@ -70,7 +70,8 @@ def _match(model: LintedModel, baseline: LintedModel) -> Match:
     if any(may_censor) and (ours.censored or theirs.censored):
         return Match("unknown")
     if difference := _skipped(model, baseline) or _skipped(baseline, model):
-        return Match("different", difference=difference)
+        is_sure = not (_may_hide_values(model) or _may_hide_values(baseline))
+        return Match("different" if is_sure else "doubtful", difference=difference)
     if abs(ours.censored - theirs.censored) > 0.5:
         difference = (
             f"{model.name} has {counted(round(ours.censored), 'censored observation')}, and "
@@ -110,6 +111,13 @@ def _match(model: LintedModel, baseline: LintedModel) -> Match:
         "doubtful" if is_adjusted and not lost_rows else "different"
     )
     return Match(kind, None, _difference(model, baseline, relation), relation is _LOGARITHMS)
+
+
+def _may_hide_values(model: LintedModel) -> bool:
+    """A value that seems skipped may follow from a fixed total, or cancel in sums and changes."""
+    likelihood = model.factorisation.likelihood
+    is_mixed = likelihood.combines_observations or likelihood.fixes_totals
+    return is_mixed and not model.likelihood.method
 
 
 def _skipped(model: LintedModel, other: LintedModel) -> str:

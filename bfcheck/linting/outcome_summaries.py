@@ -19,6 +19,8 @@ _RARER: dict[str, Callable[[Floats], Any]] = {
     "standard deviation, with divisor N,": np.std,
     "variance": lambda y: np.var(y, ddof=1),
     "range": np.ptp,
+    "log of the mean": lambda y: np.log(np.mean(y)),
+    "logit of the mean": lambda y: np.log(np.mean(y) / (1 - np.mean(y))),
     "mean log": lambda y: np.mean(np.log(y)),
     "standard deviation of the log": lambda y: np.std(np.log(y), ddof=1),
 }

@@ -99,6 +99,7 @@ BROKEN = {
     "one_boundary": "y ~ wiener(sigma, 0.1, 0.5, mu);",
     "other_tail": "y ~ lognormal(mu, sigma); target += M * normal_lccdf(U | mu, sigma);",
     "tail_without_its_scale": "y ~ normal(mu, sigma); target += M * normal_lccdf(U | mu, 1);",
+    "ring": "for (n in 1:N) y[n] ~ normal(0.4 * tanh(mu) * y[n == 1 ? N : n - 1], sigma);",
     "untraced_floor": f"for (v in y) target += fmax(normal_lpdf(v | mu + {UNTRACED}, sigma), -2);",
     "other_censored_density": """for (n in 1:N) if (censored[n])
         target += normal_lccdf(y[n] | 0, sigma); else y[n] ~ normal(mu, sigma);""",
@@ -202,6 +203,16 @@ def test_values_at_a_floor_are_no_code_for_missing_ones(project):
 def test_a_prior_may_not_read_single_values_that_have_a_density(project):
     program = stan("real mu;", "mu ~ normal(y[1], 1); y ~ normal(mu, 1);")
     assert not premise(project, program, name="prior").holds
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "rest",
+    ["y[2:] - y[:(N - 1)] ~ normal(mu, sigma);", "y[2:] - mu * y[:(N - 1)] ~ normal(0, sigma);"],
+)
+def test_a_density_of_changes_explains_every_value(project, rest):
+    program = with_likelihood(f"y[1] ~ normal(0, 1); {rest}")
+    assert lint(project, program, constants="full").verdict == "pass"
 
 
 MANY = DATA | {"N": 10_000, "y": stats.norm.ppf(np.arange(1, 10_001) * 0.618034 % 1).tolist()}

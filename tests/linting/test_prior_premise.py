@@ -345,3 +345,15 @@ def test_a_prior_may_not_read_the_outcome_of_a_hand_written_likelihood(project):
     program = stan("real<lower=0> rate;", model)
     errors = lint(project, program, program, constants="full").errors
     assert {each.rule for each in errors} == {"outcome_prior"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("constant", [0, math.log(2)])
+def test_a_prior_ends_where_the_likelihood_refuses_its_arguments(project, constant):
+    shares = "real<lower=0, upper=1> a; real<lower=0, upper=1> b;"
+    program = stan(shares, f"target += {constant}; k[2:4] ~ multinomial([a, b, 1 - a - b]');")
+    partner = stan("", "k[2:4] ~ multinomial([0.3, 0.3, 0.4]');")
+    result = lint(project, program, partner, constants="full")
+    assert result.log_prior_mass["H1"].estimate == pytest.approx(constant - math.log(2), abs=0.05)
+    assert all("does not allow" in each.message for each in result.errors)
+    assert bool(result.errors) == (not constant)

@@ -122,7 +122,7 @@ GALLERY = {
     "constant_in_an_unchecked_likelihood": Broken(
         ["A constant bias", "H1", "a constant missing from a likelihood"],
         with_prior(
-            "target += normal_lpdf(mu | 0, 1); target += -0.4 * N + 0.05 * sin(mu + y[1] * y[2]);"
+            "target += normal_lpdf(mu | 0, 1); target += -0.4 * N + 0.2 * sin(mu + y[1] * y[2]);"
         ),
         keys={"simulations": 120},
     ),

@@ -24,6 +24,8 @@ CASES = [
 def test_the_first_cause_is_the_fault(project, name, seed):
     result = GALLERY[name].run(project, seed)
     assert result.verdict == "fail"
-    assert [each for each in GALLERY[name].says if each not in result.causes[0]] == []
+    assert [each for each in GALLERY[name].says if each not in result.causes[0]] == [], (
+        result.causes
+    )
     if "A constant bias" in GALLERY[name].says:
         assert all(cause.startswith("A constant bias") for cause in result.causes)

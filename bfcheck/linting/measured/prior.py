@@ -19,6 +19,8 @@ class PriorMeasurement:
     """How the log mass changes where an improper parameter is smaller, and where it is larger."""
     same_role: frozenset[str] = frozenset()
     """Those of `improper` that were shown to act on the outcome as in the first model."""
+    refused: float = 0
+    """The share of the prior at which the likelihood refuses its arguments. `mass` lacks it."""
     cut_by_outcome: list[str] = field(default_factory=list)
     """The parameters with a bound that depends on the outcome and excludes possible values."""
     idle_scales: frozenset[str] = frozenset()

@@ -17,6 +17,7 @@ from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements.flat_combinations import flat_combinations
 from bfcheck.linting.measurements.isolating import idle_scales, isolated, without_outcome_bounds
 from bfcheck.linting.measurements.points import Bind, finite_point, random_points
+from bfcheck.linting.measurements.refused_prior import without_refused_part
 from bfcheck.linting.measurements.traced_prior import traced_mass
 from bfcheck.models.base import Model
 from bfcheck.models.problem import Problem
@@ -57,7 +58,7 @@ def measure_prior(model: StanModel, guess: Role, data: Data, seed: int) -> Prior
         """Spares CmdStan the programs that are evaluated at a few points only."""
         return model.bind_quickly(program, model.unwrapped(data))
 
-    factorisation = model.factorisation.guessing(guess)
+    given, factorisation = data, model.factorisation.guessing(guess)
     factorisation, cut = without_outcome_bounds(bind_briefly, factorisation, data)
     idle = idle_scales(bind_briefly, factorisation, data)
     program, data, doubt = isolated(bind_briefly, model, factorisation, data)
@@ -77,7 +78,8 @@ def measure_prior(model: StanModel, guess: Role, data: Data, seed: int) -> Prior
         if not prior.traced(found.improper):
             found = prior.with_flat_combinations(found)
         mass = prior.mass(found.improper)
-        return replace(found, mass=mass, drifts=prior.drifts(found.improper, mass))
+        found = replace(found, mass=mass, drifts=prior.drifts(found.improper, mass))
+        return without_refused_part(model, given, found)
     except (FitError, OutOfWork) as error:
         return replace(found, obstacle=f"{error}.")
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from bfcheck.base.arrays import Bools, Data, Floats
 from bfcheck.base.errors import InputError
@@ -168,4 +169,25 @@ def _matched(one: _Density, other: _Density) -> Floats:
                 best = found
             else:
                 one.points, other.points = before
-    return best
+    return best if best.max() < _TOLERANCE else np.minimum(best, _solved(one, other))
+
+
+def _solved(one: _Density, other: _Density) -> Floats:
+    """Looks for any value of a single extra parameter at which the models are one."""
+    extra = [
+        (each, own[0])
+        for each, rest in ((one, other), (other, one))
+        for name, own in each.others.items()
+        if name not in rest.others and len(own) == 1
+    ]
+
+    if len(extra) != 1:
+        return _mismatch(one, other)
+    density, at = extra[0]
+
+    def gaps(value: Floats) -> Floats:
+        density.points[:, at] = value
+        return np.nan_to_num(one.slopes() - other.slopes(), nan=1e9).clip(-1e9, 1e9).ravel()
+
+    gaps(least_squares(gaps, np.zeros(1), max_nfev=30).x)
+    return _mismatch(one, other)

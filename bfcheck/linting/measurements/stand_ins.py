@@ -56,6 +56,8 @@ def _from_stand_ins(
         return _constant(testbed.value(skeleton(factorisation, density, censored)) - added, 1e-6)
 
     variates, counts = total(stand_ins.counted) or 0, is_used.astype(float)
+    if testbed.is_integer.all() and likelihood.is_rescaled and not likelihood.is_plain:
+        uses.by_hand[:] = is_used  # A test such as `y[n] == 1` is no change of scale.
     has_few = 0 < 2 * variates <= counts.sum()
     is_summary = has_few and likelihood.combines_observations and not uses.by_hand.any()
     log_mass: Floats | None = added

@@ -117,8 +117,12 @@ def _with_counts(
     found: LikelihoodMeasurement, derived: DerivedLikelihood, data: Data
 ) -> LikelihoodMeasurement:
     """Stand-ins miscount where branches or mixtures use an observation, or cannot run at all."""
-    has_all = derived.reading.outcomes == (found.counts or {}).keys()
-    if has_all and not (found.is_weighted or found.is_by_hand):
+    counts = found.counts or {}
+    has_all = derived.reading.outcomes == counts.keys()
+    agrees = has_all and all(
+        np.array_equal(x, derived.is_drawn[name]) for name, x in counts.items()
+    )
+    if has_all and not found.is_by_hand and (agrees or (found.censored and not found.is_weighted)):
         return found
     names = [name for name in data if name in derived.reading.outcomes]
     return replace(
@@ -126,7 +130,7 @@ def _with_counts(
         values={name: np.asarray(data[name], float) for name in names},
         counts={name: derived.is_drawn[name].astype(float) for name in names},
         is_by_hand=True,
-        tally=found.tally if has_all and not found.is_weighted else None,
+        tally=found.tally if agrees else None,
     )
 
 

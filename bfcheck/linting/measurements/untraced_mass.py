@@ -20,6 +20,8 @@ from bfcheck.stan.language.sizes import evaluate
 FITTED = 2
 """So many of the testbed's points, the first ones, are draws from the posterior."""
 _TOLERANCE = 1e-5
+_STEADY, _STEADY_IN_CLOSED_FORM = 2e-4, 1e-7
+"""At so few points, a mass that varies at all may vary much more at others."""
 _LARGEST_ERROR = 0.3
 _MOST_LIMITS = 6
 _FARTHEST_REAL, _FARTHEST_COUNT = 1e7, 100
@@ -36,6 +38,7 @@ class UntracedMass(NamedTuple):
     """The number of first observations that it conditions on."""
     is_truncated: bool = False
     """Whether it is constant only on a part of the range where the likelihood is positive."""
+    leeway: float = _STEADY
     has_hurdle: bool = False
     """Whether 0 has a probability of its own."""
     beyond_bounds: float | None = None
@@ -49,7 +52,7 @@ class UntracedMass(NamedTuple):
     @property
     def is_constant(self) -> bool:
         is_finite = np.isfinite(self.log_masses).all()
-        return bool(is_finite and np.ptp(self.log_masses) < NEGLIGIBLE + 2 * self.error)
+        return bool(is_finite and np.ptp(self.log_masses) < self.leeway + 2 * self.error)
 
 
 def untraced_mass(density: OutcomeDensity, used: Ints) -> UntracedMass | None:
@@ -240,4 +243,5 @@ def _quadratic_mass(density: OutcomeDensity, used: Ints) -> UntracedMass | None:
         return None
     to_mode = np.linalg.solve(precisions, slopes[..., np.newaxis])[..., 0]
     rise = (slopes * to_mode).sum(axis=1) / 2
-    return UntracedMass(density.observed + rise - log_determinants / 2, lags=lags)
+    log_masses = density.observed + rise - log_determinants / 2
+    return UntracedMass(log_masses, lags=lags, leeway=_STEADY_IN_CLOSED_FORM * used.size)

@@ -12,7 +12,13 @@ from bfcheck.records.lint import Finding
 def lacks_jacobian(model: LintedModel) -> bool:
     found = model.likelihood
     is_measured = found.varies or found.log_mass is not None
-    return model.factorisation.likelihood.is_rescaled and is_measured and not found.is_normalised
+    likelihood = model.factorisation.likelihood
+    return (
+        likelihood.is_rescaled
+        and "lpdf" in likelihood.suffixes
+        and is_measured
+        and not found.is_normalised
+    )
 
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:

@@ -117,7 +117,7 @@ class Exact:
         """Returns a draw of the distribution itself, as [block, element]."""
         density, arguments = self._density, self._arguments
         if not np.isfinite(arguments).all():
-            raise Impossible(Failure.OVERFLOW)
+            raise Impossible(Failure.OVERFLOW if np.isinf(arguments).any() else Failure.INVALID)
         if isinstance(density, Joint):
             # Each use of a joint density is a function of its own, so its batch has one block.
             variates = density.draw(rng, *(each[0] for each in arguments))[np.newaxis]

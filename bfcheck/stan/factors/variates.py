@@ -46,6 +46,9 @@ class Variates:
         shapes = {self._shape(name) for name in parameters - self._stated}
         if shapes and all(self._shapes_read(x, variate) <= {(), *shapes} for x in observed):
             return "prior", parameters
+        # A vector such as `y[2:] - phi * y[:N - 1]` is no prior of a single number.
+        if not any(shapes) and all(map(self._shape, observed)):
+            return "likelihood", observed
         has_likelihood = bool(self._stated & self.flow.data.keys())
         if has_likelihood and (observed & self._stated or not all(map(self._shape, observed))):
             return "unknown", data | parameters
