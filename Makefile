@@ -7,7 +7,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: audit test test-all test-windows smoke lint
 .PHONY: smoke-cmdstan smoke-brms smoke-pymc smoke-windows
-.PHONY: bench bench-errors bench-evidence bench-deepbf bench-derived bench-mutations
+.PHONY: bench bench-errors bench-evidence bench-deepbf bench-derived bench-mutations bench-premises
 
 audit: .venv/installed
 	$(BIN)/bfcheck run audits/turtles.yaml
@@ -54,6 +54,9 @@ bench-deepbf: .venv/installed
 
 bench-derived: .venv/testing
 	$(BIN)/python -m benchmarks.derived
+
+bench-premises: .venv/testing
+	$(BIN)/python -m benchmarks.premises
 
 bench-mutations: .venv/testing
 	$(BIN)/python -m benchmarks.mutations
