@@ -48,7 +48,7 @@ def outcome_summaries(flow: Flow, outcomes: Collection[str], data: Data) -> dict
             y = np.asarray(data[outcome], float)
             for name in sorted(others) if y.size > 2 and np.isfinite(y).all() else ():
                 values = np.ravel(np.asarray(data[name], float))
-                matches = [*_of_all(values, y.ravel()), *_of_groups(values, y, data)]
+                matches = [*_of_all(np.unique(values), y.ravel()), *_of_groups(values, y, data)]
                 if matches:
                     what, is_certain = max(matches, key=lambda each: each.is_certain)
                     found[name] = Summary(f"{what} of the outcome `{outcome}`", is_certain)

@@ -82,14 +82,23 @@ def _limits(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
         and is_continuous
         and not is_rescaled
     ):
-        points = [listed(sorted(each)) for each in cuts]
+        points = [listed([f"{x:g}" for x in sorted(each)], 3) for each in cuts]
         problem = f"{model.name} is truncated at {points[0]}, and {other.name} at {points[1]}"
         yield Difference(problem, "Give every model the same limits.", is_certain=False)
 
 
 def _truncation_points(model: LintedModel) -> set[float]:
-    points = (evaluate(x, model.data) for x in model.factorisation.likelihood.truncation_points)
-    return {each for each in points if each is not None}
+    """Takes numbers, and data that hold a limit for each row."""
+    factorisation, found = model.factorisation, set[float]()
+    for point in factorisation.likelihood.truncation_points:
+        if (number := evaluate(point, model.data)) is not None:
+            found.add(number)
+        elif factorisation.variates.is_copy(point):
+            names = factorisation.flow.inputs(point, values_only=True) - factorisation.outcomes
+            found.update(
+                x for name in names & model.data.keys() for x in np.ravel(model.data[name]).tolist()
+            )
+    return found
 
 
 def _trials(model: LintedModel, other: LintedModel) -> Iterator[Difference]:

@@ -183,6 +183,7 @@ TRUNCATED = "for (v in y) v ~ normal(mu, sigma) T[%s, ];"
             False,
         ),
         (TRUNCATED % "L", "", TRUNCATED % "0", False),
+        ("for (v in y) v ~ normal(mu, sigma) T[x[1], ];", "", TRUNCATED % "0", False),
         (TRUNCATED % "L", "", TRUNCATED % "0.2", True),
     ],
 )

@@ -20,8 +20,8 @@ from bfcheck.stan.tracing.execution import Rejected
 from bfcheck.stan.tracing.graph import Untraceable
 from bfcheck.stan.tracing.plain import PlainTracer
 
-TOLERANCE = 0.005
-"""Two models that are each within this cannot move a log Bayes factor by more than 0.01."""
+TOLERANCE = 0.02
+"""It allows for the rounding of `lgamma` at the huge values that a vague prior reaches."""
 _ROUNDING = 1e-10
 """The share of a very large log density that may be lost in adding it up."""
 _FEW = 3

@@ -88,9 +88,11 @@ def _from_summaries(model: LintedModel) -> Iterator[Finding]:
                 for each in factorisation.likelihood.densities
                 if name in flow.inputs(*each.arguments) and name not in flow.inputs(each.variate)
             ]
+            limits = factorisation.likelihood.truncation_points
+            places += [model.program.place_at(x.start) for x in limits if name in flow.inputs(x)]
         if places:
             message = (
-                f"A prior of {model.name} depends on `{name}`, which is {summary.what}, so the "
+                f"{'A prior of ' if is_certain else ''}{model.name} depends on `{name}`, which is {summary.what}, so the "
                 f"data {'are' if is_certain else 'seem to be'} used twice. Set it from what you "
                 "knew before you saw them."
             )

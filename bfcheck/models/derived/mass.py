@@ -20,6 +20,7 @@ from bfcheck.stan.tracing.graph import Untraceable
 
 TOLERANCE = 0.002
 _AGREEMENT = 0.02
+_ROUGH, _ROUGH_FOR_A_BLOCK = 0.01, 2e-6
 _MODERATE = 6
 """The last of the prior's points are values near 0."""
 
@@ -90,6 +91,8 @@ def measure(reading: Reading, data: Data, points: Points, *, must_be_one: bool =
     for place, why, factor in reading.factorisation.doubts:
         if not (factor and factor.is_of_fixed_data):
             return Mass(reading, problem=Obstacle(why, place))
+    if not (points.prior or points.fitted):
+        return Mass(reading, problem=reading.obstacle("no values of its parameters were found"))
     measuring = _Measuring(Outcomes(reading, data), points.used, must_be_one)
     try:
         fitted = measuring.at_posterior(points.fitted)
@@ -156,6 +159,8 @@ class _Measuring:
         written = outcomes.as_written(parameters)
         trace = without_floors(written, outcomes.reading.floors)
         again = sample = self._checked(outcomes.draw(trace, rng, measures=True))
+        if sample.error > _ROUGH + _ROUGH_FOR_A_BLOCK * len(sample.blocks):
+            raise Impossible(Failure.OVERFLOW)  # Only an extreme draw is so hard to integrate.
         if not sample.is_independent:
             again = self._checked(outcomes.draw(trace, rng, measures=True))
         gap = abs(sample.log_mass - again.log_mass)

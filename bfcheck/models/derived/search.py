@@ -80,8 +80,7 @@ class _Search:
             yield from map(self._measure, alternatives.with_natural_range(reading, data))
         if not mass.is_constant:
             yield from (self._measure(x, must_be_one=True) for x in as_binomial(reading, data))
-        may_be_cut = mass.may_be_too_large and not reading.factorisation.likelihood.censored
-        for each in [reading, *listed[:1]] if may_be_cut else ():
+        for each in [reading, *listed[:1]] if mass.may_be_too_large else ():
             for limited in with_limits(each, data):
                 found = self._measure(limited, must_be_one=True)
                 if found.is_one and self._needs_its_limits(limited):
