@@ -91,10 +91,11 @@ def _from_summaries(model: LintedModel) -> Iterator[Finding]:
             limits = factorisation.likelihood.truncation_points
             places += [model.program.place_at(x.start) for x in limits if name in flow.inputs(x)]
         if places:
+            subject = f"A prior of {model.name}" if is_certain else model.name
             message = (
-                f"{'A prior of ' if is_certain else ''}{model.name} depends on `{name}`, which is {summary.what}, so the "
-                f"data {'are' if is_certain else 'seem to be'} used twice. Set it from what you "
-                "knew before you saw them."
+                f"{subject} depends on `{name}`, which is {summary.what}, so the data "
+                f"{'are' if is_certain else 'seem to be'} used twice. Set it from what you knew "
+                "before you saw them."
             )
             if is_certain:
                 yield model.finding(RULE.name, "error", places[0], message)
