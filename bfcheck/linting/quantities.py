@@ -12,6 +12,8 @@ from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
 from bfcheck.linting.observations import are_close, outcome_names
 from bfcheck.stan.language.sizes import evaluate
 
+_SAME_LIMITS = "Give every model the same limits."
+
 
 class Difference(NamedTuple):
     problem: str
@@ -30,7 +32,8 @@ def differences(
     for one, another in ((model, other), (other, model)):
         yield from _dimensions(one, another)
         yield from _point_masses(one, another)
-    yield from _limits(model, other)
+    yield from _censoring(model, other)
+    yield from _truncation(model, other)
     yield from _pairings(model, other)
 
 
@@ -60,31 +63,33 @@ def _constrained_types(model: LintedModel) -> set[str]:
     return {each.base for each in families if each and each.is_joint} - {"vector", "matrix"}
 
 
-def _limits(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
-    """A model of the logarithm has the logarithms of the limits."""
+def _censoring(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
     ours, theirs = model.likelihood.limits, other.likelihood.limits
-    likelihoods = [each.factorisation.likelihood for each in (model, other)]
-    is_rescaled = any(each.is_rescaled for each in likelihoods)
-    if ours and theirs and ours.plain is not None and theirs.plain is not None:
-        pairs = [(ours.plain, theirs.plain)]
-        if is_rescaled:
-            pairs += [(ours.plain, theirs.logged or np.nan), (ours.logged or np.nan, theirs.plain)]
-        if not any(np.isclose(one, another, rtol=1e-6) for one, another in pairs):
-            problem = (
-                f"{model.name} and {other.name} censor {outcome_names(model)} at different limits"
-            )
-            yield Difference(problem, "Give every model the same limits.", not is_rescaled)
-    cuts = [_truncation_points(each) for each in (model, other)]
-    is_continuous = all(each.suffixes == {"lpdf"} for each in likelihoods)
-    if (
-        all(cuts)
-        and not (cuts[0] <= cuts[1] or cuts[1] <= cuts[0])
-        and is_continuous
-        and not is_rescaled
-    ):
-        points = [listed([f"{x:g}" for x in sorted(each)], 3) for each in cuts]
+    if not (ours and theirs) or ours.plain is None or theirs.plain is None:
+        return
+    pairs = [(ours.plain, theirs.plain)]
+    if is_rescaled := _is_rescaled(model, other):
+        # A model of the logarithm has the logarithms of the limits.
+        pairs += [(ours.plain, theirs.logged or np.nan), (ours.logged or np.nan, theirs.plain)]
+    if not any(np.isclose(one, another, rtol=1e-6) for one, another in pairs):
+        problem = f"{model.name} and {other.name} censor {outcome_names(model)} at different limits"
+        yield Difference(problem, _SAME_LIMITS, not is_rescaled)
+
+
+def _truncation(model: LintedModel, other: LintedModel) -> Iterator[Difference]:
+    """Counts are left out, since `T[1, ]` and `_lccdf(0)` are one limit."""
+    is_continuous = all(x.factorisation.likelihood.suffixes == {"lpdf"} for x in (model, other))
+    if not is_continuous or _is_rescaled(model, other):
+        return
+    ours, theirs = _truncation_points(model), _truncation_points(other)
+    if not (ours <= theirs or theirs <= ours):
+        points = [listed([f"{x:g}" for x in sorted(each)], 3) for each in (ours, theirs)]
         problem = f"{model.name} is truncated at {points[0]}, and {other.name} at {points[1]}"
-        yield Difference(problem, "Give every model the same limits.", is_certain=False)
+        yield Difference(problem, _SAME_LIMITS, is_certain=False)
+
+
+def _is_rescaled(*models: LintedModel) -> bool:
+    return any(each.factorisation.likelihood.is_rescaled for each in models)
 
 
 def _truncation_points(model: LintedModel) -> set[float]:
