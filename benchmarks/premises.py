@@ -56,9 +56,11 @@ def print_seconds(name):
 def under_load():
     with ExitStack() as stack:
         for _ in range(LOAD * os.cpu_count()):
-            busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            # Linux shares the cores among sessions, so each needs its own.
+            command = [sys.executable, "-c", "while True: pass"]
+            busy = stack.enter_context(subprocess.Popen(command, start_new_session=True))
             stack.callback(busy.kill)
-        return {name: bf(name).output for name in EXAMPLES}
+        return {name: bf(name) for name in EXAMPLES}
 
 
 def main():
@@ -70,9 +72,14 @@ def main():
     for name, runs in idle.items():
         whole = statistics.median(each.cpu for each in runs)
         added = premises[name] / (whole - premises[name])
-        is_same = "yes" if busy[name] == runs[0].output else "NO"
-        rows.append((name, f"{whole:.1f}", f"{premises[name]:.2f}", f"{added:.0%}", is_same))
-    print_table(["Example", "CPU-seconds", "Premises", "They add", "Same under load"], rows)
+        is_same = "yes" if busy[name].output == runs[0].output else "NO"
+        slower = f"{busy[name].wall / runs[0].wall:.0f} times"
+        rows.append(
+            (name, f"{whole:.1f}", f"{premises[name]:.2f}", f"{added:.0%}", slower, is_same)
+        )
+    print_table(
+        ["Example", "CPU-seconds", "Premises", "They add", "Load slows it", "Same result"], rows
+    )
 
 
 if __name__ == "__main__":
