@@ -221,4 +221,5 @@ def _pair_alike(ours: Floats, our_column: Floats, theirs: Floats, their_column: 
     if are_close(by_value(ours, our_column), by_value(theirs, their_column)):
         return True
     are_groups = our_column.dtype.kind == "i" and len(np.unique(our_column)) < len(ours)
-    return are_groups and by_group(ours, our_column) == by_group(theirs, their_column)
+    may_be_recoded = are_groups and not np.array_equal(our_column, their_column)
+    return may_be_recoded and by_group(ours, our_column) == by_group(theirs, their_column)

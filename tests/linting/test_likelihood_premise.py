@@ -216,6 +216,12 @@ def test_a_density_of_changes_explains_every_value(project, rest):
     assert lint(project, program, constants="full").verdict == "pass"
 
 
+@pytest.mark.slow
+def test_a_row_that_every_model_repeats_is_no_shared_constant(project):
+    program = stan("real mu;", f"{MU} y ~ normal(mu, 1); y[1] ~ normal(mu, 1);")
+    assert not premise(project, program, name="sample_space").holds
+
+
 MANY = DATA | {"N": 10_000, "y": stats.norm.ppf(np.arange(1, 10_001) * 0.618034 % 1).tolist()}
 
 

@@ -49,6 +49,12 @@ def test_two_series_need_the_same_order(project):
     assert sample_space(project, [series, series], data).status == "unknown"
 
 
+@pytest.mark.slow
+def test_groups_that_are_known_by_their_rows_need_the_same_order(project):
+    halves = NULL.replace("y ~ normal(0, 1);", "y[:3] ~ normal(1, 1); y[4:] ~ normal(0, 1);")
+    assert not sample_space(project, [halves, halves], [{"y": Y}, {"y": shuffled(Y)}]).holds
+
+
 def of_a_table(statements):
     return f"""data {{ array[2, 2] int y; }} parameters {{ simplex[2] p; simplex[4] q; }}
     model {{ target += log(6); {statements} }}"""

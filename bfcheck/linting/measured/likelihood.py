@@ -78,7 +78,7 @@ class LikelihoodMeasurement:
     is_summary: bool = False
     """Whether it is a density of a few sums or differences of the observations."""
     is_series: bool = False
-    """Whether an observation may depend on others, so that their order matters."""
+    """Whether the order of the rows matters, as it does if one depends on others."""
     is_truncated: bool = False
     tally: Tally | None = None
     added: float | None = None

@@ -15,7 +15,7 @@ from bfcheck.base import work
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError
 from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
-from bfcheck.linting.measurements.markers import find_weights, possible_censorings
+from bfcheck.linting.measurements.markers import find_weights, order_matters, possible_censorings
 from bfcheck.linting.measurements.observations import measure_uses
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
 from bfcheck.linting.measurements.points import binder, finite_points, unconstrained
@@ -40,16 +40,24 @@ def measure_likelihood(
 ) -> LikelihoodMeasurement:
     """`fitted` are draws from the posterior."""
     found = _measured(model, data, fitted)
-    if not found.flat_counts.all():
-        found = replace(found, skips_on_purpose=False)
-        with suppress(InputError):
-            if testbed := _at_posterior(_explaining(model, found.values), data, fitted):
-                found = replace(
-                    found, skips_on_purpose=skips_on_purpose(testbed, found.flat_counts)
-                )
+    if found.counts:
+        found = _with_rows_examined(_explaining(model, found.values), data, fitted, found)
     if not fitted and found.counts != {}:
         found = replace(found, method=None, obstacle="its posterior cannot be sampled", place=None)
     return found.without_unproved_guess()
+
+
+def _with_rows_examined(
+    model: StanModel, data: Data, fitted: Sequence[Data], found: LikelihoodMeasurement
+) -> LikelihoodMeasurement:
+    with suppress(InputError):
+        if testbed := _at_posterior(model, data, fitted):
+            return replace(
+                found,
+                skips_on_purpose=skips_on_purpose(testbed, found.flat_counts),
+                is_series=found.is_series or order_matters(testbed),
+            )
+    return replace(found, skips_on_purpose=False, is_series=True)
 
 
 def _measured(model: StanModel, data: Data, fitted: Sequence[Data]) -> LikelihoodMeasurement:

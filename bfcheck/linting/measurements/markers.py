@@ -1,4 +1,4 @@
-"""Finds data that weigh the observations, or mark some as censored, by what changing them does.
+"""Finds what weighs, censors or orders the observations, by what changing the data does.
 
 With weights of 1 and nothing censored, such a likelihood must have mass 1 like any other.
 """
@@ -13,6 +13,7 @@ from bfcheck.base.arrays import Data, Floats
 from bfcheck.base.errors import InputError
 from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
+from bfcheck.stan.factors.rows import row_axes, row_size, taken
 from bfcheck.stan.rewrites.outcomes import with_unbounded_data
 from bfcheck.stan.rewrites.skeleton import likelihood_alone
 
@@ -81,3 +82,18 @@ def possible_censorings(testbed: Testbed) -> Iterator[Censoring]:
                 gaps = uncensored - density.observed - np.log(np.abs(slopes)).sum(axis=1)
                 gap = float(gaps.mean()) if np.ptp(gaps) < NEGLIGIBLE / 10 else None
                 yield Censoring(name, code, slopes[0], gap)
+
+
+def order_matters(testbed: Testbed) -> bool:
+    """Whether moving whole rows changes the likelihood, as with lags, slices or listed rows."""
+    flow = testbed.factorisation.flow
+    counts = {
+        row_size(flow.data[name]): shape[0] for name, shape in testbed.shapes.items() if shape
+    }
+    if any(row_axes(each, counts) for each in flow.parameters.values()):
+        return False  # Those would have to move too.
+    rng = np.random.default_rng(0)
+    orders = [{size: rng.permutation(count) for size, count in counts.items()} for _ in range(2)]
+    before = _likelihood(testbed, {})
+    moved = (_likelihood(testbed, taken(flow.data, testbed.data, rows)) for rows in orders)
+    return not all(np.allclose(each, before, rtol=1e-9) for each in moved)

@@ -122,7 +122,10 @@ def _with_counts(
     agrees = has_all and all(
         np.array_equal(x, derived.is_drawn[name]) for name, x in counts.items()
     )
-    if has_all and not found.is_by_hand and (agrees or (found.censored and not found.is_weighted)):
+    # Only mass 1 shows that a value which seems repeated is not.
+    is_repeated = found.is_weighted and derived.log_masses != (0,)
+    is_trusted = agrees or is_repeated or (found.censored and not found.is_weighted)
+    if has_all and is_trusted and not found.is_by_hand:
         return found
     names = [name for name in data if name in derived.reading.outcomes]
     return replace(
