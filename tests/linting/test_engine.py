@@ -123,10 +123,9 @@ def test_a_lost_length_scale_is_traced_to_its_variable(program, uncorrected):
 
 
 @pytest.mark.slow
-def test_a_fault_that_could_move_the_log_bayes_factor_by_a_hundredth_shows(uncorrected):
-    assert measured(_EARLY_RETURN.replace("+= -1", "+= -0.01")).disagreement.gap == pytest.approx(
-        -0.01
-    )
+def test_a_fault_just_above_the_smallest_reported_constant_shows(uncorrected):
+    gap = measured(_EARLY_RETURN.replace("+= -1", "+= -0.025")).disagreement.gap
+    assert gap == pytest.approx(-0.025)
 
 
 @pytest.mark.slow

@@ -93,6 +93,8 @@ def test_pieces_that_the_tracer_cannot_draw_are_unknown(project):
 JEFFREYS = "target += -log(sigma);"
 SLOPE, EFFECT = "real mu; real b;", "real d;"
 D = "d ~ normal(0, 1);"
+U = "u ~ normal(0, 1);"
+GAIN = "real<lower=0> gain;", "gain ~ lognormal(log(100), 0.1);"
 BINARY = "censored ~ bernoulli"
 
 
@@ -153,6 +155,12 @@ ALIKE = {
         stan("ordered[J] c;", "rating ~ ordered_logistic(0 * x, c);"),
         stan(f"ordered[J] c; {EFFECT}", f"{D} rating ~ ordered_logistic(d * x, c);"),
     ),
+    "cutpoints_and_groups": (
+        stan("ordered[J] c;", "rating ~ ordered_logistic(0 * x, c);"),
+        stan("ordered[J] c; vector[J] u;", f"{U} rating ~ ordered_logistic(u[g], c);"),
+    ),
+    "factor_of_a_jeffreys_scale": (NULL, located("y ~ normal(mu, gain * sigma);", *GAIN)),
+    "proportional_effect": (NULL, located("y ~ normal(mu * exp(d * x), sigma);", EFFECT, D)),
     "centred_hierarchy": (
         stan("real mu;", "y ~ normal(mu, se);"),
         stan(f"vector[N] a; {BOTH}", f"{SIGMA} a ~ normal(mu, sigma); y ~ normal(a, se);"),
@@ -192,6 +200,22 @@ UNLIKE = {
     "predictor": (regression("mu + b * x"), regression("mu + b * x / 10"), "b"),
     "other_predictor": (regression("mu + b * x"), regression("mu + b * w"), "b"),
     "tenfold": (NULL, located("y ~ normal(10 * mu + d * x, sigma);", EFFECT, D), "mu"),
+    "gain": (NULL, located("y ~ normal(gain * mu, sigma);", *GAIN), "mu"),
+    "gain_of_a_regression": (
+        regression("mu + b * x"),
+        regression("gain * (mu + b * x)", *GAIN),
+        "mu",
+    ),
+    "gain_of_a_flat_scale": (
+        stan(BOTH, NORMAL),
+        stan(f"{BOTH} {GAIN[0]}", f"{GAIN[1]} y ~ normal(mu, gain * sigma);"),
+        "sigma",
+    ),
+    "gain_of_each_group": (
+        NULL,
+        located("y ~ normal(mu * exp(u[g]), sigma);", "vector[J] u;", "u ~ normal(4, 1);"),
+        "mu",
+    ),
     "tenfold_student": (NULL, located("y ~ student_t(4, 10 * mu, sigma);"), "mu"),
     "probit": (
         stan("real mu;", f"{BINARY}_logit(mu);"),

@@ -133,3 +133,50 @@ def test_a_density_on_a_simplex_has_a_dimension_less(project):
     programs = [f"{head} y ~ dirichlet(rep_vector(a, 3)); }}", f"{head} y ~ beta(a, 2 * a); }}"]
     found = sample_space(project, programs, [{"y": [0.2, 0.3, 0.5]}] * 2)
     assert found.status == "violated" and "more dimensions" in found.detail
+
+
+def of_standardised(outcome, mean, spread):
+    return f"""data {{ vector[6] x; vector[6] y; }} transformed data {{ vector[6] z = {outcome}; }}
+    parameters {{ real a; real b; real<lower=0> s; }}
+    model {{ a ~ normal(0, 1); b ~ normal(0, 1); s ~ exponential(1);
+             z ~ normal({mean}, {spread}); }}"""
+
+
+CENTRED, Z_SCORES = "y - mean(y)", "(y - mean(y)) / sd(y)"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("outcome", "null", "effect", "summary"),
+    [
+        (CENTRED, ("0", "s"), ("a", "s"), "mean"),
+        (Z_SCORES, ("0", "s"), ("a * s", "s"), "mean"),
+        (Z_SCORES, ("0.01 * a", "s"), ("a", "s"), "mean"),
+        (Z_SCORES, ("a", "1"), ("a", "s"), "spread"),
+        ("y / sd(y)", ("a", "1"), ("a", "s"), "spread"),
+        (CENTRED, ("a", "1"), ("a", "s"), None),
+        (Z_SCORES, ("a", "s"), ("a + b * x", "s"), None),
+        (Z_SCORES, ("0", "s"), ("b * (x - mean(x))", "s"), None),
+    ],
+)
+def test_what_is_standardised_away_cannot_be_tested(project, outcome, null, effect, summary):
+    programs = [of_standardised(outcome, *each) for each in (null, effect)]
+    found = sample_space(project, programs, [{"x": X, "y": Y}] * 2)
+    assert found.status == ("unknown" if summary else "established"), found.detail
+    assert not summary or f"by its own {summary}" in found.detail
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("weights", "status"),
+    [
+        ([3, 1, 8, 2, 1, 5], "established"),
+        ([0.5, 1.5, 0.75, 1.25, 1.1, 0.9], "established"),
+        ([11.1, 6.25, 25, 4, 2.8, 16], "unknown"),
+    ],
+    ids=["frequencies", "survey_weights", "precisions"],
+)
+def test_only_frequencies_may_add_observations(project, weights, status):
+    program = """data { vector[6] w; vector[6] y; } parameters { real<lower=0> s; }
+    model { s ~ exponential(1); for (n in 1:6) target += w[n] * normal_lpdf(y[n] | 0, s); }"""
+    assert sample_space(project, [program] * 2, [{"w": weights, "y": Y}] * 2).status == status

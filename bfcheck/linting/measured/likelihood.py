@@ -80,6 +80,8 @@ class LikelihoodMeasurement:
     is_series: bool = False
     """Whether the order of the rows matters, as it does if one depends on others."""
     is_truncated: bool = False
+    freedom: dict[str, float] = field(default_factory=dict)
+    """From 0 to 1, how freely it fits the "mean" and "spread" that it standardises away."""
     tally: Tally | None = None
     added: float | None = None
     """What the terms other than Stan's densities add up to, if no parameter changes that."""

@@ -10,6 +10,7 @@ import numpy as np
 from bfcheck.base import work
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError, InputError
+from bfcheck.linting.measured import NEGLIGIBLE
 from bfcheck.linting.measured.engine import Disagreement, EngineMeasurement
 from bfcheck.linting.measurements.points import random_points
 from bfcheck.models.stan import StanModel
@@ -20,8 +21,6 @@ from bfcheck.stan.tracing.execution import Rejected
 from bfcheck.stan.tracing.graph import Untraceable
 from bfcheck.stan.tracing.plain import PlainTracer
 
-TOLERANCE = 0.02
-"""It allows for the rounding of `lgamma` at the huge values that a vague prior reaches."""
 _ROUNDING = 1e-10
 """The share of a very large log density that may be lost in adding it up."""
 _FEW = 3
@@ -121,7 +120,8 @@ def _points(model: StanModel, bound: BoundModel, draws: Sequence[Data]) -> list[
 
 
 def _agree(one: float, other: float) -> bool:
-    return bool(np.isclose(one, other, _ROUNDING, TOLERANCE))
+    """Less would not allow for how `lgamma` rounds at the huge values of a vague prior."""
+    return bool(np.isclose(one, other, _ROUNDING, NEGLIGIBLE))
 
 
 def _compared(log_density: Callable[[_Point], float], points: Sequence[_Point]) -> _Opinion:

@@ -46,7 +46,8 @@ def _beside_outcome(testbed: Testbed) -> Iterator[tuple[str, Floats]]:
             yield name, np.asarray(values)
 
 
-def _likelihood(testbed: Testbed, changes: Data) -> Floats:
+def likelihood_with(testbed: Testbed, changes: Data) -> Floats:
+    """Returns the log likelihood at each point with these data changed, or NaN."""
     program = with_unbounded_data(likelihood_alone(testbed.factorisation))
     with suppress(InputError):
         model = testbed.bind(program, testbed.data | changes)
@@ -59,7 +60,7 @@ def find_weights(testbed: Testbed) -> Weights | None:
     """Twice the weights give twice the log likelihood."""
     for name, values in _beside_outcome(testbed):
         if np.ndim(values) and values.min(initial=0) >= 0 and not np.isin(values, (0, 1)).all():
-            once, twice = (_likelihood(testbed, {name: times * values}) for times in (1, 2))
+            once, twice = (likelihood_with(testbed, {name: times * values}) for times in (1, 2))
             if np.allclose(twice, 2 * once, rtol=1e-9):
                 return Weights(name, values)
     return None
@@ -78,7 +79,7 @@ def possible_censorings(testbed: Testbed) -> Iterator[Censoring]:
         for code in (0, 1):
             slopes = gradient[:, np.ravel(values != code)]
             if slopes.size and (np.abs(slopes) > 0).all():
-                uncensored = _likelihood(testbed, {name: np.full_like(values, code)})
+                uncensored = likelihood_with(testbed, {name: np.full_like(values, code)})
                 gaps = uncensored - density.observed - np.log(np.abs(slopes)).sum(axis=1)
                 gap = float(gaps.mean()) if np.ptp(gaps) < NEGLIGIBLE / 10 else None
                 yield Censoring(name, code, slopes[0], gap)
@@ -94,6 +95,6 @@ def order_matters(testbed: Testbed) -> bool:
         return False  # Those would have to move too.
     rng = np.random.default_rng(0)
     orders = [{size: rng.permutation(count) for size, count in counts.items()} for _ in range(2)]
-    before = _likelihood(testbed, {})
-    moved = (_likelihood(testbed, taken(flow.data, testbed.data, rows)) for rows in orders)
+    before = likelihood_with(testbed, {})
+    moved = (likelihood_with(testbed, taken(flow.data, testbed.data, rows)) for rows in orders)
     return not all(np.allclose(each, before, rtol=1e-9) for each in moved)

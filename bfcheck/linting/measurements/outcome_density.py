@@ -17,7 +17,7 @@ from bfcheck.stan.language.program import Program
 from bfcheck.stan.rewrites.editing import only_declarations
 from bfcheck.stan.rewrites.outcomes import with_free_outcomes, with_unbounded_data
 
-_VALUES_AT_ONCE = 2_000_000
+VALUES_AT_ONCE = 2_000_000
 _VALUES_IN_A_UNIT, _WORK_OF_BUILDING = 100, 100
 
 
@@ -86,7 +86,7 @@ class OutcomeDensity:
         (model, order), width = self._free, testbed.points.shape[1]
         spend(elements.size * (1 + testbed.row.size / _VALUES_IN_A_UNIT))
         observed, columns = self._beside_points(testbed.row[order]), width + np.argsort(order)
-        batches = math.ceil(elements.size * observed.shape[1] / _VALUES_AT_ONCE)
+        batches = math.ceil(elements.size * observed.shape[1] / VALUES_AT_ONCE)
         for chosen in np.array_split(np.arange(elements.size), max(batches, 1)):
             rows = observed[points[chosen]]
             rows[np.arange(chosen.size), columns[elements[chosen]]] = values[chosen]

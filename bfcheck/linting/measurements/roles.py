@@ -15,6 +15,7 @@ from bfcheck.base.arrays import Bools, Data, Floats
 from bfcheck.base.errors import InputError
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements.equivariance import Responses, same_symmetries
+from bfcheck.linting.measurements.rescaling import rescaled
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.brms.code import meaning_of
 from bfcheck.stan.factors.factor import Role
@@ -45,12 +46,12 @@ class _Density:
         model, self.side = side.model, side
         program = non_centred(without_blocks(model.source, "generated quantities"))
         self.factorisation = factorisation = model.factorisation.guessing(side.guess).of(program)
-        proper = model.parameters.keys() - map(parameter_of, side.prior.improper)
+        self._proper = model.parameters.keys() - map(parameter_of, side.prior.improper)
         self.program = factorisation.keeping(
             [
                 x
                 for x in factorisation.factors
-                if x.role != "prior" or (has_children and x.inputs & proper)
+                if x.role != "prior" or (has_children and x.inputs & self._proper)
             ]
         )
         self.bound = model.bind_quickly(self.program, side.data)
@@ -64,9 +65,17 @@ class _Density:
         self.points = np.zeros((_POINTS, len(self.names)))
 
     def slopes(self) -> Floats:
-        return (self.bound.gradient(self.points) - self._jacobian.gradient(self.points))[
-            :, self.shared
-        ]
+        return self._gradient(self.points)[:, self.shared]
+
+    def _gradient(self, points: Floats) -> Floats:
+        return self.bound.gradient(points) - self._jacobian.gradient(points)
+
+    def is_rescaled(self) -> Bools:
+        """Marks the shared coordinates whose units another parameter sets."""
+        factors = [x for x in self.factorisation.having("prior") if not x.inputs & self._proper]
+        prior = self.side.model.bind_quickly(self.factorisation.keeping(factors), self.side.data)
+        others = self.others.values()
+        return rescaled(self._gradient, prior.gradient, self.points, self.shared, others)
 
     def constraints(self, at: int) -> tuple[object, ...]:
         """Returns what decides how the coordinate maps to its parameter."""
@@ -113,11 +122,15 @@ def same_roles(first: Side, second: Side, fitted: list[Data]) -> frozenset[str]:
 def _attempts(
     first: Side, second: Side, meanings: list[str], fitted: list[Data]
 ) -> Iterator[Bools]:
+    keeps_units = np.ones(len(meanings), bool)
     for has_children in (False, True):
         one, other = (_Density(x, meanings, has_children=has_children) for x in (first, second))
         pairs = zip(one.shared, other.shared, strict=True)
         is_alike = np.array([one.constraints(x) == other.constraints(y) for x, y in pairs])
         _set_out(one, other, fitted)
+        if not has_children:
+            keeps_units = ~(one.is_rescaled() | other.is_rescaled())
+        is_alike &= keeps_units
         yield is_alike & (_matched(one, other) < _TOLERANCE)
         if not has_children:
             _set_out(one, other, fitted)

@@ -10,8 +10,14 @@ _MOST_LAGS = 12
 _NEAR = 0.1
 
 
-def skips_on_purpose(testbed: Testbed, counts: Floats) -> bool:
-    """Whether the skipped observations are chosen by data, are placeholders, or are lags."""
+def skips_on_purpose(testbed: Testbed, counted: dict[str, Floats]) -> bool:
+    """Whether the skipped observations are chosen by data, are placeholders, or are lags.
+
+    `counted` may hold a further outcome that only chooses a branch, as a diffusion's response does.
+    """
+    if not testbed.shapes or not counted.keys() >= testbed.shapes.keys():
+        return all(each.all() for each in counted.values())
+    counts = np.concatenate([np.ravel(counted[name]) for name in testbed.shapes])
     is_skipped = (counts == 0) & np.isfinite(testbed.row)
     likelihood = testbed.factorisation.likelihood
     if not is_skipped.any() or likelihood.is_indexed_by_data or _are_marked(testbed, is_skipped):

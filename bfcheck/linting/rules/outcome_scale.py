@@ -8,6 +8,9 @@ from bfcheck.linting.observations import Match, integration_error, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
 
+_SAME_FREEDOM = 0.3
+"""A half-normal prior against a normal one is 0.4 apart. Monte Carlo error is about 0.05."""
+
 
 def lacks_jacobian(model: LintedModel) -> bool:
     found = model.likelihood
@@ -26,6 +29,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         if match.kind == "regrouped" and match.shift and abs(match.shift) >= NEGLIGIBLE:
             yield _regrouped(model, baseline, match.shift)
         elif match.kind == "same":
+            yield from _tests_a_summary(model, baseline)
             for one, other, sign in ((model, baseline, 1), (baseline, model, -1)):
                 if found := _on_another_scale(one, other, match, sign):
                     yield found
@@ -41,6 +45,18 @@ def _regrouped(model: LintedModel, baseline: LintedModel, shift: float) -> Findi
     )
     measured_as = {"log_bf_shift": shift, "premise": "sample_space"}
     return model.finding(RULE.name, "error", model.likelihood_place, message, **measured_as)
+
+
+def _tests_a_summary(model: LintedModel, baseline: LintedModel) -> Iterator[Finding]:
+    ours, theirs = model.likelihood.freedom, baseline.likelihood.freedom
+    for summary in sorted(ours.keys() & theirs.keys()):
+        if not abs(ours[summary] - theirs[summary]) < _SAME_FREEDOM:
+            message = (
+                f"{model.name} and {baseline.name} seem to differ in the {summary} that they "
+                f"allow {outcome_names(model)}, but both standardise it by its own {summary}. The "
+                "data then say nothing about that. Standardise by fixed numbers, or not at all."
+            )
+            yield model.doubt(RULE.name, model.likelihood_place, message, premise="sample_space")
 
 
 def _on_another_scale(

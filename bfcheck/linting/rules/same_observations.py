@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from bfcheck.base.arrays import Floats
 from bfcheck.linting.brms_findings import dropped_rows, other_responses, same_response
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import Match, are_close, elements, outcome_names
@@ -68,9 +69,21 @@ def _repeated_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:
     if own.size == 1 or not any(each.likelihood.weights for each in models):
         advice = "Look for a statement in a loop that lacks its index, or that is there twice."
         yield model.doubt(RULE.name, model.likelihood_place, f"{opening} {advice}")
+    elif _inflates(counts := model.likelihood.flat_counts):
+        advice = (
+            f"Those are no frequencies, yet they make {counts.sum():,.0f} observations out of "
+            f"{counts.size:,}. If they are precisions, put them into the distribution's scale. If "
+            "they are survey weights, divide them by their mean."
+        )
+        yield model.doubt(RULE.name, model.likelihood_place, f"{opening} {advice}")
     else:
         advice = "That is sound if these are frequencies."
         yield model.finding(RULE.name, "warning", model.likelihood_place, f"{opening} {advice}")
+
+
+def _inflates(counts: Floats) -> bool:
+    """Whether they are fractions with a mean above 1, beyond what rounding could give."""
+    return not np.allclose(counts, counts.round(), 0, 1e-6) and counts.mean() > 1.01
 
 
 def _namesakes_differ(model: LintedModel, models: Sequence[LintedModel]) -> Iterator[Finding]:
