@@ -91,7 +91,7 @@ def draw(plot: Plot, axes: Axes) -> None:
             label.set(rotation=30, ha="right", rotation_mode="anchor")
     axes.set(xlim=plot.x_range, ylim=plot.y_range)
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(frameon=False, fontsize="small")
+        axes.legend(fontsize="small")  # Without its frame, a marker in it looks like a result.
 
 
 def _options(style: Style, **more: Any) -> dict[str, Any]:
