@@ -152,6 +152,9 @@ CENTRED, Z_SCORES = "y - mean(y)", "(y - mean(y)) / sd(y)"
         (CENTRED, ("0", "s"), ("a", "s"), "mean"),
         (Z_SCORES, ("0", "s"), ("a * s", "s"), "mean"),
         (Z_SCORES, ("0.01 * a", "s"), ("a", "s"), "mean"),
+        (Z_SCORES, ("-abs(a)", "s"), ("abs(a)", "s"), "mean"),
+        (Z_SCORES, ("0", "s"), ("0.5", "s"), "mean"),
+        (Z_SCORES, ("a", "1"), ("a", "2"), "spread"),
         (Z_SCORES, ("a", "1"), ("a", "s"), "spread"),
         ("y / sd(y)", ("a", "1"), ("a", "s"), "spread"),
         (CENTRED, ("a", "1"), ("a", "s"), None),
@@ -164,6 +167,22 @@ def test_what_is_standardised_away_cannot_be_tested(project, outcome, null, effe
     found = sample_space(project, programs, [{"x": X, "y": Y}] * 2)
     assert found.status == ("unknown" if summary else "established"), found.detail
     assert not summary or f"by its own {summary}" in found.detail
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", ["student_t(3, a, s)", "double_exponential(a, s)"])
+@pytest.mark.parametrize(
+    "y", [Y * 8, [*Y * 7, -9, 0, 0, 0, 0, 12]], ids=["light_tails", "heavy_tails"]
+)
+def test_the_shape_of_a_standardised_outcome_can_be_tested(project, family, y):
+    programs = [
+        f"""data {{ vector[48] y; }} transformed data {{ vector[48] z = {Z_SCORES}; }}
+        parameters {{ real a; real<lower=0> s; }}
+        model {{ a ~ normal(0, 1); s ~ exponential(1); z ~ {each}; }}"""
+        for each in ("normal(a, s)", family)
+    ]
+    found = sample_space(project, programs, [{"y": y}] * 2)
+    assert found.status == "established", found.detail
 
 
 @pytest.mark.slow

@@ -12,6 +12,15 @@ from bfcheck.stan.language.program import Place
 from bfcheck.stan.rewrites.skeleton import MARK
 
 
+class Score(NamedTuple):
+    """The posterior of the standardised score for shifting or stretching the outcome."""
+
+    mean: float
+    """How many standard errors the model's mean or spread is from that of the data."""
+    sd: float
+    """It is 1 if the model fits that freely, and 0 if it holds it fixed."""
+
+
 class Tally(NamedTuple):
     """Sums over the single observations that Stan's densities are given, after any rescaling."""
 
@@ -80,8 +89,8 @@ class LikelihoodMeasurement:
     is_series: bool = False
     """Whether the order of the rows matters, as it does if one depends on others."""
     is_truncated: bool = False
-    freedom: dict[str, float] = field(default_factory=dict)
-    """From 0 to 1, how freely it fits the "mean" and "spread" that it standardises away."""
+    scores: dict[str, Score] = field(default_factory=dict)
+    """How it fits the "mean" and "spread" that it standardises away."""
     tally: Tally | None = None
     added: float | None = None
     """What the terms other than Stan's densities add up to, if no parameter changes that."""

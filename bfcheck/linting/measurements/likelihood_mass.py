@@ -21,7 +21,7 @@ from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
 from bfcheck.linting.measurements.points import binder, finite_points, unconstrained
 from bfcheck.linting.measurements.skipping import skips_on_purpose
 from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
-from bfcheck.linting.measurements.standardising import freedom_of_summaries
+from bfcheck.linting.measurements.standardising import scores_of_summaries
 from bfcheck.linting.measurements.traced_mass import LONG, add_traced_mass
 from bfcheck.linting.measurements.untraced_mass import FITTED, untraced_mass
 from bfcheck.models.derived.likelihood import Underivable, derive_likelihood
@@ -56,7 +56,7 @@ def _with_rows_examined(
             standardises = testbed.factorisation.likelihood.standardises
             return replace(
                 found,
-                freedom=freedom_of_summaries(model, testbed) if standardises else {},
+                scores=scores_of_summaries(model, testbed) if standardises else {},
                 skips_on_purpose=skips_on_purpose(testbed, found.counts or {}),
                 is_series=found.is_series or order_matters(testbed),
             )

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.measured import NEGLIGIBLE
+from bfcheck.linting.measured.likelihood import Score
 from bfcheck.linting.observations import Match, integration_error, outcome_names
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
 
-_SAME_FREEDOM = 0.3
-"""A half-normal prior against a normal one is 0.4 apart. Monte Carlo error is about 0.05."""
+_SAME_SCORE = Score(mean=0.6, sd=0.3)
+"""A half-normal prior is 0.8 and 0.4 from a normal one. Monte Carlo error is about 0.05."""
 
 
 def lacks_jacobian(model: LintedModel) -> bool:
@@ -48,9 +51,10 @@ def _regrouped(model: LintedModel, baseline: LintedModel, shift: float) -> Findi
 
 
 def _tests_a_summary(model: LintedModel, baseline: LintedModel) -> Iterator[Finding]:
-    ours, theirs = model.likelihood.freedom, baseline.likelihood.freedom
+    ours, theirs = model.likelihood.scores, baseline.likelihood.scores
     for summary in sorted(ours.keys() & theirs.keys()):
-        if not abs(ours[summary] - theirs[summary]) < _SAME_FREEDOM:
+        gaps = np.abs(np.subtract(ours[summary], theirs[summary]))
+        if not np.all(gaps < _SAME_SCORE):
             message = (
                 f"{model.name} and {baseline.name} seem to differ in the {summary} that they "
                 f"allow {outcome_names(model)}, but both standardise it by its own {summary}. The "
