@@ -81,6 +81,11 @@ def test_a_correct_program_raises_no_alarm(name):
     assert measured(CORRECT[name]).agreed
 
 
+@pytest.mark.slow
+def test_a_comment_on_the_last_line_hides_no_added_block():
+    assert measured(CORRECT["random_data"] + " // The end.").agreed
+
+
 def at_one_draw(prior):
     return measure_engine(model_of(normal(priors=prior)), DATA, [{"mu": 0.7, "sigma": 0.9}])
 

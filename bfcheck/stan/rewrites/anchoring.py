@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 
 from bfcheck.stan.language.coordinates import element_of, parameter_of
 from bfcheck.stan.language.expressions import unparse
-from bfcheck.stan.language.program import Edit, Program
+from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.language.syntax import Declaration
-from bfcheck.stan.rewrites.editing import appended
+from bfcheck.stan.rewrites.editing import with_statements
 
 
 def anchored(
@@ -37,14 +37,10 @@ def anchored(
             terms.append(f"{family}_lpdf({name} | {shift}, {scale})")
         else:
             terms += [_of_element(each, element_of(one), shift, spread) for one in chosen]
-    if not terms or not all(terms):
-        return None if terms else program
+    if not all(terms):
+        return None
     text = "".join(f" target += {each}; " for each in terms)
-    if "model" in program.syntax.blocks:
-        return program.edited([appended(program, "model", text)])
-    last = program.syntax.blocks.get("generated quantities")
-    at = last.start if last else len(program.text)
-    return program.edited([Edit(at, at, f"{'' if last else chr(10)}model {{{text}}} ")])
+    return with_statements(program, "model", text) if terms else program
 
 
 def _of_element(declaration: Declaration, element: str, shift: float, spread: float) -> str:

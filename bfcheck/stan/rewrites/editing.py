@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import lru_cache
+from typing import Literal
 
 from bfcheck.stan.language.expressions import Expression
 from bfcheck.stan.language.program import Edit, Program
@@ -32,6 +33,17 @@ def with_data(program: Program, declaration: str) -> Program:
         return program.edited([appended(program, "data", f" {declaration} ")])
     start = blocks["functions"].end if "functions" in blocks else 0
     return program.edited([Edit(start, start, f" data {{ {declaration} }} ")])
+
+
+def with_statements(
+    program: Program, block: Literal["model", "generated quantities"], statements: str
+) -> Program:
+    """Returns the program with these at the end of the block, which it need not have yet."""
+    blocks = program.syntax.blocks
+    if block in blocks:
+        return program.edited([appended(program, block, statements)])
+    end = max((x.end for name, x in blocks.items() if name != "generated quantities"), default=0)
+    return program.edited([Edit(end, end, f" {block} {{{statements}}}")])
 
 
 def with_functions(program: Program, definitions: str) -> Program:

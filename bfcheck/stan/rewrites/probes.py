@@ -1,7 +1,7 @@
 """Programs that show one value or statement at a time, to find where two evaluators part."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from bfcheck.stan.language.calls import ADDING_TO_TARGET
 from bfcheck.stan.language.expressions import calls_ending, unparse
@@ -14,9 +14,10 @@ from bfcheck.stan.language.syntax import (
     assigned_in,
     flatten,
 )
-from bfcheck.stan.rewrites.editing import unused_name, without_blocks
+from bfcheck.stan.rewrites.editing import unused_name, with_statements, without_blocks
 
-_TRANSFORMED, _GENERATED = "transformed parameters", "generated quantities"
+_TRANSFORMED = "transformed parameters"
+_GENERATED: Final = "generated quantities"
 
 
 class Probe(NamedTuple):
@@ -32,7 +33,7 @@ def generating(program: Program, variables: Sequence[Declaration]) -> tuple[Prog
     prefix = unused_name(program, "copy")
     copies = " ".join(f"{unparse(x.written_type)} {prefix}{x.name} = {x.name};" for x in variables)
     bare = without_blocks(program, "parameters", _TRANSFORMED, "model", _GENERATED)
-    return _with_block(bare, _GENERATED, copies), prefix
+    return with_statements(bare, _GENERATED, copies), prefix
 
 
 def probes(program: Program) -> Iterator[Probe]:
@@ -61,7 +62,7 @@ def _of_variables(program: Program, block: str, bare: Program) -> Iterator[Probe
     for name, declaration in program.syntax.declared(block).items():
         setting = [x for x in statements if not x.body and declaration in assigned_in(x)]
         statement = setting[0] if len(setting) == 1 and not declaration.value else declaration
-        yield Probe(_with_block(bare, "model", f"target += {name};"), statement, name)
+        yield Probe(with_statements(bare, "model", f"target += {name};"), statement, name)
 
 
 def _adds(statement: Statement) -> bool:
@@ -78,8 +79,3 @@ def _shown(statement: Statement) -> tuple[str, Edit] | None:
     if isinstance(statement, Declaration) and statement.value:
         return statement.name, Edit(start, end, f"{text} target += {statement.name};")
     return None
-
-
-def _with_block(program: Program, block: str, statements: str) -> Program:
-    end = len(program.text)
-    return program.edited([Edit(end, end, f" {block} {{ {statements} }}")])

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from bfcheck.stan.language.expressions import unparse
-from bfcheck.stan.language.program import Edit, Place, Program
-from bfcheck.stan.rewrites.editing import appended
+from bfcheck.stan.language.program import Place, Program
+from bfcheck.stan.rewrites.editing import with_statements
 
 _BASE = "unit_vector"
 
@@ -24,13 +24,8 @@ def places_of_unit_vectors(program: Program) -> list[Place]:
 
 
 def without_radial_constant(program: Program) -> Program:
-    statement, blocks = _correction(program), program.syntax.blocks
-    if statement in program.text:
-        return program
-    if "model" in blocks:
-        return program.edited([appended(program, "model", statement)])
-    end = (blocks.get("transformed parameters") or blocks["parameters"]).end
-    return program.edited([Edit(end, end, f" model {{{statement}}}")])
+    statement = _correction(program)
+    return program if statement in program.text else with_statements(program, "model", statement)
 
 
 def radial_constant_removed(program: Program, values: Mapping[str, Any]) -> float:
