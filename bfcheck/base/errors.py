@@ -41,6 +41,11 @@ class FitError(Exception):
         """The `Diagnostics` of the chains, if the sampler ran to its end."""
 
 
+def reason_for(failure: Exception) -> str:
+    """Returns why something failed, without the place or the remedy."""
+    return failure.why if isinstance(failure, InputError) else str(failure)
+
+
 def suggest(word: str, options: Iterable[str]) -> str | None:
     """Returns a "Did you mean ...?" sentence if one of the options is spelled like the word."""
     by_folded = {option.casefold(): option for option in options}

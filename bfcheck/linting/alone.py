@@ -7,12 +7,11 @@ from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.observations import outcome_names
 from bfcheck.linting.rules.prior_mass import advice_on_mass
 from bfcheck.records.lint import Finding
-from bfcheck.stan.language.coordinates import parameter_of
 
 
 def findings_of(model: LintedModel, level: float) -> Iterator[Finding]:
     prior, likelihood = model.prior, model.likelihood
-    if names := list(dict.fromkeys(map(parameter_of, prior.improper))):
+    if names := prior.improper_parameters:
         message = (
             f"The prior of {listed([f'`{name}`' for name in names])} is flat or improper, so the "
             "log evidence is arbitrary. Give it a proper prior."

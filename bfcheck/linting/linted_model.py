@@ -60,6 +60,11 @@ class LintedModel:
     """The dropped constant on each data set, which all models share. Empty if not measured."""
     brms: BrmsInfo | None = None
 
+    @property
+    def outcomes(self) -> set[str]:
+        """Those that were measured, or else those that its source suggests."""
+        return set(self.likelihood.values or self.factorisation.outcomes)
+
     def meaning_of(self, coordinate: str) -> str:
         return meaning_of(coordinate, self.program, self.data, self.brms)
 
@@ -115,3 +120,8 @@ class LintedModel:
     def doubt(self, rule: str, place: Place | None, message: str, **more: Any) -> Finding:
         """Returns a warning of a fault that is likely, though it could not be proved."""
         return self.finding(rule, "warning", place, message, casts_doubt=True, **more)
+
+    def fault(self, rule: str, place: Place | None, message: str, *, is_certain: bool) -> Finding:
+        if is_certain:
+            return self.finding(rule, "error", place, message)
+        return self.doubt(rule, place, message)

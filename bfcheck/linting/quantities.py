@@ -200,12 +200,12 @@ def _is_sorted(values: Floats) -> bool:
 
 def _columns(model: LintedModel, outcome: str) -> list[tuple[str, Floats]]:
     """Returns the other data that the likelihood reads, and that vary along the outcome's rows."""
-    read = {name for each in model.factorisation.likelihood.factors for name in each.inputs}
+    others = model.factorisation.likelihood.inputs - {outcome}
     rows = model.likelihood.values[outcome].size
     return [
         (name, column)
         for name, values in model.data.items()
-        if name in read - {outcome} and np.shape(values)[:1] == (rows,)
+        if name in others and np.shape(values)[:1] == (rows,)
         for column in np.reshape(values, (rows, -1)).T
         if np.ptp(column) > 0
     ]

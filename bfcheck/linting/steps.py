@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from bfcheck.base import work
 from bfcheck.base.arrays import Data
-from bfcheck.base.errors import FatalInputError, FitError, InputError
+from bfcheck.base.errors import FatalInputError, FitError, InputError, reason_for
 from bfcheck.base.text import listed
 from bfcheck.inputs.audit import Candidate
 from bfcheck.linting.measured.engine import EngineMeasurement
@@ -63,14 +63,14 @@ class Steps:
 
     def posteriors(self, data: list[Data]) -> list[list[Data]]:
         """Returns some draws from each posterior, or none where it cannot be sampled."""
-        tasks = {at: (model, data[at]) for at, model in enumerate(self.models)}
+        tasks = self._for_each_model(data)
         found = self._run("posteriors", posterior_points, tasks).values()
         return [[] if isinstance(each, Exception) else each for each in found]
 
     def engines(self, data: list[Data], fitted: list[list[Data]]) -> list[EngineMeasurement]:
-        tasks = {at: (model, data[at], fitted[at]) for at, model in enumerate(self.models)}
+        tasks = self._for_each_model(data, fitted)
         found = [
-            EngineMeasurement(obstacle=_why(each)) if isinstance(each, Exception) else each
+            EngineMeasurement(obstacle=reason_for(each)) if isinstance(each, Exception) else each
             for each in self._run("densities", measure_engine, tasks).values()
         ]
         for at, each in enumerate(found):
@@ -79,7 +79,7 @@ class Steps:
                 self._workers.progress.say(f"Compiling {name} with CmdStan, to confirm its density")
                 again = self._run("densities", measure_engine, {at: (*tasks[at], True)})[at]
                 if isinstance(again, Exception):
-                    again = replace(each, obstacle=_why(again), needs_cmdstan=False)
+                    again = replace(each, obstacle=reason_for(again), needs_cmdstan=False)
                 found[at] = again
         self.models = [
             replace(model, trusts_embedded=False) if each.embedded_is_wrong else model
@@ -89,7 +89,7 @@ class Steps:
 
     def complete(self, data: list[Data], fitted: list[list[Data]]) -> list[Completed]:
         """From here on, parameters that stand for observations are data."""
-        tasks = {at: (model, data[at], fitted[at]) for at, model in enumerate(self.models)}
+        tasks = self._for_each_model(data, fitted)
         found = [
             Completed(self.models[at], {}) if isinstance(each, Exception) else each
             for at, each in self._run("programs", completed, tasks).items()
@@ -102,24 +102,24 @@ class Steps:
     def likelihoods(
         self, data: list[Data], fitted: list[list[Data]]
     ) -> list[LikelihoodMeasurement]:
-        tasks = {at: (model, data[at], fitted[at]) for at, model in enumerate(self.models)}
+        tasks = self._for_each_model(data, fitted)
         return [
-            LikelihoodMeasurement(obstacle=_why(each)) if isinstance(each, Exception) else each
+            LikelihoodMeasurement(obstacle=reason_for(each))
+            if isinstance(each, Exception)
+            else each
             for each in self._run("likelihoods", measure_likelihood, tasks).values()
         ]
 
     def priors(self, data: list[Data], guesses: list[Role], seed: int) -> list[PriorMeasurement]:
-        tasks = {
-            at: (model, guesses[at], data[at], fit_seed(seed, given.name, "prior"))
-            for at, (model, given) in enumerate(zip(self.models, self._given, strict=True))
-        }
+        seeds = [fit_seed(seed, each.name, "prior") for each in self._given]
+        tasks = self._for_each_model(guesses, data, seeds)
         found = []
         for at, each in self._run("priors", measure_prior, tasks).items():
             has_switch = self.models[at].prior_only is not None
             if isinstance(each, FatalInputError) or (isinstance(each, InputError) and has_switch):
                 raise each
             if isinstance(each, Exception):
-                each = PriorMeasurement(was_separated=False, obstacle=f"{_why(each)}.")
+                each = PriorMeasurement(was_separated=False, obstacle=f"{reason_for(each)}.")
             found.append(each)
         return found
 
@@ -141,6 +141,9 @@ class Steps:
         shown = {at: each for at, each in found.items() if not isinstance(each, Exception)}
         return [replace(x, same_role=shown.get(at, frozenset())) for at, x in enumerate(priors)]
 
+    def _for_each_model(self, *arguments: Sequence[Any]) -> dict[int, tuple[Any, ...]]:
+        return dict(enumerate(zip(self.models, *arguments, strict=True)))
+
     def _run(
         self, subject: str, function: Callable[..., Result], tasks: dict[int, tuple[Any, ...]]
     ) -> dict[int, Result | Failed]:
@@ -158,7 +161,3 @@ class Steps:
             for position, outcome in self._workers.unordered(_taken, steps):
                 outcomes[indices[position]] = outcome
         return dict(sorted(outcomes.items()))
-
-
-def _why(failure: Exception) -> str:
-    return failure.why if isinstance(failure, InputError) else str(failure)

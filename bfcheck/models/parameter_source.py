@@ -14,7 +14,7 @@ from bfcheck.base.errors import FitError
 from bfcheck.evidence.bridge import diagnose
 from bfcheck.models.base import ExactDraw, Model
 from bfcheck.stan.drawing.drawn import Impossible
-from bfcheck.stan.engines.sampling import SamplerSettings, one_by_one, stan_seed
+from bfcheck.stan.engines.sampling import SamplerSettings, one_by_one, stacked, stan_seed
 
 _PILOT = SamplerSettings(chains=4, warmup=300, draws=1000, adapt_delta=0.9)
 _AUTOCORRELATION_TIMES = 4
@@ -79,7 +79,7 @@ class ParameterSource(Generic[AnyModel]):
                 draws.append(next(self.draws(rng)))
         if not draws:
             raise FitError("no draw from the prior has finite values")
-        return {name: np.array([each[name] for each in draws], float) for name in draws[0]}
+        return stacked(draws)
 
     def rough_chain(self, count: int, rng: np.random.Generator) -> Variables:
         rough = ParameterSource(self.model.non_centred(), self.data, max(1, 80 // count))

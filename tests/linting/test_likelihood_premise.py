@@ -78,7 +78,7 @@ def test_a_sum_that_stops_early_passes_where_it_changes_nothing(project, counts,
 @pytest.mark.parametrize(("times", "holds"), [slow("N", True), ("1", False)])
 def test_a_truncation_that_matters_only_at_the_posterior(project, times, holds):
     model = f"y ~ normal(mu, 1); target += -{times} * normal_lccdf(L | mu, 1);"
-    program = stan("real mu;", f"mu ~ normal(9, 0.5); {model}").replace("(9, 0.5)", "(9, 1)")
+    program = stan("real mu;", f"mu ~ normal(9, 1); {model}")
     assert premise(project, program).holds == holds
 
 

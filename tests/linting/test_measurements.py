@@ -123,7 +123,6 @@ def test_a_scale_that_can_be_negative_is_not_replaced_by_a_standard_one(project)
 
 
 @pytest.mark.slow
-@pytest.mark.slow
 def test_a_prior_on_a_product_alone_may_be_improper(project):
     result = lint(project, normal("real c; real d;", "target += normal_lpdf(c * d | 0, 1);"))
     assert "could not be measured" in unknown_priors(result)["H1"]

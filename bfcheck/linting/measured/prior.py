@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from bfcheck.records.evidence import Evidence
+from bfcheck.stan.language.coordinates import parameter_of
 from bfcheck.stan.language.program import Place
 
 
@@ -30,3 +31,7 @@ class PriorMeasurement:
     obstacle: str | None = None
     """Why there is no mass."""
     place: Place | None = None
+
+    @property
+    def improper_parameters(self) -> list[str]:
+        return list(dict.fromkeys(map(parameter_of, self.improper)))

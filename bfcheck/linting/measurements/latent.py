@@ -92,10 +92,7 @@ def _missing(factorisation: Factorisation) -> list[Declaration]:
 def _censored(factorisation: Factorisation) -> list[Declaration]:
     """Data bound them, and nothing reads them but one density that the outcome has too."""
     families = {each.family for each in factorisation.likelihood.densities}
-    places, program = (
-        {each.place for each in factorisation.hidden_likelihood},
-        factorisation.program,
-    )
+    places = {each.place for each in factorisation.hidden_likelihood}
     found = []
     for name, each in factorisation.flow.parameters.items():
         readers = [factor for factor in factorisation.factors if name in factor.inputs]
@@ -104,7 +101,7 @@ def _censored(factorisation: Factorisation) -> list[Declaration]:
         is_cut = (
             each.bounds
             and not _reads_parameters(factorisation, each)
-            and program.place_at(each.start) in places
+            and factorisation.program.place_at(each.start) in places
         )
         if is_alike and is_cut and not getattr(readers[0].node, "truncation", None):
             found.append(each)

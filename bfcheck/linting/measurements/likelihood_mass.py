@@ -13,7 +13,7 @@ import numpy as np
 
 from bfcheck.base import work
 from bfcheck.base.arrays import Data
-from bfcheck.base.errors import InputError
+from bfcheck.base.errors import InputError, reason_for
 from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
 from bfcheck.linting.measurements.markers import find_weights, order_matters, possible_censorings
 from bfcheck.linting.measurements.observations import measure_uses
@@ -120,8 +120,7 @@ def _within(
     except Underivable as refusal:
         return replace(found, obstacle=refusal.obstacle.why, place=refusal.obstacle.place)
     except (InputError, work.OutOfWork) as problem:
-        why = problem.why if isinstance(problem, InputError) else str(problem)
-        return replace(found, obstacle=found.obstacle or why)
+        return replace(found, obstacle=found.obstacle or reason_for(problem))
 
 
 def _is_settled_by_first_rows(model: StanModel, data: Data, found: LikelihoodMeasurement) -> bool:

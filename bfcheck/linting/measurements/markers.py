@@ -38,11 +38,9 @@ class Censoring(NamedTuple):
 
 def _beside_outcome(testbed: Testbed) -> Iterator[tuple[str, Floats]]:
     """Yields the other data that the likelihood reads, and that have a value for each outcome."""
-    read = {name for each in testbed.factorisation.likelihood.factors for name in each.inputs}
+    others = testbed.factorisation.likelihood.inputs - testbed.shapes.keys()
     for name, values in testbed.data.items():
-        if name in read - testbed.shapes.keys() and [np.shape(values)] == [
-            *testbed.shapes.values()
-        ]:
+        if name in others and [np.shape(values)] == [*testbed.shapes.values()]:
             yield name, np.asarray(values)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Floats
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.engines.sampling import BoundModel
+from bfcheck.stan.engines.sampling import BoundModel, stacked
 from bfcheck.stan.language.program import Program
 
 Bind = Callable[[Program, Data], BoundModel]
@@ -37,10 +37,9 @@ def unconstrained(model: BoundModel, draws: Sequence[Data], count: int = 3) -> F
     """Returns the first `count` of the draws at which the density is not zero, as points."""
     if not (draws and model.coordinates()):
         return np.zeros((len(draws[:1]), len(model.coordinates())))
-    points = model.unconstrain({name: np.array([x[name] for x in draws]) for name in draws[0]})
-    return points[np.isfinite(model.log_density(np.nan_to_num(points)) + points.sum(axis=1))][
-        :count
-    ]
+    points = model.unconstrain(stacked(draws))
+    has_density = np.isfinite(model.log_density(np.nan_to_num(points)) + points.sum(axis=1))
+    return points[has_density][:count]
 
 
 def finite_point(model: BoundModel) -> Floats | None:

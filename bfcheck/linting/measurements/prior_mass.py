@@ -111,10 +111,8 @@ class _Prior:
     def with_flat_combinations(self, found: PriorMeasurement) -> PriorMeasurement:
         if self.point is None:
             return found
-        names, flat = (
-            self._coordinates,
-            flat_combinations(self._bound, self.point, self.tails.unbounded),
-        )
+        names = self._coordinates
+        flat = flat_combinations(self._bound, self.point, self.tails.unbounded)
         combinations = {names[first]: [names[at] for at in moved] for first, moved in flat.items()}
         improper = found.improper | dict.fromkeys(combinations, "flat")
         return replace(found, improper=improper, combinations=combinations)

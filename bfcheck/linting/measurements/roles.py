@@ -18,6 +18,7 @@ from bfcheck.linting.measurements.equivariance import Responses, same_symmetries
 from bfcheck.linting.measurements.rescaling import rescaled
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.brms.code import meaning_of
+from bfcheck.stan.engines.sampling import stacked
 from bfcheck.stan.factors.factor import Role
 from bfcheck.stan.language.coordinates import parameter_of
 from bfcheck.stan.language.sizes import evaluate
@@ -46,7 +47,7 @@ class _Density:
         model, self.side = side.model, side
         program = non_centred(without_blocks(model.source, "generated quantities"))
         self.factorisation = factorisation = model.factorisation.guessing(side.guess).of(program)
-        self._proper = model.parameters.keys() - map(parameter_of, side.prior.improper)
+        self._proper = model.parameters.keys() - side.prior.improper_parameters
         self.program = factorisation.keeping(
             [
                 x
@@ -147,7 +148,7 @@ def _set_out(one: _Density, other: _Density, fitted: list[Data]) -> None:
     points = rng.uniform(-0.5, 0.5, one.points.shape)
     if fitted:
         draws = [fitted[at * len(fitted) // _POINTS] for at in range(_POINTS)]
-        found = one.bound.unconstrain({x: np.array([each[x] for each in draws]) for x in draws[0]})
+        found = one.bound.unconstrain(stacked(draws))
         if np.isfinite(found).all():
             # A chain that has not moved must still give distinct points.
             points = found + points * (found.std(axis=0) + 1e-3 * np.abs(found))

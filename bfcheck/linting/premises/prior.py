@@ -12,7 +12,6 @@ from bfcheck.linting.premises.grounds import Grounds, NotShown, Shown
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.rules import outcome_prior
 from bfcheck.linting.rules.prior_mass import comparable, log_mass, mass_error
-from bfcheck.stan.language.coordinates import parameter_of
 
 _LARGEST_UNSEEN = 0.1
 """How far a difference in log mass may be from 0, with two of its standard errors."""
@@ -65,7 +64,7 @@ def _proper(model: LintedModel, comparison: Comparison) -> Grounds:
 
 def _partly_improper(model: LintedModel, comparison: Comparison) -> Grounds:
     models = comparison.models
-    names = list(dict.fromkeys(map(parameter_of, model.prior.improper)))
+    names = model.prior.improper_parameters
     subject, place = listed([f"`{each}`" for each in names], 3), model.declaration_of(names[0])
     is_shared = all(each.improper == model.improper for each in models) and all(
         each.prior.same_role >= each.prior.improper.keys() for each in models[1:]
@@ -95,10 +94,8 @@ def _may_read_outcome(model: LintedModel, comparison: Comparison) -> NotShown | 
     """Covers the hand-written likelihoods whose outcome the rule could not tell."""
     if outcome_prior.RULE.applies_to(model, comparison):
         return None
-    factorisation = model.factorisation
-    outcomes = model.likelihood.values.keys() or factorisation.outcomes
-    for factor in factorisation.having("prior"):
-        if used := sorted(factor.inputs & outcomes):
+    for factor in model.factorisation.having("prior"):
+        if used := sorted(factor.inputs & model.outcomes):
             message = (
                 f"A prior of {model.name} depends on `{used[0]}`, which may be the outcome. Name "
                 "the outcome with `--outcome`, or set the prior from other data."

@@ -16,7 +16,7 @@ def _findings(comparison: Comparison) -> list[Finding]:
 
 def _of_each_parameter(models: Sequence[LintedModel]) -> Iterator[Finding]:
     for model in models:
-        for name in dict.fromkeys(map(parameter_of, model.prior.improper)):
+        for name in model.prior.improper_parameters:
             if verdict := _judge(model, name, models):
                 (severity, message), place = verdict, model.declaration_of(name)
                 if severity == "warning" or (severity == "error" and _may_hide(model, name)):

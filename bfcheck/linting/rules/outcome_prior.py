@@ -46,10 +46,7 @@ def _findings_of(model: LintedModel) -> Iterator[Finding]:
             f"outcome `{listed(sorted(used))}`, {consequence}. Set it from fixed numbers or from "
             "other data."
         )
-        if is_certain:
-            yield model.finding(RULE.name, "error", factor.place, message)
-        else:
-            yield model.doubt(RULE.name, factor.place, message)
+        yield model.fault(RULE.name, factor.place, message, is_certain=is_certain)
     for name in model.prior.cut_by_outcome:
         used = flow.inputs(*flow.parameters[name].bounds.values()) & factorisation.outcomes
         if not used:
@@ -65,7 +62,7 @@ def _findings_of(model: LintedModel) -> Iterator[Finding]:
 def _from_summaries(model: LintedModel) -> Iterator[Finding]:
     """Finds priors that were set from the outcome before the data reached Stan."""
     factorisation, flow = model.factorisation, model.factorisation.flow
-    outcomes = model.likelihood.values.keys() or factorisation.outcomes
+    outcomes = model.outcomes
     derived = flow.syntax.declared("transformed parameters").values()
     for name, summary in outcome_summaries(flow, outcomes, model.data).items():
         places = [each.place for each in factorisation.having("prior") if name in each.inputs]
@@ -97,10 +94,7 @@ def _from_summaries(model: LintedModel) -> Iterator[Finding]:
                 f"{'are' if is_certain else 'seem to be'} used twice. Set it from what you knew "
                 "before you saw them."
             )
-            if is_certain:
-                yield model.finding(RULE.name, "error", places[0], message)
-            else:
-                yield model.doubt(RULE.name, places[0], message)
+            yield model.fault(RULE.name, places[0], message, is_certain=is_certain)
 
 
 def _uses_all_of(factorisation: Factorisation, factor: Factor, outcomes: set[str]) -> bool:

@@ -53,10 +53,7 @@ def _other_quantities(model: LintedModel, baseline: LintedModel, match: Match) -
         problem, fix, is_certain = difference
         verb = "describe" if is_certain else "seem to describe"
         message = f"The models {verb} different random quantities: {problem}. {fix}"
-        if is_certain:
-            yield model.finding(RULE.name, "error", model.likelihood_place, message)
-        else:
-            yield model.doubt(RULE.name, model.likelihood_place, message)
+        yield model.fault(RULE.name, model.likelihood_place, message, is_certain=is_certain)
 
 
 def _repeated_by_all(models: Sequence[LintedModel]) -> Iterator[Finding]:

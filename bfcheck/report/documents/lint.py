@@ -57,7 +57,6 @@ def _test_cases(result: LintResult) -> Iterator[TestCase]:
     errors: dict[tuple[str, str], list[str]]
     errors = {(rule, model): [] for model, rules in result.checked.items() for rule in rules}
     for each in result.errors:
-        message = each.sentence
-        errors.setdefault((each.rule, each.model), []).append(message)
+        errors.setdefault((each.rule, each.model), []).append(each.sentence)
     for (rule, model), messages in errors.items():
         yield TestCase("lint", f"{rule}: {model}", not messages, "\n".join(messages))

@@ -133,6 +133,11 @@ def stan_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(1, 2**31 - 1))
 
 
+def stacked(draws: Sequence[Data]) -> Variables:
+    """Returns one or more draws of the parameters together."""
+    return {name: np.array([each[name] for each in draws], float) for name in draws[0]}
+
+
 def one_by_one(variables: Variables, count: int) -> list[Data]:
     """Returns each draw by itself."""
     return [{name: values[at] for name, values in variables.items()} for at in range(count)]

@@ -30,6 +30,10 @@ class Likelihood:
         ]
         """Stan's own densities of the outcomes, each of which integrates to 1."""
 
+    @cached_property
+    def inputs(self) -> set[str]:
+        return {name for each in self.factors for name in each.inputs}
+
     def reads_outcome(self, *nodes: Node) -> bool:
         return bool(self.flow.inputs(*nodes, values_only=True).intersection(self.outcomes))
 

@@ -44,7 +44,7 @@ class DensityChecks(CheckFamily):
             if shift and any(abs(each - shift) < 0.05 for each in earlier):
                 continue  # The same constant, measured a second way.
             given.append(error)
-            yield Cause(f"{error.file}:{error.line}: {error.message}{_matching_bias(audit, error)}")
+            yield Cause(f"{error.sentence}{_matching_bias(audit, error)}")
 
 
 def _matching_bias(audit: FailedAudit, error: Finding) -> str:

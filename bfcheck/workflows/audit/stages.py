@@ -87,8 +87,11 @@ def run_stages(
     plan, comparison = prepared.workers.plan, None
     if audit.stan_models and (spec.lint or not spec.estimator.uses_densities):
         comparison = measured_after_dry_runs(workers, draws, lint_level(spec.gate.alpha))
-    constants = Constants(plan, apply_rules(audit.name, comparison) if comparison else None)
     lint, premises = _lint_and_premises(audit, comparison)
+    constants = Constants(plan, lint)
+    if comparison and not spec.estimator.uses_densities:
+        # The programs are then the reference, whose constants count.
+        constants = Constants(plan, apply_rules(audit.name, comparison))
     pool.progress.warn(reasons_against(premises))
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
     if fail_fast and lint and lint.errors:

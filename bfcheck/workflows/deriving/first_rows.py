@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from bfcheck.base.arrays import Ints
-from bfcheck.base.errors import FitError, InputError
+from bfcheck.base.errors import FitError, InputError, reason_for
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import (
     DerivedLikelihood,
@@ -62,7 +62,7 @@ def on_first_rows(workers: Workers, derivation: Derivation) -> tuple[Derivation,
             except (FitError, InputError) as error:
                 if isinstance(error, Underivable):
                     raise
-                why = error.why if isinstance(error, InputError) else str(error)
+                why = reason_for(error)
                 break
             shares = log_posterior_probabilities(np.array([x.estimate for x in evidence]), priors)
             least = float((np.exp(shares) / priors).min())
