@@ -69,6 +69,16 @@ class Particles(Record):
     """The number in each run."""
 
 
+class Weights(Record):
+    """The size of an estimate by collapsed importance sampling."""
+
+    draws: int
+    effective: float
+    """The effective number of draws."""
+    effects: int
+    """The number of parameters that the proposal integrates out."""
+
+
 class Modes(Record):
     """What a search for the posterior's modes found."""
 
@@ -90,9 +100,11 @@ class Modes(Record):
 
 
 class CrossCheck(Record):
-    """A second estimate of the log evidence, by sequential Monte Carlo."""
+    """A second estimate of the log evidence, by a route that would not fail alike."""
 
     outcome: Literal["agrees", "disagrees", "too noisy", "not run"]
+    by: Literal["smc", "chains"] = "smc"
+    """`chains` are those of NUTS, whose draws an importance sampler's proposal must cover."""
     estimate: float | None = None
     mcse: float | None = None
     why: str | None = None
@@ -130,6 +142,7 @@ class Evidence(Displayed):
     diagnostics: Diagnostics | None = None
     """The sampler's diagnostics, if the estimate rests on MCMC draws."""
     particles: Particles | None = Field(default=None, exclude_if=lambda size: not size)
+    weights: Weights | None = Field(default=None, exclude_if=lambda size: not size)
     modes: Modes | None = Field(default=None, exclude_if=lambda modes: not modes)
     cross_check: CrossCheck | None = Field(default=None, exclude_if=lambda check: not check)
     exact_draw: ExactDraw | None = Field(default=None, exclude_if=lambda draw: not draw)
