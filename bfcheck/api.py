@@ -33,6 +33,7 @@ def run_audit(
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    estimator: str | None = None,
     assume: str | Sequence[str] | None = None,
     out: str | PathLike[str] | None = None,
     simulations: int | Literal["auto"] | None = None,
@@ -56,7 +57,13 @@ def run_audit(
     paths = _paths(audit)
     options = options_for(paths, Path(data) if data else None, answers=answers)
     loaded = load_audit(
-        paths[0], options=options, simulations=simulations, assume=assume, seed=seed, engine=engine
+        paths[0],
+        options=options,
+        simulations=simulations,
+        method=estimator,
+        assume=assume,
+        seed=seed,
+        engine=engine,
     )
     with Pool(workers, scheduler, progress=Progress(quiet=not progress)) as pool:
         return resuming.run_audit(
@@ -72,6 +79,7 @@ def bayes_factor(
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    estimator: str | None = None,
     assume: str | Sequence[str] | None = None,
     mcse: float | None = None,
     partial: int | None = None,
@@ -93,7 +101,13 @@ def bayes_factor(
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
     loaded = load_with_observed(
-        _paths(audit, more), _source(data), answers=answers, assume=assume, seed=seed, engine=engine
+        _paths(audit, more),
+        _source(data),
+        answers=answers,
+        method=estimator,
+        assume=assume,
+        seed=seed,
+        engine=engine,
     )
     with Pool(workers, progress=Progress(quiet=not progress)) as pool:
         return bayes_factors(

@@ -76,6 +76,10 @@ Assume = Annotated[
         help="Take it on trust if it is unknown: engine, prior, likelihood or sample_space.",
     ),
 ]
+Estimator = Annotated[
+    str | None,
+    Option(metavar="METHOD", help="Replaces the audit's method, as with bridge or collapsed."),
+]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Replaces the audit's seed.")]
 Simulations = Annotated[
     str | None, Option(metavar="N|auto", help="Replaces the audit's number of simulations.")

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from bfcheck.base.errors import FitError
 from bfcheck.base.text import counted
@@ -13,15 +13,19 @@ from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import Fit, FitJob, ModelEstimator
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.settings import Goal, audit_settings, observed_settings
+from bfcheck.estimators.watching import Watcher
 from bfcheck.inputs.audit import Candidate
 from bfcheck.models.problem import Problem
-from bfcheck.parallel.heartbeat import announce
+from bfcheck.parallel.heartbeat import announce, watched
+from bfcheck.parallel.progress import Progress
 from bfcheck.parallel.sandbox import WorkerDied
 from bfcheck.records.evidence import Evidence
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import PlainWorkers, Workers
 from bfcheck.stan.language.data import GIVE_OBSERVED
+
+Outcome = TypeVar("Outcome")
 
 _OBSERVED_SECONDS = 86_400
 _PREDICTIVE_DRAWS = 300
@@ -33,6 +37,10 @@ class Task(NamedTuple):
     name: str
     seconds: float
     job: FitJob
+    position: int = 0
+    """That of its model among all that are being fitted."""
+    is_optional: bool = False
+    """Whether the estimator can do without it, if it fails."""
 
 
 RunFits = Callable[[Sequence[Task]], list[Fit]]
@@ -58,6 +66,10 @@ class DensityEstimator(Estimator):
         """Returns what the user should know about a fit to observed data that has no warning."""
         return []
 
+    def method_of(self, evidence: Sequence[Evidence]) -> str:
+        """Names what made these estimates."""
+        return self.method
+
     def tasks(self, models: Sequence[Candidate], request: Request, seed: int) -> Iterator[Task]:
         """Yields each model's first fit. `seed` is the one that all of a command's work shares."""
         purpose = request.purpose
@@ -78,7 +90,7 @@ class DensityEstimator(Estimator):
             own_seed = fit_seed(seed, candidate.name, purpose)
             problem = Problem(model, candidate.data | request.data, sampler, own_seed)
             fitter, start = self.fitter(candidate, request, goal), request.starts.get(at)
-            yield Task(candidate.name, seconds, FitJob(problem, fitter, kept, start))
+            yield Task(candidate.name, seconds, FitJob(problem, fitter, kept, start), at)
 
     def fits(self, tasks: Iterable[Task], request: Request, run: RunFits) -> list[Fit]:
         """Returns each model's fit. A subclass may make several of each, or share their work."""
@@ -89,7 +101,7 @@ class DensityEstimator(Estimator):
             try:
                 return _fit(session, request, task)
             except FitError as error:
-                raise _of_model(task.name, error) from None
+                return _unless_failed(task, error, may_fail=False)
 
         tasks = self.tasks(session.plan.fitted, request, session.plan.seed)
         return self._combined(self.fits(tasks, request, lambda some: list(map(fit, some))))
@@ -100,51 +112,49 @@ class DensityEstimator(Estimator):
         if request.purpose == "observed":
             for each in models:
                 each.program.conform(each.data | request.data, GIVE_OBSERVED)
-            workers.progress.say(f"Fitting {counted(len(models), 'model')}.")
         return self.concluded(models, request, self.fit_all(workers, models, request, plan.seed))
 
     def fit_all(
-        self, workers: PlainWorkers, models: Sequence[Candidate], request: Request, seed: int
-    ) -> list[Fit]:
-        """Fits any models side by side. Raises `FitError` if one of them fails."""
-
-        def run(tasks: Sequence[Task]) -> list[Fit]:
-            outcomes = workers.outcomes(_fit, tasks, request)
-            for task, outcome in zip(tasks, outcomes, strict=True):
-                if isinstance(outcome, FitError):
-                    raise _of_model(task.name, outcome)
-            return [workers.result(outcome) for outcome in outcomes]
-
-        return self.fits(self.tasks(models, request, seed), request, run)
-
-    def fit_each(
         self,
         workers: PlainWorkers,
         models: Sequence[Candidate],
         request: Request,
         seed: int,
-        title: str,
+        *,
+        may_fail: bool = False,
     ) -> list[Fit]:
-        """Like `fit_all`, but a fit that fails gets an evidence of NaN, and a warning."""
+        """Fits any models side by side, and shows the progress of fits to observed data.
+
+        A fit that fails raises `FitError`, or with `may_fail` gets NaN and a warning.
+        """
 
         def run(tasks: Sequence[Task]) -> list[Fit]:
-            fits = {}
-            with workers.progress.bar(title, len(tasks)) as advance:
-                for at, outcome in workers.unordered(_fit, tasks, request):
-                    if isinstance(outcome, FitError):
-                        why = f"the fit failed: {outcome}"
-                        outcome = Fit(Evidence(estimate=math.nan, own_warnings=[why]), {}, [])
-                    fits[at] = workers.result(outcome)
-                    advance(1)
-            return [fits[at] for at in range(len(tasks))]
+            watcher.start([each.position for each in tasks])
+            outcomes = {}
+            for at, outcome in workers.unordered(_fit, tasks, request):
+                outcomes[at] = outcome
+                if isinstance(outcome, Fit):
+                    watcher.finished(tasks[at].position, outcome)
+            return [
+                workers.result(_unless_failed(task, outcomes[at], may_fail))
+                for at, task in enumerate(tasks)
+            ]
 
-        return self.fits(self.tasks(models, request, seed), request, run)
+        progress = workers.progress if request.purpose == "observed" else Progress(quiet=True)
+        with progress.share_bar(f"Fitting {counted(len(models), 'model')}") as show:
+            watcher = Watcher(len(models), self.error_of, show)
+            with workers.pool.watching(watcher.hear):
+                return self.fits(self.tasks(models, request, seed), request, run)
+
+    def error_of(self, fit: Fit, reference: Fit) -> float:
+        """Returns the Monte Carlo error of the log Bayes factor of one fit over another."""
+        return math.hypot(fit.evidence.mcse or 0, reference.evidence.mcse or 0)
 
     def concluded(self, models: Sequence[Candidate], request: Request, fits: list[Fit]) -> Estimate:
         """Returns the estimate for a single data set, with its errors and notes."""
         estimate = self._combined(fits)
+        estimate.errors = [self.error_of(each, fits[0]) for each in fits]
         for candidate, evidence in zip(models, estimate.evidence, strict=True):
-            estimate.errors.append(math.hypot(evidence.mcse or 0, estimate.evidence[0].mcse or 0))
             notes = [*self.notes_on(candidate, evidence), *evidence.notes]
             estimate.notes += [each for each in notes if each not in estimate.notes]
         if request.mcse and (reached := max(estimate.errors[1:])) > request.mcse:
@@ -154,24 +164,30 @@ class DensityEstimator(Estimator):
     def _combined(self, fits: list[Fit]) -> Estimate:
         evidence, draws = [fit.evidence for fit in fits], [fit.draws for fit in fits]
         notes = [note for fit in fits for note in fit.notes]
-        return Estimate(self.method, evidence, draws, notes=notes)
+        return Estimate(self.method_of(evidence), evidence, draws, notes=notes)
 
 
-def _fit(_: object, request: Request, task: Task) -> Fit:
-    name, seconds, job = task
+def _fit(session: object, request: Request, task: Task) -> Fit:
+    name, seconds, job, position, _ = task
     to_what = " to the first data set" if request.purpose == "first" else ""
     announce(f"fitting {name}{to_what}", seconds)
     if request.progress:
         request.progress.say(f"Fitting {name}")
         return replace(job, problem=job.problem.with_sampler(verbose=True)).fit()
-    return job.cached_fit() if request.is_cached else job.fit()
+    with watched(position if request.purpose == "observed" else None):
+        return job.cached_fit() if request.is_cached else job.fit()
 
 
-def _of_model(name: str, error: FitError) -> FitError:
-    fix = error.fix
-    if isinstance(error, WorkerDied) and error.is_late:
+def _unless_failed(task: Task, outcome: Outcome | FitError, may_fail: bool) -> Outcome | Fit:
+    if not isinstance(outcome, FitError):
+        return outcome
+    if may_fail or task.is_optional:
+        why = f"the fit failed: {outcome}"
+        return Fit(Evidence(estimate=math.nan, own_warnings=[why]), {}, [])
+    fix = outcome.fix
+    if isinstance(outcome, WorkerDied) and outcome.is_late:
         fix = "Raise `sampler.timeout`, or look for a loop that does not end."
-    return FitError(f"{name}: {error}", error.diagnostics, fix)
+    raise FitError(f"{task.name}: {outcome}", outcome.diagnostics, fix) from None
 
 
 def _missed_target(estimate: Estimate, reached: float, asked: float) -> str:

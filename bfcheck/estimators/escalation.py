@@ -10,6 +10,7 @@ from bfcheck.base import limits
 from bfcheck.estimators.fitting import ModelEstimator
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.models.problem import Problem
+from bfcheck.parallel.heartbeat import part, reached
 
 
 class ContinuingEstimator(ModelEstimator, Protocol):
@@ -28,13 +29,17 @@ class Escalation:
     """Whether to stop as soon as the target is out of reach, rather than get as near as allowed."""
 
     def estimate_model(self, problem: Problem) -> Posterior:
-        first = self.inner.estimate_model(problem)
+        with part(0, 0.5):
+            first = self.inner.estimate_model(problem)
         return self.continued(first, problem)
 
     def continued(self, posterior: Posterior, problem: Problem) -> Posterior:
         """Goes on from the first attempt, which `inner` has made of this problem."""
         while draws := self._next_draws(posterior, problem.sampler.draws):
-            posterior = self.inner.continue_model(posterior, problem.with_sampler(draws=draws))
+            done, evidence = posterior.chains.points.shape[1] / draws, posterior.evidence
+            reached(done, evidence.estimate, evidence.mcse)
+            with part(done, 1):
+                posterior = self.inner.continue_model(posterior, problem.with_sampler(draws=draws))
         return posterior
 
     def _next_draws(self, posterior: Posterior, first_draws: int) -> int | None:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,6 +18,7 @@ from bfcheck.store.keys import content_key
 from bfcheck.store.versions import engine_identity
 
 _FEWEST_KEPT, _MOST_KEPT = 10, 100
+_SHARED = "shared "
 
 
 class ModelEstimator(Protocol):
@@ -34,6 +35,7 @@ class Fit:
     draws: Variables
     """The thinned draws, with the log density as `lp__`."""
     notes: list[str]
+    shared: Variables = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class FitJob:
         evidence = posterior.evidence
         if self.start:
             evidence = tested_from(self.start, posterior, self.problem)
-        return Fit(evidence, draws, posterior.model.notes)
+        return Fit(evidence, draws, posterior.model.notes, posterior.shared)
 
     def cached_fit(self) -> Fit:
         """Returns what `fit` would, from the cache if this fit has been made before."""
@@ -74,12 +76,14 @@ class FitJob:
 
 
 def _pack(fit: Fit) -> dict[str, Any]:
+    arrays = fit.draws | {f"{_SHARED}{name}": each for name, each in fit.shared.items()}
     header = {
         "evidence": fit.evidence.model_dump_json(),
         "notes": fit.notes,
-        "shapes": {name: values.shape for name, values in fit.draws.items()},
+        "shapes": {name: values.shape for name, values in arrays.items()},
+        "shared": list(fit.shared),
     }
-    values = np.concatenate([values.ravel() for values in fit.draws.values()])
+    values = np.concatenate([values.ravel() for values in arrays.values()])
     return {"header": np.array(json.dumps(header).encode()), "values": values}
 
 
@@ -92,4 +96,5 @@ def _unpack(stored: dict[str, Any]) -> Fit:
         name: part.reshape(shape)
         for (name, shape), part in zip(header["shapes"].items(), parts, strict=False)
     }
-    return Fit(Evidence.model_validate_json(header["evidence"]), draws, header["notes"])
+    shared = {name: draws.pop(f"{_SHARED}{name}") for name in header["shared"]}
+    return Fit(Evidence.model_validate_json(header["evidence"]), draws, header["notes"], shared)

@@ -98,10 +98,10 @@ def bridge(
     def by(ratio: DensityRatio) -> BridgeEstimate:
         at_draws = ratio.at(used, at_used)
         proposed, impossible = ratio.at_proposed(chains * draws, dimension, rng)
-        evidence = _iterate(at_draws, proposed)
+        evidence = bridge_between(at_draws, proposed)
         if count > proposed.size and (evidence.mcse or 0) > enough:
             more, also_impossible = ratio.at_proposed(count - proposed.size, dimension, rng)
-            evidence = _iterate(at_draws, np.append(proposed, more))
+            evidence = bridge_between(at_draws, np.append(proposed, more))
             impossible += also_impossible
         return BridgeEstimate(evidence.model_copy(update={"zero_weight": impossible}), ratio)
 
@@ -147,7 +147,7 @@ def _variance_of_terms(ratios: Floats) -> float:
     return float(expit(np.median(ratios) - ratios).var())
 
 
-def _iterate(posterior_ratios: Floats, proposal_ratios: Floats) -> Evidence:
+def bridge_between(posterior_ratios: Floats, proposal_ratios: Floats) -> Evidence:
     """Runs Meng and Wong's iteration until the log evidence converges.
 
     Both arguments hold log(unnormalised posterior / proposal density): the first at the posterior

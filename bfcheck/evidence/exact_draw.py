@@ -12,7 +12,7 @@ from bfcheck.base.arrays import Bools, Floats
 from bfcheck.base.errors import FitError
 from bfcheck.evidence.importance import weigh
 from bfcheck.evidence.proposal import MixtureProposal, fit_proposal
-from bfcheck.evidence.ratio import DensityRatio
+from bfcheck.evidence.ratio import Ratio
 from bfcheck.records.evidence import ExactDraw
 
 _PROPOSED, _LITTLE_OVERLAP = (400, 8000), 0.2
@@ -32,7 +32,7 @@ def mean_terms(at_draws: Floats, at_proposed: Floats) -> tuple[Floats, Floats]:
 
 def compare_with_exact_draws(
     log_evidence: float,
-    ratio: DensityRatio,
+    ratio: Ratio,
     points: Floats,
     values: Floats,
     rng: np.random.Generator,
@@ -47,13 +47,13 @@ def compare_with_exact_draws(
     return ExactDraw(from_chain=from_chain, from_proposal=from_proposal)
 
 
-def is_uncovered(log_evidence: float, ratio: DensityRatio, points: Floats, values: Floats) -> Bools:
+def is_uncovered(log_evidence: float, ratio: Ratio, points: Floats, values: Floats) -> Bools:
     """Whether the posterior at each point is far denser than the fit allows for."""
     return ratio.at(points, values) - log_evidence > _UNCOVERED
 
 
 def log_missed_mass(
-    log_evidence: float, ratio: DensityRatio, points: Floats, rng: np.random.Generator
+    log_evidence: float, ratio: Ratio, points: Floats, rng: np.random.Generator
 ) -> float | None:
     """Integrates the density where it is uncovered, by importance sampling round these draws."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -12,9 +13,22 @@ LogDensity = Callable[[Floats], Floats]
 _VALUES_AT_ONCE = 500_000
 
 
+class Ratio(Protocol):
+    """Gives log(unnormalised posterior / proposal), as `DensityRatio` describes."""
+
+    @property
+    def log_density(self) -> LogDensity: ...
+
+    def at(self, points: Floats, values: Floats) -> Floats: ...
+
+    def at_proposed(
+        self, count: int, dimension: int, rng: np.random.Generator
+    ) -> tuple[Floats, int]: ...
+
+
 @dataclass(frozen=True)
 class DensityRatio:
-    """Gives log(unnormalised posterior / proposal)."""
+    """The ratio to a normal distribution, or to a mixture of them."""
 
     log_density: LogDensity
     proposal: Proposal | MixtureProposal

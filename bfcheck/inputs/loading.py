@@ -16,6 +16,7 @@ from bfcheck.inputs import companions
 from bfcheck.inputs.assignments import OptionValues
 from bfcheck.inputs.audit import Audit, Candidate
 from bfcheck.inputs.brms_fits import read_fits
+from bfcheck.inputs.choice_of_method import with_default_method, with_method
 from bfcheck.inputs.commands import find_program
 from bfcheck.inputs.consistency import check_combinations, model_priors
 from bfcheck.inputs.data.sources import DataSources
@@ -44,6 +45,8 @@ def load_audit(
     varied: Sequence[OptionValues] = (),
     resampled: Sequence[OptionValues] = (),
     assume: str | Sequence[str] | None = None,
+    method: str | None = None,
+    is_audited: bool = True,
     **overrides: Any,
 ) -> Audit:
     """`overrides` replace top-level keys. Without `estimating`, the estimator is not checked.
@@ -52,15 +55,23 @@ def load_audit(
     `observed` are the data for `bf` or `lint`, which the fixed data do not take in.
     `varied` are the data that the command line will set, and that the files may therefore lack.
     `resampled` are the columns whose groups it will draw. `assume` adds to the audit's own.
+    `method` replaces the estimator's. An audit file that `is_audited` has no default but `bridge`.
     """
     options = options or Options()
+    options = options.model_copy(update={"estimator": method or options.estimator})
     if options.programs:
         document = as_audit_file(path, options.programs, has_data=bool(options.data or observed))
     else:
         document = read_yaml(path)
     assumed = [*validate(document).assume, *assumed_premises(assume)]
     spec = from_options(Spec, document.value, outcome=options.outcome, assume=assumed, **overrides)
-    return _Loader(document, spec, path, options, estimating, varied).audit(observed, resampled)
+    loader = _Loader(
+        document, with_method(spec, options.estimator), path, options, estimating, varied
+    )
+    audit = loader.audit(observed, resampled)
+    if is_audited and not options.programs:
+        return audit
+    return replace(audit, spec=with_default_method(audit.spec, audit.models))
 
 
 def load_with_observed(
@@ -73,7 +84,8 @@ def load_with_observed(
     """With no audit file, a file of data is the audit's too, as it is for `run`."""
     fixed = data if is_program(paths[0]) and isinstance(data, Path) else None
     options = options_for(paths, fixed, outcome, answers)
-    return load_audit(paths[0], options=options, observed=None if fixed else data, **overrides)
+    observed = None if fixed else data
+    return load_audit(paths[0], options=options, observed=observed, is_audited=False, **overrides)
 
 
 class _Loader:

@@ -23,12 +23,19 @@ _BRIDGE = (
 )
 _WARP = "Warp-III bridge sampling (Meng and Schilling, 2002)"
 _BRIDGE_KEYS = ("mcse", "modes", "cross_check")
+_COLLAPSED = (
+    "adaptive importance sampling with the normal effects integrated out in the proposal, or by "
+    "bridge sampling (Meng and Wong, 1996) where that did not suit a model"
+)
 _SMC = "tempered sequential Monte Carlo (Del Moral, Doucet and Jasra, 2006)"
 _DEEPBF = "a classifier trained on simulations (Kim and Ročková, arXiv:2312.05411)"
 
 METHODS = {
     "bridge": MethodEntry("careful:ConfiguredBridge", "densities", _BRIDGE_KEYS, _BRIDGE),
     "warp3": MethodEntry("careful:ConfiguredBridge", "densities", _BRIDGE_KEYS, _WARP),
+    "collapsed": MethodEntry(
+        "collapsed.estimator:Collapsed", "densities", _BRIDGE_KEYS, _COLLAPSED
+    ),
     "smc": MethodEntry("smc:Smc", "densities", ("mcse",), _SMC),
     "function": MethodEntry("external:OwnFunction", "data", ("function",)),
     "command": MethodEntry("external:OwnCommand", "data", ("command", "timeout")),

@@ -210,12 +210,12 @@ class EstimatorKeys(Training):
 
     method: Literal[*METHODS] = "bridge"  # type: ignore[valid-type]
     mcse: Positive | None = None
-    """For bridge, warp3 and smc: draw more until each log evidence has this Monte Carlo error."""
+    """For methods that use densities: the Monte Carlo error that each log evidence must reach."""
     modes: Annotated[Literal["search", "off"] | None, BeforeValidator(_off)] = None
-    """For bridge and warp3: `search` finds the posterior's modes and adds up their evidence. It is
-    the default in `bf`, and `off` is the default in an audit."""
+    """For bridge, warp3 and collapsed: `search` finds the posterior's modes and adds up their
+    evidence. It is the default in `bf`, and `off` is the default in an audit."""
     cross_check: bool | None = None
-    """For bridge and warp3: whether `bf` compares each evidence with smc's (by default, yes)."""
+    """For the same three: whether `bf` confirms each evidence by a second route (default: yes)."""
     function: Hook | None = None
     """file.py:function, called as evidence(data, rng)."""
     command: Annotated[
@@ -233,6 +233,11 @@ class EstimatorKeys(Training):
         if self.method in ("function", "command") and getattr(self, self.method) is None:
             raise ValueError(f"needs `{self.method}:` beside `method: {self.method}`")
         return self
+
+    def by_method(self, method: str) -> "EstimatorKeys":
+        """Returns another method with those of the settings that it takes."""
+        kept = self.model_fields_set & set(METHODS[method].keys)
+        return EstimatorKeys(method=method, **{key: getattr(self, key) for key in kept})
 
     @property
     def entry(self) -> MethodEntry:

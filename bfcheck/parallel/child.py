@@ -37,6 +37,7 @@ def main(parent: int, scratch: str, modules: list[str]) -> None:
         replies.flush()
 
     heartbeat.channel.listener = lambda step: send("step", step)
+    heartbeat.channel.watcher = lambda status: send("status", status)
     session, shared, opened = None, (), ExitStack()
     send("ready", None)
     try:

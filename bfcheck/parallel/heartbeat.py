@@ -1,7 +1,7 @@
 """Work in a child process announces each step and its time limit, which the parent enforces."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from bfcheck.parallel.clock import awake_time
@@ -17,11 +17,23 @@ class Step(NamedTuple):
     """A number that the caller wants to know if the process dies."""
 
 
+class Status(NamedTuple):
+    """How far an item of long work has come, and what it has found so far."""
+
+    item: int
+    share: float
+    estimate: float | None = None
+    mcse: float | None = None
+
+
 class _Channel:
     def __init__(self) -> None:
         self.listener: Callable[[Step], None] = lambda step: None
         self.step: Step | None = None
         self.sent_at = 0.0
+        self.watcher: Callable[[Status], None] = lambda status: None
+        self.watched: tuple[int, float, float] | None = None
+        """An item, and the shares of its work between which the present part lies."""
 
 
 channel = _Channel()
@@ -48,3 +60,25 @@ def interlude(doing: str, seconds: float) -> Iterator[None]:
         if interrupted:
             channel.step = interrupted
             channel.listener(interrupted)
+
+
+@contextmanager
+def watched(item: int | None, start: float = 0, end: float = 1) -> Iterator[None]:
+    """Has `reached` report on this item."""
+    before, channel.watched = channel.watched, None if item is None else (item, start, end)
+    try:
+        yield
+    finally:
+        channel.watched = before
+
+
+def part(start: float, end: float) -> AbstractContextManager[None]:
+    """Says that the work inside lies between these shares of the work around it."""
+    item, low, high = channel.watched or (None, 0, 1)
+    return watched(item, low + start * (high - low), low + end * (high - low))
+
+
+def reached(share: float, estimate: float | None = None, mcse: float | None = None) -> None:
+    if channel.watched:
+        item, low, high = channel.watched
+        channel.watcher(Status(item, low + share * (high - low), estimate, mcse))

@@ -7,12 +7,13 @@ import time
 import uuid
 from collections import UserList
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from bfcheck.base.errors import FitError, InputError
+from bfcheck.parallel.heartbeat import Status
 from bfcheck.parallel.packages import exact_versions
 from bfcheck.parallel.progress import Progress
 from bfcheck.parallel.sandbox import Packed, Sandboxes
@@ -69,6 +70,7 @@ class Pool:
         self._home = _WORKER if scheduler else uuid.uuid4().hex
         self._stack = ExitStack()
         self._held: dict[str, tuple[list[int], Any, Any]] = {}
+        self._watcher: Callable[[Status], None] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -94,8 +96,22 @@ class Pool:
         """Starts the first worker processes, which import `module` while this one imports dask."""
         if self._home != _WORKER and self._home not in _sandboxes:
             _sandboxes[self._home] = Sandboxes()
+            _sandboxes[self._home].watcher = self._tell
             self._stack.callback(_sandboxes.pop, self._home)
             _sandboxes[self._home].warm(min(self._workers or os.cpu_count() or 1, 4), module)
+
+    @contextmanager
+    def watching(self, watcher: Callable[[Status], None]) -> Iterator[None]:
+        """Passes on what work on this machine says of its progress. A cluster's says nothing."""
+        self._watcher = watcher
+        try:
+            yield
+        finally:
+            self._watcher = None
+
+    def _tell(self, status: Status) -> None:
+        if watcher := self._watcher:
+            watcher(status)
 
     @cached_property
     def _client(self) -> Any:

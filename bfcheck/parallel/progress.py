@@ -10,6 +10,8 @@ from bfcheck.base.text import printable
 
 Advance = Callable[..., None]
 """A function that is told how many more items are done, and optionally a short remark."""
+_Show = Callable[[str, float, str], None]
+"""Takes a count, the share that is done, and a remark."""
 
 _SECONDS_BETWEEN_LINES = 10
 _SECONDS_BETWEEN_REMINDERS = 6
@@ -45,45 +47,71 @@ class Progress:
 
     @contextmanager
     def bar(self, title: str, total: int, done: int = 0) -> Iterator[Advance]:
+        """For a known number of items."""
+        first = done
+
+        def advance(count: int, remark: str = "") -> None:
+            nonlocal done
+            done += count
+            if count and done > first:
+                show(f"{done:,}/{total:,}", (done - first) / (total - first), remark)
+
+        with self._display(title, f"{done:,}/{total:,}", done / max(total, 1)) as show:
+            yield advance
+
+    @contextmanager
+    def share_bar(self, title: str) -> Iterator[Callable[[float, str], None]]:
+        """For work whose share that is done can only be estimated. It also takes a remark."""
+        with self._display(title, "", 0) as show:
+            yield lambda share, remark: show(f"{share:.0%}", share, remark)
+
+    @contextmanager
+    def _display(self, title: str, count: str, before: float) -> Iterator[_Show]:
+        """`before` is the share that was done already, which shares that are shown leave out."""
+        started = time.monotonic()
         if self._quiet or not sys.stderr.isatty():
-            yield self._lines(title, total, done)
+            self.say(f"{title}: {count}" if count else f"{title}.")
+            yield self._lines(title, started)
             return
         from rich import progress
         from rich.console import Console
 
         with progress.Progress(
+            progress.SpinnerColumn("line"),
             progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
-            progress.TimeRemainingColumn(),
-            progress.TextColumn("{task.fields[remark]}", markup=False),
+            progress.BarColumn(bar_width=12),
+            progress.TextColumn("{task.fields[text]}", markup=False),
             console=Console(stderr=True),
             transient=True,
             refresh_per_second=4,
             redirect_stdout=False,
         ) as display:
-            task = display.add_task(printable(title), total=total, completed=done, remark="left")
-            yield lambda count, remark="": display.update(
-                task, advance=count, remark=f"left {remark}"
+            task = display.add_task(printable(title), total=1, text=count)
+            display.update(task, completed=before)
+            yield lambda count, share, remark: display.update(
+                task,
+                completed=before + share * (1 - before),
+                text=printable(_status(count, share, remark, started)),
             )
 
-    def _lines(self, title: str, total: int, done: int) -> Advance:
-        started = last_line = time.monotonic()
-        first = done
-        self.say(f"{title}: {done:,}/{total:,}")
+    def _lines(self, title: str, started: float) -> _Show:
+        last_line = started
 
-        def advance(count: int, remark: str = "") -> None:
-            nonlocal done, last_line
-            done += count
+        def show(count: str, share: float, remark: str) -> None:
+            nonlocal last_line
             now = time.monotonic()
             # Ever sparser, so that a run of hours prints tens of lines.
-            is_due = now - last_line > max(_SECONDS_BETWEEN_LINES, (now - started) / 10)
-            if done > first and count and (is_due or done == total):
-                left = (now - started) * (total - done) / (done - first)
-                timing = (
-                    f"about {left:.0f} s left" if done < total else f"took {now - started:.0f} s"
-                )
-                self.say(f"{title}: {done:,}/{total:,}, {timing} {remark}".rstrip())
+            if now - last_line > max(_SECONDS_BETWEEN_LINES, (now - started) / 10) or share == 1:
+                self.say(f"{title}: {_status(count, share, remark, started)}")
                 last_line = now
 
-        return advance
+        return show
+
+
+def _status(count: str, share: float, remark: str, started: float) -> str:
+    spent = time.monotonic() - started
+    timing = f", took {spent:.0f} s" if share == 1 else ""
+    if 0 < share < 1:
+        left = spent * (1 - share) / share
+        timing = f", about {left:.0f} s left" if left < 200 else f", about {left / 60:.0f} min left"
+    return f"{count}{timing} {remark}".rstrip()

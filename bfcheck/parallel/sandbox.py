@@ -24,7 +24,7 @@ from bfcheck.base.errors import FitError, InputError
 from bfcheck.base.paths import CACHE_VARIABLE
 from bfcheck.parallel import memory
 from bfcheck.parallel.clock import Stopwatch, awake_time
-from bfcheck.parallel.heartbeat import SLACK, Step
+from bfcheck.parallel.heartbeat import SLACK, Status, Step
 from bfcheck.parallel.processes import APART, describe_end, family, kill_family
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "STAN")
@@ -93,7 +93,12 @@ class Sandbox:
         self._is_late = False
 
     def run(
-        self, setup: Packed, shared: Packed, function: Callable[..., Any], items: Sequence[Any]
+        self,
+        setup: Packed,
+        shared: Packed,
+        function: Callable[..., Any],
+        items: Sequence[Any],
+        watcher: Callable[[Status], None] = lambda status: None,
     ) -> list[Any]:
         """Returns a result for each item. If the child dies, the last one is `WorkerDied`."""
         assert self._process.stdin and self._process.stdout
@@ -107,6 +112,9 @@ class Sandbox:
                 kind, content = pickle.load(self._process.stdout)
                 if kind == "fatal":
                     break
+                if kind == "status":
+                    watcher(content)
+                    continue
                 if kind == "memory":
                     self._stop("ran out of memory")
                     continue
@@ -182,6 +190,7 @@ class Sandboxes:
     """The children of one worker process, started as they are needed and then reused."""
 
     def __init__(self) -> None:
+        self.watcher: Callable[[Status], None] = lambda status: None
         self._lock = threading.Lock()
         self._idle: list[Sandbox] = []
         self._busy: set[Sandbox] = set()
@@ -200,7 +209,7 @@ class Sandboxes:
         while len(results) < len(items):
             sandbox = self._take()
             try:
-                results += sandbox.run(setup, shared, function, items[len(results) :])
+                results += sandbox.run(setup, shared, function, items[len(results) :], self.watcher)
             finally:
                 with self._lock:
                     self._busy.discard(sandbox)

@@ -71,4 +71,5 @@ class Options(Record):
     programs: list[str] = []
     data: str | None = None
     outcome: list[str] | None = None
+    estimator: str | None = None
     answers: Answers = Answers()

@@ -198,4 +198,6 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
 def _fit_columns(evidence: Evidence) -> tuple[float, ...]:
     fit, mcse = evidence.diagnostics, np.nan if evidence.mcse is None else evidence.mcse
     chains = (fit.rhat, fit.ess, fit.divergences, fit.chains * fit.draws) if fit else (np.nan,) * 4
+    if size := evidence.weights:
+        chains = (np.nan, size.effective, 0, size.draws)
     return (mcse, *chains, bool(evidence.warnings))

@@ -44,7 +44,8 @@ def models_key(audit: Audit) -> str:
     estimator = audit.spec.estimator
     programs = [(model.name, model.stan and model.stan.source.digest) for model in audit.models]
     if estimator.uses_densities:
-        return content_key(programs, estimator.method)
+        # `bf` may take `collapsed` for a file whose audit is of `bridge`.
+        return content_key(programs, estimator.method.replace("collapsed", "bridge"))
     return content_key(programs, estimator, audit.scripts)
 
 

@@ -134,7 +134,7 @@ def _fit_summaries(study: Study) -> dict[str, FitSummary]:
         fits = {column: values[study.completed, model] for column, values in study.fits.items()}
         summaries[name] = FitSummary(
             median_mcse=float(np.median(fits["mcse"])),
-            max_rhat=fits["rhat"].max(),
+            max_rhat=np.fmax.reduce(fits["rhat"]),
             min_ess=fits["ess"].min(),
             median_draws=float(np.median(fits["draws"])),
             divergent_fits=int(np.sum(fits["divergences"] > 0)),

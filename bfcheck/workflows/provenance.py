@@ -27,7 +27,9 @@ def observed_provenance(plan: Plan, mcse: float | None) -> Provenance:
     """Returns that of the fits to observed data. `mcse` is the error that was asked for."""
     options = plan.estimator
     samplers = {
-        x.name: _chains(sampler_settings(x, OBSERVED_SAMPLER), observed_mcse(options, x, mcse))
+        x.name: _draws(
+            options, sampler_settings(x, OBSERVED_SAMPLER), observed_mcse(options, x, mcse)
+        )
         for x in plan.models
         if options.is_bridge_sampling
     }
@@ -56,10 +58,13 @@ def _audit_sampler(options: EstimatorKeys, candidate: Candidate) -> str:
     if options.method == "smc":
         runs = f"{AUDIT_RUNS.runs} runs of {AUDIT_RUNS.particles} particles"
         return f"{runs}, increased for a Monte Carlo error of {options.mcse or AUDIT_MCSE:g}"
-    return _chains(audit_sampler(options, candidate), audit_mcse(options, candidate))
+    return _draws(options, audit_sampler(options, candidate), audit_mcse(options, candidate))
 
 
-def _chains(sampler: SamplerSettings, mcse: float | None) -> str:
+def _draws(options: EstimatorKeys, sampler: SamplerSettings, mcse: float | None) -> str:
+    if options.method == "collapsed":
+        draws = "weighted draws from an adapted proposal"
+        return f"{draws}, as many as a Monte Carlo error of {mcse:g} takes" if mcse else draws
     draws = f"{sampler.chains} × ({sampler.warmup:,} warm-up + {sampler.draws:,}) draws"
     if sampler.quick_draws:
         draws = f"{sampler.chains} × {sampler.quick_draws:,} draws after a warm-up from gradients"

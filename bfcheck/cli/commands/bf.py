@@ -29,6 +29,7 @@ def bf(
         Path | None,
         Option(metavar="DIR", help="The stored audit and analyses, if not under .bfcheck."),
     ] = None,
+    estimator: options.Estimator = None,
     assume: options.Assume = None,
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
@@ -45,7 +46,7 @@ def bf(
 
     output.protect(*audit, data)
     loaded = load_with_observed(
-        audit, data, answers=answers, assume=assume, seed=seed, engine=engine
+        audit, data, answers=answers, method=estimator, assume=assume, seed=seed, engine=engine
     )
     with pool_of(workers) as pool:
         result = bayes_factors(

@@ -41,6 +41,7 @@ def design(
     ] = 400,
     outcome: options.Outcome = None,
     out: options.Out = None,
+    estimator: options.Estimator = None,
     assume: options.Assume = None,
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
@@ -67,9 +68,11 @@ def design(
         options=options_for(audit, data, outcome, answers),
         varied=varied,
         resampled=resampled,
+        method=estimator,
         assume=assume,
         seed=seed,
         engine=engine,
+        is_audited=False,
     )
     with pool_of(workers, scheduler) as pool:
         result = design_analysis(

@@ -32,6 +32,7 @@ def sensitivity(
     threshold: options.Threshold = 3,
     mcse: options.Mcse = None,
     out: options.Out = None,
+    estimator: options.Estimator = None,
     assume: options.Assume = None,
     seed: options.Seed = None,
     engine: options.EngineChoice = None,
@@ -51,7 +52,14 @@ def sensitivity(
     factors = [] if scales is None else numbers_of("--scales", scales, "0.5,1,2")
     varied = assignments_of("--vary", vary, "prior_sd=0.1,0.5")
     loaded = load_with_observed(
-        audit, data, answers=answers, varied=varied, assume=assume, seed=seed, engine=engine
+        audit,
+        data,
+        answers=answers,
+        varied=varied,
+        method=estimator,
+        assume=assume,
+        seed=seed,
+        engine=engine,
     )
     with pool_of(workers) as pool:
         result = sensitivity_analysis(

@@ -47,10 +47,13 @@ def images(bound: BoundModel, draws: Variables, moves: Sequence[Move]) -> Floats
     return points.reshape(len(moves), -1, points.shape[1])
 
 
+def possible_moves(draw: Variables) -> list[Move]:
+    return list(islice(_candidates({name: each.shape for name, each in draw.items()}), _MOST_TRIED))
+
+
 def symmetries(bound: BoundModel, draw: Variables) -> list[Move]:
     """Returns the moves that change this one draw of the parameters, but not its density."""
-    shapes = {name: each.shape for name, each in draw.items()}
-    if not (moves := list(islice(_candidates(shapes), _MOST_TRIED))):
+    if not (moves := possible_moves(draw)):
         return []
     points = np.concatenate([bound.unconstrain(draw), images(bound, draw, moves)[:, 0]])
     values = bound.log_density(points)

@@ -11,6 +11,7 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError
 from bfcheck.inputs.audit import Audit, is_same
+from bfcheck.inputs.choice_of_method import with_method
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.bayes_factor import StoredVerdict
 from bfcheck.records.result import AuditResult
@@ -64,7 +65,13 @@ def find_stored_audit(
     finished = [StoredAudit(place, each, each.result) for place, each in runs if each.result]
     key = models_key(audit)
     if found := [each for each in finished if each.manifest.models_key == key]:
-        return max(found, key=lambda stored: stored.is_of(audit))
+        return max(
+            found,
+            key=lambda x: (
+                x.is_of(audit),
+                x.manifest.provenance.estimator == audit.spec.estimator.method,
+            ),
+        )
     for each in finished:
         if each.is_left_out and (folder or each.manifest.name == audit.name):
             return each
@@ -72,6 +79,10 @@ def find_stored_audit(
         why = "this is no finished audit of these models"
         raise InputError(why, str(folder), fix="Run the audit again.")
     return None
+
+
+def _as_audited(audit: Audit, stored: StoredAudit) -> Audit:
+    return replace(audit, spec=with_method(audit.spec, stored.manifest.provenance.estimator))
 
 
 def verified(stored: StoredAudit, audit: Audit, pool: Pool) -> tuple[StoredAudit, list[str]]:
@@ -82,6 +93,7 @@ def verified(stored: StoredAudit, audit: Audit, pool: Pool) -> tuple[StoredAudit
             f"The audit in {stored.folder} is from bfcheck {manifest.provenance.release}, so the "
             "report leaves it out. `bfcheck report` prints it, and `bfcheck run` makes a new one."
         ]
+    audit = _as_audited(audit, stored)
     plan = replace(Plan.of(audit), seed=manifest.design.seed)
     on_trust = "Taken on trust: that the stored audit still holds."
     if not audit.runs_user_code:
@@ -109,10 +121,12 @@ def stored_verdict(
     """`modes` holds the numbers of modes that `bf` has added up."""
     if stored.is_left_out:
         return None
-    then, now = stored.manifest.provenance, provenance(Plan.of(audit), {})
+    then, now = stored.manifest.provenance, provenance(Plan.of(_as_audited(audit, stored)), {})
     differences = [
         f"another {key}" for key in ("sampler", "engine") if getattr(then, key) != getattr(now, key)
     ]
+    if then.estimator != audit.spec.estimator.method:
+        differences.append(f"the estimator `{then.estimator}`")
     differences += [f"an earlier {name}" for name in changed_files(stored.folder, stored.manifest)]
     if max(modes.values(), default=1) > 1 and then.modes != "search":
         differences.append("no search for modes")

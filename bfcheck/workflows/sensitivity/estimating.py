@@ -58,7 +58,7 @@ def estimate_points(
             for point, own in zip(points, lints, strict=True)
         ]
     request = Request({}, "observed", mcse)
-    fits = estimator.fit_each(workers, _models(fitted), request, plan.seed, f"{plan.name}: fits")
+    fits = estimator.fit_all(workers, _models(fitted), request, plan.seed, may_fail=True)
     by_variant = {x: _shifted_fit(x, fit, shifts[x]) for x, fit in zip(fitted, fits, strict=True)}
     return [
         Estimated(estimator.concluded(plan.models, request, [by_variant[x] for x in point]), own)

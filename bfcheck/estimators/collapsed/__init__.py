@@ -1,0 +1,1 @@
+"""The estimator `collapsed`: importance sampling with a model's normal effects integrated out."""

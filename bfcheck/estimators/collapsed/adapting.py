@@ -1,0 +1,139 @@
+"""Fits the proposal to a posterior, in rounds of importance sampling after a short chain."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
+from bfcheck.estimators.collapsed.conditional import Conditional
+from bfcheck.estimators.collapsed.proposal import CollapsedProposal
+from bfcheck.estimators.collapsed.standardised import Standardised
+from bfcheck.estimators.collapsed.weights import LEAST_EFFICIENCY, effective_size, mean_of_sides
+from bfcheck.estimators.warm_up import warm_up
+from bfcheck.evidence.collapsed.copula import Copula
+from bfcheck.parallel.heartbeat import reached
+from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings
+
+_PILOT = SamplerSettings(chains=1, warmup=200, draws=40, max_treedepth=8, first_chain=7000)
+_PILOT_DEPTH, _WIDENED = 5, 1.3
+_ROUND, _LARGEST_ROUND, _MOST_ROUNDS = 250, 2000, 12
+_KEPT_SHARE = 0.25
+"""Weights are tempered until this share of a round's draws is effective, while it is not."""
+_HOPELESS_AFTER = 7
+_SMALL_MODEL = 6000
+_MOVED = 0.4
+"""The mean squared move of the centre, in posterior SDs, after which the effects are refitted."""
+
+
+class Adapted(NamedTuple):
+    proposal: CollapsedProposal
+    efficiency: float
+    """The share of its draws that is effective."""
+
+
+def short_chains(bound: BoundModel, sampler: SamplerSettings, depth: int) -> Chains:
+    """Runs NUTS after a warm-up from gradients, or after Stan's if that does not settle."""
+    if ready := warm_up(bound, sampler):
+        starts, tuning = ready
+        tuned = sampler.tuned(tuning, starts, sampler.draws, sampler.first_chain + 2000)
+        return bound.sample(replace(tuned, max_treedepth=depth))
+    return bound.sample(sampler)
+
+
+def first_proposal(model: Standardised, sampler: SamplerSettings) -> CollapsedProposal:
+    """`sampler` gives only the user's starting values."""
+    points = short_chains(model.bound, replace(_PILOT, init=sampler.init), _PILOT_DEPTH).points[0]
+    given, standard = model.at_points(points)
+    spread = _WIDENED * np.maximum(
+        given.points.std(axis=0), 1e-3 * np.abs(given.points).mean(axis=0)
+    )
+    copula = Copula.normal(given.points.mean(axis=0), spread + 1e-8)
+    return around(model, copula, np.nan_to_num(standard).mean(axis=0))
+
+
+def around(model: Standardised, copula: Copula, start: Floats) -> CollapsedProposal:
+    conditional = Conditional(model, _centre(model, copula), start)
+    model.confirm(conditional.centre, conditional.mean)
+    return CollapsedProposal(copula, conditional)
+
+
+def _centre(model: Standardised, copula: Copula) -> Floats:
+    """An SD's centre is its mean, since its median may be too near 0 for the effects to show."""
+    scores = np.linspace(-2.5, 2.5, 21)
+    points = copula.at_scores(scores[:, np.newaxis].repeat(len(copula.root), axis=1))
+    means = logsumexp(points, b=softmax(-(scores**2) / 2)[:, np.newaxis], axis=0)
+    return np.where(model.is_log, np.minimum(means, points[10] + _spread(copula)), points[10])
+
+
+def _spread(copula: Copula) -> Floats:
+    low, high = copula.at_scores(np.outer([-1, 1], np.ones(len(copula.root))))
+    return (high - low) / 2
+
+
+def enough_draws(model: Standardised, for_each: float) -> float:
+    """A small model's draws cost little, and may have to find the shape of a funnel's neck."""
+    return for_each * max(len(model.names), min(100, _SMALL_MODEL / model.effects.size))
+
+
+def adapted(
+    proposal: CollapsedProposal,
+    wanted: float,
+    seed: Sequence[int],
+    seen: tuple[Floats, Floats] | None = None,
+) -> Adapted:
+    """Goes on until the copula rests on `wanted` effective draws. Raises `FitError` if in vain.
+
+    `seen` are hyperparameters that were drawn from the proposal already, with their log weights.
+    """
+    count, share, least = _ROUND, 0.0, _KEPT_SHARE * _ROUND
+    points, weights = np.empty((0, len(proposal.model.names))), np.empty(0)
+    for number in range(_MOST_ROUNDS):
+        drawn, log_weights = (
+            seen if seen and not number else _round(proposal, count, [*seed, 1, number])
+        )
+        if np.isfinite(log_weights).sum() < 1.5 * least:
+            raise FitError("most of its proposed points have no density")
+        effective, tempered = effective_size(log_weights), _tempered(log_weights, least)
+        # Where this round had to be tempered, earlier ones aimed at something still further off.
+        weights = weights * min(1, effective / least)
+        weights = np.append(weights, softmax(tempered) * effective_size(tempered))
+        points, share = np.vstack([points, drawn]), effective / log_weights.size
+        proposal = _moved(proposal, Copula.fitted(points, weights / weights.sum()))
+        reached(0.6 * min(1, weights.sum() / wanted))
+        if effective >= least and weights.sum() >= wanted and number + bool(seen) >= 2:
+            break
+        if number:
+            needed = max(1.5 * least, (wanted - weights.sum()) / 2) / max(share, LEAST_EFFICIENCY)
+            count = int(np.clip(math.ceil(needed), _ROUND, min(2 * count, _LARGEST_ROUND)))
+        if number >= _HOPELESS_AFTER and share < LEAST_EFFICIENCY:
+            raise FitError("its weights are too uneven")
+    return Adapted(proposal, share)
+
+
+def _round(proposal: CollapsedProposal, count: int, seed: Sequence[int]) -> tuple[Floats, Floats]:
+    batches = [
+        (x.hyperparameters, mean_of_sides(x.log_weights)) for x in proposal.pairs(count, seed)
+    ]
+    drawn, log_weights = map(np.concatenate, zip(*batches, strict=True))
+    return drawn, log_weights
+
+
+def _moved(proposal: CollapsedProposal, copula: Copula) -> CollapsedProposal:
+    """The effects are fitted anew only if the centre has moved far."""
+    before = proposal.conditional
+    moves = (_centre(proposal.model, copula) - before.centre) / _spread(copula)
+    if np.mean(moves**2) > _MOVED or np.abs(moves).max() > 2:
+        return around(proposal.model, copula, before.mean)
+    return CollapsedProposal(copula, before)
+
+
+def _tempered(log_weights: Floats, least: float) -> Floats:
+    power = 1.0
+    while effective_size(power * log_weights) < least and power > 1e-12:
+        power *= 0.8
+    return power * log_weights

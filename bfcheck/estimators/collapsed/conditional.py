@@ -1,0 +1,144 @@
+"""The normal distribution that stands for the effects' posterior, given the hyperparameters.
+
+The likelihood is taken as quadratic in the predictors. Its curvature is the engine's, averaged
+over draws of the effects at one centre of the hyperparameters. No family is treated apart.
+"""
+
+import numpy as np
+
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
+from bfcheck.estimators.collapsed.mixing import design_of
+from bfcheck.estimators.collapsed.standardised import Given, Standardised
+from bfcheck.evidence.collapsed.arrow import Arrow, Mixing, Roots
+
+_STEP = 1e-5
+"""Of a finite difference, in posterior SDs."""
+_MOST_NEWTON_STEPS, _SETTLED = 30, 0.05
+_GRADIENTS, _FEWEST_PAIRS, _MOST_PAIRS = 600, 2, 60
+"""The gradients to spend on the curvature, and the pairs of draws to average it over."""
+_PAIRS_FOR_SLOPES = 100
+_WIDEST = 1e5
+"""How far from the centre's an SD or the curvature is followed."""
+_NO_CHANGE = 0.02
+
+
+class Conditional:
+    """`start` holds standard values from which to look for the effects' mean at the centre."""
+
+    def __init__(self, model: Standardised, centre: Floats, start: Floats) -> None:
+        self.model, self.centre, design = model, centre, design_of(model.effects)
+        self.shape, self._at_centre = design.shape, model.given(centre[np.newaxis])
+        self._prior, self._rng = model.effects.is_normal * 1.0, np.random.default_rng(0)
+        with np.errstate(all="ignore"):
+            if not np.isfinite(1 / self._at_centre.products[0, design.lone_products]).all():
+                raise FitError("a scale of its effects is 0")
+        self._rows, self._columns, self._from_products = design.relative_to(
+            self._at_centre.products[0]
+        )
+        self._spread = np.maximum(1, np.abs(start))
+        self.mean = start
+        self._find_mode()
+        self._average()
+        self._growth = self._growth_of_curvature()
+
+    def roots(self, given: Given) -> tuple[Roots, Floats]:
+        """Returns the Cholesky factors L of the precisions, and L' times the means."""
+        mixing, weights = self._mixing(given), self._weights(given)
+        scaled = mixing._replace(values=mixing.values * np.sqrt(weights))
+        roots, turned = (
+            Roots(self._curvature, scaled, self._prior),
+            mixing.stacked(self.shape.size).T,
+        )
+
+        def mixed(vector: Floats) -> Floats:
+            return (turned @ np.tile(vector, len(weights))).reshape(len(weights), -1)
+
+        # One step of Newton's method allows for the other parameters of the likelihood.
+        first = roots.solve(weights * mixed(self._linear))
+        guess = roots.solve_transposed(first)
+        slopes = self.model.slopes(given, guess) + mixed(self._skew) - self._prior * guess
+        step = roots.solve(np.where(np.isfinite(slopes).all(axis=1, keepdims=True), slopes, 0))
+        return roots, first + step
+
+    def _mixing(self, given: Given) -> Mixing:
+        values = np.nan_to_num(given.products).clip(-1e150, 1e150) @ self._from_products
+        return Mixing(self._rows, self._columns, values.clip(-_WIDEST, _WIDEST))
+
+    def _weights(self, given: Given) -> Floats:
+        """Returns the curvature over that at the centre, which for a normal outcome is 1 / σ²."""
+        logs = (given.points - self.centre) @ self._growth
+        return np.exp(logs.clip(-np.log(_WIDEST), np.log(_WIDEST)))[:, np.newaxis]
+
+    def _repeated(self, count: int) -> Given:
+        return self._at_centre.take(np.zeros(count, int))
+
+    def _slopes(self, standard: Floats) -> Floats:
+        return self.model.slopes(self._repeated(len(standard)), standard)
+
+    def _measure(self, draws: Floats) -> None:
+        """Sets the curvature to its mean over those draws at which it can be measured."""
+        steps, found = _STEP * self._spread, []
+        probes = np.vstack([np.zeros(self.shape.size), self.shape.probes() * steps])
+        for draw in draws:
+            slopes = self._slopes(draw + probes)
+            if np.isfinite(slopes).all():
+                found.append(slopes[0] - slopes[1:])
+        if not found:
+            raise FitError("its density has no gradient near the posterior")
+        self._curvature = Arrow.measured(self.shape, np.mean(found, axis=0), steps)
+        self._spread = 1 / np.sqrt(self._prior + self._curvature.diagonal())
+
+    def _roots_at_centre(self, count: int) -> Roots:
+        return Roots(self._curvature, self._mixing(self._at_centre), self._prior).repeated(count)
+
+    def _find_mode(self) -> None:
+        lengths = 0.5 ** np.arange(8)[:, np.newaxis]
+        given = self._repeated(len(lengths))
+        for _ in range(_MOST_NEWTON_STEPS):
+            self._measure(mean := self.mean[np.newaxis])
+            roots = self._roots_at_centre(1)
+            whitened = roots.solve(self._slopes(mean) - self._prior * mean)
+            tried = mean + lengths * roots.solve_transposed(whitened)
+            values = self.model.log_density(given, tried, self.model.points(given, tried))
+            self.mean = tried[values.argmax()]
+            if np.mean(whitened**2) < _SETTLED:
+                return
+
+    def _draws(self, pairs: int) -> Floats:
+        normal = self._rng.standard_normal((pairs, self.shape.size))
+        offsets = self._roots_at_centre(pairs).solve_transposed(normal)
+        return self.mean + np.vstack([offsets, -offsets])
+
+    def _average(self) -> None:
+        """A skewed posterior's mean and spread are not those that its mode suggests."""
+        pairs = np.clip(_GRADIENTS // (2 * len(self.shape.probes())), _FEWEST_PAIRS, _MOST_PAIRS)
+        for is_last in (False, True):
+            slopes = self._slopes(self._draws(_PAIRS_FOR_SLOPES if is_last else 20))
+            if not (is_usable := np.isfinite(slopes).all(axis=1)).any():
+                raise FitError("its density has no gradient near the posterior")
+            mean, slope = self.mean[np.newaxis], slopes[is_usable].mean(axis=0)
+            if not is_last:
+                roots = self._roots_at_centre(1)
+                self.mean = (
+                    mean + roots.solve_transposed(roots.solve(slope - self._prior * mean))
+                )[0]
+                self._measure(self._draws(pairs))
+        self._linear = slope + self._curvature.times(mean)[0]
+        self._skew = slope - self._slopes(mean)[0]
+
+    def _growth_of_curvature(self) -> Floats:
+        """Returns the log curvature's slope in each hyperparameter, with the predictors held."""
+        count, size, nudge = self.centre.size + 1, self.shape.size, 1e-3
+        given = self.model.given(self.centre + nudge * np.eye(count, count - 1))
+        mixing = self._mixing(given)
+        change = mixing._replace(values=mixing.values - mixing.values[-1]).stacked(size)
+        mean, way = (
+            each - (change @ np.tile(each, count)).reshape(count, size)
+            for each in (self.mean, self._spread * self._rng.choice([-0.5, 0.5], size))
+        )
+        ahead, behind = (self.model.slopes(given, mean + sign * way) for sign in (1, -1))
+        with np.errstate(all="ignore"):
+            curvatures = np.vecdot(behind - ahead, way)
+            growth = np.log(curvatures[:-1] / curvatures[-1]) / nudge
+        return np.where(np.isfinite(growth) & (np.abs(growth) > _NO_CHANGE), growth, 0)

@@ -1,0 +1,90 @@
+"""The second route: chains from dispersed starts, whose draws the proposal must cover.
+
+Importance sampling cannot see mass that its proposal misses, and chains know nothing of it.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
+from bfcheck.estimators.collapsed.adapting import short_chains
+from bfcheck.estimators.collapsed.proposal import CollapsedProposal
+from bfcheck.estimators.modes.symmetries import images, possible_moves
+from bfcheck.estimators.starts import Starts
+from bfcheck.evidence.bridge import bridge_between
+from bfcheck.models.problem import Problem
+from bfcheck.parallel.heartbeat import reached
+from bfcheck.records.evidence import CrossCheck
+from bfcheck.stan.engines.sampling import Chains
+
+_CHAINS, _WARMUP, _DEPTH = 4, 300, 8
+_LENGTHS = (100, 400, 1600)
+"""The draws in each chain. They are longer only while the comparison is too noisy to tell."""
+_LARGEST_MCSE, _SMALLEST_GAP, _ERRORS = 0.03, 0.05, 3.5
+_SCOUT = {"chains": 1, "warmup": 40, "draws": 4, "max_treedepth": 5, "verbose": False}
+_FEWEST_SCOUTS, _MOST_SCOUTS, _SCOUTED_EFFECTS = 8, 48, 3000
+_UNCOVERED = 6.0
+"""The log of a weight over the mean, at which the proposal has all but missed a point."""
+_FIRST_CHAIN = 20_000
+
+
+def confirmed(proposal: CollapsedProposal, problem: Problem, log_weights: Floats) -> CrossCheck:
+    """`log_weights` are of single draws. Raises `FitError` unless the two routes agree."""
+    starts, sampler = Starts(problem), problem.sampler
+    sampler = replace(sampler, chains=_CHAINS, warmup=_WARMUP, first_chain=_FIRST_CHAIN)
+    if sampler.init == 2 and (points := starts.dispersed(sampler)) is not None:
+        sampler = replace(sampler, init=points)
+    estimate = float(np.logaddexp.reduce(log_weights)) - math.log(log_weights.size)
+    for draws in _LENGTHS:
+        chains = short_chains(starts.bound, replace(sampler, draws=draws), _DEPTH)
+        reached(0.7)
+        at_draws = proposal.log_weights_at(np.concatenate(chains.points))
+        second = bridge_between(at_draws.reshape(_CHAINS, draws), log_weights)
+        error = second.mcse or 0
+        if abs(second.estimate - estimate) > max(_SMALLEST_GAP, _ERRORS * error):
+            raise FitError("chains went where its proposal does not")
+        if error <= _LARGEST_MCSE:
+            others = np.vstack([_scouts(starts, problem, chains), _images(starts, problem, chains)])
+            if _is_any_missed(proposal, others, chains, estimate):
+                raise FitError("its posterior may have another mode")
+            return CrossCheck(outcome="agrees", by="chains", estimate=second.estimate, mcse=error)
+        if error**2 * draws > 2 * _LARGEST_MCSE**2 * _LENGTHS[-1]:
+            break
+    raise FitError("chains mixed too slowly to confirm it")
+
+
+def _scouts(starts: Starts, problem: Problem, chains: Chains) -> Floats:
+    """Returns the ends of many short chains. A large model, whose chains cost most, has fewest."""
+    count = np.clip(_SCOUTED_EFFECTS // starts.dimension, _FEWEST_SCOUTS, _MOST_SCOUTS)
+    variances = np.concatenate(chains.points).var(axis=0) + 1e-300
+    settings = replace(problem.sampler, **_SCOUT, metric="diag_e", inverse_metric=variances)  # type: ignore[arg-type]
+    ends: list[Floats] = [np.empty((0, starts.dimension))]
+    for number, start in enumerate(starts.varied(int(count)), 2 * _FIRST_CHAIN):
+        with suppress(FitError):
+            own = replace(settings, init=start[np.newaxis], first_chain=number)
+            ends.append(starts.bound.sample(own).points[:, -1])
+    return np.vstack(ends)
+
+
+def _images(starts: Starts, problem: Problem, chains: Chains) -> Floats:
+    """Returns a draw with its signs or labels changed in many ways."""
+    variables = starts.bound.variables(chains.points[:1, -1])
+    draw = {name: each for name, each in variables.items() if name in problem.model.parameters}
+    points = images(starts.bound, draw, possible_moves(draw))[:, 0]
+    return points[np.isfinite(points).all(axis=1)]
+
+
+def _is_any_missed(
+    proposal: CollapsedProposal, points: Floats, chains: Chains, log_evidence: float
+) -> bool:
+    """Only points count that stand as high as the chains' draws. The others may be anywhere."""
+    heights = proposal.heights_at(np.concatenate(chains.points[:, ::4]))
+    low, middle = np.quantile(heights, [0.05, 0.5])
+    is_high = proposal.heights_at(points) > low - (middle - low)
+    return (
+        is_high.any() and proposal.log_weights_at(points[is_high]).max() > log_evidence + _UNCOVERED
+    )

@@ -1,0 +1,156 @@
+"""One model's fit by collapsed importance sampling, with bridge sampling to take over."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError, InputError
+from bfcheck.estimators.collapsed import adapting
+from bfcheck.estimators.collapsed.coverage import confirmed
+from bfcheck.estimators.collapsed.guide import Guide
+from bfcheck.estimators.collapsed.proposal import CollapsedProposal
+from bfcheck.estimators.collapsed.ratio import CollapsedRatio
+from bfcheck.estimators.collapsed.standardised import Standardised, effects_of
+from bfcheck.estimators.collapsed.weights import (
+    are_poor,
+    efficiency,
+    error_of,
+    evidence_of,
+    mean_of_sides,
+)
+from bfcheck.estimators.fitting import ModelEstimator
+from bfcheck.estimators.posterior import Posterior
+from bfcheck.models.problem import Problem
+from bfcheck.parallel.heartbeat import part, reached
+from bfcheck.stan.engines.sampling import Chains
+
+LOG_WEIGHTS = "log weights"
+_STORED_VALUES = 4_000_000
+_MOST_RESAMPLED = 1000
+_ATTEMPTS = 3
+_WORTH_SHARING = 0.6
+"""A proposal is adapted further if it is less efficient than this share of what it was."""
+_HANDED_OVER = "Bridge sampling took over from `collapsed` for {}, since {}."
+
+
+class Effort(NamedTuple):
+    adapts_to: float
+    """The effective draws to fit the proposal to, for each hyperparameter."""
+    draws: int
+    mcse: float = math.inf
+    """The error for which more are drawn."""
+    most_draws: int = 0
+
+
+class Sample(NamedTuple):
+    log_weights: Floats
+    """As [pair, side]."""
+    hyperparameters: Floats
+    points: Floats
+    """Of the first pairs, as many as memory allows."""
+
+    @property
+    def log_mean_weights(self) -> Floats:
+        return mean_of_sides(self.log_weights)
+
+
+@dataclass(frozen=True)
+class CollapsedFit:
+    effort: Effort
+    bridge: ModelEstimator | None
+    """What takes over. Without it, `FitError` says why the model does not suit."""
+    confirms: bool = False
+    batch: int = 0
+    """Later batches add draws to a finished fit, whose guide they take as it is."""
+    guide: Guide | None = None
+
+    def estimate_model(self, problem: Problem) -> Posterior:
+        try:
+            if effects := effects_of(problem):
+                return self._collapsed(Standardised(problem, effects), problem)
+            why = ""
+        except (FitError, InputError, np.linalg.LinAlgError) as error:
+            why = str(error) if isinstance(error, FitError) else "its effects could not be fitted"
+        if not self.bridge:
+            raise FitError(why or "it has no normal group effects")
+        found = self.bridge.estimate_model(problem)
+        notes = [_HANDED_OVER.format(problem.model.file, why)] if why else []
+        evidence = found.evidence.model_copy(update={"notes": [*found.evidence.notes, *notes]})
+        return replace(found, evidence=evidence)
+
+    def _collapsed(self, model: Standardised, problem: Problem) -> Posterior:
+        seed = self.guide.seed if self.guide else problem.seed
+        with part(0, 0.5 if self.confirms else 1):
+            proposal, sample = self._adapted_sample(model, problem, seed)
+        log_weights = sample.log_mean_weights
+        evidence = evidence_of(log_weights, model.effects.size)
+        if self.confirms:
+            with part(0.5, 1):
+                reached(0, evidence.estimate, evidence.mcse)
+                check = confirmed(proposal, problem, sample.log_weights.ravel())
+            evidence = evidence.model_copy(update={"cross_check": check})
+        points = _resampled(sample, np.random.default_rng([problem.seed, 6]))
+        guide = Guide.of(proposal, efficiency(log_weights), seed)
+        return Posterior(
+            evidence,
+            model.bound,
+            Chains.of_points(points, model.bound.log_density(points), model.bound),
+            len(points),
+            ratio=lambda: CollapsedRatio(proposal, problem.seed),
+            shared=guide.to_arrays() | {LOG_WEIGHTS: log_weights},
+        )
+
+    def _adapted_sample(
+        self, model: Standardised, problem: Problem, seed: int
+    ) -> tuple[CollapsedProposal, Sample]:
+        wanted = adapting.enough_draws(model, self.effort.adapts_to)
+        if self.guide and self.guide.suits(model):
+            proposal, expected = self.guide.proposal_for(model), self.guide.efficiency
+        else:
+            first = adapting.first_proposal(model, problem.sampler)
+            proposal, expected = adapting.adapted(first, wanted, [seed, 0])
+        for attempt in range(1, _ATTEMPTS + 1):
+            with part(0 if self.guide else 0.6, 1):
+                sample = self._sample(proposal, seed, _WORTH_SHARING * expected)
+            log_weights, is_last = sample.log_mean_weights, attempt == _ATTEMPTS
+            is_worse = efficiency(log_weights) < _WORTH_SHARING * expected and not is_last
+            if self.batch or not (is_worse or are_poor(log_weights)):
+                return proposal, sample
+            if not is_last:
+                seen = sample.hyperparameters, log_weights
+                proposal, expected = adapting.adapted(
+                    proposal, attempt * wanted, [seed, attempt], seen
+                )
+                expected = expected if attempt < _ATTEMPTS - 1 else 0
+        raise FitError("its weights are too uneven")
+
+    def _sample(self, proposal: CollapsedProposal, seed: int, least_efficiency: float) -> Sample:
+        """Draws until the error is small enough, or the proposal has proved worth adapting."""
+        effort, parts = self.effort, list[Sample]()
+        count, room = effort.draws, _STORED_VALUES // proposal.model.effects.size
+        while True:
+            total = count + (drawn := sum(len(each.log_weights) for each in parts))
+            for pairs in proposal.pairs(count, [seed, 2, self.batch, drawn]):
+                parts.append(Sample(pairs.log_weights, pairs.hyperparameters, pairs.points[:room]))
+                room, drawn = room - len(parts[-1].points), drawn + len(pairs.points)
+                reached(drawn / total)
+            sample = Sample(*map(np.concatenate, zip(*parts, strict=True)))
+            log_weights = sample.log_mean_weights
+            if efficiency(log_weights) <= least_efficiency or total >= effort.most_draws:
+                return sample
+            if (shortfall := (error_of(log_weights) / effort.mcse) ** 2) <= 1:
+                return sample
+            count = min(effort.most_draws - total, math.ceil(total * (1.2 * shortfall - 1)))
+
+
+def _resampled(sample: Sample, rng: np.random.Generator) -> Floats:
+    """Returns so few posterior draws that hardly any comes twice, in no order."""
+    weights = softmax(sample.log_mean_weights[: len(sample.points)])
+    count = int(np.clip(0.5 / (weights @ weights), 1, _MOST_RESAMPLED))
+    ends = weights.cumsum()
+    chosen = np.searchsorted(ends, (np.arange(count) + rng.random()) / count * ends[-1])
+    return sample.points[rng.permutation(chosen)]

@@ -1,0 +1,65 @@
+"""What one fit hands on to those of like models, so that they share its draws."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfcheck.base.arrays import Floats, Variables
+from bfcheck.estimators.collapsed.adapting import around
+from bfcheck.estimators.collapsed.proposal import CollapsedProposal
+from bfcheck.estimators.collapsed.standardised import Standardised
+from bfcheck.evidence.collapsed.copula import Copula
+from bfcheck.store.keys import content_key
+
+_MEAN_OF = "mean of "
+
+
+@dataclass(frozen=True, repr=False)
+class Guide:
+    names: int
+    """A checksum of the hyperparameters' names."""
+    seed: int
+    efficiency: float
+    copula: Copula
+    means: Variables
+    """The standard values' means by variable."""
+
+    def __repr__(self) -> str:
+        return content_key(self.to_arrays())
+
+    @staticmethod
+    def of(proposal: CollapsedProposal, efficiency: float, seed: int) -> "Guide":
+        variables = proposal.model.effects.variables
+        parts = np.split(proposal.conditional.mean, np.cumsum(list(variables.values())))
+        means = dict(zip(variables, parts, strict=False))
+        return Guide(_checksum(proposal.model), seed, efficiency, proposal.copula, means)
+
+    def suits(self, model: Standardised) -> bool:
+        return self.names == _checksum(model)
+
+    def proposal_for(self, model: Standardised) -> CollapsedProposal:
+        def start(name: str, size: int) -> Floats:
+            known = self.means.get(name, np.empty(0))
+            return known if known.size == size else np.zeros(size)
+
+        starts = [start(*each) for each in model.effects.variables.items()]
+        return around(model, self.copula, np.concatenate(starts))
+
+    def to_arrays(self) -> Variables:
+        numbers = {"numbers": np.array([self.names, self.seed, self.efficiency])}
+        means = {_MEAN_OF + name: each for name, each in self.means.items()}
+        return numbers | self.copula._asdict() | means
+
+    @staticmethod
+    def from_arrays(arrays: Variables) -> "Guide | None":
+        if not arrays:
+            return None
+        names, seed, efficiency = arrays["numbers"].tolist()
+        means = {x.removeprefix(_MEAN_OF): y for x, y in arrays.items() if x.startswith(_MEAN_OF)}
+        copula = Copula(*(arrays[name] for name in Copula._fields))
+        return Guide(int(names), int(seed), efficiency, copula, means)
+
+
+def _checksum(model: Standardised) -> int:
+    return zlib.crc32(" ".join(model.names).encode())

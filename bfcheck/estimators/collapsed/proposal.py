@@ -1,0 +1,109 @@
+"""The whole proposal, and the weights of its draws."""
+
+import math
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bfcheck.base.arrays import Floats
+from bfcheck.estimators.collapsed.conditional import Conditional
+from bfcheck.estimators.collapsed.standardised import Given, Standardised
+from bfcheck.evidence.collapsed.copula import Copula, log_student
+
+_DEGREES = 12
+"""Coefficients whose priors are not normal are proposed from Student's t."""
+_VALUES_AT_ONCE = 2_500_000
+_FEWEST_AT_ONCE, _MOST_AT_ONCE = 10, 1000
+
+
+class Pairs(NamedTuple):
+    """Draws of the hyperparameters, each with two of the effects that mirror each other."""
+
+    hyperparameters: Floats
+    log_weights: Floats
+    """As [pair, side]."""
+    sides: list[Floats]
+    points: Floats
+    """Of each pair, one side that was picked in proportion to its weight."""
+
+
+class _Densities(NamedTuple):
+    """Log densities of the hyperparameters and the standard values."""
+
+    given: Given
+    posterior: Floats
+    proposal: Floats
+    log_determinant: Floats
+
+
+@dataclass(frozen=True)
+class CollapsedProposal:
+    copula: Copula
+    conditional: Conditional
+
+    @property
+    def model(self) -> Standardised:
+        return self.conditional.model
+
+    def _batches(self, count: int) -> Iterator[slice]:
+        shape = self.conditional.shape
+        values = shape.border.size**2 + (20 + 5 * shape.blocks.shape[1]) * shape.size
+        step = int(np.clip(_VALUES_AT_ONCE // values, _FEWEST_AT_ONCE, _MOST_AT_ONCE))
+        return (slice(at, at + step) for at in range(0, count, step))
+
+    def pairs(self, count: int, seed: Sequence[int]) -> Iterator[Pairs]:
+        """Yields them in batches. Models that are given one seed share all the draws they can."""
+        model, rng = self.model, np.random.default_rng(seed)
+        drawn, chances = self.copula.draw(count, rng), np.log(rng.random(count))
+        stretches = np.sqrt(_DEGREES / rng.chisquare(_DEGREES, (count, 1)))
+        streams = [
+            (np.random.default_rng([*seed, zlib.crc32(name.encode())]), size)
+            for name, size in model.effects.variables.items()
+        ]
+        for rows in self._batches(count):
+            given = model.given(drawn[rows])
+            noise = np.hstack([x.standard_normal((len(given.points), n)) for x, n in streams])
+            noise[:, ~model.effects.is_normal] *= stretches[rows]
+            with np.errstate(all="ignore"):
+                roots, middle = self.conditional.roots(given)
+                mean, offset = roots.solve_transposed(middle), roots.solve_transposed(noise)
+                proposed = self._log_density(given, noise) + roots.log_determinant
+                sides = [(x, model.points(given, x)) for x in (mean + offset, mean - offset)]
+                weights = np.transpose([model.log_density(given, *x) - proposed for x in sides])
+                is_first = chances[rows] < weights[:, 0] - np.logaddexp(*weights.T)
+            points = [each for _, each in sides]
+            weights[np.isnan(weights)] = -np.inf
+            yield Pairs(given.points, weights, points, np.where(is_first[:, np.newaxis], *points))
+
+    def _log_density(self, given: Given, noise: Floats) -> Floats:
+        is_normal, squares = self.model.effects.is_normal, noise**2
+        normal = -(squares + math.log(2 * math.pi)) @ is_normal / 2
+        others = log_student(squares @ ~is_normal, _DEGREES, int((~is_normal).sum()))
+        return self.copula.log_density(given.points) + normal + others
+
+    def log_density(self, points: Floats) -> Floats:
+        """Returns the proposal's, in the engine's coordinates."""
+        return self._at(points, lambda x: x.proposal - self.model.log_volume(x.given))
+
+    def log_weights_at(self, points: Floats) -> Floats:
+        """Returns the weights that these points would have had, if they had been proposed."""
+        return self._at(points, lambda x: x.posterior - x.proposal)
+
+    def heights_at(self, points: Floats) -> Floats:
+        """Returns the posterior's log density times the volume that the effects have there."""
+        return self._at(points, lambda x: x.posterior - x.log_determinant)
+
+    @np.errstate(all="ignore")
+    def _at(self, points: Floats, wanted: Callable[[_Densities], Floats]) -> Floats:
+        model, found = self.model, list[Floats]([np.empty(0)])
+        for rows in self._batches(len(points)):
+            given, standard = model.at_points(points[rows])
+            roots, middle = self.conditional.roots(given)
+            noise, determinant = roots.times_transposed(standard) - middle, roots.log_determinant
+            own = self._log_density(given, noise) + determinant
+            posterior = model.log_density(given, standard, points[rows])
+            found.append(wanted(_Densities(given, posterior, own, determinant)))
+        return np.nan_to_num(np.concatenate(found), nan=-np.inf, posinf=np.inf, neginf=-np.inf)

@@ -1,0 +1,1 @@
+"""The numerical parts of importance sampling with normal effects integrated out."""
