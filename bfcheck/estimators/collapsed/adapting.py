@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from bfcheck.base.errors import FitError
 from bfcheck.estimators.collapsed.conditional import Conditional
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.estimators.collapsed.standardised import Standardised
-from bfcheck.estimators.collapsed.weights import LEAST_EFFICIENCY, effective_size, mean_of_sides
+from bfcheck.estimators.collapsed.weights import effective_size, efficiency, mean_of_sides
 from bfcheck.estimators.warm_up import warm_up
 from bfcheck.evidence.collapsed.copula import Copula
 from bfcheck.parallel.heartbeat import reached
@@ -22,8 +23,8 @@ from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings
 _PILOT = SamplerSettings(chains=1, warmup=200, draws=40, max_treedepth=8, first_chain=7000)
 _PILOT_DEPTH, _WIDENED = 5, 1.3
 _ROUND, _LARGEST_ROUND, _MOST_ROUNDS = 250, 2000, 12
-_KEPT_SHARE = 0.25
-"""Weights are tempered until this share of a round's draws is effective, while it is not."""
+_LEAST_EFFECTIVE = 60
+"""While fewer draws are effective, the weights are tempered until this many are."""
 _HOPELESS_AFTER = 7
 _SMALL_MODEL = 6000
 _MOVED = 0.4
@@ -38,10 +39,11 @@ class Adapted(NamedTuple):
 
 def short_chains(bound: BoundModel, sampler: SamplerSettings, depth: int) -> Chains:
     """Runs NUTS after a warm-up from gradients, or after Stan's if that does not settle."""
-    if ready := warm_up(bound, sampler):
-        starts, tuning = ready
-        tuned = sampler.tuned(tuning, starts, sampler.draws, sampler.first_chain + 2000)
-        return bound.sample(replace(tuned, max_treedepth=depth))
+    with suppress(FitError):
+        if ready := warm_up(bound, sampler):
+            starts, tuning = ready
+            tuned = sampler.tuned(tuning, starts, sampler.draws, sampler.first_chain + 2000)
+            return bound.sample(replace(tuned, max_treedepth=depth))
     return bound.sample(sampler)
 
 
@@ -90,29 +92,44 @@ def adapted(
 
     `seen` are hyperparameters that were drawn from the proposal already, with their log weights.
     """
-    count, share, least = _ROUND, 0.0, _KEPT_SHARE * _ROUND
-    points, weights = np.empty((0, len(proposal.model.names))), np.empty(0)
+    count, share, rounds = _ROUND, 0.0, _Rounds(len(proposal.model.names))
     for number in range(_MOST_ROUNDS):
-        drawn, log_weights = (
-            seen if seen and not number else _round(proposal, count, [*seed, 1, number])
-        )
-        if np.isfinite(log_weights).sum() < 1.5 * least:
+        drawn, own = seen if seen and not number else _round(proposal, count, [*seed, 1, number])
+        if np.isfinite(own).sum() < 1.5 * _LEAST_EFFECTIVE:
             raise FitError("most of its proposed points have no density")
-        effective, tempered = effective_size(log_weights), _tempered(log_weights, least)
-        # Where this round had to be tempered, earlier ones aimed at something still further off.
-        weights = weights * min(1, effective / least)
-        weights = np.append(weights, softmax(tempered) * effective_size(tempered))
-        points, share = np.vstack([points, drawn]), effective / log_weights.size
-        proposal = _moved(proposal, Copula.fitted(points, weights / weights.sum()))
-        reached(0.6 * min(1, weights.sum() / wanted))
-        if effective >= least and weights.sum() >= wanted and number + bool(seen) >= 2:
+        log_weights, share = rounds.added(proposal.copula, drawn, own), efficiency(own)
+        effective = effective_size(log_weights)
+        copula = Copula.fitted(rounds.points, softmax(_tempered(log_weights, _LEAST_EFFECTIVE)))
+        proposal = _moved(proposal, copula)
+        reached(0.6 * min(1, effective / wanted))
+        if effective >= wanted and number + bool(seen) >= 2:
             break
-        if number:
-            needed = max(1.5 * least, (wanted - weights.sum()) / 2) / max(share, LEAST_EFFICIENCY)
-            count = int(np.clip(math.ceil(needed), _ROUND, min(2 * count, _LARGEST_ROUND)))
-        if number >= _HOPELESS_AFTER and share < LEAST_EFFICIENCY:
+        if number >= _HOPELESS_AFTER and effective < _LEAST_EFFECTIVE:
             raise FitError("its weights are too uneven")
+        if number:
+            needed = max(2 * _LEAST_EFFECTIVE, (wanted - effective) / 2) / max(share, 0.01)
+            count = int(np.clip(math.ceil(needed), _ROUND, min(2 * count, _LARGEST_ROUND)))
     return Adapted(proposal, share)
+
+
+class _Rounds:
+    """Weighs all rounds' draws against the mixture of their copulas (Cornuet et al., 2012)."""
+
+    def __init__(self, dimension: int) -> None:
+        self.points: Floats = np.empty((0, dimension))
+        self._copulas: list[tuple[Copula, float]] = []
+        self._posterior: Floats = np.empty(0)
+        self._mixture: Floats = np.empty(0)
+
+    def added(self, copula: Copula, points: Floats, log_weights: Floats) -> Floats:
+        log_count = math.log(len(points))
+        self._copulas.append((copula, log_count))
+        earlier = np.logaddexp(self._mixture, copula.log_density(self.points) + log_count)
+        parts = [each.log_density(points) + size for each, size in self._copulas]
+        self._mixture = np.append(earlier, np.logaddexp.reduce(parts))
+        self._posterior = np.append(self._posterior, log_weights + parts[-1] - log_count)
+        self.points = np.vstack([self.points, points])
+        return self._posterior - self._mixture
 
 
 def _round(proposal: CollapsedProposal, count: int, seed: Sequence[int]) -> tuple[Floats, Floats]:

@@ -4,6 +4,8 @@ The likelihood is taken as quadratic in the predictors. Its curvature is the eng
 over draws of the effects at one centre of the hyperparameters. No family is treated apart.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from bfcheck.base.arrays import Floats
@@ -21,6 +23,16 @@ _PAIRS_FOR_SLOPES = 100
 _WIDEST = 1e5
 """How far from the centre's an SD or the curvature is followed."""
 _NO_CHANGE = 0.02
+_NO_GRADIENT = "its density has no gradient near the posterior"
+
+
+class Approximation(NamedTuple):
+    """For each draw, the standard values are L'⁻¹ (mean + skewed normal values)."""
+
+    roots: Roots
+    mean: Floats
+    third: Floats
+    """The third derivatives of the log density of those values."""
 
 
 class Conditional:
@@ -37,29 +49,33 @@ class Conditional:
             self._at_centre.products[0]
         )
         self._spread = np.maximum(1, np.abs(start))
-        self.mean = start
+        self.mean, self._is_in_border = start, np.isin(range(start.size), self.shape.border)
         self._find_mode()
         self._average()
+        self._measure_skew()
         self._growth = self._growth_of_curvature()
 
-    def roots(self, given: Given) -> tuple[Roots, Floats]:
-        """Returns the Cholesky factors L of the precisions, and L' times the means."""
+    def given(self, given: Given) -> Approximation:
         mixing, weights = self._mixing(given), self._weights(given)
         scaled = mixing._replace(values=mixing.values * np.sqrt(weights))
-        roots, turned = (
-            Roots(self._curvature, scaled, self._prior),
-            mixing.stacked(self.shape.size).T,
-        )
-
-        def mixed(vector: Floats) -> Floats:
-            return (turned @ np.tile(vector, len(weights))).reshape(len(weights), -1)
-
+        roots = Roots(self._curvature, scaled, self._prior)
+        linear = mixing.stacked(self.shape.size).T @ np.tile(self._linear, len(weights))
         # One step of Newton's method allows for the other parameters of the likelihood.
-        first = roots.solve(weights * mixed(self._linear))
+        first = roots.solve(weights * linear.reshape(len(weights), -1))
         guess = roots.solve_transposed(first)
-        slopes = self.model.slopes(given, guess) + mixed(self._skew) - self._prior * guess
-        step = roots.solve(np.where(np.isfinite(slopes).all(axis=1, keepdims=True), slopes, 0))
-        return roots, first + step
+        slopes = self.model.slopes(given, guess) - self._prior * guess
+        mode = first + roots.solve(np.where(np.isfinite(slopes).all(axis=1)[:, None], slopes, 0))
+        # A skew grows with the cube of the predictors' spread, and vanishes with an SD.
+        spreads = (self._spreads(scaled, roots) / self._spreads_at_centre).clip(-2, 2)
+        cubes = spreads**2 * spreads
+        mean = mode + self._shift * np.where(self._is_in_border, spreads, cubes)
+        return Approximation(roots, mean, self._third * cubes)
+
+    def _spreads(self, mixing: Mixing, roots: Roots) -> Floats:
+        own = mixing.rows == mixing.columns
+        spreads = np.zeros(roots.diagonal.shape)
+        spreads[:, mixing.rows[own]] = mixing.values[:, own]
+        return spreads / roots.diagonal
 
     def _mixing(self, given: Given) -> Mixing:
         values = np.nan_to_num(given.products).clip(-1e150, 1e150) @ self._from_products
@@ -85,7 +101,7 @@ class Conditional:
             if np.isfinite(slopes).all():
                 found.append(slopes[0] - slopes[1:])
         if not found:
-            raise FitError("its density has no gradient near the posterior")
+            raise FitError(_NO_GRADIENT)
         self._curvature = Arrow.measured(self.shape, np.mean(found, axis=0), steps)
         self._spread = 1 / np.sqrt(self._prior + self._curvature.diagonal())
 
@@ -105,27 +121,42 @@ class Conditional:
             if np.mean(whitened**2) < _SETTLED:
                 return
 
-    def _draws(self, pairs: int) -> Floats:
+    def _mirrored(self, pairs: int) -> tuple[Floats, Floats]:
+        """Returns standard normal values, and the draws that they and their negatives give."""
         normal = self._rng.standard_normal((pairs, self.shape.size))
         offsets = self._roots_at_centre(pairs).solve_transposed(normal)
-        return self.mean + np.vstack([offsets, -offsets])
+        return normal, self.mean + np.vstack([offsets, -offsets])
+
+    def _even_slopes(self, pairs: int) -> tuple[Floats, Floats]:
+        """Returns such values, and for each the mean slope of its two draws."""
+        normal, draws = self._mirrored(pairs)
+        slopes = self._slopes(draws).reshape(2, pairs, -1).mean(axis=0)
+        if not (is_usable := np.isfinite(slopes).all(axis=1)).any():
+            raise FitError(_NO_GRADIENT)
+        return normal[is_usable], slopes[is_usable]
 
     def _average(self) -> None:
         """A skewed posterior's mean and spread are not those that its mode suggests."""
+        roots, slope = self._roots_at_centre(1), self._even_slopes(20)[1].mean(axis=0)
+        step = roots.solve((slope - self._prior * self.mean)[np.newaxis])
+        self.mean = self.mean + roots.solve_transposed(step)[0]
         pairs = np.clip(_GRADIENTS // (2 * len(self.shape.probes())), _FEWEST_PAIRS, _MOST_PAIRS)
-        for is_last in (False, True):
-            slopes = self._slopes(self._draws(_PAIRS_FOR_SLOPES if is_last else 20))
-            if not (is_usable := np.isfinite(slopes).all(axis=1)).any():
-                raise FitError("its density has no gradient near the posterior")
-            mean, slope = self.mean[np.newaxis], slopes[is_usable].mean(axis=0)
-            if not is_last:
-                roots = self._roots_at_centre(1)
-                self.mean = (
-                    mean + roots.solve_transposed(roots.solve(slope - self._prior * mean))
-                )[0]
-                self._measure(self._draws(pairs))
-        self._linear = slope + self._curvature.times(mean)[0]
-        self._skew = slope - self._slopes(mean)[0]
+        self._measure(self._mirrored(pairs)[1])
+
+    def _measure_skew(self) -> None:
+        """The slopes of a skewed density have a part that is quadratic in the normal values."""
+        mean, (normal, slopes) = self.mean[np.newaxis], self._even_slopes(_PAIRS_FOR_SLOPES)
+        at_mean = np.nan_to_num(self._slopes(mean))
+        self._linear = (at_mean + self._curvature.times(mean))[0]
+        roots = self._roots_at_centre(len(normal))
+        excess, squares = roots.solve(slopes - at_mean), normal**2 - (normal**2).mean(axis=0)
+        with np.errstate(all="ignore"):
+            third = np.nan_to_num(2 * (excess * squares).sum(axis=0) / (squares**2).sum(axis=0))
+        self._third = third * self._prior
+        self._shift = (excess - third * (normal**2 - 1) / 2).mean(axis=0)
+        self._spreads_at_centre = (
+            self._spreads(self._mixing(self._at_centre), self._roots_at_centre(1)) + 1e-300
+        )
 
     def _growth_of_curvature(self) -> Floats:
         """Returns the log curvature's slope in each hyperparameter, with the predictors held."""

@@ -19,13 +19,15 @@ from bfcheck.evidence.bridge import bridge_between
 from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import reached
 from bfcheck.records.evidence import CrossCheck
-from bfcheck.stan.engines.sampling import Chains
+from bfcheck.stan.engines.sampling import Chains, SamplerSettings
 
 _CHAINS, _WARMUP, _DEPTH = 4, 300, 8
 _LENGTHS = (100, 400, 1600)
 """The draws in each chain. They are longer only while the comparison is too noisy to tell."""
 _LARGEST_MCSE, _SMALLEST_GAP, _ERRORS = 0.03, 0.05, 3.5
 _SCOUT = {"chains": 1, "warmup": 40, "draws": 4, "max_treedepth": 5, "verbose": False}
+_FOLLOWER = {"chains": 1, "warmup": 60, "draws": 30, "max_treedepth": 6, "verbose": False}
+_MOST_FOLLOWED = 6
 _FEWEST_SCOUTS, _MOST_SCOUTS, _SCOUTED_EFFECTS = 8, 48, 3000
 _UNCOVERED = 6.0
 """The log of a weight over the mean, at which the proposal has all but missed a point."""
@@ -36,11 +38,9 @@ def confirmed(proposal: CollapsedProposal, problem: Problem, log_weights: Floats
     """`log_weights` are of single draws. Raises `FitError` unless the two routes agree."""
     starts, sampler = Starts(problem), problem.sampler
     sampler = replace(sampler, chains=_CHAINS, warmup=_WARMUP, first_chain=_FIRST_CHAIN)
-    if sampler.init == 2 and (points := starts.dispersed(sampler)) is not None:
-        sampler = replace(sampler, init=points)
     estimate = float(np.logaddexp.reduce(log_weights)) - math.log(log_weights.size)
     for draws in _LENGTHS:
-        chains = short_chains(starts.bound, replace(sampler, draws=draws), _DEPTH)
+        chains = _dispersed_chains(starts, replace(sampler, draws=draws))
         reached(0.7)
         at_draws = proposal.log_weights_at(np.concatenate(chains.points))
         second = bridge_between(at_draws.reshape(_CHAINS, draws), log_weights)
@@ -49,12 +49,20 @@ def confirmed(proposal: CollapsedProposal, problem: Problem, log_weights: Floats
             raise FitError("chains went where its proposal does not")
         if error <= _LARGEST_MCSE:
             others = np.vstack([_scouts(starts, problem, chains), _images(starts, problem, chains)])
-            if _is_any_missed(proposal, others, chains, estimate):
+            if _is_any_missed(proposal, problem, others, chains, estimate):
                 raise FitError("its posterior may have another mode")
             return CrossCheck(outcome="agrees", by="chains", estimate=second.estimate, mcse=error)
         if error**2 * draws > 2 * _LARGEST_MCSE**2 * _LENGTHS[-1]:
             break
     raise FitError("chains mixed too slowly to confirm it")
+
+
+def _dispersed_chains(starts: Starts, sampler: SamplerSettings) -> Chains:
+    """A start from a vague prior may be one that no chain can leave."""
+    if sampler.init == 2 and (points := starts.dispersed(sampler)) is not None:
+        with suppress(FitError):
+            return short_chains(starts.bound, replace(sampler, init=points), _DEPTH)
+    return short_chains(starts.bound, sampler, _DEPTH)
 
 
 def _scouts(starts: Starts, problem: Problem, chains: Chains) -> Floats:
@@ -79,12 +87,27 @@ def _images(starts: Starts, problem: Problem, chains: Chains) -> Floats:
 
 
 def _is_any_missed(
-    proposal: CollapsedProposal, points: Floats, chains: Chains, log_evidence: float
+    proposal: CollapsedProposal,
+    problem: Problem,
+    points: Floats,
+    chains: Chains,
+    log_evidence: float,
 ) -> bool:
-    """Only points count that stand as high as the chains' draws. The others may be anywhere."""
+    """Whether a chain from any of the points stays where the proposal has next to no density."""
     heights = proposal.heights_at(np.concatenate(chains.points[:, ::4]))
     low, middle = np.quantile(heights, [0.05, 0.5])
-    is_high = proposal.heights_at(points) > low - (middle - low)
-    return (
-        is_high.any() and proposal.log_weights_at(points[is_high]).max() > log_evidence + _UNCOVERED
-    )
+
+    def excess(rows: Floats) -> Floats:
+        """Only a point that stands nearly as high as the chains' draws can have any mass near."""
+        is_high, found = proposal.heights_at(rows) > 3 * low - 2 * middle, np.zeros(len(rows))
+        found[is_high] = proposal.log_weights_at(rows[is_high]) - log_evidence
+        return found
+
+    suspicion = excess(points)
+    for number, at in enumerate(np.argsort(-suspicion)[:_MOST_FOLLOWED], 3 * _FIRST_CHAIN):
+        if suspicion[at] > _UNCOVERED:
+            own = replace(problem.sampler, **_FOLLOWER, init=points[[at]], first_chain=number)  # type: ignore[arg-type]
+            with suppress(FitError):
+                if np.median(excess(proposal.model.bound.sample(own).points[0])) > _UNCOVERED:
+                    return True
+    return False

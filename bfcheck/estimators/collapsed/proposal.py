@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Floats
-from bfcheck.estimators.collapsed.conditional import Conditional
+from bfcheck.estimators.collapsed.conditional import Approximation, Conditional
 from bfcheck.estimators.collapsed.standardised import Given, Standardised
 from bfcheck.evidence.collapsed.copula import Copula, log_student
+from bfcheck.evidence.collapsed.skewing import log_stretch, skewed, unskewed
 
 _DEGREES = 12
 """Coefficients whose priors are not normal are proposed from Student's t."""
@@ -68,21 +69,26 @@ class CollapsedProposal:
             noise = np.hstack([x.standard_normal((len(given.points), n)) for x, n in streams])
             noise[:, ~model.effects.is_normal] *= stretches[rows]
             with np.errstate(all="ignore"):
-                roots, middle = self.conditional.roots(given)
-                mean, offset = roots.solve_transposed(middle), roots.solve_transposed(noise)
-                proposed = self._log_density(given, noise) + roots.log_determinant
-                sides = [(x, model.points(given, x)) for x in (mean + offset, mean - offset)]
-                weights = np.transpose([model.log_density(given, *x) - proposed for x in sides])
+                found = self.conditional.given(given)
+                sides = [self._side(given, found, each) for each in (noise, -noise)]
+                points, weights = [x for x, _ in sides], np.transpose([x for _, x in sides])
                 is_first = chances[rows] < weights[:, 0] - np.logaddexp(*weights.T)
-            points = [each for _, each in sides]
             weights[np.isnan(weights)] = -np.inf
             yield Pairs(given.points, weights, points, np.where(is_first[:, np.newaxis], *points))
 
-    def _log_density(self, given: Given, noise: Floats) -> Floats:
+    def _side(self, given: Given, found: Approximation, noise: Floats) -> tuple[Floats, Floats]:
+        """Returns the points that these random numbers give, and their log weights."""
+        standard = found.roots.solve_transposed(found.mean + skewed(noise, found.third))
+        points = self.model.points(given, standard)
+        posterior = self.model.log_density(given, standard, points)
+        return points, posterior - self._log_density(given, found, noise)
+
+    def _log_density(self, given: Given, found: Approximation, noise: Floats) -> Floats:
         is_normal, squares = self.model.effects.is_normal, noise**2
         normal = -(squares + math.log(2 * math.pi)) @ is_normal / 2
         others = log_student(squares @ ~is_normal, _DEGREES, int((~is_normal).sum()))
-        return self.copula.log_density(given.points) + normal + others
+        volume = np.log(found.roots.diagonal).sum(axis=1) - log_stretch(noise, found.third)
+        return self.copula.log_density(given.points) + normal + others + volume
 
     def log_density(self, points: Floats) -> Floats:
         """Returns the proposal's, in the engine's coordinates."""
@@ -101,9 +107,12 @@ class CollapsedProposal:
         model, found = self.model, list[Floats]([np.empty(0)])
         for rows in self._batches(len(points)):
             given, standard = model.at_points(points[rows])
-            roots, middle = self.conditional.roots(given)
-            noise, determinant = roots.times_transposed(standard) - middle, roots.log_determinant
-            own = self._log_density(given, noise) + determinant
+            own = self.conditional.given(given)
+            noise = unskewed(own.roots.times_transposed(standard) - own.mean, own.third)
+            proposal, determinant = (
+                self._log_density(given, own, noise),
+                np.log(own.roots.diagonal).sum(axis=1),
+            )
             posterior = model.log_density(given, standard, points[rows])
-            found.append(wanted(_Densities(given, posterior, own, determinant)))
+            found.append(wanted(_Densities(given, posterior, proposal, determinant)))
         return np.nan_to_num(np.concatenate(found), nan=-np.inf, posinf=np.inf, neginf=-np.inf)

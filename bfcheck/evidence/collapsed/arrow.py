@@ -183,9 +183,10 @@ class Roots:
         return many
 
     @property
-    def log_determinant(self) -> Floats:
-        inner, outer = (np.log(np.einsum("...aa->...a", x)) for x in (self._inner, self._outer))
-        return inner.sum(axis=(1, 2)) + outer.sum(axis=1)
+    def diagonal(self) -> Floats:
+        return self._shape.joined(
+            *(np.einsum("...aa->...a", x) for x in (self._inner, self._outer))
+        )
 
     def solve(self, vectors: Floats) -> Floats:
         """Returns L⁻¹ v."""

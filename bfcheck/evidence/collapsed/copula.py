@@ -20,7 +20,7 @@ _SHARES = np.array([0.88, 0.04, 0.08])
 coordinate is far out, where a funnel's neck or another mode would be."""
 _NEAR, _FAR = 2.0, 4000.0
 """The size of that coordinate's score is log-uniform between these."""
-_KNOTS = (3, 5, 9, 17)
+_KNOTS = (3, 5, 9, 17, 33)
 _DRAWS_PER_KNOT = 12
 _PENALTY = 1.5
 """What a fitted number must add to the log likelihood."""
