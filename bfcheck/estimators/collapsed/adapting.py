@@ -51,30 +51,18 @@ def first_proposal(model: Standardised, sampler: SamplerSettings) -> CollapsedPr
     """`sampler` gives only the user's starting values."""
     points = short_chains(model.bound, replace(_PILOT, init=sampler.init), _PILOT_DEPTH).points[0]
     given, standard = model.at_points(points)
-    spread = _WIDENED * np.maximum(
-        given.points.std(axis=0), 1e-3 * np.abs(given.points).mean(axis=0)
-    )
-    copula = Copula.normal(given.points.mean(axis=0), spread + 1e-8)
-    return around(model, copula, np.nan_to_num(standard).mean(axis=0))
+    drawn = given.points
+    spread = _WIDENED * np.maximum(drawn.std(axis=0), 1e-3 * np.abs(drawn).mean(axis=0)) + 1e-8
+    centre = _centre(model, drawn, np.full(len(drawn), 1 / len(drawn)))
+    conditional = Conditional(model, centre, np.nan_to_num(standard).mean(axis=0))
+    return CollapsedProposal(Copula.normal(drawn.mean(axis=0), spread), conditional)
 
 
-def around(model: Standardised, copula: Copula, start: Floats) -> CollapsedProposal:
-    conditional = Conditional(model, _centre(model, copula), start)
-    model.confirm(conditional.centre, conditional.mean)
-    return CollapsedProposal(copula, conditional)
-
-
-def _centre(model: Standardised, copula: Copula) -> Floats:
+def _centre(model: Standardised, points: Floats, weights: Floats) -> Floats:
     """An SD's centre is its mean, since its median may be too near 0 for the effects to show."""
-    scores = np.linspace(-2.5, 2.5, 21)
-    points = copula.at_scores(scores[:, np.newaxis].repeat(len(copula.root), axis=1))
-    means = logsumexp(points, b=softmax(-(scores**2) / 2)[:, np.newaxis], axis=0)
-    return np.where(model.is_log, np.minimum(means, points[10] + _spread(copula)), points[10])
-
-
-def _spread(copula: Copula) -> Floats:
-    low, high = copula.at_scores(np.outer([-1, 1], np.ones(len(copula.root))))
-    return (high - low) / 2
+    median, high = np.quantile(points, [0.5, 0.98], axis=0, weights=weights, method="inverted_cdf")
+    means = logsumexp(points, b=weights[:, np.newaxis], axis=0)
+    return np.where(model.is_log, np.minimum(means, high), median)
 
 
 def enough_draws(model: Standardised, for_each: float) -> float:
@@ -99,8 +87,8 @@ def adapted(
             raise FitError("most of its proposed points have no density")
         log_weights, share = rounds.added(proposal.copula, drawn, own), efficiency(own)
         effective = effective_size(log_weights)
-        copula = Copula.fitted(rounds.points, softmax(_tempered(log_weights, _LEAST_EFFECTIVE)))
-        proposal = _moved(proposal, copula)
+        weights = softmax(_tempered(log_weights, _LEAST_EFFECTIVE))
+        proposal = _refitted(proposal, rounds.points, weights)
         reached(0.6 * min(1, effective / wanted))
         if effective >= wanted and number + bool(seen) >= 2:
             break
@@ -140,13 +128,16 @@ def _round(proposal: CollapsedProposal, count: int, seed: Sequence[int]) -> tupl
     return drawn, log_weights
 
 
-def _moved(proposal: CollapsedProposal, copula: Copula) -> CollapsedProposal:
+def _refitted(proposal: CollapsedProposal, points: Floats, weights: Floats) -> CollapsedProposal:
     """The effects are fitted anew only if the centre has moved far."""
-    before = proposal.conditional
-    moves = (_centre(proposal.model, copula) - before.centre) / _spread(copula)
+    conditional, centre = proposal.conditional, _centre(proposal.model, points, weights)
+    spread = np.sqrt(weights @ (points - weights @ points) ** 2) + 1e-300
+    moves = (centre - conditional.centre) / np.where(
+        proposal.model.is_log, spread.clip(max=1), spread
+    )
     if np.mean(moves**2) > _MOVED or np.abs(moves).max() > 2:
-        return around(proposal.model, copula, before.mean)
-    return CollapsedProposal(copula, before)
+        conditional = Conditional(proposal.model, centre, conditional.mean)
+    return CollapsedProposal(Copula.fitted(points, weights), conditional)
 
 
 def _tempered(log_weights: Floats, least: float) -> Floats:

@@ -38,19 +38,20 @@ class Approximation(NamedTuple):
 class Conditional:
     """`start` holds standard values from which to look for the effects' mean at the centre."""
 
+    @np.errstate(all="ignore")
     def __init__(self, model: Standardised, centre: Floats, start: Floats) -> None:
         self.model, self.centre, design = model, centre, design_of(model.effects)
         self.shape, self._at_centre = design.shape, model.given(centre[np.newaxis])
         self._prior, self._rng = model.effects.is_normal * 1.0, np.random.default_rng(0)
-        with np.errstate(all="ignore"):
-            if not np.isfinite(1 / self._at_centre.products[0, design.lone_products]).all():
-                raise FitError("a scale of its effects is 0")
+        if not np.isfinite(1 / self._at_centre.products[0, design.lone_products]).all():
+            raise FitError("a scale of its effects is 0")
         self._rows, self._columns, self._from_products = design.relative_to(
             self._at_centre.products[0]
         )
         self._spread = np.maximum(1, np.abs(start))
         self.mean, self._is_in_border = start, np.isin(range(start.size), self.shape.border)
         self._find_mode()
+        model.confirm(centre, self.mean)
         self._average()
         self._measure_skew()
         self._growth = self._growth_of_curvature()
@@ -150,8 +151,7 @@ class Conditional:
         self._linear = (at_mean + self._curvature.times(mean))[0]
         roots = self._roots_at_centre(len(normal))
         excess, squares = roots.solve(slopes - at_mean), normal**2 - (normal**2).mean(axis=0)
-        with np.errstate(all="ignore"):
-            third = np.nan_to_num(2 * (excess * squares).sum(axis=0) / (squares**2).sum(axis=0))
+        third = np.nan_to_num(2 * (excess * squares).sum(axis=0) / (squares**2).sum(axis=0))
         self._third = third * self._prior
         self._shift = (excess - third * (normal**2 - 1) / 2).mean(axis=0)
         self._spreads_at_centre = (
@@ -169,7 +169,6 @@ class Conditional:
             for each in (self.mean, self._spread * self._rng.choice([-0.5, 0.5], size))
         )
         ahead, behind = (self.model.slopes(given, mean + sign * way) for sign in (1, -1))
-        with np.errstate(all="ignore"):
-            curvatures = np.vecdot(behind - ahead, way)
-            growth = np.log(curvatures[:-1] / curvatures[-1]) / nudge
+        curvatures = np.vecdot(behind - ahead, way)
+        growth = np.log(curvatures[:-1] / curvatures[-1]) / nudge
         return np.where(np.isfinite(growth) & (np.abs(growth) > _NO_CHANGE), growth, 0)

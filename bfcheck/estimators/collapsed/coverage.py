@@ -4,6 +4,7 @@ Importance sampling cannot see mass that its proposal misses, and chains know no
 """
 
 import math
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -48,7 +49,12 @@ def confirmed(proposal: CollapsedProposal, problem: Problem, log_weights: Floats
         if abs(second.estimate - estimate) > max(_SMALLEST_GAP, _ERRORS * error):
             raise FitError("chains went where its proposal does not")
         if error <= _LARGEST_MCSE:
-            others = np.vstack([_scouts(starts, problem, chains), _images(starts, problem, chains)])
+            others = np.vstack(
+                [
+                    _scouts(starts, problem, chains),
+                    _images(starts, problem, chains, set(proposal.model.effects.variables)),
+                ]
+            )
             if _is_any_missed(proposal, problem, others, chains, estimate):
                 raise FitError("its posterior may have another mode")
             return CrossCheck(outcome="agrees", by="chains", estimate=second.estimate, mcse=error)
@@ -78,11 +84,14 @@ def _scouts(starts: Starts, problem: Problem, chains: Chains) -> Floats:
     return np.vstack(ends)
 
 
-def _images(starts: Starts, problem: Problem, chains: Chains) -> Floats:
-    """Returns a draw with its signs or labels changed in many ways."""
+def _images(starts: Starts, problem: Problem, chains: Chains, effects: set[str]) -> Floats:
+    """Returns a draw with signs or labels changed in many ways, each of some hyperparameter."""
     variables = starts.bound.variables(chains.points[:1, -1])
     draw = {name: each for name, each in variables.items() if name in problem.model.parameters}
-    points = images(starts.bound, draw, possible_moves(draw))[:, 0]
+    kinds = problem.model.parameters
+    movable = {x: each for x, each in draw.items() if not re.search("corr|cov", kinds[x])}
+    moves = [x for x in possible_moves(movable) if not effects >= {name for name, _ in x.axes}]
+    points = images(starts.bound, draw, moves)[:, 0]
     return points[np.isfinite(points).all(axis=1)]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfcheck.base.arrays import Floats, Variables
-from bfcheck.estimators.collapsed.adapting import around
+from bfcheck.estimators.collapsed.conditional import Conditional
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.estimators.collapsed.standardised import Standardised
 from bfcheck.evidence.collapsed.copula import Copula
@@ -22,6 +22,7 @@ class Guide:
     seed: int
     efficiency: float
     copula: Copula
+    centre: Floats
     means: Variables
     """The standard values' means by variable."""
 
@@ -33,7 +34,8 @@ class Guide:
         variables = proposal.model.effects.variables
         parts = np.split(proposal.conditional.mean, np.cumsum(list(variables.values())))
         means = dict(zip(variables, parts, strict=False))
-        return Guide(_checksum(proposal.model), seed, efficiency, proposal.copula, means)
+        names, centre = _checksum(proposal.model), proposal.conditional.centre
+        return Guide(names, seed, efficiency, proposal.copula, centre, means)
 
     def suits(self, model: Standardised) -> bool:
         return self.names == _checksum(model)
@@ -44,10 +46,15 @@ class Guide:
             return known if known.size == size else np.zeros(size)
 
         starts = [start(*each) for each in model.effects.variables.items()]
-        return around(model, self.copula, np.concatenate(starts))
+        return CollapsedProposal(
+            self.copula, Conditional(model, self.centre, np.concatenate(starts))
+        )
 
     def to_arrays(self) -> Variables:
-        numbers = {"numbers": np.array([self.names, self.seed, self.efficiency])}
+        numbers = {
+            "numbers": np.array([self.names, self.seed, self.efficiency]),
+            "centre": self.centre,
+        }
         means = {_MEAN_OF + name: each for name, each in self.means.items()}
         return numbers | self.copula._asdict() | means
 
@@ -58,7 +65,7 @@ class Guide:
         names, seed, efficiency = arrays["numbers"].tolist()
         means = {x.removeprefix(_MEAN_OF): y for x, y in arrays.items() if x.startswith(_MEAN_OF)}
         copula = Copula(*(arrays[name] for name in Copula._fields))
-        return Guide(int(names), int(seed), efficiency, copula, means)
+        return Guide(int(names), int(seed), efficiency, copula, arrays["centre"], means)
 
 
 def _checksum(model: Standardised) -> int:

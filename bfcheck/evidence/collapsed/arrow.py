@@ -6,16 +6,18 @@ The blocks are the levels of a mixed model's largest factor. Work on them is lin
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import dtrsv
 from scipy.sparse.csgraph import connected_components
 
 from bfcheck.base.arrays import Bools, Floats, Ints
 
 _RIDGE = 1e-9
-_CACHED = 50_000
+_CACHED = 60_000
 """How many numbers stay in the processor's cache."""
 _SMALL_STEPS = 30
 """How much slower arithmetic is in small blocks than in one large matrix."""
@@ -134,6 +136,10 @@ class Mixing(NamedTuple):
         parts = self.values.ravel(), (self.columns + size * draws).ravel()
         return sparse.csr_array((*parts, np.append(starts, count * entries)), (count * size,) * 2)
 
+    def transposed(self) -> "Mixing":
+        order = np.argsort(self.columns, kind="stable")
+        return Mixing(self.columns[order], self.rows[order], self.values[:, order])
+
     def among(self, coordinates: Ints, size: int) -> "Mixing":
         """Returns the part for these coordinates, numbered by their places among them."""
         place = np.full(size + 1, -1)
@@ -159,18 +165,21 @@ class Roots:
         self._inner = _cholesky(turned @ arrow.blocks @ turned.mT, 1 + in_blocks)
         self._inverse = _inverted(self._inner)
         self._reach = self._inverse @ turned
-        self._outer_mixing = mixing.among(shape.border, shape.size).stacked(border)
-        left: Floats = np.empty((count, border, border))
+        outer = mixing.among(shape.border, shape.size)
+        self._outer_mixing = outer.stacked(border)
+        self._outer: Floats = np.empty((count, border, border))
         whole = (1 + _RIDGE * np.eye(border)) * arrow.border
-        step = max(1, _CACHED // max(1, cross.size))
+        step = max(1, _CACHED // max(1, cross.size, whole.size))
+        turning = outer.transposed()
+        mix = turning._replace(values=turning.values[:step]).stacked(border)
         for at in range(0, count, step):
-            part = self._reach[at : at + step] @ cross
+            own = slice(min(at, max(0, count - step)), at + step)
+            part = self._reach[own] @ cross
             part = part.reshape(len(part), blocks * width, border)
-            np.subtract(whole, part.mT @ part, out=left[at : at + step])
-        for _ in range(2):
-            mixed = self._outer_mixing.T @ left.reshape(count * border, border)
-            left = mixed.reshape(left.shape).mT
-        self._outer = _cholesky(left, 1 + in_border)
+            left, mix.data = whole - part.mT @ part, turning.values[own].ravel()
+            for _ in range(2):
+                left = (mix @ left.reshape(len(part) * border, border)).reshape(left.shape).mT
+            self._outer[own] = _cholesky(left, 1 + in_border)
 
     def repeated(self, count: int) -> "Roots":
         """Returns the factor of a single draw as that of several."""
@@ -182,7 +191,7 @@ class Roots:
         )
         return many
 
-    @property
+    @cached_property
     def diagonal(self) -> Floats:
         return self._shape.joined(
             *(np.einsum("...aa->...a", x) for x in (self._inner, self._outer))
@@ -199,7 +208,7 @@ class Roots:
     def solve_transposed(self, vectors: Floats) -> Floats:
         """Returns L'⁻¹ v. The border's last coordinates depend on none before them."""
         inner, outer = self._shape.split(vectors)
-        outer = _substituted_back(self._outer, outer)
+        outer = _substituted(self._outer, outer, transposes=True)
         inner = np.einsum("njab,nja->njb", self._inverse, inner - self._from_border(outer))
         return self._shape.joined(inner, outer)
 
@@ -229,17 +238,8 @@ def _inverted(lower: Floats) -> Floats:
     return inverse
 
 
-def _substituted(lower: Floats, vectors: Floats) -> Floats:
-    found = np.empty(vectors.shape)
-    for at in range(vectors.shape[1]):
-        known = np.vecdot(lower[:, at, :at], found[:, :at])
-        found[:, at] = (vectors[:, at] - known) / lower[:, at, at]
-    return found
-
-
-def _substituted_back(lower: Floats, vectors: Floats) -> Floats:
-    found = vectors.copy()
-    for at in reversed(range(vectors.shape[1])):
-        found[:, at] /= lower[:, at, at]
-        found[:, :at] -= lower[:, at, :at] * found[:, at, np.newaxis]
-    return found
+def _substituted(lower: Floats, vectors: Floats, *, transposes: bool = False) -> Floats:
+    if not vectors.size:
+        return vectors
+    pairs = zip(lower.mT, vectors, strict=True)  # BLAS reads a matrix by columns.
+    return np.array([dtrsv(upper, each, trans=not transposes) for upper, each in pairs])
