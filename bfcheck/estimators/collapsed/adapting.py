@@ -1,68 +1,34 @@
-"""Fits the proposal to a posterior, in rounds of importance sampling after a short chain."""
+"""Fits the proposal to a posterior in rounds of importance sampling."""
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import FitError
-from bfcheck.estimators.collapsed.conditional import Conditional
+from bfcheck.estimators.collapsed.conditional import Conditional, centre_of
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.estimators.collapsed.standardised import Standardised
 from bfcheck.estimators.collapsed.weights import effective_size, efficiency, mean_of_sides
-from bfcheck.estimators.warm_up import warm_up
 from bfcheck.evidence.collapsed.copula import Copula
 from bfcheck.parallel.heartbeat import reached
-from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings
 
-_PILOT = SamplerSettings(chains=1, warmup=200, draws=40, max_treedepth=8, first_chain=7000)
-_PILOT_DEPTH, _WIDENED = 5, 1.3
-_ROUND, _LARGEST_ROUND, _MOST_ROUNDS = 250, 2000, 12
+_ROUND, _LARGEST_ROUND, _MOST_ROUNDS = 250, 2000, 8
 _LEAST_EFFECTIVE = 60
 """While fewer draws are effective, the weights are tempered until this many are."""
-_HOPELESS_AFTER = 7
+_HOPELESS_AFTER = 5
 _SMALL_MODEL = 6000
-_MOVED = 0.4
-"""The mean squared move of the centre, in posterior SDs, after which the effects are refitted."""
+_DOUBTFUL, _TRIAL, _FAR_FROM_NORMAL = 0.08, 400, 0.25
+"""Below the first efficiency, draws at the centre show whether the effects are the cause."""
 
 
 class Adapted(NamedTuple):
     proposal: CollapsedProposal
     efficiency: float
     """The share of its draws that is effective."""
-
-
-def short_chains(bound: BoundModel, sampler: SamplerSettings, depth: int) -> Chains:
-    """Runs NUTS after a warm-up from gradients, or after Stan's if that does not settle."""
-    with suppress(FitError):
-        if ready := warm_up(bound, sampler):
-            starts, tuning = ready
-            tuned = sampler.tuned(tuning, starts, sampler.draws, sampler.first_chain + 2000)
-            return bound.sample(replace(tuned, max_treedepth=depth))
-    return bound.sample(sampler)
-
-
-def first_proposal(model: Standardised, sampler: SamplerSettings) -> CollapsedProposal:
-    """`sampler` gives only the user's starting values."""
-    points = short_chains(model.bound, replace(_PILOT, init=sampler.init), _PILOT_DEPTH).points[0]
-    given, standard = model.at_points(points)
-    drawn = given.points
-    spread = _WIDENED * np.maximum(drawn.std(axis=0), 1e-3 * np.abs(drawn).mean(axis=0)) + 1e-8
-    centre = _centre(model, drawn, np.full(len(drawn), 1 / len(drawn)))
-    conditional = Conditional(model, centre, np.nan_to_num(standard).mean(axis=0))
-    return CollapsedProposal(Copula.normal(drawn.mean(axis=0), spread), conditional)
-
-
-def _centre(model: Standardised, points: Floats, weights: Floats) -> Floats:
-    """An SD's centre is its mean, since its median may be too near 0 for the effects to show."""
-    median, high = np.quantile(points, [0.5, 0.98], axis=0, weights=weights, method="inverted_cdf")
-    means = logsumexp(points, b=weights[:, np.newaxis], axis=0)
-    return np.where(model.is_log, np.minimum(means, high), median)
 
 
 def enough_draws(model: Standardised, for_each: float) -> float:
@@ -90,8 +56,10 @@ def adapted(
         weights = softmax(_tempered(log_weights, _LEAST_EFFECTIVE))
         proposal = _refitted(proposal, rounds.points, weights)
         reached(0.6 * min(1, effective / wanted))
-        if effective >= wanted and number + bool(seen) >= 2:
+        if effective >= wanted and (number or seen):
             break
+        if share < _DOUBTFUL and number:
+            _refuse_effects_far_from_normal(proposal, [*seed, 7, number])
         if number >= _HOPELESS_AFTER and effective < _LEAST_EFFECTIVE:
             raise FitError("its weights are too uneven")
         if number:
@@ -128,15 +96,20 @@ def _round(proposal: CollapsedProposal, count: int, seed: Sequence[int]) -> tupl
     return drawn, log_weights
 
 
+def _refuse_effects_far_from_normal(proposal: CollapsedProposal, seed: Sequence[int]) -> None:
+    centre = proposal.conditional.centre
+    points = np.tile(centre, (_TRIAL, 1))
+    found = [mean_of_sides(each.log_weights) for each in proposal.pairs_at(points, seed)]
+    if efficiency(np.concatenate(found)) < _FAR_FROM_NORMAL:
+        raise FitError("its effects are far from normal")
+
+
 def _refitted(proposal: CollapsedProposal, points: Floats, weights: Floats) -> CollapsedProposal:
     """The effects are fitted anew only if the centre has moved far."""
-    conditional, centre = proposal.conditional, _centre(proposal.model, points, weights)
-    spread = np.sqrt(weights @ (points - weights @ points) ** 2) + 1e-300
-    moves = (centre - conditional.centre) / np.where(
-        proposal.model.is_log, spread.clip(max=1), spread
-    )
-    if np.mean(moves**2) > _MOVED or np.abs(moves).max() > 2:
-        conditional = Conditional(proposal.model, centre, conditional.mean)
+    model, conditional = proposal.model, proposal.conditional
+    centre = centre_of(model, points, np.broadcast_to(weights[:, np.newaxis], points.shape))
+    if conditional.is_far_from(centre, np.sqrt(weights @ (points - weights @ points) ** 2)):
+        conditional = Conditional(model, centre, conditional.mean)
     return CollapsedProposal(Copula.fitted(points, weights), conditional)
 
 

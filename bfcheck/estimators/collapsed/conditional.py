@@ -4,6 +4,7 @@ The likelihood is taken as quadratic in the predictors. Its curvature is the eng
 over draws of the effects at one centre of the hyperparameters. No family is treated apart.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from bfcheck.base.errors import FitError
 from bfcheck.estimators.collapsed.mixing import design_of
 from bfcheck.estimators.collapsed.standardised import Given, Standardised
 from bfcheck.evidence.collapsed.arrow import Arrow, Mixing, Roots
+from bfcheck.evidence.collapsed.skewing import log_stretch, skewed
 
 _STEP = 1e-5
 """Of a finite difference, in posterior SDs."""
@@ -23,6 +25,9 @@ _PAIRS_FOR_SLOPES = 100
 _WIDEST = 1e5
 """How far from the centre's an SD or the curvature is followed."""
 _NO_CHANGE = 0.02
+_MOVED, _MOVED_IN_ONE = 1.0, 3.0
+"""The mean squared and the largest move of the centre, in posterior SDs, that need no refit."""
+_VALUES_AT_ONCE, _FEWEST_AT_ONCE, _MOST_AT_ONCE = 2_500_000, 10, 1000
 _NO_GRADIENT = "its density has no gradient near the posterior"
 
 
@@ -33,6 +38,15 @@ class Approximation(NamedTuple):
     mean: Floats
     third: Floats
     """The third derivatives of the log density of those values."""
+
+
+def centre_of(model: Standardised, points: Floats, weights: Floats) -> Floats:
+    """An SD's centre is its mean, since its median may be too near 0 for the effects to show."""
+    median, high = np.quantile(points, [0.5, 0.98], axis=0, weights=weights, method="inverted_cdf")
+    means = np.logaddexp.reduce(
+        np.where(weights > 1e-100, points + np.log(weights + 1e-300), -np.inf)
+    )
+    return np.where(model.is_log, np.minimum(means, high), median)
 
 
 class Conditional:
@@ -50,11 +64,42 @@ class Conditional:
         )
         self._spread = np.maximum(1, np.abs(start))
         self.mean, self._is_in_border = start, np.isin(range(start.size), self.shape.border)
+        self._fixed_noise = self._rng.choice([-1.0, 1.0], start.size)
         self._find_mode()
         model.confirm(centre, self.mean)
         self._average()
         self._measure_skew()
         self._growth = self._growth_of_curvature()
+
+    def is_far_from(self, centre: Floats, spread: Floats, leeway: float = 1) -> bool:
+        """Whether the likelihood's curvature should be measured again, at this other centre."""
+        moves = (centre - self.centre) / np.where(self.model.is_log, spread.clip(max=1), spread)
+        moves /= leeway
+        return bool(np.mean(moves**2) > _MOVED or np.abs(moves).max() > _MOVED_IN_ONE)
+
+    def batches(self, count: int) -> Iterator[slice]:
+        """Splits up draws so that their matrices fit in memory."""
+        shape = self.shape
+        values = shape.border.size**2 + (20 + 5 * shape.blocks.shape[1]) * shape.size
+        step = int(np.clip(_VALUES_AT_ONCE // values, _FEWEST_AT_ONCE, _MOST_AT_ONCE))
+        return (slice(at, at + step) for at in range(0, count, step))
+
+    @np.errstate(all="ignore")
+    def log_marginal(self, hyperparameters: Floats) -> Floats:
+        """Returns about their log posterior, from one pair of draws that is the same for all.
+
+        Laplace's approximation would put the SD of a binary outcome's effects far too low.
+        """
+        model, found = self.model, []
+        for rows in self.batches(len(hyperparameters)):
+            roots, mean, third = self.given(given := model.given(hyperparameters[rows]))
+            heights = -np.log(roots.diagonal).sum(axis=1)
+            for noise in (self._fixed_noise, -self._fixed_noise):
+                standard = roots.solve_transposed(mean + skewed(noise, third))
+                height = model.log_density(given, standard, model.points(given, standard))
+                heights += (height + log_stretch(noise, third)) / 2
+            found.append(heights)
+        return np.nan_to_num(np.concatenate(found), nan=-np.inf, neginf=-np.inf)
 
     def given(self, given: Given) -> Approximation:
         mixing, weights = self._mixing(given), self._weights(given)
@@ -166,7 +211,7 @@ class Conditional:
         change = mixing._replace(values=mixing.values - mixing.values[-1]).stacked(size)
         mean, way = (
             each - (change @ np.tile(each, count)).reshape(count, size)
-            for each in (self.mean, self._spread * self._rng.choice([-0.5, 0.5], size))
+            for each in (self.mean, self._spread * self._fixed_noise / 2)
         )
         ahead, behind = (self.model.slopes(given, mean + sign * way) for sign in (1, -1))
         curvatures = np.vecdot(behind - ahead, way)

@@ -12,10 +12,10 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import FitError
-from bfcheck.estimators.collapsed.adapting import short_chains
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.estimators.modes.symmetries import images, possible_moves
 from bfcheck.estimators.starts import Starts
+from bfcheck.estimators.warm_up import warm_up
 from bfcheck.evidence.bridge import bridge_between
 from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import reached
@@ -38,7 +38,9 @@ _FIRST_CHAIN = 20_000
 def confirmed(proposal: CollapsedProposal, problem: Problem, log_weights: Floats) -> CrossCheck:
     """`log_weights` are of single draws. Raises `FitError` unless the two routes agree."""
     starts, sampler = Starts(problem), problem.sampler
-    sampler = replace(sampler, chains=_CHAINS, warmup=_WARMUP, first_chain=_FIRST_CHAIN)
+    sampler = replace(
+        sampler, chains=_CHAINS, warmup=_WARMUP, max_treedepth=_DEPTH, first_chain=_FIRST_CHAIN
+    )
     estimate = float(np.logaddexp.reduce(log_weights)) - math.log(log_weights.size)
     for draws in _LENGTHS:
         chains = _dispersed_chains(starts, replace(sampler, draws=draws))
@@ -67,8 +69,17 @@ def _dispersed_chains(starts: Starts, sampler: SamplerSettings) -> Chains:
     """A start from a vague prior may be one that no chain can leave."""
     if sampler.init == 2 and (points := starts.dispersed(sampler)) is not None:
         with suppress(FitError):
-            return short_chains(starts.bound, replace(sampler, init=points), _DEPTH)
-    return short_chains(starts.bound, sampler, _DEPTH)
+            return _chains(starts, replace(sampler, init=points))
+    return _chains(starts, sampler)
+
+
+def _chains(starts: Starts, sampler: SamplerSettings) -> Chains:
+    """Runs NUTS after a warm-up from gradients, or after Stan's if that does not settle."""
+    with suppress(FitError):
+        if ready := warm_up(starts.bound, sampler):
+            points, tuning = ready
+            sampler = sampler.tuned(tuning, points, sampler.draws, sampler.first_chain + 2000)
+    return starts.bound.sample(sampler)
 
 
 def _scouts(starts: Starts, problem: Problem, chains: Chains) -> Floats:

@@ -19,7 +19,7 @@ from bfcheck.records.evidence import Evidence
 
 _OBSERVED = Effort(adapts_to=30, draws=3000)
 _GUIDING = _OBSERVED._replace(draws=400)
-_ROUGH, _AUDITED = Effort(adapts_to=8, draws=250), Effort(adapts_to=15, draws=500)
+_ROUGH, _AUDITED = Effort(adapts_to=5, draws=250), Effort(adapts_to=15, draws=500)
 _ROUGH_FROM = 0.1
 _LARGEST_MCSE = 0.025
 """Of one log evidence, however well the errors of two cancel."""

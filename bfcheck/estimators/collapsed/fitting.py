@@ -14,6 +14,7 @@ from bfcheck.estimators.collapsed.coverage import confirmed
 from bfcheck.estimators.collapsed.guide import Guide
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.estimators.collapsed.ratio import CollapsedRatio
+from bfcheck.estimators.collapsed.scanning import first_proposal
 from bfcheck.estimators.collapsed.standardised import Standardised, effects_of
 from bfcheck.estimators.collapsed.weights import (
     are_poor,
@@ -111,7 +112,7 @@ class CollapsedFit:
         if self.guide and self.guide.suits(model):
             proposal, expected = self.guide.proposal_for(model), self.guide.efficiency
         else:
-            first = adapting.first_proposal(model, problem.sampler)
+            first = first_proposal(model, problem.sampler)
             proposal, expected = adapting.adapted(first, wanted, [seed, 0])
         for attempt in range(1, _ATTEMPTS + 1):
             with part(0 if self.guide else 0.6, 1):

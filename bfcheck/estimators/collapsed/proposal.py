@@ -16,8 +16,6 @@ from bfcheck.evidence.collapsed.skewing import log_stretch, skewed, unskewed
 
 _DEGREES = 12
 """Coefficients whose priors are not normal are proposed from Student's t."""
-_VALUES_AT_ONCE = 2_500_000
-_FEWEST_AT_ONCE, _MOST_AT_ONCE = 10, 1000
 
 
 class Pairs(NamedTuple):
@@ -49,22 +47,19 @@ class CollapsedProposal:
     def model(self) -> Standardised:
         return self.conditional.model
 
-    def _batches(self, count: int) -> Iterator[slice]:
-        shape = self.conditional.shape
-        values = shape.border.size**2 + (20 + 5 * shape.blocks.shape[1]) * shape.size
-        step = int(np.clip(_VALUES_AT_ONCE // values, _FEWEST_AT_ONCE, _MOST_AT_ONCE))
-        return (slice(at, at + step) for at in range(0, count, step))
-
     def pairs(self, count: int, seed: Sequence[int]) -> Iterator[Pairs]:
         """Yields them in batches. Models that are given one seed share all the draws they can."""
-        model, rng = self.model, np.random.default_rng(seed)
-        drawn, chances = self.copula.draw(count, rng), np.log(rng.random(count))
+        return self.pairs_at(self.copula.draw(count, np.random.default_rng([*seed, 1])), seed)
+
+    def pairs_at(self, drawn: Floats, seed: Sequence[int]) -> Iterator[Pairs]:
+        model, rng, count = self.model, np.random.default_rng([*seed, 2]), len(drawn)
+        chances = np.log(rng.random(count))
         stretches = np.sqrt(_DEGREES / rng.chisquare(_DEGREES, (count, 1)))
         streams = [
             (np.random.default_rng([*seed, zlib.crc32(name.encode())]), size)
             for name, size in model.effects.variables.items()
         ]
-        for rows in self._batches(count):
+        for rows in self.conditional.batches(count):
             given = model.given(drawn[rows])
             noise = np.hstack([x.standard_normal((len(given.points), n)) for x, n in streams])
             noise[:, ~model.effects.is_normal] *= stretches[rows]
@@ -105,7 +100,7 @@ class CollapsedProposal:
     @np.errstate(all="ignore")
     def _at(self, points: Floats, wanted: Callable[[_Densities], Floats]) -> Floats:
         model, found = self.model, list[Floats]([np.empty(0)])
-        for rows in self._batches(len(points)):
+        for rows in self.conditional.batches(len(points)):
             given, standard = model.at_points(points[rows])
             own = self.conditional.given(given)
             noise = unskewed(own.roots.times_transposed(standard) - own.mean, own.third)

@@ -42,7 +42,7 @@ class Copula(NamedTuple):
         is_used = weights > 1e-6 * weights.max()
         points, weights = points[is_used], weights[is_used]
         effective = float(1 / (weights @ weights))
-        quantiles = np.array([_best_quantiles(each, weights, effective) for each in points.T])
+        quantiles = np.array([best_quantiles(each, weights, effective) for each in points.T])
         scores = np.transpose(
             [_scores(*each)[0] for each in zip(points.T, quantiles, strict=True)]
         ).clip(-4, 4)
@@ -117,7 +117,7 @@ def _scores(values: Floats, quantiles: Floats) -> tuple[Floats, Floats]:
     return _mapped(values, quantiles, SCORES)
 
 
-def _best_quantiles(values: Floats, weights: Floats, effective: float) -> Floats:
+def best_quantiles(values: Floats, weights: Floats, effective: float) -> Floats:
     def merit(candidate: tuple[Floats, int]) -> float:
         if not (np.diff(quantiles := candidate[0]) > 0).all():
             return -np.inf
