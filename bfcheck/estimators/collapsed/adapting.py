@@ -62,9 +62,8 @@ def adapted(
             _refuse_effects_far_from_normal(proposal, [*seed, 7, number])
         if number >= _HOPELESS_AFTER and effective < _LEAST_EFFECTIVE:
             raise FitError("its weights are too uneven")
-        if number:
-            needed = max(2 * _LEAST_EFFECTIVE, (wanted - effective) / 2) / max(share, 0.01)
-            count = int(np.clip(math.ceil(needed), _ROUND, min(2 * count, _LARGEST_ROUND)))
+        needed = max(_LEAST_EFFECTIVE, (wanted - effective) / 2) / max(share, 0.01)
+        count = int(np.clip(needed, _ROUND, min(2 * count if number else count, _LARGEST_ROUND)))
     return Adapted(proposal, share)
 
 

@@ -24,7 +24,7 @@ _GRADIENTS, _FEWEST_PAIRS, _MOST_PAIRS = 600, 2, 60
 _PAIRS_FOR_SLOPES = 100
 _WIDEST = 1e5
 """How far from the centre's an SD or the curvature is followed."""
-_NO_CHANGE = 0.02
+_NO_CHANGE, _UNSKEWED = 0.02, 1e-6
 _MOVED, _MOVED_IN_ONE = 1.0, 3.0
 """The mean squared and the largest move of the centre, in posterior SDs, that need no refit."""
 _VALUES_AT_ONCE, _FEWEST_AT_ONCE, _MOST_AT_ONCE = 2_500_000, 10, 1000
@@ -67,8 +67,9 @@ class Conditional:
         self._fixed_noise = self._rng.choice([-1.0, 1.0], start.size)
         self._find_mode()
         model.confirm(centre, self.mean)
-        self._average()
-        self._measure_skew()
+        if is_skewed := self._is_skewed():
+            self._average()
+        self._measure_skew(_PAIRS_FOR_SLOPES if is_skewed else _FEWEST_PAIRS)
         self._growth = self._growth_of_curvature()
 
     def is_far_from(self, centre: Floats, spread: Floats, leeway: float = 1) -> bool:
@@ -181,6 +182,10 @@ class Conditional:
             raise FitError(_NO_GRADIENT)
         return normal[is_usable], slopes[is_usable]
 
+    def _is_skewed(self) -> bool:
+        excess = self._even_slopes(_FEWEST_PAIRS)[1] - self._slopes(self.mean[np.newaxis])
+        return not np.abs(excess * self._spread).max() < _UNSKEWED
+
     def _average(self) -> None:
         """A skewed posterior's mean and spread are not those that its mode suggests."""
         roots, slope = self._roots_at_centre(1), self._even_slopes(20)[1].mean(axis=0)
@@ -189,14 +194,14 @@ class Conditional:
         pairs = np.clip(_GRADIENTS // (2 * len(self.shape.probes())), _FEWEST_PAIRS, _MOST_PAIRS)
         self._measure(self._mirrored(pairs)[1])
 
-    def _measure_skew(self) -> None:
+    def _measure_skew(self, pairs: int) -> None:
         """The slopes of a skewed density have a part that is quadratic in the normal values."""
-        mean, (normal, slopes) = self.mean[np.newaxis], self._even_slopes(_PAIRS_FOR_SLOPES)
+        mean, (normal, slopes) = self.mean[np.newaxis], self._even_slopes(pairs)
         at_mean = np.nan_to_num(self._slopes(mean))
         self._linear = (at_mean + self._curvature.times(mean))[0]
         roots = self._roots_at_centre(len(normal))
         excess, squares = roots.solve(slopes - at_mean), normal**2 - (normal**2).mean(axis=0)
-        third = np.nan_to_num(2 * (excess * squares).sum(axis=0) / (squares**2).sum(axis=0))
+        third = 2 * (excess * squares).sum(axis=0) / ((squares**2).sum(axis=0) + 1)
         self._third = third * self._prior
         self._shift = (excess - third * (normal**2 - 1) / 2).mean(axis=0)
         self._spreads_at_centre = (

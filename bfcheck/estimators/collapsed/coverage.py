@@ -13,6 +13,7 @@ import numpy as np
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import FitError
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
+from bfcheck.estimators.collapsed.weights import error_of
 from bfcheck.estimators.modes.symmetries import images, possible_moves
 from bfcheck.estimators.starts import Starts
 from bfcheck.estimators.warm_up import warm_up
@@ -36,7 +37,7 @@ _FIRST_CHAIN = 20_000
 
 
 def confirmed(proposal: CollapsedProposal, problem: Problem, log_weights: Floats) -> CrossCheck:
-    """`log_weights` are of single draws. Raises `FitError` unless the two routes agree."""
+    """`log_weights` are of independent draws. Raises `FitError` unless the two routes agree."""
     starts, sampler = Starts(problem), problem.sampler
     sampler = replace(
         sampler, chains=_CHAINS, warmup=_WARMUP, max_treedepth=_DEPTH, first_chain=_FIRST_CHAIN
@@ -48,7 +49,9 @@ def confirmed(proposal: CollapsedProposal, problem: Problem, log_weights: Floats
         at_draws = proposal.log_weights_at(np.concatenate(chains.points))
         second = bridge_between(at_draws.reshape(_CHAINS, draws), log_weights)
         error = second.mcse or 0
-        if abs(second.estimate - estimate) > max(_SMALLEST_GAP, _ERRORS * error):
+        if abs(second.estimate - estimate) > max(
+            _SMALLEST_GAP, _ERRORS * math.hypot(error, error_of(log_weights))
+        ):
             raise FitError("chains went where its proposal does not")
         if error <= _LARGEST_MCSE:
             others = np.vstack(

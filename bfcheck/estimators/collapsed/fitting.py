@@ -17,6 +17,7 @@ from bfcheck.estimators.collapsed.ratio import CollapsedRatio
 from bfcheck.estimators.collapsed.scanning import first_proposal
 from bfcheck.estimators.collapsed.standardised import Standardised, effects_of
 from bfcheck.estimators.collapsed.weights import (
+    LEAST_EFFICIENCY,
     are_poor,
     efficiency,
     error_of,
@@ -32,8 +33,8 @@ from bfcheck.stan.engines.sampling import Chains
 LOG_WEIGHTS = "log weights"
 _STORED_VALUES = 4_000_000
 _MOST_RESAMPLED = 1000
-_ATTEMPTS = 3
-_WORTH_SHARING = 0.6
+_ATTEMPTS, _TRIAL = 3, 600
+_WORTH_SHARING = 0.5
 """A proposal is adapted further if it is less efficient than this share of what it was."""
 _HANDED_OVER = "Bridge sampling took over from `collapsed` for {}, since {}."
 
@@ -92,7 +93,7 @@ class CollapsedFit:
         if self.confirms:
             with part(0.5, 1):
                 reached(0, evidence.estimate, evidence.mcse)
-                check = confirmed(proposal, problem, sample.log_weights.ravel())
+                check = confirmed(proposal, problem, sample.log_weights[:, 0])
             evidence = evidence.model_copy(update={"cross_check": check})
         points = _resampled(sample, np.random.default_rng([problem.seed, 6]))
         guide = Guide.of(proposal, efficiency(log_weights), seed)
@@ -115,37 +116,41 @@ class CollapsedFit:
             first = first_proposal(model, problem.sampler)
             proposal, expected = adapting.adapted(first, wanted, [seed, 0])
         for attempt in range(1, _ATTEMPTS + 1):
+            is_last = attempt == _ATTEMPTS
+            least = LEAST_EFFICIENCY if is_last else _WORTH_SHARING * expected
             with part(0 if self.guide else 0.6, 1):
-                sample = self._sample(proposal, seed, _WORTH_SHARING * expected)
-            log_weights, is_last = sample.log_mean_weights, attempt == _ATTEMPTS
-            is_worse = efficiency(log_weights) < _WORTH_SHARING * expected and not is_last
-            if self.batch or not (is_worse or are_poor(log_weights)):
+                sample = self._sample(proposal, seed, least)
+            log_weights = sample.log_mean_weights
+            is_cut_short = efficiency(log_weights) <= least and self._wanted(log_weights) > 0
+            if self.batch or not (is_cut_short or are_poor(log_weights)):
                 return proposal, sample
             if not is_last:
-                seen = sample.hyperparameters, log_weights
-                proposal, expected = adapting.adapted(
-                    proposal, attempt * wanted, [seed, attempt], seen
-                )
-                expected = expected if attempt < _ATTEMPTS - 1 else 0
+                seen, more = (sample.hyperparameters, log_weights), attempt * wanted
+                proposal, expected = adapting.adapted(proposal, more, [seed, attempt], seen)
         raise FitError("its weights are too uneven")
 
     def _sample(self, proposal: CollapsedProposal, seed: int, least_efficiency: float) -> Sample:
         """Draws until the error is small enough, or the proposal has proved worth adapting."""
         effort, parts = self.effort, list[Sample]()
-        count, room = effort.draws, _STORED_VALUES // proposal.model.effects.size
+        count, room = min(effort.draws, _TRIAL), _STORED_VALUES // proposal.model.effects.size
         while True:
             total = count + (drawn := sum(len(each.log_weights) for each in parts))
             for pairs in proposal.pairs(count, [seed, 2, self.batch, drawn]):
                 parts.append(Sample(pairs.log_weights, pairs.hyperparameters, pairs.points[:room]))
                 room, drawn = room - len(parts[-1].points), drawn + len(pairs.points)
-                reached(drawn / total)
+                reached(drawn / max(total, effort.draws))
             sample = Sample(*map(np.concatenate, zip(*parts, strict=True)))
             log_weights = sample.log_mean_weights
-            if efficiency(log_weights) <= least_efficiency or total >= effort.most_draws:
+            is_inefficient = efficiency(log_weights) <= least_efficiency and not self.batch
+            if (count := self._wanted(log_weights)) <= 0 or is_inefficient:
                 return sample
-            if (shortfall := (error_of(log_weights) / effort.mcse) ** 2) <= 1:
-                return sample
-            count = min(effort.most_draws - total, math.ceil(total * (1.2 * shortfall - 1)))
+
+    def _wanted(self, log_weights: Floats) -> int:
+        """Returns how many more draws the effort calls for."""
+        effort, drawn = self.effort, log_weights.size
+        shortfall = (error_of(log_weights) / effort.mcse) ** 2
+        needed = min(math.ceil(1.2 * drawn * shortfall), effort.most_draws) if shortfall > 1 else 0
+        return max(effort.draws, needed) - drawn
 
 
 def _resampled(sample: Sample, rng: np.random.Generator) -> Floats:

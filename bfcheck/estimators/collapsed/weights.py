@@ -32,7 +32,9 @@ def efficiency(log_weights: Floats) -> float:
 
 
 def error_of(log_weights: Floats) -> float:
-    return math.sqrt(max(_LEAST_ERROR**2, 1 / effective_size(log_weights) - 1 / log_weights.size))
+    return math.sqrt(
+        max(_LEAST_ERROR**2, 1 / max(1, effective_size(log_weights)) - 1 / log_weights.size)
+    )
 
 
 def are_poor(log_weights: Floats) -> bool:
