@@ -1,0 +1,1 @@
+"""Pairs of mixed models, null and effect, whose Bayes factors are known."""
