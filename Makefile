@@ -7,7 +7,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: audit test test-all test-windows smoke lint
 .PHONY: smoke-cmdstan smoke-brms smoke-pymc smoke-windows
-.PHONY: bench bench-errors bench-evidence bench-deepbf bench-derived bench-mutations bench-premises
+.PHONY: bench bench-errors bench-evidence bench-deepbf bench-derived bench-mutations
+.PHONY: bench-mixed bench-premises
 
 audit: .venv/installed
 	$(BIN)/bfcheck run audits/turtles.yaml
@@ -40,8 +41,11 @@ lint: .venv/developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed $(R_PREFIX)/bin/Rscript
+bench: bench-mixed
 	$(BIN)/python -m benchmarks.speed $(R_PREFIX)
+
+bench-mixed: .venv/installed $(R_PREFIX)/bin/Rscript
+	$(BIN)/python -m benchmarks.mixed $(R_PREFIX)
 
 bench-errors: .venv/installed
 	$(BIN)/python -m benchmarks.error_rates
@@ -78,4 +82,4 @@ $(BIN)/pip:
 
 $(R_PREFIX)/bin/Rscript:
 	micromamba create --yes --quiet --prefix $(abspath $(R_PREFIX)) --channel conda-forge \
-		r-rstan r-bridgesampling r-bh r-jsonlite tbb-devel
+		r-rstan r-brms r-lme4 r-bridgesampling r-bh r-jsonlite tbb-devel

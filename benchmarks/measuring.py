@@ -59,10 +59,10 @@ def measure(
         return Cost(cpu, wall, peak / 1e6, output.read())
 
 
-def cold(*arguments: Any) -> Cost:
-    """A command of bfcheck, with no stored run and an empty cache."""
+def cold(*arguments: Any, root: Path | None = None) -> Cost:
+    """A command of this bfcheck or of the one in `root`, with no stored run and an empty cache."""
     with tempfile.TemporaryDirectory() as folder:
-        environment = {"BFCHECK_CACHE_DIR": f"{folder}/cache", "PYTHONPATH": str(ROOT)}
+        environment = {"BFCHECK_CACHE_DIR": f"{folder}/cache", "PYTHONPATH": str(root or ROOT)}
         return measure([*BFCHECK, *arguments], Path(folder), environment)
 
 

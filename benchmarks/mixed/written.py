@@ -16,7 +16,7 @@ class Pair(NamedTuple):
 
     programs: tuple[str, str]
     data: dict[str, Any]
-    log_evidences: tuple[float, float] | None
+    log_evidences: tuple[float, float]
     mcse: float
 
 

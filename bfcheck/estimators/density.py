@@ -97,14 +97,18 @@ class DensityEstimator(Estimator):
         return run(list(tasks))
 
     def estimate(self, session: Session, request: Request) -> Estimate:
+        return self._combined(self.fit_here(session.plan.fitted, request, session.plan.seed))
+
+    def fit_here(self, models: Sequence[Candidate], request: Request, seed: int) -> list[Fit]:
+        """Fits the models one after another in this process, or raises `FitError`."""
+
         def fit(task: Task) -> Fit:
             try:
-                return _fit(session, request, task)
+                return _fit(None, request, task)
             except FitError as error:
                 return _unless_failed(task, error, may_fail=False)
 
-        tasks = self.tasks(session.plan.fitted, request, session.plan.seed)
-        return self._combined(self.fits(tasks, request, lambda some: list(map(fit, some))))
+        return self.fits(self.tasks(models, request, seed), request, lambda x: list(map(fit, x)))
 
     def estimate_alone(self, workers: Workers, request: Request) -> Estimate:
         plan = workers.plan

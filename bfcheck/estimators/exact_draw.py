@@ -23,7 +23,7 @@ from bfcheck.stan.engines.sampling import Chains, SamplerSettings, Tuning
 
 _EFFECTIVE_DRAWS = 35
 _SHORTEST, _LONGEST = 120, 1000
-_WARMUP = 150
+_WARMUP, _SHALLOW = 150, 6
 _SCOUT = {"warmup": 30, "draws": 4, "max_treedepth": 5}
 _CHAIN = 1 << 30
 """A number that no chain of a fit has, so that the random numbers are new."""
@@ -47,6 +47,8 @@ def tested_from(start: ChainStart, posterior: Posterior, problem: Problem) -> Ev
         return evidence.model_copy(update={"exact_draw": exact if start.is_true else None})
     rng = np.random.default_rng([problem.seed, _CHAIN])
     sampler = replace(problem.sampler, verbose=False)
+    if evidence.weights:  # Its ratio varies so little that a chain need not go far.
+        sampler = replace(sampler, max_treedepth=_SHALLOW)
     try:
         if not np.isfinite(point := bound.unconstrain(start.parameters)).all():
             return evidence
@@ -91,7 +93,16 @@ def _tuning(posterior: Posterior, sampler: SamplerSettings) -> Tuning:
     """Where NUTS did not make the fit's draws, a chain warms up from one of them."""
     if posterior.chains.tunings:
         return posterior.chains.tunings[0]
-    return _settled(posterior, sampler, posterior.chains.points[:1, -1], 1).tunings[0]
+    points = posterior.chains.points
+    if not posterior.evidence.weights:
+        return _settled(posterior, sampler, points[:1, -1], 1).tunings[0]
+    low, high = np.quantile(points[0], [0.16, 0.84], axis=0)
+    tuning = Tuning(0.2, ((high - low) / 2) ** 2 + 1e-300)
+    # In so short a warm-up only the step size adapts.
+    tuned = replace(
+        sampler.tuned(tuning, points[:1, -1], 1, _CHAIN + 1), warmup=15, metric="diag_e"
+    )
+    return posterior.model.sample(tuned).tunings[0]
 
 
 def _fitted_ratio(posterior: Posterior, rng: np.random.Generator) -> DensityRatio:

@@ -38,6 +38,8 @@ def compare_with_exact_draws(
     rng: np.random.Generator,
 ) -> ExactDraw:
     """`points` are the exact draws as [chain, draw, coordinate], and `values` their densities."""
+    # A wrong constant in the proposal would otherwise cancel the error that it has caused.
+    log_evidence -= ratio.log_mass(rng)
     at_draws, dimension = ratio.at(points, values).ravel() - log_evidence, points.shape[2]
     for count in _PROPOSED:
         proposed, _ = ratio.at_proposed(count, dimension, rng)

@@ -19,6 +19,9 @@ class Ratio(Protocol):
     @property
     def log_density(self) -> LogDensity: ...
 
+    def log_mass(self, rng: np.random.Generator) -> float:
+        """Returns the log of the integral of what the proposal gives as its density."""
+
     def at(self, points: Floats, values: Floats) -> Floats: ...
 
     def at_proposed(
@@ -34,6 +37,9 @@ class DensityRatio:
     proposal: Proposal | MixtureProposal
     warps: bool = False
     """For Warp-III, the posterior is averaged with its mirror image about the proposal's mean."""
+
+    def log_mass(self, rng: np.random.Generator) -> float:
+        return 0.0
 
     def at(self, points: Floats, values: Floats) -> Floats:
         """Returns the ratios at draws given as [chain, draw, coordinate], with these densities."""

@@ -28,6 +28,8 @@ _NO_CHANGE, _UNSKEWED = 0.02, 1e-6
 _MOVED, _MOVED_IN_ONE = 1.0, 3.0
 """The mean squared and the largest move of the centre, in posterior SDs, that need no refit."""
 _VALUES_AT_ONCE, _FEWEST_AT_ONCE, _MOST_AT_ONCE = 2_500_000, 10, 1000
+_PROBED = 50_000
+"""The values in one batch of finite differences."""
 _NO_GRADIENT = "its density has no gradient near the posterior"
 
 
@@ -143,10 +145,10 @@ class Conditional:
         """Sets the curvature to its mean over those draws at which it can be measured."""
         steps, found = _STEP * self._spread, []
         probes = np.vstack([np.zeros(self.shape.size), self.shape.probes() * steps])
-        for draw in draws:
-            slopes = self._slopes(draw + probes)
-            if np.isfinite(slopes).all():
-                found.append(slopes[0] - slopes[1:])
+        for some in np.array_split(draws, min(len(draws), 1 + len(draws) * probes.size // _PROBED)):
+            points = some[:, np.newaxis] + probes
+            slopes = self._slopes(np.concatenate(points)).reshape(points.shape)
+            found += [each[0] - each[1:] for each in slopes if np.isfinite(each).all()]
         if not found:
             raise FitError(_NO_GRADIENT)
         self._curvature = Arrow.measured(self.shape, np.mean(found, axis=0), steps)

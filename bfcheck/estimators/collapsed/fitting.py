@@ -102,7 +102,7 @@ class CollapsedFit:
             model.bound,
             Chains.of_points(points, model.bound.log_density(points), model.bound),
             len(points),
-            ratio=lambda: CollapsedRatio(proposal, problem.seed),
+            ratio=lambda: CollapsedRatio(proposal),
             shared=guide.to_arrays() | {LOG_WEIGHTS: log_weights},
         )
 
