@@ -113,7 +113,8 @@ class Conditional:
         first = roots.solve(weights * linear.reshape(len(weights), -1))
         guess = roots.solve_transposed(first)
         slopes = self.model.slopes(given, guess) - self._prior * guess
-        mode = first + roots.solve(np.where(np.isfinite(slopes).all(axis=1)[:, None], slopes, 0))
+        slopes[~np.isfinite(slopes).all(axis=1)] = 0
+        mode = first + roots.solve(slopes)
         # A skew grows with the cube of the predictors' spread, and vanishes with an SD.
         spreads = (self._spreads(scaled, roots) / self._spreads_at_centre).clip(-2, 2)
         cubes = spreads**2 * spreads

@@ -176,7 +176,8 @@ class Roots:
             own = slice(min(at, max(0, count - step)), at + step)
             part = self._reach[own] @ cross
             part = part.reshape(len(part), blocks * width, border)
-            left, mix.data = whole - part.mT @ part, turning.values[own].ravel()
+            left: Floats = whole - part.mT @ part
+            mix.data = turning.values[own].ravel()
             for _ in range(2):
                 left = (mix @ left.reshape(len(part) * border, border)).reshape(left.shape).mT
             self._outer[own] = _cholesky(left, 1 + in_border)
