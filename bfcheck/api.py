@@ -195,15 +195,15 @@ def bridge_sample_fit(
     from bfcheck.estimators.from_draws import bridge_stored, draws_of_fit
     from bfcheck.inputs.model_files import read_one_model
     from bfcheck.inputs.validation import assumed_premises
-    from bfcheck.workflows.fit_checks import premises_of_evidence
+    from bfcheck.workflows.fit_checks import with_premises
 
     assumed = assumed_premises(assume)
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
     model, values, notes = read_one_model(Path(stan_file), _source(data), answers, engine)
     evidence = bridge_stored(draws_of_fit(fit), model, values, method=method, seed=seed)
     with Pool(workers=1) as pool:
-        premises = premises_of_evidence(model, values, assumed, seed, pool)
-    return evidence.model_copy(update={"premises": premises, "notes": [*notes, *evidence.notes]})
+        evidence = with_premises(evidence, model, values, assumed, seed, pool)
+    return evidence.model_copy(update={"notes": [*notes, *evidence.notes]})
 
 
 def bridge_sample_pymc(

@@ -73,7 +73,8 @@ Assume = Annotated[
     list[str] | None,
     Option(
         metavar="PREMISE",
-        help="Take it on trust if it is unknown: engine, prior, likelihood or sample_space.",
+        help="Take it on trust if it is unknown: engine, prior, likelihood, sample_space or "
+        "integral.",
     ),
 ]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Replaces the audit's seed.")]

@@ -1,30 +1,30 @@
 """Bridge sampling with safeguards: dispersed starts, a search for modes, and a cross-check."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.bridge import Bridge
-from bfcheck.estimators.cross_check import EFFORTS, Opinion, compare, second_opinion
+from bfcheck.estimators.cross_check import confirm
 from bfcheck.estimators.edges import diverges_only_at_edges
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import ModelEstimator
+from bfcheck.estimators.from_prior import EFFORTS, MOST_PARAMETERS, Opinion, opinion_from_prior
 from bfcheck.estimators.modes.atlas import Draws
 from bfcheck.estimators.modes.lower_bound import lower_bound
 from bfcheck.estimators.modes.search import ModeSearch
 from bfcheck.estimators.modes.summing import sum_over_modes
 from bfcheck.estimators.posterior import Posterior
+from bfcheck.estimators.rounding import why_swamped
 from bfcheck.estimators.settings import Goal
 from bfcheck.estimators.starts import Starts
-from bfcheck.evidence.importance import weigh
-from bfcheck.evidence.proposal import fit_proposal
 from bfcheck.inputs.audit import Candidate
 from bfcheck.models.problem import Problem
-from bfcheck.records.evidence import CrossCheck, Modes
+from bfcheck.records.evidence import CrossCheck, Evidence, Modes
 from bfcheck.stan.engines import get_engine
 
-_WEIGHED = 8000
 _SHORT_STEPS, _FEW_DIVERGENCES = 0.97, 0.0005
 
 
@@ -43,7 +43,7 @@ class ConfiguredBridge(Bridge):
             disperses=candidate.sampler.init is None,
             shortens_steps=searches and candidate.sampler.adapt_delta is None,
             searches=searches,
-            cross_checks=is_observed and options.cross_check,
+            cross_checks=is_observed and options.cross_check is not False,
         )
 
 
@@ -57,29 +57,41 @@ class CarefulBridge:
     shortens_steps: bool
     """Whether `adapt_delta` may be raised when transitions diverge."""
     searches: bool
-    cross_checks: bool | None
-    """None leaves the cross-check out where the engine would make it slow."""
+    cross_checks: bool
 
     def estimate_model(self, problem: Problem) -> Posterior:
         fit = _Fit(self, problem)
-        if self.cross_checks is False or not fit.starts.dimension:
+        if self.cross_checks and (
+            why := why_swamped(fit.main, fit.starts, problem.model.parameters)
+        ):
+            return replace(fit.main, evidence=Evidence(estimate=math.nan, own_warnings=[why]))
+        fit.search_for_modes()
+        if not (self.cross_checks and fit.starts.dimension):
             return fit.posterior()
-        engine = get_engine(problem.model.engine)
-        if not self.cross_checks and (slow := engine.why_gradients_are_slow()):
-            why = f"{slow}, and `cross_check: true` under `estimator` runs it all the same"
-            return _with(fit.posterior(), cross_check=CrossCheck(outcome="not run", why=why))
-        for effort in EFFORTS:
-            try:
-                opinion = second_opinion(fit.starts, effort)
-            except FitError as error:
-                if effort is EFFORTS[0]:
-                    check = CrossCheck(outcome="not run", why=str(error))
-                break
-            fit.follow(opinion, effort.scouts)
-            check = compare(fit.posterior(), opinion, effort, fit.least_log_evidence)
-            if check.outcome != "disagrees":
-                break
-        return _with(fit.posterior(), cross_check=check)
+        is_slow = get_engine(problem.model.engine).why_gradients_are_slow()
+        is_worth_a_try = not is_slow and fit.starts.dimension <= MOST_PARAMETERS
+        check = _objection_from_prior(fit) if is_worth_a_try else None
+        posterior = fit.posterior()
+        if self.searches and not posterior.evidence.modes:
+            check = check or CrossCheck(outcome="not run", why="no search for modes could be made")
+        if not (check or posterior.evidence.warnings):
+            check = confirm(posterior, fit.starts)
+        return _with(posterior, cross_check=check)
+
+
+def _objection_from_prior(fit: "_Fit") -> CrossCheck | None:
+    """Lets the search follow particles from the prior. They object if they still find more."""
+    objection = None
+    for effort in EFFORTS:
+        try:
+            opinion = opinion_from_prior(fit.starts, effort)
+        except FitError:
+            break
+        fit.follow(opinion, effort.scouts)
+        if not opinion.finds_more_than(fit.posterior().evidence, effort):
+            return None
+        objection = CrossCheck(outcome="disagrees", estimate=opinion.estimate, mcse=opinion.mcse)
+    return objection
 
 
 def _with(posterior: Posterior, **fields: Any) -> Posterior:
@@ -93,22 +105,25 @@ class _Fit:
         self.starts = Starts(problem)
         if how.disperses and (points := self.starts.dispersed(problem.sampler)) is not None:
             problem = problem.with_sampler(init=points)
-        self._main = how.bridge.draws(problem)
-        fit = self._main.evidence.diagnostics
+        self.main = how.bridge.draws(problem)
+        fit = self.main.evidence.diagnostics
         if how.shortens_steps and fit and fit.diverges_often and not fit.mixes_slowly:
             # A steep side, as a bound gives, is harmless if shorter steps get past it.
             shorter = problem.with_sampler(adapt_delta=_SHORT_STEPS)
             again = how.bridge.draws(shorter)
             if again.chains.divergences <= _FEW_DIVERGENCES * again.chains.log_density.size:
-                problem, self._main = shorter, again
+                problem, self.main = shorter, again
         self._how, self._problem = how, problem
         self._notes: list[str] = []
         self._search: ModeSearch | None = None
         self._by_pilots: dict[tuple[int, ...], Posterior] = {}
-        if how.searches and self.starts.dimension:
+
+    def search_for_modes(self) -> None:
+        problem = self._problem
+        if self._how.searches and self.starts.dimension:
             try:
                 parameters = problem.model.parameters
-                self._search = ModeSearch(self.starts, parameters, problem.sampler, self._main)
+                self._search = ModeSearch(self.starts, parameters, problem.sampler, self.main)
                 self._search.explore()
             except InputError as error:
                 self._search, self._notes = None, [f"No search for modes was made: {error.why}."]
@@ -138,7 +153,7 @@ class _Fit:
 
     def _with_edges_excused(self, found: Posterior) -> Posterior:
         """A search for modes has looked beyond the edges, which a chain may not cross."""
-        fit, main = found.evidence.diagnostics, self._main
+        fit, main = found.evidence.diagnostics, self.main
         if not (self._search and fit and fit.diverges_often) or fit.mixes_slowly:
             return found
         if not diverges_only_at_edges(main.chains, main.model):
@@ -147,14 +162,8 @@ class _Fit:
         notes = [*found.evidence.notes, note]
         return _with(found, diagnostics=fit.model_copy(update={"divergences": 0}), notes=notes)
 
-    def least_log_evidence(self) -> float:
-        if self._search and self._search.atlas.regions:
-            return self._search.weigh_regions().log_evidence
-        normal, bound = fit_proposal(self._main.chains.points), self.starts.bound
-        return weigh(normal, bound.log_density, _WEIGHED, self.starts.rng).log_evidence
-
     def _plain(self) -> Posterior:
-        first = self._how.bridge.bridged(self._main, self._problem.seed)
+        first = self._how.bridge.bridged(self.main, self._problem.seed)
         escalation = self._how.escalation
         return escalation.continued(first, self._problem) if escalation else first
 

@@ -130,13 +130,13 @@ class Classifier(Estimator):
             for name, each in zip(workers.plan.names, estimate.evidence, strict=True)
             if abs(each.estimate) > RELIABLE_LOG_BF
         ]
-        estimate.study = self._fresh_study(workers)
+        estimate.study = self.fresh_study(workers)
         return estimate
 
     def _estimate(self, log_bf: Floats) -> Estimate:
         return Estimate(self.method, [Evidence(estimate=each) for each in log_bf], is_relative=True)
 
-    def _fresh_study(self, workers: Workers) -> Study:
+    def fresh_study(self, workers: Workers) -> Study:
         """Simulates from each model in proportion to its prior times its acceptance rate."""
         rates = np.exp(self.log_rates)
         shares = np.array(self.design.priors) * rates

@@ -1,73 +1,116 @@
-"""A second opinion on bridge sampling, from a few cheap runs of sequential Monte Carlo (SMC)."""
+"""A second route to an evidence, which does not trust the chains to have gone everywhere."""
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
 from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
-from bfcheck.evidence.smc import Start, Tempering, pool_runs
-from bfcheck.records.evidence import CrossCheck
+from bfcheck.evidence.heavy_fit import HeavyFit
+from bfcheck.evidence.importance import log_mean_weight
+from bfcheck.evidence.necks import necks
+from bfcheck.evidence.proposal import MixtureProposal, Proposal, fit_proposal
+from bfcheck.evidence.smc import Tempering, pool_runs
+from bfcheck.records.evidence import CrossCheck, Evidence, Route
 
-_MOST_TEMPERATURES = 150
-_SMALLEST_GAP = 0.1
-_LARGEST_MCSE = 0.5
-_LAG = 0.3
-"""How far, in SDs of the log density, the particles may lie below the posterior draws."""
-
-
-class Effort(NamedTuple):
-    runs: int
-    particles: int
-    scouts: int
-    """How many chains a search for modes may start from the particles in vain."""
-    errors: float
-    """The gap between the two estimates, in standard errors, that counts as a disagreement."""
-
-
-EFFORTS = Effort(4, 40, 4, 3), Effort(8, 150, 32, 4)
-"""The second is spent only on a disagreement, so that chance alone raises no alarm."""
-
-
-class Opinion(NamedTuple):
-    estimate: float
-    mcse: float
-    points: Floats
-    values: Floats
-
-
-def second_opinion(starts: Starts, effort: Effort) -> Opinion:
-    """Raises `FitError` with the reason if SMC cannot run."""
-    start, gradient = Start.like(starts.prior_draws().points), starts.bound.with_gradient
-    tempering = Tempering(start, gradient, effort.particles, _MOST_TEMPERATURES, starts.rng)
-    runs = [tempering.run(effort.particles) for _ in range(effort.runs)]
-    estimates, errors, points, values = zip(*runs, strict=True)
-    return Opinion(*pool_runs(estimates, errors), np.concatenate(points), np.concatenate(values))
+MATTERS = 0.1
+"""The smallest error in a log evidence that matters, unless its own Monte Carlo error is large."""
+_REACHABLE_MCSE = MATTERS / 3
+_BATCH, _FIRST_BATCHES, _MOST_BATCHES = 4000, 4, 64
+_PARTICLES, _FIRST_RUNS, _MOST_TEMPERATURES = 200, 6, 60
+_MOST_GRADIENTS = 3_000_000
+_MOST_MISSED = 0.05
+"""The largest share of the evidence that may lie in a neck, unseen by the draws."""
+_WALKED_MODES = 4
 
 
 def compare(
-    posterior: Posterior, opinion: Opinion, effort: Effort, least: Callable[[], float]
+    evidence: Evidence, estimate: float, mcse: float, by: Route, matters: float = MATTERS
 ) -> CrossCheck:
-    """`least` gives an estimate by importance sampling, which is seldom much too high."""
-    evidence = posterior.evidence
-    gap, error = opinion.estimate - evidence.estimate, math.hypot(opinion.mcse, evidence.mcse or 0)
-    check = partial(CrossCheck, estimate=opinion.estimate, mcse=opinion.mcse)
-    allowed = max(_SMALLEST_GAP, effort.errors * error)
-    # SMC errs low when it does not reach what the chains have found. It seldom errs far high.
-    if gap < -allowed and _has_fallen_short(posterior, opinion, least):
-        return check(outcome="too noisy", why="its particles did not reach all of the posterior")
-    if opinion.mcse > _LARGEST_MCSE and gap < allowed:
-        return check(outcome="too noisy", why="its runs differ too much")
-    return check(outcome="disagrees" if abs(gap) > allowed else "agrees")
+    """They agree only if the second estimate rules out an error that matters in the first."""
+    own, gap = evidence.mcse or 0, abs(estimate - evidence.estimate)
+    allowed = max(matters, 4 * own)
+    check = CrossCheck(outcome="agrees", by=by, estimate=estimate, mcse=mcse)
+    if gap + 2 * mcse <= allowed and 3 * mcse <= allowed:
+        return check
+    if gap > max(matters, 4 * math.hypot(own, mcse)):
+        return check.model_copy(update={"outcome": "disagrees"})
+    why = f"it differs by {gap:.2f} ± {mcse:.2f}, which leaves an error of {allowed:.2g} open"
+    return check.model_copy(update={"outcome": "too noisy", "why": why})
 
 
-def _has_fallen_short(posterior: Posterior, opinion: Opinion, least: Callable[[], float]) -> bool:
-    """Whether the particles lie too low to be posterior draws, or a third method outvotes them."""
-    values, gap = posterior.chains.log_density, posterior.evidence.estimate - opinion.estimate
-    lag = values.mean() - opinion.values.mean()
-    is_lagging = lag > _LAG * values.std() and gap < lag + values.std() + 4 * opinion.mcse
-    return is_lagging or least() > opinion.estimate + gap / 2
+def confirm(posterior: Posterior, starts: Starts) -> CrossCheck:
+    """Looks into any funnel's neck, and then integrates afresh from a heavy-tailed fit."""
+    assert posterior.ratio
+    evidence, proposal = posterior.evidence, posterior.ratio().proposal
+    if found := _in_a_neck(posterior, proposal, starts):
+        return found
+    start = HeavyFit(proposal)
+    # Weights alone err low where the fit is poor, so only their agreement counts.
+    for check in _weighed(evidence, start, starts):
+        if check.outcome == "agrees":
+            return check
+    try:
+        return _annealed(evidence, start, starts)
+    except FitError as error:
+        return CrossCheck(outcome="not run", why=str(error))
+
+
+def _in_a_neck(
+    posterior: Posterior, proposal: Proposal | MixtureProposal, starts: Starts
+) -> CrossCheck | None:
+    evidence, points, bound = posterior.evidence, posterior.chains.points, starts.bound
+    normals = [fit_proposal(points)]
+    if evidence.modes and evidence.modes.count > 1 and isinstance(proposal, MixtureProposal):
+        normals = [proposal.components[at] for at in np.argsort(-proposal.weights)[:_WALKED_MODES]]
+    draws = np.concatenate(points)
+    for normal in normals:
+        for neck in necks(draws, normal, evidence.estimate, bound.with_gradient, starts.rng):
+            if neck.missed > _MOST_MISSED:
+                name = bound.coordinates()[neck.coordinate]
+                side = "small" if neck.is_below else "large"
+                why = (
+                    f"about {neck.missed / (1 + neck.missed):.0%} of the evidence lies in a "
+                    f"funnel's neck, at {side} values of `{name}`, which the chains did not enter"
+                )
+                estimate = evidence.estimate + math.log1p(neck.missed)
+                return CrossCheck(outcome="disagrees", by="neck", estimate=estimate, why=why)
+    return None
+
+
+def _weighed(evidence: Evidence, start: HeavyFit, starts: Starts) -> Iterator[CrossCheck]:
+    """Yields the check by importance sampling with more and more points, while that can tell."""
+    ratios, batches = list[Floats](), _FIRST_BATCHES
+    while batches <= _MOST_BATCHES:
+        while len(ratios) < batches:
+            points = start.draw(_BATCH, starts.rng)
+            ratios.append(starts.bound.log_density(points) - start.log_density(points))
+        estimate, mcse = log_mean_weight(np.concatenate(ratios))
+        yield compare(evidence, estimate, mcse, "importance")
+        if mcse * math.sqrt(batches / _MOST_BATCHES) > _REACHABLE_MCSE:
+            return
+        batches *= 4
+
+
+def _annealed(evidence: Evidence, start: HeavyFit, starts: Starts) -> CrossCheck:
+    """Adds runs of sequential Monte Carlo until they decide, or show that they never would."""
+    gradient, scale = starts.bound.with_gradient, start.largest.scale.T
+    tempering = Tempering(start, gradient, _PARTICLES, _MOST_TEMPERATURES, starts.rng, scale)
+    most = max(_FIRST_RUNS, _MOST_GRADIENTS // (_PARTICLES * tempering.gradients_per_particle))
+    estimates, errors, count = list[float](), list[float](), _FIRST_RUNS
+    while True:
+        while len(estimates) < count:
+            run = tempering.run(_PARTICLES)
+            estimates.append(run.log_evidence)
+            errors.append(run.least_error)
+        estimate, mcse = pool_runs(estimates, errors)
+        check = compare(evidence, estimate, mcse, "smc")
+        is_hopeless = mcse * math.sqrt(count / most) > 1.5 * _REACHABLE_MCSE
+        # The error from so few runs is itself too uncertain for an alarm.
+        is_clear = check.outcome == "disagrees" and count > 2 * _FIRST_RUNS
+        if check.outcome == "agrees" or is_clear or is_hopeless or count == most:
+            return check
+        count = min(most, 2 * count)

@@ -1,7 +1,7 @@
 """The estimator `smc`: independent runs of tempered sequential Monte Carlo."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from bfcheck.estimators.base import Request
 from bfcheck.estimators.density import DensityEstimator, RunFits, Task
 from bfcheck.estimators.fitting import Fit, FitJob
 from bfcheck.estimators.posterior import Posterior
+from bfcheck.estimators.refit import REFIT, checked_by
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.smc import Run, Start, Tempering, pool_runs
 from bfcheck.inputs.audit import Candidate
@@ -33,10 +34,6 @@ _MOST_VALUES = 2_000_000
 """The most particles times parameters in a run."""
 _KEPT_FOR_RANKS, _KEPT_FOR_PREDICTIONS = 10, 40
 """The draws that are kept of each run."""
-_BLIND_SPOT = (
-    "Sequential Monte Carlo can come out too low, with a small error, on a funnel or a narrow "
-    "mode. The default estimator, `bridge`, looks for those."
-)
 
 
 class Smc(DensityEstimator):
@@ -57,8 +54,11 @@ class Smc(DensityEstimator):
             evidence, bound, Chains.of_points(run.points, run.values, bound), particles
         )
 
-    def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:
-        return [_BLIND_SPOT]
+    def tasks(self, models: Sequence[Candidate], request: Request, seed: int) -> Iterator[Task]:
+        """On observed data they are those of the second route, whose problems the runs share."""
+        if request.purpose == "observed":
+            return REFIT.tasks(models, replace(request, mcse=None), seed)
+        return super().tasks(models, request, seed)
 
     def _run(self, starts: Starts, particles: int) -> Run:
         bound = starts.bound
@@ -76,6 +76,18 @@ class Smc(DensityEstimator):
             raise FitError(f"sequential Monte Carlo failed: {error}", fix=fix) from None
 
     def fits(self, tasks: Iterable[Task], request: Request, run: RunFits) -> list[Fit]:
+        by_model = list(tasks)
+        found = self._precise_fits(by_model, request, run)
+        if request.purpose != "observed":
+            return found
+        # All runs can miss the same funnel or narrow mode, and then agree with one another.
+        refits = run(by_model)
+        return [
+            replace(fit, evidence=checked_by(refit.evidence, fit.evidence))
+            for fit, refit in zip(found, refits, strict=True)
+        ]
+
+    def _precise_fits(self, by_model: list[Task], request: Request, run: RunFits) -> list[Fit]:
         """Repeats each model's runs with more particles until their spread is small enough."""
         is_simulation, asked = isinstance(request.purpose, int), self.options.mcse
         first = AUDIT_RUNS if is_simulation else _OBSERVED_RUNS
@@ -83,7 +95,7 @@ class Smc(DensityEstimator):
         if not is_simulation:
             target = (request.mcse or min(_OBSERVED_MCSE, target)) / math.sqrt(2)
         most = first.particles * (_ASKED_GROWTH if request.mcse or asked else _GROWTH)
-        by_model, kept = list(tasks), _KEPT_FOR_RANKS if is_simulation else _KEPT_FOR_PREDICTIONS
+        kept = _KEPT_FOR_RANKS if is_simulation else _KEPT_FOR_PREDICTIONS
         waiting, found = dict.fromkeys(range(len(by_model)), first.particles), {}
         while waiting:
             attempt = [

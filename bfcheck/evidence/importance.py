@@ -32,6 +32,15 @@ class Weighted(NamedTuple):
         return self.points[chosen], self.values[chosen]
 
 
+def log_mean_weight(log_weights: Floats) -> tuple[float, float]:
+    """Returns the log of the weights' mean, and its standard error."""
+    if not np.isfinite(log_weights.max()):
+        return -math.inf, math.inf
+    shares, count = softmax(log_weights), log_weights.size
+    error = math.sqrt(max(0, shares @ shares - 1 / count))
+    return float(logsumexp(log_weights)) - math.log(count), error
+
+
 def weigh(
     proposal: Proposal | MixtureProposal,
     log_density: LogDensity,

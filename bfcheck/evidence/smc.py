@@ -15,6 +15,7 @@ from scipy.special import logsumexp, softmax
 
 from bfcheck.base.arrays import Floats, Ints
 from bfcheck.base.errors import FitError
+from bfcheck.evidence.heavy_fit import HeavyFit
 from bfcheck.evidence.proposal import fit_proposal
 
 WithGradient = Callable[[Floats], tuple[Floats, Floats]]
@@ -92,17 +93,21 @@ class Tempering:
 
     def __init__(
         self,
-        start: Start,
+        start: Start | HeavyFit,
         with_gradient: WithGradient,
         particles: int,
         most_temperatures: int,
         rng: np.random.Generator,
+        known_scale: Floats | None = None,
     ) -> None:
-        """Makes the pilot run. Raises `FitError` if it does not reach the posterior."""
+        """Makes the pilot run. Raises `FitError` if it does not reach the posterior.
+
+        A `known_scale` of the moves serves where the particles are too few to show one.
+        """
         self._start, self._with_gradient, self._rng = start, with_gradient, rng
         self._stages: list[_Temperature] = []
         states, power = self._first_states(particles), 0.0
-        step_size = 0.8 * start.centre.size**-0.25
+        step_size = 0.8 * states.points.shape[1] ** -0.25
         while power < 1:
             if len(self._stages) == most_temperatures:
                 raise FitError(f"{most_temperatures:,} temperatures did not reach the posterior")
@@ -110,6 +115,8 @@ class Tempering:
             rise = _next_rise(ratios[np.isfinite(ratios)], 1 - power)
             power = 1.0 if rise == 1 - power else power + rise
             scale = _scale_of_moves(self._slopes(states, power)[np.isfinite(ratios)])
+            if scale.ndim == 1 and known_scale is not None:
+                scale = known_scale
             path = [states.take(_resample(softmax(rise * ratios), particles, rng))]
             for _ in range(_MOVES):
                 moved, acceptance = self._move(path[-1], _Temperature(power, scale, step_size))
@@ -117,6 +124,10 @@ class Tempering:
                 path.append(moved)
             states = _by_particle(path[1:])
             self._stages.append(_Temperature(power, scale, step_size))
+
+    @property
+    def gradients_per_particle(self) -> int:
+        return _MOVES * (1 + sum(_leapfrogs(each.step_size) for each in self._stages))
 
     def run(self, particles: int) -> Run:
         states, power, log_evidence, variance = self._first_states(particles), 0.0, 0.0, 0.0
@@ -134,7 +145,7 @@ class Tempering:
     def _first_states(self, particles: int) -> _States:
         states = self._states_at(self._start.draw(particles * _MOVES, self._rng))
         if not np.isfinite(states.values).any():
-            raise FitError("the density is zero at every draw from the prior")
+            raise FitError("the density is zero at every particle's start")
         return states
 
     def _states_at(self, points: Floats) -> _States:
@@ -165,7 +176,7 @@ class Tempering:
         steps, momenta = step_size * np.exp(jitter), rng.standard_normal(states.points.shape)
         before, moved = self._energy(states, momenta, power), states
         kick = steps / 2 * times(self._slopes(moved, power), scale)
-        for _ in range(min(_MOST_LEAPFROGS, math.ceil(1.6 / step_size))):
+        for _ in range(_leapfrogs(step_size)):
             momenta = momenta + kick
             moved = self._states_at(moved.points + steps * times(momenta, scale.T))
             kick = steps / 2 * times(self._slopes(moved, power), scale)
@@ -173,6 +184,10 @@ class Tempering:
         accepted = np.log(rng.random(count)) < before - self._energy(moved, momenta, power)
         kept = (np.where(accepted, new.T, old.T).T for new, old in zip(moved, states, strict=True))
         return _States(*kept), accepted.mean()
+
+
+def _leapfrogs(step_size: float) -> int:
+    return min(_MOST_LEAPFROGS, math.ceil(1.6 / step_size))
 
 
 def _by_particle(path: list[_States]) -> _States:

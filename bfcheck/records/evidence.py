@@ -18,6 +18,14 @@ _MANY_MODES = 100
 """A funnel can pass for a few modes, but not for this many."""
 
 Likeness = Literal["relabellings", "sign flips", "relabellings and sign flips"]
+Route = Literal["smc", "importance", "neck", "bridge", "chains"]
+ROUTES: dict[Route, str] = {
+    "smc": "sequential Monte Carlo",
+    "importance": "importance sampling from a heavy-tailed fit",
+    "neck": "a walk into a funnel's neck",
+    "bridge": "bridge sampling of fresh chains after a search for modes",
+    "chains": "NUTS chains from dispersed starts",
+}
 
 
 class Diagnostics(Record):
@@ -103,12 +111,12 @@ class CrossCheck(Record):
     """A second estimate of the log evidence, by a route that would not fail alike."""
 
     outcome: Literal["agrees", "disagrees", "too noisy", "not run"]
-    by: Literal["smc", "chains"] = "smc"
+    by: Route = "smc"
     """`chains` are those of NUTS, whose draws an importance sampler's proposal must cover."""
     estimate: float | None = None
     mcse: float | None = None
     why: str | None = None
-    """Why it was not run, or cannot tell."""
+    """Why it was not run, cannot tell, or disagrees."""
 
 
 class ExactDraw(Record):
@@ -190,8 +198,9 @@ class Evidence(Displayed):
             )
         if (check := self.cross_check) and check.outcome == "disagrees":
             found.append(
-                f"bridge sampling gives a log evidence of {self.estimate:.2f}, but sequential "
-                f"Monte Carlo gives {check.estimate:.2f} ± {check.mcse:.2f}"
+                check.why
+                or f"the log evidence is {self.estimate:.2f}, but {ROUTES[check.by]} gives "
+                f"{check.estimate:.2f} ± {check.mcse:.2f}"
             )
         return found + self.own_warnings + reasons_against(self.premises)
 

@@ -1,6 +1,6 @@
 """What a Bayes factor rests on, and whether each has been shown to hold."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, get_args
 
 from pydantic import Field
@@ -8,7 +8,7 @@ from pydantic import Field
 from bfcheck.base.text import listed
 from bfcheck.records.base import Record
 
-PremiseName = Literal["engine", "prior", "likelihood", "sample_space"]
+PremiseName = Literal["engine", "prior", "likelihood", "sample_space", "integral"]
 PremiseStatus = Literal["violated", "unknown", "assumed", "established"]
 """From the worst to the best."""
 NAMES: tuple[PremiseName, ...] = get_args(PremiseName)
@@ -23,15 +23,24 @@ class Premise(Record):
     """What was measured. If it is not established: why, where, and what to do."""
     rules: list[str] = Field(default=[], exclude=True)
     """The lint rules whose findings make up the detail."""
+    repeats_warnings: bool = Field(default=False, exclude=True)
+    """Whether its detail is a fit's warnings, which the result gives anyway and no trust lifts."""
 
     @property
     def holds(self) -> bool:
         return self.status in ("established", "assumed")
 
 
+def integral_premise(
+    model: str, status: PremiseStatus, detail: str, assumed: Collection[PremiseName]
+) -> Premise:
+    status = "assumed" if status == "unknown" and "integral" in assumed else status
+    return Premise(name="integral", model=model, status=status, detail=detail)
+
+
 def reasons_against(premises: Iterable[Premise]) -> list[str]:
     """Returns why a result that rests on these cannot be trusted."""
-    against = sorted((each for each in premises if not each.holds), key=_rank)
+    against = sorted((x for x in premises if not (x.holds or x.repeats_warnings)), key=_rank)
     last_reason = {each.name: each.detail for each in against if each.status == "unknown"}
     reasons = []
     for detail in dict.fromkeys(each.detail for each in against):

@@ -1,6 +1,6 @@
 """Turns a study into an audit's result, the one record that every report is made from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from bfcheck.base.arrays import Ints
 from bfcheck.inputs.schema import Gate
 from bfcheck.records.lint import LintResult
-from bfcheck.records.premise import Premise, on_trust, reasons_against
+from bfcheck.records.premise import Premise, PremiseName, on_trust, reasons_against
 from bfcheck.records.result import (
     AuditResult,
     Check,
@@ -23,7 +23,13 @@ from bfcheck.records.study import Study
 from bfcheck.verdict.causes import likely_causes
 from bfcheck.verdict.checks.family import FailedAudit
 from bfcheck.verdict.checks.plots import make_plots
-from bfcheck.verdict.outcome import Outcome, bias_intervals, decide, given_premises
+from bfcheck.verdict.outcome import (
+    Outcome,
+    bias_intervals,
+    decide,
+    given_premises,
+    integral_by_checks,
+)
 from bfcheck.verdict.shares import all_checks
 
 _LISTED_FAILURES = 10
@@ -59,17 +65,20 @@ def judge(
     requested: int | None = None,
     lint: LintResult | None = None,
     premises: Sequence[Premise] = (),
+    assumed: Collection[PremiseName] = (),
     judged: tuple[list[Check], Outcome] | None = None,
     notes: Sequence[str] = (),
     remarks: RunRemarks = _NO_REMARKS,
 ) -> AuditResult:
     """Returns the result. `judged` holds the checks and outcome, if a look has computed them."""
     checks = judged[0] if judged else all_checks(study, gate, lint)
-    outcome = given_premises(judged[1] if judged else decide(study, checks, gate), premises)
+    by_checks = judged[1] if judged else decide(study, checks, gate)
+    outcome = given_premises(by_checks, premises)
+    integral = integral_by_checks(study, checks, by_checks, assumed) if premises else []
     biases, audit = bias_intervals(checks), FailedAudit(study, checks, gate.alpha, lint)
     opening, *summary = outcome.summary
     # An overview of several audits shows only the opening.
-    summary, notes = [" ".join([opening, *on_trust(premises)]), *summary], list(notes)
+    summary, notes = [" ".join([opening, *on_trust([*premises, *integral])]), *summary], list(notes)
     if outcome.verdict == "pass":
         summary += remarks.scope
         sees_ignored_data = study.ranks or study.witness is not None or study.bridged
@@ -93,7 +102,7 @@ def judge(
         tolerance=gate.tolerance,
         simulations=_counts(study, requested or len(study)),
         simulations_needed=outcome.simulations_needed,
-        premises=list(premises),
+        premises=[*premises, *integral],
         checks=checks,
         bias=biases,
         bias_bound=dict(outcome.bounds),

@@ -1,7 +1,7 @@
 """Decides between pass, fail and inconclusive, and gives the reason in plain words."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,13 @@ from scipy.special import chdtrc, expit
 from bfcheck.base import limits
 from bfcheck.base.text import counted, listed
 from bfcheck.inputs.schema import Gate
-from bfcheck.records.premise import Premise, reasons_against
+from bfcheck.records.premise import (
+    Premise,
+    PremiseName,
+    PremiseStatus,
+    integral_premise,
+    reasons_against,
+)
 from bfcheck.records.result import BiasBound, Check, Interval, Verdict
 from bfcheck.records.study import Study
 from bfcheck.verdict.bias_bounds import bound_by_exact_draws
@@ -91,6 +97,22 @@ def given_premises(outcome: Outcome, premises: Sequence[Premise]) -> Outcome:
         opening = "No check failed, but a pass also needs every premise established."
         return Outcome("inconclusive", [opening, *reasons])
     return outcome._replace(summary=[*outcome.summary, *reasons])
+
+
+def integral_by_checks(
+    study: Study, checks: Sequence[Check], outcome: Outcome, assumed: Collection[PremiseName]
+) -> list[Premise]:
+    """An audit's checks are its second route, so this premise follows their verdict."""
+    wrong = {each.subject for each in checks if each.family == "evidence" and not each.passed}
+
+    def grounds(model: str) -> tuple[PremiseStatus, str]:
+        if outcome.verdict == "pass":
+            return "established", "The audit's checks bound the error of the computation."
+        if outcome.verdict == "fail" and model in wrong:
+            return "violated", f"A direct check of the evidence of {model} failed."
+        return "unknown", "The audit's checks did not bound the error of the computation."
+
+    return [integral_premise(model, *grounds(model), assumed) for model in study.design.models]
 
 
 def _by_bounds(

@@ -10,13 +10,7 @@ from bfcheck.inputs.validation import assumed_premises
 from bfcheck.parallel.pool import Pool
 from bfcheck.records.evidence import EvidenceResult
 from bfcheck.records.options import Answers
-from bfcheck.records.premise import reasons_against
-from bfcheck.workflows.fit_checks import premises_of_evidence
-
-_ONLY_THESE_DRAWS = (
-    "The estimate rests on your chains alone, so it misses any mode that they missed. `bfcheck bf` "
-    "searches for modes."
-)
+from bfcheck.workflows.fit_checks import with_premises
 
 
 def evidence_of_files(
@@ -35,12 +29,12 @@ def evidence_of_files(
     model, values, notes = read_one_model(program, data, answers, engine)
     draws = read_draws(chains, model.nonempty_parameters(values))
     found = bridge_stored(draws, model, values, method=method, seed=seed, compares_level=True)
-    premises = premises_of_evidence(model, values, assumed, seed, pool)
+    found = with_premises(found, model, values, assumed, seed, pool)
     return EvidenceResult(
         name=program.stem,
         estimator=method,
-        log_evidence=found,
-        premises=premises,
-        warnings=[*found.warnings, *reasons_against(premises)],
-        notes=[*notes, *draws.notes, *found.notes, _ONLY_THESE_DRAWS],
+        log_evidence=found.model_copy(update={"premises": []}),
+        premises=found.premises,
+        warnings=found.warnings,
+        notes=[*notes, *draws.notes, *found.notes],
     )

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bfcheck.base.arrays import Data
+from bfcheck.estimators.base import Request
+from bfcheck.estimators.refit import REFIT, checked_by
 from bfcheck.inputs.audit import Candidate
 from bfcheck.inputs.schema import Sampler
 from bfcheck.linting.measuring import measure_with_all_constants
@@ -11,16 +13,30 @@ from bfcheck.linting.result import apply_rules
 from bfcheck.linting.rule import Comparison
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.pool import Pool
-from bfcheck.records.premise import Premise, PremiseName
+from bfcheck.records.evidence import Evidence
+from bfcheck.records.premise import PremiseName
 from bfcheck.simulate.workers import PlainWorkers
+from bfcheck.workflows.integral import integral_premises
 
 _LEVEL = 0.001
 
 
-def premises_of_evidence(
-    model: StanModel, data: Data, assumed: Sequence[PremiseName], seed: int, pool: Pool
-) -> list[Premise]:
-    candidate = Candidate(Path(model.file).stem, 1.0, model, None, data, Sampler())
-    linted = measure_with_all_constants(PlainWorkers(pool, model.file), [candidate], seed)
+def with_premises(
+    evidence: Evidence,
+    model: StanModel,
+    data: Data,
+    assumed: Sequence[PremiseName],
+    seed: int,
+    pool: Pool,
+) -> Evidence:
+    """Lints the program, and fits it afresh, since the user's chains may have missed a mode."""
+    name, workers = Path(model.file).stem, PlainWorkers(pool, model.file)
+    candidate = Candidate(name, 1.0, model, None, data, Sampler())
+    linted = measure_with_all_constants(workers, [candidate], seed)
     alone = Comparison(linted, _LEVEL, drops_constants=False, assumed=assumed, is_observed=True)
-    return apply_rules(candidate.name, alone).premises
+    if not evidence.warnings:
+        request, title = Request({}, "observed"), f"{name}: second route"
+        (refit,) = REFIT.fit_each(workers, [candidate], request, seed, title)
+        evidence = checked_by(refit.evidence, evidence)
+    integral = integral_premises({name: evidence}, REFIT.options, assumed)
+    return evidence.model_copy(update={"premises": [*apply_rules(name, alone).premises, *integral]})

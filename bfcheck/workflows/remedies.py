@@ -17,6 +17,11 @@ _FUNNEL = (
     "non-centred form (`z ~ std_normal()`, with the effect `mu + tau * z`). If the density drops "
     "to zero at an edge, declare that edge as a bound."
 )
+_NECK = (
+    "Write the group effects in non-centred form (`z ~ std_normal()`, with the effect "
+    "`mu + tau * z`), or give their scale a prior with less mass next to 0."
+)
+_USE_BRIDGE = "Use `bfcheck bf` with the estimator `bridge`, which adds up the modes."
 FEWER_MODES = (
     "Give the parameters fewer modes: declare the components' means `ordered` and add "
     "`target += lgamma(K + 1);`, or give one loading `<lower=0>` and add `target += log(2);`."
@@ -40,7 +45,9 @@ def _remedy(evidence: Evidence) -> str | None:
     if fit and (remedy := _for_chains(fit, has_searched=bool(modes))):
         return remedy
     if check and check.outcome == "disagrees":
-        return _ANOTHER_RUN if modes else _SEARCH
+        return {"neck": _NECK, "bridge": _USE_BRIDGE}.get(
+            check.by, _ANOTHER_RUN if modes else _SEARCH
+        )
     if evidence.particles:
         return "Ask for a smaller `estimator.mcse`, which takes more particles, or use `bridge`."
     if modes and evidence.own_warnings:

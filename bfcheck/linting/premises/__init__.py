@@ -1,6 +1,7 @@
 """Decides each premise. A rule's finding can speak against one, but silence establishes nothing."""
 
 from collections.abc import Sequence
+from types import ModuleType
 
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.premises import engine, likelihood, prior, sample_space
@@ -8,17 +9,20 @@ from bfcheck.linting.premises.grounds import Shown
 from bfcheck.linting.rule import Comparison
 from bfcheck.linting.rules import RULES
 from bfcheck.records.lint import Finding
-from bfcheck.records.premise import NAMES, Premise, PremiseName, PremiseStatus
+from bfcheck.records.premise import Premise, PremiseName, PremiseStatus
 
 LINT_IS_OFF = "Lint was turned off, with `lint: false` or `--no-lint`."
-_OF_EACH_MODEL = {"engine": engine, "prior": prior, "likelihood": likelihood}
+_OF_EACH_MODEL: dict[PremiseName, ModuleType] = {
+    "engine": engine,
+    "prior": prior,
+    "likelihood": likelihood,
+}
 
 
 def premises_of(comparison: Comparison, findings: Sequence[Finding]) -> list[Premise]:
     premises = [
         _decided(name, model, comparison, findings)
-        for name in NAMES
-        if name in _OF_EACH_MODEL
+        for name in _OF_EACH_MODEL
         for model in comparison.models
     ]
     if comparison.models[1:]:
@@ -27,12 +31,13 @@ def premises_of(comparison: Comparison, findings: Sequence[Finding]) -> list[Pre
 
 
 def unmeasured(models: Sequence[str], assumed: Sequence[PremiseName], why: str) -> list[Premise]:
-    """Returns the premises of models on which nothing was measured."""
+    """Returns lint's premises of models on which nothing was measured."""
+    names: list[PremiseName] = [*_OF_EACH_MODEL, "sample_space"]
     return [
         Premise(
             name=name, model=model, status="assumed" if name in assumed else "unknown", detail=why
         )
-        for name in NAMES
+        for name in names
         for model in (models if name in _OF_EACH_MODEL else [None])
     ]
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from bfcheck.base.text import listed
 from bfcheck.records.bayes_factor import BayesFactorResult
-from bfcheck.records.evidence import PARETO_K_LIMIT, Evidence
+from bfcheck.records.evidence import PARETO_K_LIMIT, ROUTES, Evidence
+from bfcheck.records.lint import Measured
 from bfcheck.records.premise import on_trust
 from bfcheck.records.wording import bayes_factor_text
 from bfcheck.report.document import Document, Figure, Section, Status, Table
@@ -106,16 +107,7 @@ def _sources(sources: Mapping[str, list[str]]) -> str:
 
 def evidence_table(evidence: Mapping[str, Evidence]) -> Table:
     """Returns each model's log evidence, with its fit's diagnostics where there was a fit."""
-    columns, rows = ["model", "log evidence"], []
-    for name, each in evidence.items():
-        rows.append([name, with_error(each)])
-        if fit := each.diagnostics:
-            columns[2:] = "draws", "R-hat", "ESS", "divergent", "Pareto k"
-            rows[-1] += f"{fit.chains} × {fit.draws:,}", number(fit.rhat, 3), f"{fit.ess:,.0f}"
-            rows[-1] += str(fit.divergences), number(each.pareto_k, 1)
-        elif size := each.particles:
-            columns[2:] = ["runs × particles"]
-            rows[-1].append(f"{size.runs} × {size.particles:,}")
+    columns, rows = _in_columns({name: _evidence_cells(each) for name, each in evidence.items()})
     caption = ""
     if any(
         (each.pareto_k or 0) > PARETO_K_LIMIT and not each.heavy_tailed
@@ -125,31 +117,49 @@ def evidence_table(evidence: Mapping[str, Evidence]) -> Table:
             f"A Pareto k above {PARETO_K_LIMIT} matters only if a few draws dominate an estimate, "
             "and a warning then says so."
         )
-    return Table("Evidence", columns, rows, caption, range(1, 7))
+    return Table("Evidence", columns, rows, caption, range(1, len(columns)))
+
+
+def _evidence_cells(evidence: Evidence) -> dict[str, str]:
+    cells = {"log evidence": with_error(evidence)}
+    if fit := evidence.diagnostics:
+        cells |= {"draws": f"{fit.chains} × {fit.draws:,}", "R-hat": number(fit.rhat, 3)}
+        cells |= {"ESS": f"{fit.ess:,.0f}", "divergent": str(fit.divergences)}
+        cells["Pareto k"] = number(evidence.pareto_k, 1)
+    elif size := evidence.particles:
+        cells["runs × particles"] = f"{size.runs} × {size.particles:,}"
+    elif weights := evidence.weights:
+        cells |= {"draws": f"{weights.draws:,}", "ESS": f"{weights.effective:,.0f}"}
+        cells["integrated out"] = f"{weights.effects:,}"
+    return cells
+
+
+def _in_columns(cells: Mapping[str, Mapping[str, str]]) -> tuple[list[str], list[list[str]]]:
+    """Returns the columns that any model has a cell in, and a row for each model."""
+    fullest_first = sorted(cells.values(), key=len)[::-1]
+    columns = list(dict.fromkeys(column for own in fullest_first for column in own))
+    rows = [[name, *(own.get(each, "-") for each in columns)] for name, own in cells.items()]
+    return ["model", *columns], rows
 
 
 def safeguards_table(evidence: Mapping[str, Evidence]) -> Table:
     """Returns the modes that were found, and the second estimate of each log evidence."""
     cells: dict[str, dict[str, str]] = {name: {} for name in evidence}
-    modes_column, smc_column = "modes", "log evidence by SMC"
+    modes_column, second_column = "modes", "second estimate"
     for name, each in evidence.items():
         if modes := each.modes:
             cells[name] |= {modes_column: str(modes.count), "shares": _shares(modes.shares)}
         if check := each.cross_check:
             second = "-"
             if check.estimate is not None:
-                second = f"{number(check.estimate)} ± {number(check.mcse)}"
-            cells[name] |= {smc_column: second, "cross-check": check.outcome}
-    columns = list(
-        dict.fromkeys(column for own in sorted(cells.values(), key=len)[::-1] for column in own)
-    )
-    rows = [[name, *(own.get(each, "-") for each in columns)] for name, own in cells.items()]
-    title, caption = "Modes", ""
-    if any(each.cross_check for each in evidence.values()):
-        title = "Second opinion"
-        caption = "SMC is a short run of sequential Monte Carlo, which needs no chains to mix."
-    numeric = {at for at, each in enumerate(columns, 1) if each in (modes_column, smc_column)}
-    return Table(title, ["model", *columns], rows if columns else [], caption, numeric)
+                second = with_error(Measured(estimate=check.estimate, mcse=check.mcse))
+            cells[name] |= {second_column: second, "by": check.by, "cross-check": check.outcome}
+    columns, rows = _in_columns(cells)
+    routes = dict.fromkeys(each.cross_check.by for each in evidence.values() if each.cross_check)
+    caption = " ".join(f"“{each}” is {ROUTES[each]}." for each in routes)
+    numeric = {at for at, each in enumerate(columns) if each in (modes_column, second_column)}
+    title = "Second opinion" if routes else "Modes"
+    return Table(title, columns, rows if columns[1:] else [], caption, numeric)
 
 
 def _shares(shares: list[float]) -> str:

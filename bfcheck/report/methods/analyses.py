@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from bfcheck.base.text import assigned, counted, listed
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.design import LEVEL, POWER, DesignResult
+from bfcheck.records.evidence import ROUTES, Route
 from bfcheck.records.premise import having
 from bfcheck.records.sensitivity import SensitivityResult
 from bfcheck.records.setting import Setting
@@ -74,12 +75,19 @@ def _diagnostics(result: BayesFactorResult) -> Iterator[str]:
     for name, each in evidence.items():
         if size := each.particles:
             yield f"The model {name} had {size.runs} runs of {size.particles:,} particles."
-    checks = {name: each.cross_check.outcome for name, each in evidence.items() if each.cross_check}
-    if agreeing := [name for name, outcome in checks.items() if outcome == "agrees"]:
-        yield (
-            "A second estimate by sequential Monte Carlo (Del Moral, Doucet and Jasra, 2006) "
-            f"agreed for {listed(agreeing, ALL)}."
-        )
+        if weights := each.weights:
+            yield (
+                f"The evidence of {name} came from importance sampling with the "
+                f"{counted(weights.effects, 'normal effect')} integrated out in the proposal, and "
+                f"{weights.effective:,.0f} of its {weights.draws:,} draws were effective."
+            )
+    agreeing: dict[Route, list[str]] = {}
+    for name, each in evidence.items():
+        if (check := each.cross_check) and check.outcome == "agrees":
+            agreeing.setdefault(check.by, []).append(name)
+    for route, names in agreeing.items():
+        cited = " (Del Moral, Doucet and Jasra, 2006)" if route == "smc" else ""
+        yield f"The evidence of {listed(names, ALL)} was confirmed by {ROUTES[route]}{cited}."
 
 
 def sensitivity_methods(result: SensitivityResult, *, is_part: bool) -> str:

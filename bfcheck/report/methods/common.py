@@ -16,6 +16,7 @@ _CLAIMS = {
     "prior": "the priors' masses did not bias the result",
     "likelihood": "the likelihoods were densities of the outcome",
     "sample_space": "the models described the same random quantities",
+    "integral": "a second route confirmed the computation",
 }
 
 

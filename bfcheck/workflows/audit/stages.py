@@ -131,6 +131,7 @@ def run_stages(
         requested=len(study) if is_auto else manifest.requested,
         lint=lint,
         premises=premises,
+        assumed=spec.assume,
         judged=(checks, absurd.outcome),
         notes=[*notes, *cluster_notes, *keeper.notes],
         remarks=remarks,
@@ -182,6 +183,7 @@ def _without_simulations(workers: Workers, obstacle: InputError, folder: Path) -
         source,
         lint=lint,
         premises=premises,
+        assumed=audit.spec.assume,
         judged=(checks, outcome),
         notes=notes,
     )

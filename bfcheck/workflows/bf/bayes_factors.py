@@ -96,7 +96,7 @@ def bayes_factors(
         probability=dict(zip(names, probabilities, strict=True)),
         inclusion=inclusion_bayes_factors(estimate, design),
         log_bf_dropped={name: log_bf[names.index(name)] + each for name, each in dropped.items()},
-        premises=lint.premises,
+        premises=remarks.premises,
         warnings=[*remarks.warnings, *data_warnings],
         remedies=remedies(evidence),
         modes=modes,

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.base.text import listed
 from bfcheck.estimators.base import Estimate
 from bfcheck.inputs.audit import Audit
 from bfcheck.records.evidence import Evidence, Modes
 from bfcheck.records.lint import LintResult, Measured
-from bfcheck.records.premise import reasons_against
+from bfcheck.records.premise import Premise, reasons_against
 from bfcheck.records.simulation import Design
 from bfcheck.stats.probabilities import log_inclusion_bf, log_posterior_probabilities
+from bfcheck.verdict.trained import calibrated_at
+from bfcheck.workflows.integral import integral_premises
 
 
 def log_bayes_factors(estimate: Estimate, design: Design) -> dict[str, Measured]:
@@ -49,28 +50,30 @@ class Remarks(NamedTuple):
     warnings: list[str]
     """The reasons why the result cannot be trusted."""
     notes: list[str]
+    premises: list[Premise]
 
 
 def remarks_on(audit: Audit, estimate: Estimate, lint: LintResult) -> Remarks:
     evidence = dict(zip(audit.names, estimate.evidence, strict=True))
     of_fits = [f"{name}: {why}." for name, each in evidence.items() for why in each.warnings]
+    premises = [*lint.premises, *_integral(audit, estimate, evidence)]
+    searched = ((name, each.modes) for name, each in evidence.items() if each.modes)
     return Remarks(
-        [*of_fits, *estimate.warnings, *reasons_against(lint.premises)],
-        [*_safeguard_notes(evidence), *estimate.notes],
+        [*of_fits, *estimate.warnings, *reasons_against(premises)],
+        [*(note for each in searched for note in _mode_notes(*each)), *estimate.notes],
+        premises,
     )
 
 
-def _safeguard_notes(evidence: Mapping[str, Evidence]) -> Iterator[str]:
-    """Says what the search for modes and the cross-check found."""
-    by_reason: dict[tuple[str, str], list[str]] = {}
-    for name, each in evidence.items():
-        if each.modes:
-            yield from _mode_notes(name, each.modes)
-        if (check := each.cross_check) and check.why:
-            by_reason.setdefault((check.outcome, check.why), []).append(name)
-    for (outcome, why), names in by_reason.items():
-        what = "was not run" if outcome == "not run" else "is too noisy to tell"
-        yield f"The cross-check by sequential Monte Carlo {what} for {listed(names)}: {why}."
+def _integral(audit: Audit, estimate: Estimate, evidence: Mapping[str, Evidence]) -> list[Premise]:
+    """The user's own code has no such premise: only an audit can test it."""
+    spec = audit.spec
+    if spec.estimator.uses_densities:
+        return integral_premises(evidence, spec.estimator, spec.assume)
+    if not estimate.study:
+        return []
+    values = np.array([each.estimate for each in estimate.evidence])
+    return calibrated_at(values, estimate.study, spec.gate.tolerance, spec.assume)
 
 
 def _mode_notes(name: str, modes: Modes) -> Iterator[str]:

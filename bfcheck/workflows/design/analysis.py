@@ -32,6 +32,7 @@ from bfcheck.verdict.power import (
 )
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.bf.model_checks import NO_PREMISES, lint_comparison
+from bfcheck.workflows.design.confirming import confirmed
 from bfcheck.workflows.design.description import absurd_data, approximation, how_simulated
 from bfcheck.workflows.design.simulating import (
     for_design,
@@ -83,6 +84,8 @@ def design_analysis(
             for variant, prepared in zip(variants, ready, strict=True)
         ]
     studies = [study for study, _ in done]
+    integrals = (confirmed(*each, threshold) for each in zip(ready, studies, strict=True))
+    premises += worst_of(x for each in integrals for x in each)
     points = [design_point(x.values, y, threshold) for x, y in zip(variants, studies, strict=True)]
     several = [each for each in varied if each.values[1:]]
     axis = max(several, key=lambda each: is_size(plan, each), default=None)

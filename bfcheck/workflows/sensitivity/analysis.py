@@ -14,7 +14,7 @@ from bfcheck.inputs.assignments import Number, OptionValues
 from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.observed import checked_observations
 from bfcheck.parallel.pool import Pool
-from bfcheck.records.premise import reasons_against, worst_of
+from bfcheck.records.premise import worst_of
 from bfcheck.records.sensitivity import Point, SensitivityCurve, SensitivityResult
 from bfcheck.records.wording import no_effect_text
 from bfcheck.simulate.plan import Plan
@@ -90,7 +90,6 @@ def sensitivity_analysis(
         )
     holds, conclusion = conclude(curves, as_given, audit.names[0], threshold)
     evidence = (dict(zip(audit.names, x.estimate.evidence, strict=True)) for x in estimated)
-    against = (reasons_against(each.lint.premises) for each in estimated)
     result = SensitivityResult(
         name=audit.name,
         estimator=plan.estimator.method,
@@ -100,8 +99,8 @@ def sensitivity_analysis(
         threshold=threshold,
         holds=holds,
         conclusion=conclusion,
-        premises=worst_of(x for each in estimated for x in each.lint.premises),
-        warnings=unique([*(x.warnings for y in curves for x in y.points), *against]),
+        premises=worst_of(x for each in remarks for x in each.premises),
+        warnings=unique(x.warnings for x in [*(x for y in curves for x in y.points), *found]),
         remedies=unique(map(remedies, evidence)),
         cautions=unique(each.lint.cautions for each in estimated),
         notes=unique(
