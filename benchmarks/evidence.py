@@ -30,6 +30,7 @@ from bfcheck.inputs.loading import load_audit
 from bfcheck.records.evidence import RHAT_LIMIT
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.stan.engines.json_data import dump_data
+from bfcheck.workflows.integral import integral_premises
 
 SEEDS, SMC_SEEDS = 20, 3
 PLAIN = {"estimator": {"modes": "off", "cross_check": False}, "sampler": {"init": 2}}
@@ -81,9 +82,9 @@ def fit(name: str, keys: dict[str, Any], seed: int, is_audit: bool = False) -> O
         return Outcome(math.nan, math.nan, has_warned=True)
     evidence, seconds = found.evidence, time.process_time() - started
     error, modes = evidence.estimate - case.log_evidence, evidence.modes
-    return Outcome(
-        error, evidence.mcse or 0, bool(evidence.warnings), seconds, modes.count if modes else 0
-    )
+    (integral,) = integral_premises({name: evidence}, audit.spec.estimator, ())
+    has_warned = bool(evidence.warnings) if is_audit else not integral.holds
+    return Outcome(error, evidence.mcse or 0, has_warned, seconds, modes.count if modes else 0)
 
 
 def cells(outcomes: list[Outcome]) -> list[Any]:

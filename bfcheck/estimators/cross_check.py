@@ -11,10 +11,10 @@ from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.starts import Starts
 from bfcheck.evidence.heavy_fit import HeavyFit
 from bfcheck.evidence.importance import log_mean_weight
-from bfcheck.evidence.necks import necks
+from bfcheck.evidence.necks import first_neck
 from bfcheck.evidence.proposal import MixtureProposal, Proposal, fit_proposal
 from bfcheck.evidence.smc import Tempering, pool_runs
-from bfcheck.records.evidence import CrossCheck, Evidence, Route
+from bfcheck.records.evidence import ROUTES, CrossCheck, Evidence, Route
 
 MATTERS = 0.1
 """The smallest error in a log evidence that matters, unless its own Monte Carlo error is large."""
@@ -22,8 +22,6 @@ _REACHABLE_MCSE = MATTERS / 3
 _BATCH, _FIRST_BATCHES, _MOST_BATCHES = 4000, 4, 64
 _PARTICLES, _FIRST_RUNS, _MOST_TEMPERATURES = 200, 6, 60
 _MOST_GRADIENTS = 3_000_000
-_MOST_MISSED = 0.05
-"""The largest share of the evidence that may lie in a neck, unseen by the draws."""
 _WALKED_MODES = 4
 
 
@@ -38,7 +36,7 @@ def compare(
         return check
     if gap > max(matters, 4 * math.hypot(own, mcse)):
         return check.model_copy(update={"outcome": "disagrees"})
-    why = f"it differs by {gap:.2f} ± {mcse:.2f}, which leaves an error of {allowed:.2g} open"
+    why = f"a gap of {gap:.2f} ± {mcse:.2f} to {ROUTES[by]} leaves an error of {allowed:.2g} open"
     return check.model_copy(update={"outcome": "too noisy", "why": why})
 
 
@@ -56,7 +54,7 @@ def confirm(posterior: Posterior, starts: Starts) -> CrossCheck:
     try:
         return _annealed(evidence, start, starts)
     except FitError as error:
-        return CrossCheck(outcome="not run", why=str(error))
+        return CrossCheck(outcome="not run", why=f"sequential Monte Carlo failed: {error}")
 
 
 def _in_a_neck(
@@ -68,16 +66,14 @@ def _in_a_neck(
         normals = [proposal.components[at] for at in np.argsort(-proposal.weights)[:_WALKED_MODES]]
     draws = np.concatenate(points)
     for normal in normals:
-        for neck in necks(draws, normal, evidence.estimate, bound.with_gradient, starts.rng):
-            if neck.missed > _MOST_MISSED:
-                name = bound.coordinates()[neck.coordinate]
-                side = "small" if neck.is_below else "large"
-                why = (
-                    f"about {neck.missed / (1 + neck.missed):.0%} of the evidence lies in a "
-                    f"funnel's neck, at {side} values of `{name}`, which the chains did not enter"
-                )
-                estimate = evidence.estimate + math.log1p(neck.missed)
-                return CrossCheck(outcome="disagrees", by="neck", estimate=estimate, why=why)
+        if neck := first_neck(draws, normal, evidence.estimate, bound.with_gradient, starts.rng):
+            name, side = bound.coordinates()[neck.coordinate], "small" if neck.is_below else "large"
+            why = (
+                f"about {neck.missed / (1 + neck.missed):.0%} of the evidence lies in a funnel's "
+                f"neck, at {side} values of `{name}`, which the chains did not enter"
+            )
+            estimate = evidence.estimate + math.log1p(neck.missed)
+            return CrossCheck(outcome="disagrees", by="neck", estimate=estimate, why=why)
     return None
 
 

@@ -12,7 +12,7 @@ def checked_by(refit: Evidence, evidence: Evidence) -> Evidence:
     own = refit.cross_check
     if refit.warnings or (own and own.outcome != "agrees"):
         reason = refit.warnings[0] if refit.warnings else "its own cross-check cannot tell"
-        why = f"bridge sampling cannot be trusted here, since {reason}"
+        why = f"bridge sampling cannot be trusted here ({reason})"
         check = CrossCheck(outcome="not run", by="bridge", why=why)
     else:
         check = compare(evidence, refit.estimate, refit.mcse or 0, "bridge")

@@ -20,12 +20,16 @@ _LEAST_NARROWING = 0.1
 _MOST_SCALES = 12
 _EDGE = 0.01
 """The share of the draws that lie beyond the start of a neck."""
+_MOST_MISSED = 0.05
+"""The largest share of the evidence that may lie in a neck, unseen by the draws."""
 _MOST_STEPS, _MOST_FITS = 30, 6
 _LONGEST_STEP = 1.0
 _LONGEST_TAIL = 700
 """No scale has a log beyond this."""
 _NEGLIGIBLE = 1e-3
 _FEWEST_PAIRS = 50
+_CONFIRMING = 4, 8
+"""One lucky point can make a neck, so each is walked again with so many times the points."""
 _SETTLED = 0.1
 _TRUSTED_SHIFT = 3
 
@@ -47,21 +51,27 @@ class _Slice(NamedTuple):
     log_volume: float
 
 
-def necks(
+def first_neck(
     draws: Floats,
     normal: Proposal,
     log_evidence: float,
     with_gradient: WithGradient,
     rng: np.random.Generator,
-) -> Iterator[Neck]:
+) -> Neck | None:
     """Walks along the coordinates that most narrow the others. `normal` is fitted to `draws`."""
     narrowing = _narrowing(normal, with_gradient, rng) * np.linalg.norm(normal.scale, axis=0)
-    for at in np.argsort(-np.abs(narrowing))[:_MOST_SCALES].tolist():
-        if abs(narrowing[at]) > _LEAST_NARROWING:
-            side = np.sign(narrowing[at])
-            edge = np.quantile(side * draws[:, at], 1 - _EDGE)
-            walk = _walk(normal, at, side, edge, with_gradient, rng)
-            yield Neck(at, float(_mass(walk, log_evidence)) - _EDGE, bool(side < 0))
+    scales = np.argsort(-np.abs(narrowing))[:_MOST_SCALES]
+    for at in scales[np.abs(narrowing[scales]) > _LEAST_NARROWING].tolist():
+        side = np.sign(narrowing[at])
+        edge = np.quantile(side * draws[:, at], 1 - _EDGE)
+        for times in (1, *_CONFIRMING):
+            standard = _balanced(normal.mean.size - 1, rng, times)
+            walk = _walk(normal, at, side, edge, standard, with_gradient)
+            if (missed := _mass(walk, log_evidence) - _EDGE) < _MOST_MISSED:
+                break
+        else:
+            return Neck(at, float(missed), bool(side < 0))
+    return None
 
 
 def _narrowing(normal: Proposal, with_gradient: WithGradient, rng: np.random.Generator) -> Floats:
@@ -78,9 +88,9 @@ def _narrowing(normal: Proposal, with_gradient: WithGradient, rng: np.random.Gen
     return gaps[is_usable].sum(axis=0) / max(1, is_usable.sum())
 
 
-def _balanced(size: int, rng: np.random.Generator) -> Floats:
+def _balanced(size: int, rng: np.random.Generator, times: int = 1) -> Floats:
     """Returns points like standard normal ones, in opposite pairs and with exact covariance."""
-    pairs = max(size, _FEWEST_PAIRS)
+    pairs = times * max(size, _FEWEST_PAIRS)
     half = np.linalg.qr(rng.standard_normal((pairs, size)))[0] * math.sqrt(pairs)
     return np.vstack([half, -half])
 
@@ -90,8 +100,8 @@ def _walk(
     at: int,
     side: float,
     edge: float,
+    standard: Floats,
     with_gradient: WithGradient,
-    rng: np.random.Generator,
 ) -> Iterator[tuple[float, float]]:
     """Yields distances beyond the edge, each with the log of the density's integral there."""
     spread = float(np.linalg.norm(normal.scale[:, at]))
@@ -99,7 +109,6 @@ def _walk(
     log_volume = -normal.log_constant - math.log(spread * math.sqrt(2 * math.pi))
     fit = _Slice(normal.mean, axes[:, 1:].T @ normal.scale, log_volume)
     drift = normal.scale[:, at] @ normal.scale / spread**2
-    standard = _balanced(normal.mean.size - 1, rng)
     place, step = side * normal.mean[at], spread
     for _ in range(_MOST_STEPS):
         ahead = min(place + step, edge) if place < edge else place + step

@@ -96,7 +96,7 @@ def chances_supported(
                 f"{names[other]}, but with calibrated Bayes factors {least:.0%} to {most:.0%} "
                 f"would. {_BETTER}"
             )
-        yield names[model], status, detail
+        yield from ((names[each], status, detail) for each in (model, other))
 
 
 def _status(low: float, high: float, tolerance: float) -> PremiseStatus:

@@ -53,13 +53,12 @@ def _grounds(name: str, evidence: Evidence, options: EstimatorKeys) -> tuple[Pre
     if not check and evidence.mcse == 0:
         return "established", "It has no parameters, so its evidence is exact."
     if check and check.outcome != "agrees":
-        what = "could not be run" if check.outcome == "not run" else "is too noisy to tell"
-        why = f": {check.why}" if check.why else ""
-        return "unknown", f"{name}: the second route to its evidence {what}{why}. {_EASIER}"
+        why = f", since {check.why}" if check.why else ""
+        return "unknown", f"{name}: no second route confirms its evidence{why}. {_EASIER}"
     if check and check.by == "chains":
         return "established", f"{ROUTES[check.by]} confirm it."
     if why_not := switched_off(options):
         return "assumed", why_not
     if check:
         return "established", f"It is confirmed by {ROUTES[check.by]}."
-    return "unknown", f"{name}: no second route has confirmed its evidence."
+    return "unknown", f"{name}: no second route confirms its evidence."

@@ -1,5 +1,6 @@
 """The document of `bfcheck bf`."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 
@@ -37,6 +38,7 @@ def bayes_factor_document(result: BayesFactorResult) -> Document:
         "This keeps every constant. R's bridgesampling, without those that `~` drops, would "
         f"get a log BF of {value:.3f} for {name}."
         for name, value in result.log_bf_dropped.items()
+        if not math.isnan(value)
     ]
     facts = [("Data", _sources(result.data_sources))] if result.data_sources else []
     plots = [plot for model in result.distribution for plot in _distribution_plots(result, model)]

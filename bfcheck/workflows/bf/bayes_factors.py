@@ -70,7 +70,7 @@ def bayes_factors(
     values = np.array([each.estimate for each in estimate.evidence])
     with np.errstate(invalid="ignore"):
         log_bf = values - values[0]
-    probabilities = np.exp(log_posterior_probabilities(values, design.priors))
+        probabilities = np.exp(log_posterior_probabilities(values, design.priors))
     evidence = dict(zip(names, estimate.evidence, strict=True))
     modes = {name: each.modes.count for name, each in evidence.items() if each.modes}
     analyses, analysis_notes = stored_analyses(audit, observed, run_folder)
