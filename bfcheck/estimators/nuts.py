@@ -48,7 +48,10 @@ class Nuts(DensityEstimator):
                 if not _is_badly_tuned(posterior):
                     return posterior
                 # The chains stay where they are, so that no mode that was seen is lost.
-                sampler = replace(sampler, init=posterior.chains.points[:, -1])
+                again = bound.sample(replace(sampler, init=posterior.chains.points[:, -1]))
+                # If Stan's tuning diverges too, the fault was the posterior's, and all of it counts.
+                seen = posterior.chains.divergences if again.divergences else 0
+                return _diagnosed(bound, replace(again, divergences=again.divergences + seen))
         return _diagnosed(bound, bound.sample(sampler))
 
     def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:
