@@ -20,6 +20,7 @@ from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings, T
 
 _FIRST_TUNED_CHAIN = 1000
 _HOPELESS_RHAT = 1.1
+_SHORT_STEPS = 0.95
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,10 @@ class Nuts(DensityEstimator):
                 if not _is_badly_tuned(posterior):
                     return posterior
                 # The chains stay where they are, so that no mode that was seen is lost.
-                again = bound.sample(replace(sampler, init=posterior.chains.points[:, -1]))
-                # If Stan's tuning diverges too, the fault was the posterior's, and all of it counts.
-                seen = posterior.chains.divergences if again.divergences else 0
-                return _diagnosed(bound, replace(again, divergences=again.divergences + seen))
+                sampler = replace(sampler, init=posterior.chains.points[:, -1])
+                if posterior.chains.divergences:
+                    # They would stay in a funnel's mouth, often with too few divergences to warn.
+                    sampler = replace(sampler, adapt_delta=max(sampler.adapt_delta, _SHORT_STEPS))
         return _diagnosed(bound, bound.sample(sampler))
 
     def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:
