@@ -44,4 +44,5 @@ def test_a_registered_estimator_gives_bayes_factors_and_its_own_warnings(project
     exact = stats.norm.logpdf(2, scale=2**0.5) - stats.norm.logpdf(2, scale=1.04**0.5)
     assert result["log_bf"]["H1"]["estimate"] == pytest.approx(exact, abs=0.1)
     assert (done.returncode, result["estimator"]) == (3, "prior_mean")
-    assert result["warnings"] == ["H1: the likelihood is peaked."]
+    own, unconfirmed = result["warnings"]
+    assert own == "H1: the likelihood is peaked." and unconfirmed.startswith("H0: no second route")

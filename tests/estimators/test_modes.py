@@ -81,14 +81,11 @@ def test_chains_in_a_minor_mode_are_left_out(project, engine):
 
 @pytest.mark.cmdstan
 @pytest.mark.slow
-def test_cmdstan_searches_and_says_why_it_skips_the_cross_check(project):
+def test_cmdstan_searches_and_cross_checks(project):
     case = known.mixture(2, 2)
     found, result = evidence_of(project, case, engine="cmdstan")
     assert found.estimate == pytest.approx(case.log_evidence, abs=0.02) and result.modes["H1"] == 2
-    if found.cross_check.outcome == "not run":
-        assert any("CmdStan starts a process for each" in note for note in result.notes)
-    asked, _ = evidence_of(project, case, engine="cmdstan", estimator={"cross_check": True})
-    assert asked.cross_check.estimate == pytest.approx(case.log_evidence, abs=0.7)
+    assert found.cross_check.outcome == "agrees"
 
 
 def test_without_a_search_the_cross_check_sees_a_missed_mode(project):

@@ -6,15 +6,18 @@ import pytest
 
 from bfcheck import bridge_sample_fit
 from bfcheck.models.stan import StanModel
-from bfcheck.workflows.fit_checks import premises_of_evidence
+from bfcheck.records.evidence import Evidence
+from bfcheck.workflows.fit_checks import with_premises
 from tests.linting.programs import DATA, normal
 
 CUT = normal("ordered[5] c;", "c ~ normal(0, 1);")
 
 
 def statuses(project, text, assumed=()):
-    found = premises_of_evidence(StanModel(project.program(text)), DATA, assumed, 1, project.pool)
-    return {each.name: each.status for each in found}
+    unsound = Evidence(estimate=0, own_warnings=["it is made up"])  # So nothing is fitted.
+    model = StanModel(project.program(text))
+    found = with_premises(unsound, model, DATA, assumed, 1, project.pool)
+    return {each.name: each.status for each in found.premises}
 
 
 def test_what_another_model_could_cancel_violates_a_premise_of_one_alone(project):
@@ -23,9 +26,9 @@ def test_what_another_model_could_cancel_violates_a_premise_of_one_alone(project
     assert (found["prior"], found["likelihood"]) == ("violated", "violated")
 
 
-def test_a_normalised_program_has_its_three_premises(project):
+def test_a_normalised_program_has_its_own_three_premises(project):
     expected = dict.fromkeys(["engine", "prior", "likelihood"], "established")
-    assert statuses(project, normal()) == expected
+    assert statuses(project, normal()) == expected | {"integral": "unknown"}
 
 
 @pytest.mark.slow
