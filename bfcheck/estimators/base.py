@@ -50,6 +50,8 @@ class Estimate:
     notes: list[str] = field(default_factory=list)
     study: Study | None = None
     """Fresh simulations with this estimator's evidence, if it can make them cheaply."""
+    witness: list[float] = field(default_factory=list)
+    """The log Bayes factors over the first model by that study's witness, if it has one."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -100,6 +100,8 @@ class Classifier(Estimator):
     """The log of each model's acceptance rate, which training on accepted data leaves out."""
     design: Design
     study_size: int
+    witness: "Classifier | None" = None
+    """One with features of its own, which may show that this one's leave something out."""
 
     def log_bayes_factors(self, features: Floats) -> Floats:
         # Under posterior SBC it learns the evidence given the first data set, not that of both.
@@ -131,6 +133,8 @@ class Classifier(Estimator):
             if abs(each.estimate) > RELIABLE_LOG_BF
         ]
         estimate.study = self.fresh_study(workers)
+        if self.witness:
+            estimate.witness = workers.call(self.witness.evaluate, [data])[0].tolist()
         return estimate
 
     def _estimate(self, log_bf: Floats) -> Estimate:
@@ -141,11 +145,15 @@ class Classifier(Estimator):
         rates = np.exp(self.log_rates)
         shares = np.array(self.design.priors) * rates
         counts = np.ceil(self.study_size * shares / shares.sum()).astype(int)
-        evidence = np.concatenate(workers.map(_evaluate_fresh, enumerate(counts.tolist()), self))
+        found = workers.map(_evaluate_fresh, enumerate(counts.tolist()), self)
+        evidence, *witness = np.concatenate(found, axis=1)
         true_model, tried = np.repeat(range(len(counts)), counts), np.round(counts / rates)
-        return Study(self.design, true_model, evidence, tried=tried.astype(int), kept=counts)
+        study = Study(self.design, true_model, evidence, tried=tried.astype(int), kept=counts)
+        return replace(study, witness=witness[0]) if witness else study
 
 
 def _evaluate_fresh(session: Session, classifier: Classifier, task: tuple[int, int]) -> Floats:
+    """Returns the classifier's log Bayes factors, and below them those of any witness."""
     generated, _ = simulate_data(session, ("distribution",), *task)
-    return classifier.evaluate(session, [session.plan.shared_data | each for each in generated])
+    data_sets = [session.plan.shared_data | each for each in generated]
+    return np.array([x.evaluate(session, data_sets) for x in (classifier, classifier.witness) if x])

@@ -1,6 +1,7 @@
 """The estimator `deepbf`: an ensemble of networks, trained to tell which model made the data."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,20 @@ class Witness(DeepBF):
         # It sees more than the user's summaries, or it could not tell that they are too few.
         job = TrainingJob(self.method, settings, has_own_features=True)
         return self.train(workers, design, job)
+
+
+def witnessed(classifier: Classifier, workers: Workers) -> Classifier:
+    """Adds a witness, unless it would be the same network.
+
+    Too few features, or too many for ABC, give Bayes factors that are calibrated and still wrong.
+    """
+    plan = workers.plan
+    if plan.estimator.method == "deepbf" and not plan.audit.spec.summaries:
+        return classifier
+    count = plan.estimator.simulations and min(plan.estimator.simulations, Witness.most_simulations)
+    settings = Training(simulations=count, inputs=plan.estimator.inputs)
+    job = TrainingJob("witness", settings, has_own_features=True)
+    return replace(classifier, witness=Witness("witness").train(workers, classifier.design, job))
 
 
 def _train_round(

@@ -12,18 +12,18 @@ _LARGEST_BIAS = 50
 
 
 def bias_near(
-    value: float, log_odds: Floats, is_model: Bools, information: float, level: float
+    distances: Floats, log_odds: Floats, is_model: Bools, information: float, level: float
 ) -> Limits:
-    """Returns the computed log odds less those of the simulations that lie nearest to `value`.
+    """Returns the computed log odds less those of the simulations with the least `distances`.
 
-    It takes as many as should give a standard error of 1 / √`information`. They are chosen by
-    their computed odds alone, so the count of the model among them is at most binomial in spread.
+    It takes as many as should give a standard error of 1 / √`information`. The distances must
+    depend on the data alone, so that the model's count among them is at most binomial in spread.
     """
-    order = np.argsort(np.abs(log_odds - value), kind="stable")
+    order = np.argsort(distances, kind="stable")
     gained = np.cumsum(expit(log_odds[order]) * expit(-log_odds[order]))
     # Ties stay together, since the simulations come in the order of their true models.
     last = order[min(int(np.searchsorted(gained, information)), order.size - 1)]
-    is_near = np.abs(log_odds - value) <= abs(log_odds[last] - value)
+    is_near = distances <= distances[last]
     near, hits = log_odds[is_near], int(is_model[is_near].sum())
 
     def bias_at(share: float) -> float:

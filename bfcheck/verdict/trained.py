@@ -6,12 +6,12 @@ often as the other.
 
 import itertools
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bfcheck.base.arrays import Floats
+from bfcheck.base.arrays import Bools, Floats
 from bfcheck.records.premise import (
     Premise,
     PremiseName,
@@ -28,7 +28,7 @@ INFORMATION = 100
 _LEVEL = 0.95
 _CHANCE_TOLERANCE = 0.1
 _BETTER = (
-    "Raise `estimator.simulations`, give a few `summaries` that tell the models apart, or use "
+    "Raise `estimator.simulations`, choose `summaries` that tell the models apart, or use "
     "another estimator."
 )
 
@@ -36,37 +36,51 @@ _BETTER = (
 class _Pair(NamedTuple):
     """The log Bayes factors of one model over another, in the simulations from either."""
 
-    own: Floats
-    others: Floats
+    log_bf: Floats
+    is_own: Bools
     log_prior_odds: float
 
     @staticmethod
-    def of(study: Study, model: int, other: int) -> "_Pair":
+    def of(study: Study, log_evidence: Floats, model: int, other: int) -> "_Pair":
         assert study.tried is not None
-        log_bf = study.log_evidence[:, model] - study.log_evidence[:, other]
+        rows = np.isin(study.true_model, [model, other])
+        log_bf = log_evidence[rows, model] - log_evidence[rows, other]
         odds = math.log(study.tried[model] / study.tried[other])
-        return _Pair(log_bf[study.true_model == model], log_bf[study.true_model == other], odds)
+        return _Pair(log_bf, study.true_model[rows] == model, odds)
 
-    def bias_near(self, log_bf: float, information: float) -> Limits:
-        log_odds = np.append(self.own, self.others) + self.log_prior_odds
-        is_own = np.arange(log_odds.size) < self.own.size
-        return bias_near(log_bf + self.log_prior_odds, log_odds, is_own, information, _LEVEL)
+    def bias_near(self, distances: Floats, information: float) -> Limits:
+        log_odds = self.log_bf + self.log_prior_odds
+        return bias_near(distances, log_odds, self.is_own, information, _LEVEL)
+
+    def chances(self, cut: float, information: float) -> Limits:
+        """Returns the share that reach the cut, with the limits of that share once calibrated."""
+        bias, own = self.bias_near(np.abs(self.log_bf - cut), information), self.log_bf[self.is_own]
+        return Limits(*(float(np.mean(own >= cut + each)) for each in (0, bias.high, bias.low)))
 
 
 def calibrated_at(
-    log_evidence: Floats, study: Study, tolerance: float, assumed: Collection[PremiseName]
+    log_evidence: Floats,
+    by_witness: Sequence[float],
+    study: Study,
+    tolerance: float,
+    assumed: Collection[PremiseName],
 ) -> list[Premise]:
     """Decides it for one data set, whose log Bayes factors may be off by `tolerance`."""
     reference, *others = study.design.models
     premises = []
     for at, name in enumerate(others, 1):
-        log_bf = log_evidence[at] - log_evidence[0]
-        bias = _Pair.of(study, at, 0).bias_near(log_bf, INFORMATION)
+        pair = _Pair.of(study, study.log_evidence, at, 0)
+        distances = np.abs(pair.log_bf - (log_evidence[at] - log_evidence[0]))
+        if study.witness is not None:
+            # It only chooses the simulations, so a poor witness raises no false alarm.
+            witness = _Pair.of(study, study.witness, at, 0)
+            distances = np.hypot(distances, witness.log_bf - by_witness[at])
+        bias = pair.bias_near(distances, INFORMATION)
         status = _status(bias.low, bias.high, tolerance)
         detail = f"On fresh simulations like these data, any bias is within ±{tolerance:.2f}."
         if status != "established":
             detail = (
-                f"On fresh simulations with a log BF of {name} near {log_bf:.1f}, its bias lies "
+                f"On fresh simulations like these data, the bias of the log BF of {name} lies "
                 f"between {bias.low:.2f} and {bias.high:.2f}, not within ±{tolerance:.2f}. "
                 f"{_BETTER}"
             )
@@ -79,24 +93,25 @@ def chances_supported(
 ) -> Iterator[tuple[str, PremiseStatus, str]]:
     """Decides for each model and rival whether calibrated Bayes factors would give its chances."""
     names, cut = study.design.models, math.log(threshold)
-    for model, other in itertools.permutations(range(len(names)), 2):
-        pair = _Pair.of(study, model, other)
-        bias = pair.bias_near(cut, information)
-        chance, most, least = (
-            float(np.mean(pair.own >= cut + x)) for x in (0, bias.low, bias.high)
-        )
+    for pair in itertools.permutations(range(len(names)), 2):
+        chance, least, most = _Pair.of(study, study.log_evidence, *pair).chances(cut, information)
+        rival = "with calibrated Bayes factors"
+        if study.witness is not None:
+            better = _Pair.of(study, study.witness, *pair).chances(cut, information)
+            if better.low > max(most, chance + _CHANCE_TOLERANCE):
+                least, most, rival = better.low, better.high, "by a network that sees more of them"
         status = _status(least - chance, most - chance, _CHANCE_TOLERANCE)
         detail = (
             f"Calibration on fresh simulations supports the chances to within "
             f"{100 * _CHANCE_TOLERANCE:g} points."
         )
         if status != "established":
+            span = " to ".join(dict.fromkeys([f"{least:.0%}", f"{most:.0%}"]))
             detail = (
-                f"On fresh simulations from {names[model]}, {chance:.0%} reach the threshold over "
-                f"{names[other]}, but with calibrated Bayes factors {least:.0%} to {most:.0%} "
-                f"would. {_BETTER}"
+                f"Of fresh simulations from {names[pair[0]]}, {chance:.0%} reach the threshold "
+                f"over {names[pair[1]]}, but {rival} {span} would. {_BETTER}"
             )
-        yield from ((names[each], status, detail) for each in (model, other))
+        yield from ((names[each], status, detail) for each in pair)
 
 
 def _status(low: float, high: float, tolerance: float) -> PremiseStatus:

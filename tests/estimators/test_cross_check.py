@@ -85,6 +85,7 @@ def test_the_interval_of_a_local_bias_holds_0_only_if_calibrated(slope, least, m
     rng, covered = np.random.default_rng(1), []
     for _ in range(60):
         log_odds = rng.normal(0, 3, 4000)
-        bias = bias_near(2, slope * log_odds, rng.random(4000) < expit(log_odds), 100, 0.95)
+        computed, is_model = slope * log_odds, rng.random(4000) < expit(log_odds)
+        bias = bias_near(np.abs(computed - 2), computed, is_model, 100, 0.95)
         covered.append(bias.low < 0 < bias.high)
     assert least <= np.mean(covered) <= most

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import known_evidence as known
 from bfcheck.stan.engines.json_data import dump_data
-from tests.helpers import DATA
+from tests.helpers import DATA, ROOT
 
 pytestmark = pytest.mark.slow
 PAIR = ("h0.stan", "h1.stan")
@@ -48,12 +48,20 @@ def test_chances_that_calibration_does_not_support(project):
     copy(project, "design-abc")
     result = project.result("design", "audit.yaml", code=3)
     assert set(integral(result).values()) == {"violated"}
-    assert "with calibrated Bayes factors" in result["warnings"][0]
+    assert "reach the threshold" in result["warnings"][0]
+
+
+def test_summaries_that_are_calibrated_but_too_few(project):
+    audits = ROOT / "audits"
+    result = project.result(
+        "bf", audits / "counts_abc.yaml", "--data", audits / "data" / "counts.json", code=3
+    )
+    assert set(integral(result).values()) == {"violated"}
 
 
 def test_vague_priors_are_named(project):
     copy(project, "vague-beta-binomial")
-    result = project.result("bf", *PAIR, "--data", "data.json", "-o", "out.html", code=3)
+    result = project.result("bf", *PAIR, "--data", "data.json", code=3)
     assert integral(result)["h1"] == "unknown" and not result["remedies"]
     assert "`a` and `b` is so vague" in result["warnings"][0]
 

@@ -8,6 +8,7 @@ from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.base.text import listed
 from bfcheck.estimators.base import Estimate, Request
+from bfcheck.estimators.classifier import Classifier
 from bfcheck.estimators.register import get_estimator
 from bfcheck.inputs.audit import Audit, is_same
 from bfcheck.inputs.methods import METHODS
@@ -136,6 +137,10 @@ def estimate_observed(
         _refuse_other_design(prepared, observed)
         workers, design = prepared.workers, prepared.design
     estimator = get_estimator(options).prepare(workers, design)
+    if isinstance(estimator, Classifier):
+        from bfcheck.estimators.deepbf import witnessed  # Other estimators need no networks.
+
+        estimator = witnessed(estimator, workers)
     try:
         return estimator.estimate_alone(workers, Request(observed, "observed", mcse)), prepared
     except FitError as error:

@@ -73,7 +73,7 @@ def _integral(audit: Audit, estimate: Estimate, evidence: Mapping[str, Evidence]
     if not estimate.study:
         return []
     values = np.array([each.estimate for each in estimate.evidence])
-    return calibrated_at(values, estimate.study, spec.gate.tolerance, spec.assume)
+    return calibrated_at(values, estimate.witness, estimate.study, spec.gate.tolerance, spec.assume)
 
 
 def _mode_notes(name: str, modes: Modes) -> Iterator[str]:

@@ -48,9 +48,12 @@ def confirmed(prepared: Preparation, study: Study, threshold: float) -> list[Pre
 
 
 def _by_calibration(prepared: Preparation, threshold: float) -> list[Grounds]:
+    from bfcheck.estimators.deepbf import witnessed  # Other estimators need no networks.
+
     workers = prepared.workers
     classifier = get_estimator(workers.plan.estimator).prepare(workers, prepared.design)
     assert isinstance(classifier, Classifier)
+    classifier = witnessed(classifier, workers)
     for growth in _GROWTHS:
         larger = replace(classifier, study_size=growth * classifier.study_size)
         found = list(
