@@ -63,7 +63,8 @@ def test_deepbf_against_the_closed_form(project, counts):
     assert len(cache.entries("networks")) == networks
 
 
-@pytest.mark.parametrize("method", [pytest.param("deepbf", marks=pytest.mark.slow), "abc"])
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["deepbf", "abc"])
 def test_training_on_accepted_data_still_gives_the_bayes_factor(project, method):
     estimator = {"method": method, "simulations": 20_000}
     projects.cheap(

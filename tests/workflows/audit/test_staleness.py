@@ -206,6 +206,7 @@ def test_a_change_that_shows_only_in_the_ranks(project):
     assert after == pytest.approx(1 - np.array(before), abs=0.2) and after != before
 
 
+@pytest.mark.slow
 def test_bf_trusts_neither_a_cached_network_nor_a_stored_audit_of_another_simulator(
     project, monkeypatch
 ):
