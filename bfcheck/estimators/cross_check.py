@@ -18,6 +18,7 @@ from bfcheck.records.evidence import ROUTES, CrossCheck, Evidence, Route
 
 MATTERS = 0.1
 """The smallest error in a log evidence that matters, unless its own Monte Carlo error is large."""
+_ALWAYS_MATTERS = 0.3
 _REACHABLE_MCSE = MATTERS / 3
 _BATCH, _FIRST_BATCHES, _MOST_BATCHES = 4000, 4, 64
 _PARTICLES, _FIRST_RUNS, _MOST_TEMPERATURES = 200, 6, 60
@@ -25,16 +26,14 @@ _MOST_GRADIENTS = 3_000_000
 _WALKED_MODES = 4
 
 
-def compare(
-    evidence: Evidence, estimate: float, mcse: float, by: Route, matters: float = MATTERS
-) -> CrossCheck:
+def compare(evidence: Evidence, estimate: float, mcse: float, by: Route) -> CrossCheck:
     """They agree only if the second estimate rules out an error that matters in the first."""
     own, gap = evidence.mcse or 0, abs(estimate - evidence.estimate)
-    allowed = max(matters, 4 * own)
+    allowed = max(MATTERS, min(4 * own, _ALWAYS_MATTERS))
     check = CrossCheck(outcome="agrees", by=by, estimate=estimate, mcse=mcse)
     if gap + 2 * mcse <= allowed and 3 * mcse <= allowed:
         return check
-    if gap > max(matters, 4 * math.hypot(own, mcse)):
+    if gap > max(MATTERS, 4 * math.hypot(own, mcse)):
         return check.model_copy(update={"outcome": "disagrees"})
     why = f"a gap of {gap:.2f} ± {mcse:.2f} to {ROUTES[by]} leaves an error of {allowed:.2g} open"
     return check.model_copy(update={"outcome": "too noisy", "why": why})

@@ -76,7 +76,8 @@ def computation(source: Provenance, *, is_fitted: bool) -> Iterator[str]:
         settings = set(source.sampler.values())
         by_model = "; ".join(f"{text} for {name}" for name, text in source.sampler.items())
         each = settings.pop() if len(settings) == 1 else by_model
-        sampler = "" if source.estimator == "smc" else " by NUTS (Hoffman and Gelman, 2014)"
+        has_chains = source.estimator not in ("smc", "collapsed")
+        sampler = " by NUTS (Hoffman and Gelman, 2014)" if has_chains else ""
         yield f"The models were fitted{sampler} with {each}."
     if source.modes:
         yield "Each posterior was searched for modes, whose evidence was added up."
