@@ -86,7 +86,7 @@ def test_a_pass_that_was_stored_before_the_premises_says_so(monkeypatch):
     "command", ["lint", "bf", "sensitivity --scales 1,2", "design --simulations 4"]
 )
 def test_an_unknown_premise_exits_3_until_it_is_assumed(project, command):
-    projects.mean_test(project, estimator=projects.PLAIN, constants="full")
+    projects.mean_test(project, constants="full")
     done = project.command(*command.split(), "audit.yaml")
     assert done.returncode == 3 and " ".join(done.stdout.split()).count(OFFER) == 1
     assert (OFFER in done.stderr) == (command != "lint")
