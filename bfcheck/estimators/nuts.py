@@ -20,6 +20,7 @@ from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings, T
 
 _FIRST_TUNED_CHAIN = 1000
 _HOPELESS_RHAT = 1.1
+_SHORT_STEPS = 0.95
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Nuts(DensityEstimator):
                     return posterior
                 # The chains stay where they are, so that no mode that was seen is lost.
                 sampler = replace(sampler, init=posterior.chains.points[:, -1])
+                if posterior.chains.divergences:
+                    # They would stay in a funnel's mouth, often with too few divergences to warn.
+                    sampler = replace(sampler, adapt_delta=max(sampler.adapt_delta, _SHORT_STEPS))
         return _diagnosed(bound, bound.sample(sampler))
 
     def notes_on(self, candidate: Candidate, evidence: Evidence) -> list[str]:

@@ -8,6 +8,7 @@ from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.base.text import listed
 from bfcheck.estimators.base import Estimate, Request
+from bfcheck.estimators.classifier import Classifier
 from bfcheck.estimators.register import get_estimator
 from bfcheck.inputs.audit import Audit, is_same
 from bfcheck.inputs.methods import METHODS
@@ -70,7 +71,7 @@ def bayes_factors(
     values = np.array([each.estimate for each in estimate.evidence])
     with np.errstate(invalid="ignore"):
         log_bf = values - values[0]
-    probabilities = np.exp(log_posterior_probabilities(values, design.priors))
+        probabilities = np.exp(log_posterior_probabilities(values, design.priors))
     evidence = dict(zip(names, estimate.evidence, strict=True))
     modes = {name: each.modes.count for name, each in evidence.items() if each.modes}
     analyses, analysis_notes = stored_analyses(audit, observed, run_folder)
@@ -96,7 +97,7 @@ def bayes_factors(
         probability=dict(zip(names, probabilities, strict=True)),
         inclusion=inclusion_bayes_factors(estimate, design),
         log_bf_dropped={name: log_bf[names.index(name)] + each for name, each in dropped.items()},
-        premises=lint.premises,
+        premises=remarks.premises,
         warnings=[*remarks.warnings, *data_warnings],
         remedies=remedies(evidence),
         modes=modes,
@@ -136,6 +137,10 @@ def estimate_observed(
         _refuse_other_design(prepared, observed)
         workers, design = prepared.workers, prepared.design
     estimator = get_estimator(options).prepare(workers, design)
+    if isinstance(estimator, Classifier):
+        from bfcheck.estimators.deepbf import witnessed  # Other estimators need no networks.
+
+        estimator = witnessed(estimator, workers)
     try:
         return estimator.estimate_alone(workers, Request(observed, "observed", mcse)), prepared
     except FitError as error:
