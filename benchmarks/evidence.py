@@ -28,12 +28,14 @@ from bfcheck.estimators.settings import AUDIT_SAMPLER
 from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.loading import load_audit
 from bfcheck.records.evidence import RHAT_LIMIT
-from bfcheck.simulate.seeds import fit_seed
 from bfcheck.stan.engines.json_data import dump_data
 from bfcheck.workflows.integral import integral_premises
 
 SEEDS, SMC_SEEDS = 20, 3
-PLAIN = {"estimator": {"modes": "off", "cross_check": False}, "sampler": {"init": 2}}
+PLAIN = {
+    "estimator": {"method": "bridge", "modes": "off", "cross_check": False},
+    "sampler": {"init": 2},
+}
 IN_R = ["8 groups, non-centred", "reaction times", "mixture of 2", "mixture of 3"]
 IN_SMC = [name for name in CASES if not name.startswith("200")]
 """With 200 parameters, one fit by smc takes over ten CPU-minutes."""
@@ -57,27 +59,25 @@ def case_of(name: str) -> Case:
     return CASES[name]()
 
 
-def audit_of(case: Case, keys: dict[str, Any], folder: Path) -> Audit:
+def audit_of(case: Case, keys: dict[str, Any], folder: Path, *, is_audited: bool = True) -> Audit:
     (folder / "model.stan").write_text(case.program)
     (folder / "data.json").write_text(dump_data(case.data))
     spec = {"models": dict.fromkeys("AB", "model.stan"), "data": "data.json"} | keys
     (folder / "audit.yaml").write_text(yaml.safe_dump(spec))
-    return load_audit(folder / "audit.yaml")
+    return load_audit(folder / "audit.yaml", is_audited=is_audited)
 
 
 def fit(name: str, keys: dict[str, Any], seed: int, is_audit: bool = False) -> Outcome:
     """Fits one model as `bf` or an audit does, without the other, the workers or the cache."""
     case = case_of(name)
     with tempfile.TemporaryDirectory() as folder:
-        audit = audit_of(case, keys, Path(folder))
+        audit = audit_of(case, keys, Path(folder), is_audited=is_audit)
     estimator, started = get_estimator(audit.spec.estimator), time.process_time()
     assert isinstance(estimator, DensityEstimator)
-    request = Request({}, 0 if is_audit else "observed")
-    (task,) = estimator.tasks([audit.models[0].with_all_constants()], request, seed)
-    problem = replace(task.job.problem, seed=fit_seed(seed, name, "observed"))
-    task = task._replace(job=replace(task.job, problem=problem))
+    request = Request({}, 0 if is_audit else "observed", is_cached=False)
+    model = replace(audit.models[0].with_all_constants(), name=name)
     try:
-        (found,) = estimator.fits([task], request, lambda tasks: [x.job.fit() for x in tasks])
+        (found,) = estimator.fit_here([model], request, seed)
     except FitError:
         return Outcome(math.nan, math.nan, has_warned=True)
     evidence, seconds = found.evidence, time.process_time() - started

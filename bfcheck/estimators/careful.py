@@ -22,6 +22,7 @@ from bfcheck.estimators.settings import Goal
 from bfcheck.estimators.starts import Starts
 from bfcheck.inputs.audit import Candidate
 from bfcheck.models.problem import Problem
+from bfcheck.parallel.heartbeat import part, reached
 from bfcheck.records.evidence import CrossCheck, Evidence, Modes
 from bfcheck.stan.engines import get_engine
 
@@ -60,7 +61,8 @@ class CarefulBridge:
     cross_checks: bool
 
     def estimate_model(self, problem: Problem) -> Posterior:
-        fit = _Fit(self, problem)
+        with part(0, 0.3):
+            fit = _Fit(self, problem)
         if self.cross_checks and (
             why := why_swamped(fit.main, fit.starts, problem.model.parameters)
         ):
@@ -105,7 +107,7 @@ class _Fit:
         self.starts = Starts(problem)
         if how.disperses and (points := self.starts.dispersed(problem.sampler)) is not None:
             problem = problem.with_sampler(init=points)
-        self.main = how.bridge.draws(problem)
+        self.main = how.bridge.draws(problem.with_sampler(reports=True))
         fit = self.main.evidence.diagnostics
         if how.shortens_steps and fit and fit.diverges_often and not fit.mixes_slowly:
             # A steep side, as a bound gives, is harmless if shorter steps get past it.
@@ -165,7 +167,9 @@ class _Fit:
     def _plain(self) -> Posterior:
         first = self._how.bridge.bridged(self.main, self._problem.seed)
         escalation = self._how.escalation
-        return escalation.continued(first, self._problem) if escalation else first
+        with part(0.3, 0.9):
+            reached(0, first.evidence.estimate, first.evidence.mcse)
+            return escalation.continued(first, self._problem) if escalation else first
 
     def _summed(self) -> Posterior:
         assert self._search

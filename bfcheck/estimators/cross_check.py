@@ -13,6 +13,7 @@ from bfcheck.evidence.heavy_fit import HeavyFit
 from bfcheck.evidence.importance import log_mean_weight
 from bfcheck.evidence.necks import first_neck
 from bfcheck.evidence.proposal import MixtureProposal, Proposal, fit_proposal
+from bfcheck.evidence.ratio import DensityRatio
 from bfcheck.evidence.smc import Tempering, pool_runs
 from bfcheck.records.evidence import ROUTES, CrossCheck, Evidence, Route
 
@@ -41,8 +42,9 @@ def compare(evidence: Evidence, estimate: float, mcse: float, by: Route) -> Cros
 
 def confirm(posterior: Posterior, starts: Starts) -> CrossCheck:
     """Looks into any funnel's neck, and then integrates afresh from a heavy-tailed fit."""
-    assert posterior.ratio
-    evidence, proposal = posterior.evidence, posterior.ratio().proposal
+    ratio = posterior.ratio and posterior.ratio()
+    assert isinstance(ratio, DensityRatio)
+    evidence, proposal = posterior.evidence, ratio.proposal
     if found := _in_a_neck(posterior, proposal, starts):
         return found
     start = HeavyFit(proposal)

@@ -126,6 +126,7 @@ class DensityEstimator(Estimator):
         seed: int,
         *,
         may_fail: bool = False,
+        title: str | None = None,
     ) -> list[Fit]:
         """Fits any models side by side, and shows the progress of fits to observed data.
 
@@ -145,7 +146,7 @@ class DensityEstimator(Estimator):
             ]
 
         progress = workers.progress if request.purpose == "observed" else Progress(quiet=True)
-        with progress.share_bar(f"Fitting {counted(len(models), 'model')}") as show:
+        with progress.share_bar(title or f"Fitting {counted(len(models), 'model')}") as show:
             watcher = Watcher(len(models), self.error_of, show)
             with workers.pool.watching(watcher.hear):
                 return self.fits(self.tasks(models, request, seed), request, run)

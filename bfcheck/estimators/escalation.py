@@ -29,8 +29,7 @@ class Escalation:
     """Whether to stop as soon as the target is out of reach, rather than get as near as allowed."""
 
     def estimate_model(self, problem: Problem) -> Posterior:
-        with part(0, 0.5):
-            first = self.inner.estimate_model(problem)
+        first = self.inner.estimate_model(problem)
         return self.continued(first, problem)
 
     def continued(self, posterior: Posterior, problem: Problem) -> Posterior:

@@ -14,6 +14,7 @@ from bfcheck.estimators.warm_up import warm_up
 from bfcheck.evidence.bridge import diagnose
 from bfcheck.inputs.audit import Candidate
 from bfcheck.models.problem import Problem
+from bfcheck.parallel.heartbeat import part
 from bfcheck.records.evidence import Evidence
 from bfcheck.stan.engines import get_engine
 from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings, Tuning
@@ -97,10 +98,11 @@ def _lengthened(bound: BoundModel, chains: Chains, sampler: SamplerSettings) -> 
     """Takes each chain up at its last draw, until it has `sampler.draws`."""
     _, draws, dimension = chains.points.shape
     first = _FIRST_TUNED_CHAIN + draws * limits.CHAINS  # Random numbers that no stretch has used.
-    added = [
-        bound.sample(sampler.tuned(tuning, own[-1:], sampler.draws - draws, first + at))
-        for at, (tuning, own) in enumerate(zip(chains.tunings, chains.points, strict=True))
-    ]
+    added = []
+    for at, (tuning, own) in enumerate(zip(chains.tunings, chains.points, strict=True)):
+        settings = sampler.tuned(tuning, own[-1:], sampler.draws - draws, first + at)
+        with part(at / len(chains.points), (at + 1) / len(chains.points)):
+            added.append(bound.sample(replace(settings, reports=True)))
     points = np.hstack([chains.points, np.vstack([each.points for each in added])])
     return Chains(
         points,

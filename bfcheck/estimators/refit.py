@@ -1,10 +1,10 @@
-"""Bridge sampling with all its safeguards, as the second route to another estimator's evidence."""
+"""The fit that `bf` makes by default, as the second route to another estimator's evidence."""
 
-from bfcheck.estimators.careful import ConfiguredBridge
+from bfcheck.estimators.collapsed.estimator import Collapsed
 from bfcheck.estimators.cross_check import compare
 from bfcheck.records.evidence import CrossCheck, Evidence
 
-REFIT = ConfiguredBridge("bridge")
+REFIT = Collapsed("collapsed")
 
 
 def checked_by(refit: Evidence, evidence: Evidence) -> Evidence:
@@ -12,10 +12,10 @@ def checked_by(refit: Evidence, evidence: Evidence) -> Evidence:
     own = refit.cross_check
     if refit.warnings or (own and own.outcome != "agrees"):
         reason = refit.warnings[0] if refit.warnings else "its own cross-check cannot tell"
-        why = f"bridge sampling cannot be trusted here ({reason})"
-        check = CrossCheck(outcome="not run", by="bridge", why=why)
+        why = f"a fresh fit cannot be trusted here ({reason})"
+        check = CrossCheck(outcome="not run", by="refit", why=why)
     else:
-        check = compare(evidence, refit.estimate, refit.mcse or 0, "bridge")
+        check = compare(evidence, refit.estimate, refit.mcse or 0, "refit")
     if check.outcome == "disagrees" and refit.modes and refit.modes.count > 1:
         why = (
             f"the log evidence is {evidence.estimate:.2f}, but the posterior has "

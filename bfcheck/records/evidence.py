@@ -18,12 +18,12 @@ _MANY_MODES = 100
 """A funnel can pass for a few modes, but not for this many."""
 
 Likeness = Literal["relabellings", "sign flips", "relabellings and sign flips"]
-Route = Literal["smc", "importance", "neck", "bridge", "chains"]
+Route = Literal["smc", "importance", "neck", "refit", "chains"]
 ROUTES: dict[Route, str] = {
     "smc": "sequential Monte Carlo",
     "importance": "importance sampling from a heavy-tailed fit",
     "neck": "a walk into a funnel's neck",
-    "bridge": "bridge sampling of fresh chains after a search for modes",
+    "refit": "a fresh fit with a search for modes",
     "chains": "NUTS chains from dispersed starts",
 }
 

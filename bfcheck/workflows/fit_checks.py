@@ -36,7 +36,7 @@ def with_premises(
     alone = Comparison(linted, _LEVEL, drops_constants=False, assumed=assumed, is_observed=True)
     if not evidence.warnings:
         request, title = Request({}, "observed"), f"{name}: second route"
-        (refit,) = REFIT.fit_each(workers, [candidate], request, seed, title)
+        (refit,) = REFIT.fit_all(workers, [candidate], request, seed, may_fail=True, title=title)
         evidence = checked_by(refit.evidence, evidence)
     integral = integral_premises({name: evidence}, REFIT.options, assumed)
     return evidence.model_copy(update={"premises": [*apply_rules(name, alone).premises, *integral]})

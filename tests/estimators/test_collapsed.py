@@ -136,7 +136,7 @@ def test_chains_show_mass_that_the_proposal_misses(project, monkeypatch):
     monkeypatch.setattr(Copula, "draw", lower_draws)
     monkeypatch.setattr(Copula, "log_density", lower_density)
     result = project.result("bf", *PAIR)
-    assert any("chains went where its proposal does not" in each for each in result["notes"])
+    assert any("Bridge sampling took over" in each for each in result["notes"])
     assert result["log_evidence"]["h1"]["estimate"] == pytest.approx(effect, abs=0.04)
 
 

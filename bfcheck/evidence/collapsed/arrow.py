@@ -186,10 +186,9 @@ class Roots:
         """Returns the factor of a single draw as that of several."""
         many = copy(self)
         many._outer_mixing = sparse.kron(sparse.eye_array(count), self._outer_mixing, "csr")
-        many._inner, many._inverse, many._reach, many._outer = (
-            np.broadcast_to(each, (count, *each.shape[1:]))
-            for each in (self._inner, self._inverse, self._reach, self._outer)
-        )
+        for name in ("_inner", "_inverse", "_reach", "_outer"):
+            one = getattr(self, name)
+            setattr(many, name, np.broadcast_to(one, (count, *one.shape[1:])))
         return many
 
     @cached_property

@@ -11,8 +11,11 @@ import numpy as np
 import stanli
 
 from bfcheck.base.arrays import Floats
+from bfcheck.parallel.heartbeat import reached
 from bfcheck.stan.engines.messages import sampling_failed
 from bfcheck.stan.engines.sampling import SamplerSettings, Tuning
+
+_REPORTED_EVERY = 250
 
 
 def run_nuts(
@@ -55,6 +58,13 @@ def run_nuts(
             lambda *at: stanli._print_sample_progress(*at[:4])
         )
         refresh = max(1, (settings.warmup + settings.draws) // 2)
+    elif settings.reports:
+        progress = stanli._SampleProgressCallback(
+            lambda chain, done, total, *_: reached(
+                (chain - settings.first_chain + done / total) / settings.chains
+            )
+        )
+        refresh = _REPORTED_EVERY
     if library.stanli_sample_multi_metric(
         model._m, ctypes.byref(options), ctypes.byref(metric), refresh, pointer(points),
         pointer(columns), None, progress, None, no_polling, None, None, None,

@@ -30,6 +30,8 @@ class SamplerSettings:
     init: float | Sequence[Data] | Floats = 2.0
     """The radius of random starts, values that the chains take in turn, or a point for each."""
     verbose: bool = False
+    reports: bool = False
+    """Whether the embedded engine tells a progress bar how far it has come."""
     first_chain: int = 1
     """The number of the first chain. Chains with other numbers draw other random numbers."""
     inverse_metric: Floats | None = None

@@ -73,8 +73,9 @@ def _by_refits(prepared: Preparation, study: Study, threshold: float) -> Iterato
     request, refits = Request({}, "observed", _REFIT_MCSE), {}
     for index in _nearest_to(threshold, study):
         data = workers.call(_data_of, prepared.design, index)
-        models, title = [each.given(data) for each in plan.models], f"{plan.name}: second route"
-        fits = estimator.fit_each(workers, models, request, plan.seed, title)
+        models = [each.given(data) for each in plan.models]
+        title = f"{plan.name}: second route for simulation {index + 1}"
+        fits = estimator.fit_all(workers, models, request, plan.seed, may_fail=True, title=title)
         refits[index] = [each.evidence for each in fits]
     for at, name in enumerate(plan.names):
         own = {index: each[at] for index, each in refits.items()}
