@@ -23,7 +23,7 @@ _FEWEST_SCOUTS, _MOST_SCOUTS, _SCOUTED_PARAMETERS = 8, 48, 3000
 _MOST_FOLLOWED = 6
 _UNCOVERED = math.log(50)
 """A weight this far over the mean shows that the proposal has all but missed a point."""
-_NEGLIGIBLE = math.log(0.005)
+_NEGLIGIBLE = math.log(0.02)
 _FIRST_CHAIN = 40_000
 
 
@@ -65,7 +65,7 @@ class OtherModes:
         columns = self._proposal.model.of_hyperparameters
         widths = draws[:, columns].std(axis=0) / (self._draws[:, columns].std(axis=0) + 1e-300)
         log_mass = np.median(self._proposal.heights_at(draws)) + np.log(widths.clip(1)).sum()
-        return bool(log_mass + self._spread > self._height + _NEGLIGIBLE)
+        return bool(log_mass + self._spread / 3 > self._height + _NEGLIGIBLE)
 
     def _chain(self, start: Floats, lengths: dict[str, Any]) -> Floats:
         """Returns no draws if the chain cannot run."""

@@ -52,6 +52,11 @@ class Copula(NamedTuple):
             quantiles, np.linalg.cholesky(_denoised(scores.T * weights @ scores, effective))
         )
 
+    @property
+    def _beside_far(self) -> float:
+        """How much wider the others are beside a far coordinate. Few can afford to be very wide."""
+        return 1 + 4 / len(self.root)
+
     def at_scores(self, scores: Floats) -> Floats:
         columns = zip(scores.T, self.quantiles, strict=True)
         return np.transpose([_mapped(each, SCORES, own)[0] for each, own in columns])
@@ -59,7 +64,8 @@ class Copula(NamedTuple):
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         shape, kinds = (count, len(self.root)), rng.choice(3, (count, 1), p=_SHARES)
         heavy = rng.standard_t(np.where(kinds == 1, _WIDE_DEGREES, _DEGREES), shape)
-        scores = np.where(kinds == 2, rng.standard_normal(shape), heavy) @ self.root.T
+        scores = np.where(kinds == 2, self._beside_far * rng.standard_normal(shape), heavy)
+        scores = scores @ self.root.T
         far = np.flatnonzero(kinds == 2)
         sizes = rng.choice([-_NEAR, _NEAR], far.size) * (_FAR / _NEAR) ** rng.random(far.size)
         scores[far, rng.integers(len(self.root), size=far.size)] = sizes
@@ -71,16 +77,17 @@ class Copula(NamedTuple):
         inverse = np.linalg.inv(self.root)
         squares = (inverse @ scores) ** 2
         parts = [log_student(squares, each).sum(axis=0) for each in (_DEGREES, _WIDE_DEGREES)]
-        parts.append(_with_one_far_out(scores, inverse.T @ inverse))
+        parts.append(_with_one_far_out(scores, inverse.T @ inverse, self._beside_far))
         mixed = logsumexp(parts, axis=0, b=_SHARES[:, np.newaxis])
         return mixed + np.log(slopes).sum(axis=0) - np.log(self.root.diagonal()).sum()
 
 
-def _with_one_far_out(scores: Floats, precision: Floats) -> Floats:
+def _with_one_far_out(scores: Floats, precision: Floats, width: float) -> Floats:
     """Takes the scores as [coordinate, draw]. It leaves out the correlations' determinant."""
     sizes, own, pulls = np.abs(scores), precision.diagonal()[:, np.newaxis], precision @ scores
     squares = ((scores * pulls).sum(axis=0) - pulls**2 / own).clip(0)
-    others = -(squares + np.log(own) + (len(scores) - 1) * math.log(2 * math.pi)) / 2
+    constant = (len(scores) - 1) * math.log(2 * math.pi * width**2)
+    others = -(squares / width**2 + np.log(own) + constant) / 2
     far = -np.log(2 * math.log(_FAR / _NEAR) * sizes.clip(_NEAR))
     each = np.where((sizes >= _NEAR) & (sizes <= _FAR), others + far, -np.inf)
     return np.logaddexp.reduce(each, axis=0) - math.log(len(scores))
