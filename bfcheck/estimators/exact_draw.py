@@ -14,6 +14,7 @@ import numpy as np
 from bfcheck.base.arrays import Floats, Variables
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.posterior import Posterior
+from bfcheck.estimators.warm_up import tuning_from_draws
 from bfcheck.evidence.exact_draw import compare_with_exact_draws, is_uncovered, log_missed_mass
 from bfcheck.evidence.proposal import fit_mixture, fit_proposal
 from bfcheck.evidence.ratio import DensityRatio
@@ -93,16 +94,9 @@ def _tuning(posterior: Posterior, sampler: SamplerSettings) -> Tuning:
     """Where NUTS did not make the fit's draws, a chain warms up from one of them."""
     if posterior.chains.tunings:
         return posterior.chains.tunings[0]
-    points = posterior.chains.points
-    if not posterior.evidence.weights:
-        return _settled(posterior, sampler, points[:1, -1], 1).tunings[0]
-    low, high = np.quantile(points[0], [0.16, 0.84], axis=0)
-    tuning = Tuning(0.2, ((high - low) / 2) ** 2 + 1e-300)
-    # In so short a warm-up only the step size adapts.
-    tuned = replace(
-        sampler.tuned(tuning, points[:1, -1], 1, _CHAIN + 1), warmup=15, metric="diag_e"
-    )
-    return posterior.model.sample(tuned).tunings[0]
+    if posterior.evidence.weights:
+        return tuning_from_draws(posterior.model, posterior.chains.points[0], sampler)
+    return _settled(posterior, sampler, posterior.chains.points[:1, -1], 1).tunings[0]
 
 
 def _fitted_ratio(posterior: Posterior, rng: np.random.Generator) -> DensityRatio:

@@ -23,12 +23,15 @@ _FIRST_STAGES = (_Window(20, 4), _Window(25, 5), _Window(30, 5))
 _FURTHER_STAGES = (_Window(30, 6), _Window(30, 7), _Window(40, 8), _Window(40, 8))
 """These run only until the chains have settled."""
 _STEP_SIZE_ITERATIONS = 30
+_FIRST_STEP_SIZE, _BRIEF_WARMUP = 0.1, 19
 _STEADY_FACTOR = 4
 """The most by which a variance may change in a stage, once the chains have settled."""
 _CHAINS_APART = 100
 
 
-def warm_up(bound: BoundModel, sampler: SamplerSettings) -> tuple[Floats, Tuning] | None:
+def warm_up(
+    bound: BoundModel, sampler: SamplerSettings, *, is_brief: bool = False
+) -> tuple[Floats, Tuning] | None:
     """Returns a start for each chain and a tuning for all, or None if they do not settle."""
     settings = replace(sampler, draws=0, keeps_warmup=True, verbose=False)
 
@@ -44,7 +47,8 @@ def warm_up(bound: BoundModel, sampler: SamplerSettings) -> tuple[Floats, Tuning
         )
         return chains.points[:, late], chains.log_density[:, late], following
 
-    for number, stage in enumerate((*_FIRST_STAGES, *_FURTHER_STAGES), 1):
+    further = _FURTHER_STAGES[:1] if is_brief else _FURTHER_STAGES
+    for number, stage in enumerate((*_FIRST_STAGES, *further), 1):
         points, values, settings = run(stage)
         before, variances = settings.inverse_metric, _variances(bound, points)
         if variances is None:
@@ -58,6 +62,14 @@ def warm_up(bound: BoundModel, sampler: SamplerSettings) -> tuple[Floats, Tuning
             assert isinstance(last.init, np.ndarray) and last.step_size
             return last.init, Tuning(last.step_size, variances)
     return None
+
+
+def tuning_from_draws(bound: BoundModel, draws: Floats, sampler: SamplerSettings) -> Tuning:
+    """Takes the scales from posterior draws that are known already, and adapts the step size."""
+    low, high = np.quantile(draws, [0.16, 0.84], axis=0)
+    first = Tuning(_FIRST_STEP_SIZE, ((high - low) / 2) ** 2 + 1e-300)
+    tuned = sampler.tuned(first, draws[-1:], 1, sampler.first_chain + _CHAINS_APART)
+    return bound.sample(replace(tuned, warmup=_BRIEF_WARMUP, metric="diag_e")).tunings[0]
 
 
 def _variances(bound: BoundModel, points: Floats) -> Floats | None:

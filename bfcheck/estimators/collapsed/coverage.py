@@ -4,6 +4,7 @@ Importance sampling cannot see mass that its proposal misses, and chains know no
 """
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,64 +16,76 @@ from bfcheck.estimators.collapsed.other_modes import OtherModes
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.estimators.collapsed.weights import evidence_of
 from bfcheck.estimators.starts import Starts
-from bfcheck.estimators.warm_up import warm_up
+from bfcheck.estimators.warm_up import tuning_from_draws, warm_up
 from bfcheck.evidence.bridge import bridge_between
 from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import reached
 from bfcheck.records.evidence import CrossCheck
-from bfcheck.stan.engines.sampling import Chains, SamplerSettings
+from bfcheck.stan.engines.sampling import SamplerSettings
 
-_CHAINS = {"chains": 4, "warmup": 300, "max_treedepth": 8, "first_chain": 20_000}
+_CHAINS, _WARMUP, _FIRST_CHAIN = 4, 300, 20_000
 _LENGTHS = (100, 400, 1600)
 """The draws in each chain. They are longer only while the comparison is too noisy to tell."""
+_LARGE, _DEPTH, _DEPTH_IF_LARGE = 100, 8, 6
+"""With more parameters, the chains' cost is capped."""
 _LARGEST_MCSE, _SMALLEST_GAP, _ERRORS = 0.03, 0.05, 3.5
 
 
-def confirmed(proposal: CollapsedProposal, problem: Problem, log_weights: Floats) -> CrossCheck:
-    """`log_weights` are of independent draws. Raises `FitError` unless the two routes agree."""
+def confirmed(
+    proposal: CollapsedProposal, problem: Problem, log_weights: Floats, draws: Floats
+) -> CrossCheck:
+    """Raises `FitError` unless the two routes agree.
+
+    `log_weights` are of independent points, and `draws` were picked by their weights.
+    """
     starts, first = Starts(problem), evidence_of(log_weights, proposal.model.effects.size)
-    sampler = replace(problem.sampler, **_CHAINS, draws=_LENGTHS[0])  # type: ignore[arg-type]
-    ends: list[Floats] = []
-
-    def compared(settings: SamplerSettings) -> tuple[CrossCheck, Chains]:
-        chains = _chains(starts, settings)
-        ends.append(chains.points[:, -1])
-        reached(0.7)
-        at_draws = proposal.log_weights_at(np.concatenate(chains.points))
-        second = bridge_between(at_draws.reshape(chains.log_density.shape), log_weights)
-        error = second.mcse or 0
-        check = CrossCheck(outcome="agrees", by="chains", estimate=second.estimate, mcse=error)
-        allowed = max(_SMALLEST_GAP, _ERRORS * math.hypot(error, first.mcse or 0))
-        if error > _LARGEST_MCSE:
-            return check.model_copy(update={"outcome": "too noisy"}), chains
-        if abs(second.estimate - first.estimate) > allowed:
-            return check.model_copy(update={"outcome": "disagrees"}), chains
-        return check, chains
-
-    found = None
-    if sampler.init == 2 and (points := starts.dispersed(sampler)) is not None:
-        with suppress(FitError):
-            found = compared(replace(sampler, init=points))
-    # A chain from a vague prior may be stuck in a neck. Where it ended is looked into below.
-    if not found or found[0].outcome != "agrees":
-        for draws in _LENGTHS:
-            found = compared(replace(sampler, draws=draws))
-            is_hopeless = (found[0].mcse or 0) ** 2 * draws > 4 * _LARGEST_MCSE**2 * _LENGTHS[-1]
-            if found[0].outcome != "too noisy" or is_hopeless:
+    ends = []
+    for sampler in _attempts(starts, problem.sampler, draws):
+        for length in _LENGTHS:
+            try:
+                chains = starts.bound.sample(replace(sampler, draws=length))
+            except FitError:
                 break
-    assert found
-    check, chains = found
-    if check.outcome != "agrees":
-        raise FitError("chains did not confirm it")
-    if OtherModes(proposal, problem, starts, chains, first.estimate).are_missed(np.vstack(ends)):
-        raise FitError("its posterior may have another mode")
-    return check
+            ends.append(chains.points[:, -1])
+            reached(0.7)
+            at_draws = proposal.log_weights_at(np.concatenate(chains.points))
+            second = bridge_between(at_draws.reshape(_CHAINS, length), log_weights)
+            error, gap = second.mcse or 0, abs(second.estimate - first.estimate)
+            if gap > max(_SMALLEST_GAP, _ERRORS * math.hypot(error, first.mcse or 0)):
+                break
+            if error <= _LARGEST_MCSE:
+                search = OtherModes(proposal, problem, starts, chains, first.estimate)
+                if search.are_missed(np.vstack(ends)):
+                    raise FitError("its posterior may have another mode")
+                return CrossCheck(
+                    outcome="agrees", by="chains", estimate=second.estimate, mcse=error
+                )
+            if error**2 * length > 2 * _LARGEST_MCSE**2 * _LENGTHS[-1]:
+                break
+    raise FitError("chains did not confirm it")
 
 
-def _chains(starts: Starts, sampler: SamplerSettings) -> Chains:
-    """Runs NUTS after a warm-up from gradients, or after Stan's if that does not settle."""
-    with suppress(FitError):
-        if ready := warm_up(starts.bound, sampler):
-            points, tuning = ready
-            sampler = sampler.tuned(tuning, points, sampler.draws, sampler.first_chain + 2000)
-    return starts.bound.sample(sampler)
+def _attempts(starts: Starts, given: SamplerSettings, draws: Floats) -> Iterator[SamplerSettings]:
+    """A chain from a vague prior may stick in a neck, so others follow that start nearer.
+
+    Where the first ones ended is looked into all the same.
+    """
+    bound, is_large = starts.bound, starts.dimension > _LARGE
+    depth = _DEPTH_IF_LARGE if is_large else _DEPTH
+    near = replace(
+        given, chains=_CHAINS, warmup=_WARMUP, max_treedepth=depth, first_chain=_FIRST_CHAIN
+    )
+    points = starts.dispersed(near) if given.init == 2 else None
+    samplers = [near] if points is None else [replace(near, init=points), near]
+    for sampler in samplers[:1] if is_large else samplers:
+        ready = None
+        with suppress(FitError):
+            ready = warm_up(bound, sampler, is_brief=is_large)
+        if ready:
+            yield sampler.tuned(ready[1], ready[0], 0, 2 * _FIRST_CHAIN)
+        elif not is_large:
+            yield sampler
+    # Chains take too long to arrive where the data pin hundreds of effects down.
+    if is_large and len(draws) >= _CHAINS:
+        tuning = tuning_from_draws(bound, draws, near)
+        yield near.tuned(tuning, draws[:_CHAINS], 0, 3 * _FIRST_CHAIN)

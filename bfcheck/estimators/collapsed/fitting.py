@@ -90,12 +90,12 @@ class CollapsedFit:
             proposal, sample = self._adapted_sample(model, problem, seed)
         log_weights = sample.log_mean_weights
         evidence = evidence_of(log_weights, model.effects.size)
+        points = _resampled(sample, np.random.default_rng([problem.seed, 6]))
         if self.confirms:
             with part(0.5, 1):
                 reached(0, evidence.estimate, evidence.mcse)
-                check = confirmed(proposal, problem, sample.log_weights[:, 0])
+                check = confirmed(proposal, problem, sample.log_weights[:, 0], points)
             evidence = evidence.model_copy(update={"cross_check": check})
-        points = _resampled(sample, np.random.default_rng([problem.seed, 6]))
         guide = Guide.of(proposal, efficiency(log_weights), seed)
         return Posterior(
             evidence,

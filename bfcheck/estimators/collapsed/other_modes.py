@@ -24,7 +24,7 @@ _MOST_FOLLOWED = 6
 _UNCOVERED = math.log(50)
 """A weight this far over the mean shows that the proposal has all but missed a point."""
 _NEGLIGIBLE = math.log(0.02)
-_FIRST_CHAIN = 40_000
+_FIRST_CHAIN = 80_000
 
 
 class OtherModes:
