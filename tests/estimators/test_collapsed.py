@@ -11,7 +11,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from benchmarks.mixed.written import WRITTEN
-from bfcheck.estimators.collapsed import standardised
+from bfcheck.estimators.collapsed import readings
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.evidence.collapsed.copula import Copula
 from bfcheck.stan.engines.json_data import dump_data
@@ -37,7 +37,7 @@ def written(project, name):
 def own_cache(monkeypatch, tmp_path):
     """Some tests break the estimator on purpose, and their fits must reach no other."""
     monkeypatch.setenv("BFCHECK_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr(standardised, "_read", {})
+    monkeypatch.setattr(readings, "_read", {})
 
 
 @pytest.mark.parametrize("name", WRITTEN)
@@ -93,7 +93,7 @@ def test_a_scale_with_two_signs_is_right_by_one_route_or_the_other(project, cent
 
 def test_a_misread_structure_costs_only_efficiency(project, monkeypatch):
     _, effect = written(project, "cholesky").log_evidences
-    read = standardised.read_effects
+    read = readings.read_effects
 
     def misread(*arguments):
         effects = read(*arguments)
@@ -101,7 +101,7 @@ def test_a_misread_structure_costs_only_efficiency(project, monkeypatch):
         numbers = entries.numbers * np.where(entries.products == entries.products.max(), 1.4, 1)
         return replace(effects, predictors=entries._replace(numbers=numbers))
 
-    monkeypatch.setattr(standardised, "read_effects", misread)
+    monkeypatch.setattr(readings, "read_effects", misread)
     result = project.result("bf", *PAIR)
     assert result["estimator"] == "collapsed"
     assert result["log_evidence"]["h1"]["estimate"] == pytest.approx(effect, abs=0.04)

@@ -64,16 +64,18 @@ class Conditional:
         self._rows, self._columns, self._from_products = design.relative_to(
             self._at_centre.products[0]
         )
-        self._spread = np.maximum(1, np.abs(start))
+        self.spread = np.maximum(1, np.abs(start))
         self.mean, self._is_in_border = start, np.isin(range(start.size), self.shape.border)
         self._fixed_noise = self._rng.choice([-1.0, 1.0], start.size)
         self._find_mode()
         model.confirm(centre, self.mean)
-        if is_skewed := self._is_skewed():
+        self.is_skewed = self._shows_skew()
+        if self.is_skewed:
             self._average()
-        self._measure_skew(_PAIRS_FOR_SLOPES if is_skewed else _FEWEST_PAIRS)
+        self._measure_skew(_PAIRS_FOR_SLOPES if self.is_skewed else _FEWEST_PAIRS)
         self._growth = self._growth_of_curvature()
 
+    @np.errstate(all="ignore")
     def is_far_from(self, centre: Floats, spread: Floats, leeway: float = 1) -> bool:
         """Whether the likelihood's curvature should be measured again, at this other centre."""
         moves = (centre - self.centre) / np.where(self.model.is_log, spread.clip(max=1), spread)
@@ -139,21 +141,21 @@ class Conditional:
     def _repeated(self, count: int) -> Given:
         return self._at_centre.take(np.zeros(count, int))
 
-    def _slopes(self, standard: Floats) -> Floats:
+    def slopes_at_centre(self, standard: Floats) -> Floats:
         return self.model.slopes(self._repeated(len(standard)), standard)
 
     def _measure(self, draws: Floats) -> None:
         """Sets the curvature to its mean over those draws at which it can be measured."""
-        steps, found = _STEP * self._spread, []
+        steps, found = _STEP * self.spread, []
         probes = np.vstack([np.zeros(self.shape.size), self.shape.probes() * steps])
         for some in np.array_split(draws, min(len(draws), 1 + len(draws) * probes.size // _PROBED)):
             points = some[:, np.newaxis] + probes
-            slopes = self._slopes(np.concatenate(points)).reshape(points.shape)
+            slopes = self.slopes_at_centre(np.concatenate(points)).reshape(points.shape)
             found += [each[0] - each[1:] for each in slopes if np.isfinite(each).all()]
         if not found:
             raise FitError(_NO_GRADIENT)
         self._curvature = Arrow.measured(self.shape, np.mean(found, axis=0), steps)
-        self._spread = 1 / np.sqrt(self._prior + self._curvature.diagonal())
+        self.spread = 1 / np.sqrt(self._prior + self._curvature.diagonal())
 
     def _roots_at_centre(self, count: int) -> Roots:
         return Roots(self._curvature, self._mixing(self._at_centre), self._prior).repeated(count)
@@ -164,7 +166,7 @@ class Conditional:
         for _ in range(_MOST_NEWTON_STEPS):
             self._measure(mean := self.mean[np.newaxis])
             roots = self._roots_at_centre(1)
-            whitened = roots.solve(self._slopes(mean) - self._prior * mean)
+            whitened = roots.solve(self.slopes_at_centre(mean) - self._prior * mean)
             tried = mean + lengths * roots.solve_transposed(whitened)
             values = self.model.log_density(given, tried, self.model.points(given, tried))
             self.mean = tried[values.argmax()]
@@ -180,14 +182,14 @@ class Conditional:
     def _even_slopes(self, pairs: int) -> tuple[Floats, Floats]:
         """Returns such values, and for each the mean slope of its two draws."""
         normal, draws = self._mirrored(pairs)
-        slopes = self._slopes(draws).reshape(2, pairs, -1).mean(axis=0)
+        slopes = self.slopes_at_centre(draws).reshape(2, pairs, -1).mean(axis=0)
         if not (is_usable := np.isfinite(slopes).all(axis=1)).any():
             raise FitError(_NO_GRADIENT)
         return normal[is_usable], slopes[is_usable]
 
-    def _is_skewed(self) -> bool:
-        excess = self._even_slopes(_FEWEST_PAIRS)[1] - self._slopes(self.mean[np.newaxis])
-        return not np.abs(excess * self._spread).max() < _UNSKEWED
+    def _shows_skew(self) -> bool:
+        excess = self._even_slopes(_FEWEST_PAIRS)[1] - self.slopes_at_centre(self.mean[np.newaxis])
+        return not np.abs(excess * self.spread).max() < _UNSKEWED
 
     def _average(self) -> None:
         """A skewed posterior's mean and spread are not those that its mode suggests."""
@@ -200,7 +202,7 @@ class Conditional:
     def _measure_skew(self, pairs: int) -> None:
         """The slopes of a skewed density have a part that is quadratic in the normal values."""
         mean, (normal, slopes) = self.mean[np.newaxis], self._even_slopes(pairs)
-        at_mean = np.nan_to_num(self._slopes(mean))
+        at_mean = np.nan_to_num(self.slopes_at_centre(mean))
         self._linear = (at_mean + self._curvature.times(mean))[0]
         roots = self._roots_at_centre(len(normal))
         excess, squares = roots.solve(slopes - at_mean), normal**2 - (normal**2).mean(axis=0)
@@ -219,7 +221,7 @@ class Conditional:
         change = mixing._replace(values=mixing.values - mixing.values[-1]).stacked(size)
         mean, way = (
             each - (change @ np.tile(each, count)).reshape(count, size)
-            for each in (self.mean, self._spread * self._fixed_noise / 2)
+            for each in (self.mean, self.spread * self._fixed_noise / 2)
         )
         ahead, behind = (self.model.slopes(given, mean + sign * way) for sign in (1, -1))
         curvatures = np.vecdot(behind - ahead, way)

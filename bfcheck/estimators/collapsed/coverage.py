@@ -20,7 +20,7 @@ from bfcheck.estimators.warm_up import tuning_from_draws, warm_up
 from bfcheck.evidence.bridge import bridge_between
 from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import reached
-from bfcheck.records.evidence import CrossCheck
+from bfcheck.records.evidence import CrossCheck, Evidence
 from bfcheck.stan.engines.sampling import SamplerSettings
 
 _CHAINS, _WARMUP, _FIRST_CHAIN = 4, 300, 20_000
@@ -50,8 +50,7 @@ def confirmed(
             reached(0.7)
             at_draws = proposal.log_weights_at(np.concatenate(chains.points))
             second = bridge_between(at_draws.reshape(_CHAINS, length), log_weights)
-            error, gap = second.mcse or 0, abs(second.estimate - first.estimate)
-            if gap > max(_SMALLEST_GAP, _ERRORS * math.hypot(error, first.mcse or 0)):
+            if not is_near(first, second.estimate, error := second.mcse or 0):
                 break
             if error <= _LARGEST_MCSE:
                 search = OtherModes(proposal, problem, starts, chains, first.estimate)
@@ -63,6 +62,11 @@ def confirmed(
             if error**2 * length > 2 * _LARGEST_MCSE**2 * _LENGTHS[-1]:
                 break
     raise FitError("chains did not confirm it")
+
+
+def is_near(evidence: Evidence, estimate: float | None, mcse: float | None) -> bool:
+    allowed = max(_SMALLEST_GAP, _ERRORS * math.hypot(mcse or 0, evidence.mcse or 0))
+    return estimate is not None and abs(estimate - evidence.estimate) <= allowed
 
 
 def _attempts(starts: Starts, given: SamplerSettings, draws: Floats) -> Iterator[SamplerSettings]:

@@ -1,6 +1,7 @@
 """Plans the fits of several models, which share their draws so that their errors cancel."""
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from bfcheck.estimators.base import Request
 from bfcheck.estimators.careful import ConfiguredBridge
+from bfcheck.estimators.collapsed.coverage import is_near
 from bfcheck.estimators.collapsed.fitting import LOG_WEIGHTS, CollapsedFit, Effort
 from bfcheck.estimators.collapsed.guide import Guide
 from bfcheck.estimators.collapsed.weights import are_poor, covariance, evidence_of
@@ -18,11 +20,15 @@ from bfcheck.inputs.audit import Candidate
 from bfcheck.records.evidence import Evidence
 
 _OBSERVED = Effort(adapts_to=30, draws=3000)
+_FEW_EFFECTS, _OBSERVED_IF_SMALL = 100, _OBSERVED._replace(draws=10_000)
+"""A small model's draws cost little, and more of them show a rare large weight."""
 _GUIDING = _OBSERVED._replace(draws=400)
 _ROUGH, _AUDITED = Effort(adapts_to=5, draws=250), Effort(adapts_to=15, draws=500)
 _ROUGH_FROM = 0.1
 _LARGEST_MCSE = 0.025
 """Of one log evidence, however well the errors of two cancel."""
+_MOST_VALUES, _FEWEST_ALLOWED = 20_000_000, 12_000
+"""Unless an error was asked for: the most draws times effects, and the draws that all may have."""
 _MOST_ADDED = 20_000
 """The draws in one later batch."""
 
@@ -50,13 +56,18 @@ class Collapsed(ConfiguredBridge):
         guiding = CollapsedFit(_GUIDING, None)
         (lead,) = run([last._replace(job=replace(last.job, estimator=guiding), is_optional=True)])
         guide = Guide.from_arrays(lead.shared)
-        fits = run([_changed(each, guide=guide, effort=_OBSERVED) for each in tasks])
-        return self._sharpened(tasks, fits, run)
+        is_small = lead.evidence.weights and lead.evidence.weights.effects <= _FEW_EFFECTS
+        effort = _OBSERVED_IF_SMALL if is_small else _OBSERVED
+        fits = run([_changed(each, guide=guide, effort=effort) for each in tasks])
+        most_values = sys.maxsize if request.mcse or self.options.mcse else _MOST_VALUES
+        return self._sharpened(tasks, fits, most_values, run)
 
-    def _sharpened(self, tasks: list[Task], fits: list[Fit], run: RunFits) -> list[Fit]:
+    def _sharpened(
+        self, tasks: list[Task], fits: list[Fit], most_values: int, run: RunFits
+    ) -> list[Fit]:
         """Adds batches of draws until the log Bayes factors over the first model are precise."""
         batch = 0
-        while (count := self._wanted_draws(tasks, fits)) > 0:
+        while (count := self._wanted_draws(tasks, fits, most_values)) > 0:
             batch, effort = batch + 1, _OBSERVED._replace(draws=count)
             weighed = {at: Guide.from_arrays(x.shared) for at, x in enumerate(fits) if x.shared}
             more = {"effort": effort, "batch": batch, "confirms": False, "bridge": None}
@@ -72,10 +83,10 @@ class Collapsed(ConfiguredBridge):
             fits = [pooled.get(at) or bridged.get(at) or each for at, each in enumerate(fits)]
         return fits
 
-    def _wanted_draws(self, tasks: list[Task], fits: list[Fit]) -> int:
+    def _wanted_draws(self, tasks: list[Task], fits: list[Fit], most_values: int) -> int:
         counts = [0]
         for task, fit in zip(tasks, fits, strict=True):
-            if not (size := fit.evidence.weights):
+            if not (size := fit.evidence.weights) or fit.evidence.warnings:
                 continue
             effort, own = _fitter_of(task).effort, fit.evidence.mcse or 0
             rivals = fits[1:] if fit is fits[0] else fits[:1]
@@ -83,7 +94,8 @@ class Collapsed(ConfiguredBridge):
             shortfall = max(max(errors, default=own) / effort.mcse, own / _LARGEST_MCSE) ** 2
             if shortfall > 1:
                 wanted = max(math.ceil(size.draws * (1.15 * shortfall - 1)), _OBSERVED.draws // 3)
-                counts.append(min(wanted, effort.most_draws - size.draws, _MOST_ADDED))
+                most = min(effort.most_draws, max(_FEWEST_ALLOWED, most_values // size.effects))
+                counts.append(min(wanted, most - size.draws, _MOST_ADDED))
         return max(counts)
 
     def error_of(self, fit: Fit, reference: Fit) -> float:
@@ -110,12 +122,16 @@ def _bridging(task: Task) -> Task:
 
 
 def _pooled(fit: Fit, added: Fit) -> Fit | None:
-    """Returns None if the added draws have shown the weights to be poor after all."""
+    """Returns None if the added draws show poor weights, or lead away from the second route."""
     if not (added.shared and fit.evidence.weights):
         return None
     log_weights = np.append(fit.shared[LOG_WEIGHTS], added.shared[LOG_WEIGHTS])
     if are_poor(log_weights):
         return None
     evidence = evidence_of(log_weights, fit.evidence.weights.effects)
-    evidence = evidence.model_copy(update={"cross_check": fit.evidence.cross_check})
+    if (check := fit.evidence.cross_check) and not is_near(evidence, check.estimate, check.mcse):
+        return None
+    evidence = fit.evidence.model_copy(
+        update={x: getattr(evidence, x) for x in evidence.model_fields_set}
+    )
     return replace(fit, evidence=evidence, shared=fit.shared | {LOG_WEIGHTS: log_weights})

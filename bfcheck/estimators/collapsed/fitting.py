@@ -12,10 +12,12 @@ from bfcheck.base.errors import FitError, InputError
 from bfcheck.estimators.collapsed import adapting
 from bfcheck.estimators.collapsed.coverage import confirmed
 from bfcheck.estimators.collapsed.guide import Guide
+from bfcheck.estimators.collapsed.profiles import has_effect_with_two_peaks, why_tails_are_lost
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.estimators.collapsed.ratio import CollapsedRatio
+from bfcheck.estimators.collapsed.readings import readings_of
 from bfcheck.estimators.collapsed.scanning import first_proposal
-from bfcheck.estimators.collapsed.standardised import Standardised, effects_of
+from bfcheck.estimators.collapsed.standardised import Standardised
 from bfcheck.estimators.collapsed.weights import (
     LEAST_EFFICIENCY,
     are_poor,
@@ -71,12 +73,16 @@ class CollapsedFit:
     guide: Guide | None = None
 
     def estimate_model(self, problem: Problem) -> Posterior:
-        try:
-            if effects := effects_of(problem):
-                return self._collapsed(Standardised(problem, effects), problem)
-            why = ""
-        except (FitError, InputError, np.linalg.LinAlgError) as error:
-            why = str(error) if isinstance(error, FitError) else "its effects could not be fitted"
+        why = ""
+        for effects in readings_of(problem):
+            try:
+                model = Standardised(problem, effects)
+                if not self.batch or (self.guide and self.guide.suits(model)):
+                    return self._collapsed(model, problem)
+            except FitError as error:
+                why = why or str(error)
+            except (InputError, np.linalg.LinAlgError):
+                why = why or "its effects could not be fitted"
         if not self.bridge:
             raise FitError(why or "it has no normal group effects")
         found = self.bridge.estimate_model(problem)
@@ -88,10 +94,15 @@ class CollapsedFit:
         seed = self.guide.seed if self.guide else problem.seed
         with part(0, 0.5 if self.confirms else 1):
             proposal, sample = self._adapted_sample(model, problem, seed)
-        log_weights = sample.log_mean_weights
+        conditional, log_weights = proposal.conditional, sample.log_mean_weights
+        may_have_peaks = self.confirms or (conditional.is_skewed and not self.batch)
+        if may_have_peaks and has_effect_with_two_peaks(conditional):
+            raise FitError("its posterior may have another mode")
         evidence = evidence_of(log_weights, model.effects.size)
-        points = _resampled(sample, np.random.default_rng([problem.seed, 6]))
-        if self.confirms:
+        points = _resampled(sample, rng := np.random.default_rng([problem.seed, 6]))
+        if self.confirms and (lost := why_tails_are_lost(proposal, rng)):
+            evidence = evidence.model_copy(update={"own_warnings": lost})
+        elif self.confirms:
             with part(0.5, 1):
                 reached(0, evidence.estimate, evidence.mcse)
                 check = confirmed(proposal, problem, sample.log_weights[:, 0], points)

@@ -4,6 +4,7 @@ Chains crawl where the data pin the effects down, and weights tell little while 
 off in many directions. With the effects integrated out, a few scans find the place and the shape.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from bfcheck.evidence.collapsed.copula import Copula, best_quantiles
 from bfcheck.stan.engines.sampling import SamplerSettings
 
 _PILOT = SamplerSettings(chains=1, warmup=70, draws=10, max_treedepth=5, first_chain=7000)
+_CAUTIOUS = {"init": 0.1, "step_size": 0.01, "warmup": 19, "adapt_delta": 0.95}
 _STEPS = np.array([-4, -2.5, -1.2, 0, 1.2, 2.5, 4])
 _FINE = np.linspace(-4, 4, 161)
 _LENGTHS = np.array([1, 0.6, 0.3, 0.1, 0])[:, np.newaxis]
@@ -32,7 +34,14 @@ _EFFECTIVE = 100
 
 def first_proposal(model: Standardised, sampler: SamplerSettings) -> CollapsedProposal:
     """A very short chain gives the start. `sampler` gives only the user's starting values."""
-    pilot = model.bound.sample(replace(_PILOT, init=sampler.init)).points[0]
+    with suppress(FitError):
+        return _from_pilot(model, replace(_PILOT, init=sampler.init))
+    # The first chain may have run off to where rounding breaks the density.
+    return _from_pilot(model, replace(_PILOT, **_CAUTIOUS))  # type: ignore[arg-type]
+
+
+def _from_pilot(model: Standardised, sampler: SamplerSettings) -> CollapsedProposal:
+    pilot = model.bound.sample(sampler).points[0]
     given, standard = model.at_points(pilot)
     place, spread = given.points[-1], np.maximum(given.points.std(axis=0), _FIRST_SPREAD)
     conditional = Conditional(model, place, np.nan_to_num(standard[-1]))

@@ -9,39 +9,17 @@ from scipy import sparse
 from bfcheck.base.arrays import Floats, Ints
 from bfcheck.base.errors import FitError
 from bfcheck.models.effects.forms import ONE
-from bfcheck.models.effects.priors import has_group_effects, normal_factors
-from bfcheck.models.effects.reading import read_effects
+from bfcheck.models.effects.priors import normal_factors
 from bfcheck.models.effects.structure import Effects
 from bfcheck.models.problem import Problem
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.language.coordinates import parameter_of
 from bfcheck.stan.rewrites.editing import only_declarations, without_blocks
-from bfcheck.store.keys import content_key
 
 _RESOLVED = 1e-6
 """Below this scale, relative to its value, rounding spoils the prior of a centred effect."""
 _TRIALS = 8
 _MOST_LEVELS = 40
-_KEPT = 16
-_read: dict[str, Effects | None] = {}
-"""An audit asks for the same effects in every simulation."""
-
-
-def effects_of(problem: Problem) -> Effects | None:
-    if not (
-        isinstance(model := problem.model, StanModel) and has_group_effects(model.factorisation)
-    ):
-        return None
-    data = model.conform(problem.data)
-    for outcomes in (model.factorisation.outcomes, set()):
-        fixed = {name: np.shape(x) if name in outcomes else x for name, x in data.items()}
-        if (key := content_key(model.digest, fixed)) not in _read:
-            if len(_read) == _KEPT:
-                _read.clear()
-            _read[key] = read_effects(model, data, outcomes)
-        if _read[key]:
-            return _read[key]
-    return None
 
 
 class Given(NamedTuple):

@@ -9,7 +9,7 @@ from bfcheck.base.arrays import Floats
 from bfcheck.records.evidence import PARETO_K_LIMIT, Evidence, Weights
 from bfcheck.stats.tails import pareto_index
 
-LEAST_EFFICIENCY = 0.01
+LEAST_EFFICIENCY = 0.03
 _DOMINANT_SHARE = 0.03
 _LEAST_ERROR = 1e-6
 

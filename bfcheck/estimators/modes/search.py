@@ -39,7 +39,7 @@ _ENOUGH_HITS = 5
 _UNSEEN_SHARE = 0.02
 """Modes that were found seldom or late suggest more like them, if they hold this much evidence."""
 _IMAGE_DRAWS = 9
-_WEIGHED = 500
+_WEIGHED, _COMBINED = 500, 300
 
 
 class ModeSearch:
@@ -107,6 +107,7 @@ class ModeSearch:
                 if not atlas.is_full and (orbit := self._scout(start)):
                     orbit.hits += 1
             self._climb(_CLIMBERS * size)
+            self._combine()
 
     def follow(self, ends: Draws, most_fruitless: float, *, are_peaks: bool = False) -> None:
         """Looks in turn at those of the points that lie in no known region."""
@@ -170,6 +171,17 @@ class ModeSearch:
         highest = np.argsort(-values)[: np.count_nonzero(values > lowest)]
         self.follow(Draws(points[highest], values[highest]), _FRUITLESS, are_peaks=True)
         self.atlas.count_hits(points[independent], values[independent])
+
+    def _combine(self) -> None:
+        """Where parameters have two places each, one mode plus the step between two is another."""
+        means, rng = np.array([each.normal.mean for each, _ in self.atlas.regions]), self.starts.rng
+        if len(means) < 3:
+            return
+        first, second, third = means[rng.integers(len(means), size=(3, _COMBINED))]
+        values = self.bound.log_density(points := first + second - third)
+        lowest = min(region.low[-1] for region, _ in self.atlas.regions)
+        highest = np.argsort(-values)[: np.count_nonzero(values > lowest)]
+        self.follow(Draws(points[highest], values[highest]), _FRUITLESS)
 
     def _map_peak(self, peak: Floats) -> bool:
         """Maps a nearly normal mode without a chain, which might leave a narrow one."""

@@ -41,7 +41,9 @@ _FEW = 12
 _MOST_PRODUCTS = 400
 
 
-def read_effects(model: StanModel, data: Data, outcomes: Collection[str]) -> Effects | None:
+def read_effects(
+    model: StanModel, data: Data, outcomes: Collection[str], hyperparameters: Collection[str] = ()
+) -> Effects | None:
     """Returns None if the model has no normal effects that a hyperparameter scales.
 
     The outcomes are left unknown, so that the result holds whatever their values are.
@@ -49,7 +51,7 @@ def read_effects(model: StanModel, data: Data, outcomes: Collection[str]) -> Eff
     work = _WORK + _WORK_PER_VALUE * sum(map(np.size, data.values()))
     with budget(work), suppress(Untraceable, Rejected, OutOfWork), np.errstate(all="ignore"):
         reader = _Reader(model, Tracer(pruned(model.source), data, {*model.parameters, *outcomes}))
-        names = unbounded_parameters(model.factorisation.flow)
+        names = unbounded_parameters(model.factorisation.flow) - set(hyperparameters)
         while names:
             try:
                 return reader.read(names)

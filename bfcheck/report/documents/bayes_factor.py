@@ -132,7 +132,7 @@ def _evidence_cells(evidence: Evidence) -> dict[str, str]:
         cells["runs × particles"] = f"{size.runs} × {size.particles:,}"
     elif weights := evidence.weights:
         cells |= {"draws": f"{weights.draws:,}", "ESS": f"{weights.effective:,.0f}"}
-        cells["integrated out"] = f"{weights.effects:,}"
+        cells["effects"] = f"{weights.effects:,}"
     return cells
 
 
