@@ -19,6 +19,7 @@ from bfcheck.parallel.heartbeat import reached
 _ROUND, _LARGEST_ROUND, _MOST_ROUNDS = 250, 2000, 8
 _LEAST_EFFECTIVE = 60
 """While fewer draws are effective, the weights are tempered until this many are."""
+_FEW = 40
 _HOPELESS_AFTER = 5
 _SMALL_MODEL = 6000
 _DOUBTFUL, _TRIAL, _FAR_FROM_NORMAL = 0.08, 400, 0.25
@@ -85,6 +86,11 @@ class _Rounds:
         self._posterior = np.append(self._posterior, log_weights + parts[-1] - log_count)
         self.points = np.vstack([self.points, points])
         return self._posterior - self._mixture
+
+
+def trial(proposal: CollapsedProposal, seed: Sequence[int]) -> Floats:
+    """Returns the log weights of a few draws."""
+    return _round(proposal, _FEW, seed)[1]
 
 
 def _round(proposal: CollapsedProposal, count: int, seed: Sequence[int]) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ from bfcheck.estimators.collapsed.profiles import has_effect_with_two_peaks, why
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.estimators.collapsed.ratio import CollapsedRatio
 from bfcheck.estimators.collapsed.readings import readings_of
-from bfcheck.estimators.collapsed.scanning import first_proposal
+from bfcheck.estimators.collapsed.scanning import first_proposal, scanned_from
 from bfcheck.estimators.collapsed.standardised import Standardised
 from bfcheck.estimators.collapsed.weights import (
     LEAST_EFFICIENCY,
@@ -107,7 +107,7 @@ class CollapsedFit:
                 reached(0, evidence.estimate, evidence.mcse)
                 check = confirmed(proposal, problem, sample.log_weights[:, 0], points)
             evidence = evidence.model_copy(update={"cross_check": check})
-        guide = Guide.of(proposal, efficiency(log_weights), seed)
+        guide = Guide.of(proposal, log_weights, seed)
         return Posterior(
             evidence,
             model.bound,
@@ -123,6 +123,9 @@ class CollapsedFit:
         wanted = adapting.enough_draws(model, self.effort.adapts_to)
         if self.guide and self.guide.suits(model):
             proposal, expected = self.guide.proposal_for(model), self.guide.efficiency
+            if not self.batch and self.guide.may_mislead(adapting.trial(proposal, [seed, 3])):
+                first = scanned_from(proposal)
+                proposal, expected = adapting.adapted(first, wanted, [seed, 0])
         else:
             first = first_proposal(model, problem.sampler)
             proposal, expected = adapting.adapted(first, wanted, [seed, 0])

@@ -9,9 +9,11 @@ from bfcheck.base.arrays import Floats, Variables
 from bfcheck.estimators.collapsed.conditional import Conditional
 from bfcheck.estimators.collapsed.proposal import CollapsedProposal
 from bfcheck.estimators.collapsed.standardised import Standardised
+from bfcheck.estimators.collapsed.weights import efficiency, evidence_of
 from bfcheck.evidence.collapsed.copula import Copula
 from bfcheck.store.keys import content_key
 
+_FAR_LOWER = 1.2
 _MEAN_OF = "mean of "
 
 
@@ -21,6 +23,7 @@ class Guide:
     """A checksum of the hyperparameters' names."""
     seed: int
     efficiency: float
+    log_evidence: float
     copula: Copula
     centre: Floats
     means: Variables
@@ -30,15 +33,20 @@ class Guide:
         return content_key(self.to_arrays())
 
     @staticmethod
-    def of(proposal: CollapsedProposal, efficiency: float, seed: int) -> "Guide":
+    def of(proposal: CollapsedProposal, log_weights: Floats, seed: int) -> "Guide":
         variables = proposal.model.effects.variables
         parts = np.split(proposal.conditional.mean, np.cumsum(list(variables.values())))
         means = dict(zip(variables, parts, strict=False))
         names, centre = _checksum(proposal.model), proposal.conditional.centre
-        return Guide(names, seed, efficiency, proposal.copula, centre, means)
+        estimate = evidence_of(log_weights, 0).estimate
+        return Guide(names, seed, efficiency(log_weights), estimate, proposal.copula, centre, means)
 
     def suits(self, model: Standardised) -> bool:
         return self.names == _checksum(model)
+
+    def may_mislead(self, log_weights: Floats) -> bool:
+        """A model whose evidence is far lower puts the effect elsewhere, often in a long tail."""
+        return evidence_of(log_weights, 0).estimate < self.log_evidence - _FAR_LOWER
 
     def proposal_for(self, model: Standardised) -> CollapsedProposal:
         def start(name: str, size: int) -> Floats:
@@ -52,7 +60,7 @@ class Guide:
 
     def to_arrays(self) -> Variables:
         numbers = {
-            "numbers": np.array([self.names, self.seed, self.efficiency]),
+            "numbers": np.array([self.names, self.seed, self.efficiency, self.log_evidence]),
             "centre": self.centre,
         }
         means = {_MEAN_OF + name: each for name, each in self.means.items()}
@@ -62,10 +70,10 @@ class Guide:
     def from_arrays(arrays: Variables) -> "Guide | None":
         if not arrays:
             return None
-        names, seed, efficiency = arrays["numbers"].tolist()
+        names, seed, share, log_evidence = arrays["numbers"].tolist()
         means = {x.removeprefix(_MEAN_OF): y for x, y in arrays.items() if x.startswith(_MEAN_OF)}
         copula = Copula(*(arrays[name] for name in Copula._fields))
-        return Guide(int(names), int(seed), efficiency, copula, arrays["centre"], means)
+        return Guide(int(names), int(seed), share, log_evidence, copula, arrays["centre"], means)
 
 
 def _checksum(model: Standardised) -> int:

@@ -44,7 +44,19 @@ def _from_pilot(model: Standardised, sampler: SamplerSettings) -> CollapsedPropo
     pilot = model.bound.sample(sampler).points[0]
     given, standard = model.at_points(pilot)
     place, spread = given.points[-1], np.maximum(given.points.std(axis=0), _FIRST_SPREAD)
-    conditional = Conditional(model, place, np.nan_to_num(standard[-1]))
+    return _by_scans(Conditional(model, place, np.nan_to_num(standard[-1])), place, spread)
+
+
+def scanned_from(other: CollapsedProposal) -> CollapsedProposal:
+    """Starts from a proposal that was fitted to a like model."""
+    low, middle, high = other.copula.at_scores(
+        np.outer([-1, 0, 1], np.ones(len(other.copula.root)))
+    )
+    return _by_scans(other.conditional, middle, (high - low) / 2)
+
+
+def _by_scans(conditional: Conditional, place: Floats, spread: Floats) -> CollapsedProposal:
+    model = conditional.model
     for _ in range(_MOST_SCANS):
         spread = np.where(model.is_log, spread.clip(max=_WIDEST_LOG), spread)
         grids, weights = place + np.outer(_FINE, spread), _scanned(conditional, place, spread)
