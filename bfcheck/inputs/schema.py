@@ -257,7 +257,8 @@ class EstimatorKeys(Training):
         return self.entry.needs == "data"
 
     @property
-    def is_bridge_sampling(self) -> bool:
+    def may_bridge(self) -> bool:
+        """Whether it is bridge sampling, or hands over to that."""
         return "modes" in self.entry.keys
 
     @property

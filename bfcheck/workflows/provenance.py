@@ -31,9 +31,9 @@ def observed_provenance(plan: Plan, mcse: float | None) -> Provenance:
             options, sampler_settings(x, OBSERVED_SAMPLER), observed_mcse(options, x, mcse)
         )
         for x in plan.models
-        if options.is_bridge_sampling
+        if options.may_bridge
     }
-    searches = options.is_bridge_sampling and options.modes != "off"
+    searches = options.method in ("bridge", "warp3") and options.modes != "off"
     return _provenance(plan, samplers, searches, "full", {})
 
 

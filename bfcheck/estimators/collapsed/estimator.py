@@ -48,13 +48,17 @@ class Collapsed(ConfiguredBridge):
         return self.method if any(each.weights for each in evidence) else "bridge"
 
     def fits(self, tasks: Iterable[Task], request: Request, run: RunFits) -> list[Fit]:
-        *others, last = tasks = list(tasks)
+        """The model after the reference leads, since it has the effect that is tested."""
+        first, *later = tasks = list(tasks)
+        leader = later[0] if later else first
         if request.purpose != "observed":
-            (lead,) = run([last])
-            return [*run([_changed(x, guide=Guide.from_arrays(lead.shared)) for x in others]), lead]
+            (lead,) = run([leader])
+            guide = Guide.from_arrays(lead.shared)
+            others = run([_changed(each, guide=guide) for each in tasks if each is not leader])
+            return [*others[:1], lead, *others[1:]]
         # Each draws as many as the others, from the same random numbers.
-        guiding = CollapsedFit(_GUIDING, None)
-        (lead,) = run([last._replace(job=replace(last.job, estimator=guiding), is_optional=True)])
+        guiding = replace(leader.job, estimator=CollapsedFit(_GUIDING, None))
+        (lead,) = run([leader._replace(job=guiding, is_optional=True)])
         guide = Guide.from_arrays(lead.shared)
         is_small = lead.evidence.weights and lead.evidence.weights.effects <= _FEW_EFFECTS
         effort = _OBSERVED_IF_SMALL if is_small else _OBSERVED

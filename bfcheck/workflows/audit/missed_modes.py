@@ -26,7 +26,7 @@ _CONVINCING = 1
 def missed_modes(study: Study, workers: Workers) -> list[str]:
     """Returns them as causes of a failure, if a search shows that there are any."""
     plan = workers.plan
-    if not plan.estimator.is_bridge_sampling or not study.completed.any():
+    if not plan.estimator.may_bridge or not study.completed.any():
         return []
     if plan.estimator.modes == "search":
         return _missed_by_search(study)

@@ -23,10 +23,10 @@ from bfcheck.workflows.design.variants import DesignVariant
 
 
 def may_be_rough(plan: Plan) -> bool:
-    """Whether bridge sampling is used, and the user has left its precision to bfcheck."""
+    """Whether bridge sampling or `collapsed` is used, and the user has left its precision to bfcheck."""
     estimator = plan.estimator
     is_free = not estimator.mcse and not any(each.sampler.draws for each in plan.models)
-    return is_free and estimator.is_bridge_sampling
+    return is_free and estimator.may_bridge
 
 
 def for_design(plan: Plan) -> Plan:

@@ -43,6 +43,9 @@ def estimate_points(
     """Each point is one variant of each model, whose data hold the observed ones."""
     plan, estimator = workers.plan, get_estimator(workers.plan.estimator)
     fitted = list(dict.fromkeys(variant for point in points for variant in point))
+    # With the models as given first, their fits are the ones that `bf` makes.
+    given = {id(each): at for at, each in enumerate(plan.models)}
+    fitted.sort(key=lambda each: given.get(id(each.candidate), len(given)))
     lints, shifts = [NO_PREMISES] * len(points), {}
     if plan.audit.estimates_from_programs:
         linted = list(dict.fromkeys([*fitted, *(x.original for x in fitted if x.original)]))

@@ -17,6 +17,7 @@ from bfcheck.inputs.brms_fits import read_fits
 from bfcheck.inputs.files import require_file
 from bfcheck.inputs.programs import model_names
 from bfcheck.inputs.without_file import data_beside
+from bfcheck.models.effects.priors import has_group_effects
 from bfcheck.records.options import Options
 from bfcheck.stan.engines.json_data import dump_data
 from bfcheck.stan.factors.factorisation import Factorisation, known_outcomes
@@ -117,12 +118,17 @@ def for_data(
         if not data and (own := data_beside(path)):
             model["entry"]["data"] = relative(own, folder)
     outcome, answers = given.outcome, given.answers.model_dump(exclude_defaults=True)
-    keys = {"models": models, "data": data and relative(data, folder), "outcome": outcome}
+    keys: dict[str, Any] = {
+        "models": models,
+        "data": data and relative(data, folder),
+        "outcome": outcome,
+    }
+    programs = [model["program"] for model in models.values()]
+    known = known_outcomes(programs, outcome)
+    keys["is_mixed"] = any(has_group_effects(Factorisation(each, known)) for each in programs)
     files = {folder / AUDIT: _render("derived.yaml", observe=observe, answers=answers, **keys)}
     files |= {path: text for model in models.values() for path, text in model["files"].items()}
     if observe:
-        programs = [model["program"] for model in models.values()]
-        known = known_outcomes(programs, outcome)
         likeliest = (Factorisation(x, known, "likelihood").possible_outcomes()[0] for x in programs)
         names = outcome or {name for each in likeliest for name in each}
         declared = {name: x for model in models.values() for name, x in model["data"].items()}
