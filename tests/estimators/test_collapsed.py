@@ -197,3 +197,60 @@ def test_it_weighs_with_cmdstans_density(project):
     result = project.result("bf", *PAIR, "--engine", "cmdstan")
     assert result["estimator"] == "collapsed"
     assert result["log_bf"]["h1"]["estimate"] == pytest.approx(effect - null, abs=0.03)
+
+
+ONE_FACTOR = """
+data {{ int N; int J; array[N] int g; vector[N] y; }}
+parameters {{ real mu; real<lower=0> tau; vector[J] z; }}
+model {{ {priors} z ~ std_normal(); y ~ {family}mu + tau * z[g], 0.1); }}
+"""
+USUAL = "mu ~ normal(0, 1); tau ~ exponential(1);"
+
+
+def groups(project, *models, spread=0.5, outlying=()):
+    rng, group = np.random.default_rng(3), np.repeat(np.arange(20), 5)
+    y = rng.normal(0, spread, 20)[group] + rng.normal(0, 0.1, 100)
+    y[: len(outlying)] = outlying
+    programs = [ONE_FACTOR.format(priors=priors, family=family) for priors, family in models]
+    write(project, programs, {"N": 100, "J": 20, "g": group + 1, "y": y})
+    return group, y
+
+
+def test_an_effect_with_two_peaks_is_left_to_the_search_for_modes(project):
+    models = (USUAL, "normal("), (USUAL, "student_t(4, ")
+    groups(project, *models, outlying=(0.9, 1, 4.9, 5, 5.1))
+    result = json.loads(project.command("bf", *PAIR, "--mcse", 0.1, "-f", "json").stdout)
+    assert ["weights" in each for each in result["log_evidence"].values()] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("prior", "words"),
+    [
+        ("tau ~ gamma(0.001, 0.001);", "too small for a computer"),
+        ("target += -log(tau);", "infinite"),
+    ],
+)
+def test_evidence_that_is_lost_near_0_is_not_confirmed(project, prior, words):
+    models = [(f"mu ~ normal(0, {sd}); {prior}", "normal(") for sd in (1, 2)]
+    groups(project, *models, spread=0)
+    assert words in project.result("bf", *PAIR, code=3)["warnings"][0]
+
+
+def test_a_coefficient_whose_prior_has_two_peaks_becomes_a_hyperparameter(project):
+    spike = "target += log_mix(0.5, normal_lpdf(mu | 0, 0.001), normal_lpdf(mu | 0, 1));"
+    group, y = groups(project, (USUAL, "normal("), (f"{spike} tau ~ exponential(1);", "normal("))
+    same, tau = np.equal.outer(group, group), np.arange(0.1, 2, 0.01)
+
+    def log_evidence(sd):
+        covariances = (0.01 * np.eye(100) + each**2 * same + sd**2 for each in tau)
+        return logsumexp([stats.multivariate_normal.logpdf(y, cov=x) for x in covariances] - tau)
+
+    exact = np.logaddexp(log_evidence(0.001) - log_evidence(1), 0) - math.log(2)
+    result = project.result("bf", *PAIR, "--mcse", 0.005)
+    assert result["log_bf"]["h1"]["estimate"] == pytest.approx(exact, abs=0.03)
+
+
+def test_bf_reuses_the_fits_of_sensitivity(project):
+    written(project, "three_groups")
+    given = project.result("sensitivity", *PAIR)["as_given"]["log_bf"]["h1"]["estimate"]
+    assert project.result("bf", *PAIR)["log_bf"]["h1"]["estimate"] == pytest.approx(given, abs=1e-9)

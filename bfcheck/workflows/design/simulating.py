@@ -23,7 +23,7 @@ from bfcheck.workflows.design.variants import DesignVariant
 
 
 def may_be_rough(plan: Plan) -> bool:
-    """Whether bridge sampling or `collapsed` is used, and the user has left its precision to bfcheck."""
+    """Whether the estimator can be made rough, and the user has left its precision to bfcheck."""
     estimator = plan.estimator
     is_free = not estimator.mcse and not any(each.sampler.draws for each in plan.models)
     return is_free and estimator.may_bridge
