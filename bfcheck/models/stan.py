@@ -165,11 +165,26 @@ class StanModel:
         return bool(self._tails(data)[0].too_vague)
 
     def _tails(self, data: Mapping[str, Any]) -> tuple[Tails, list[str]]:
-        model = self.non_centred()
-        bound = model.bind(data, 1)
+        tails, coordinates = self.non_centred()._probed(data)
+        # Effects that sit at their mean make the density of their SD look improper at 0.
+        suspects, factors = set(map(parameter_of, tails.improper)), self.factorisation.factors
+        kept = [
+            each
+            for each in factors
+            if not (each.plain and each.inputs & suspects)
+            or each.variates & suspects
+            or each.role != "prior"
+        ]
+        if len(kept) < len(factors):
+            alone = self.rewritten(self.factorisation.keeping(kept))._probed(data)[0].improper
+            tails = tails._replace(improper={x: alone[x] for x in tails.improper if x in alone})
+        return tails, coordinates
+
+    def _probed(self, data: Mapping[str, Any]) -> tuple[Tails, list[str]]:
+        bound = self.bind(data, 1)
         coordinates = bound.coordinates()
         origin = np.full(len(coordinates), 0.1)
-        return probe_tails(model.factorisation, coordinates, bound.log_density, origin), coordinates
+        return probe_tails(self.factorisation, coordinates, bound.log_density, origin), coordinates
 
     def _made_proper(self, data: Mapping[str, Any]) -> tuple["StanModel", bool]:
         tails, coordinates = self._tails(data)

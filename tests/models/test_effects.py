@@ -76,3 +76,12 @@ def test_effects_are_the_unbounded_parameters_of_a_predictor_with_groups(project
 def test_other_models_have_no_group_effects(project, text):
     model = model_of(project, SHARED, text)
     assert not has_group_effects(model.factorisation) and not read_effects(model, DATA, {"y"})
+
+
+@pytest.mark.parametrize(
+    ("prior", "improper"), [("tau ~ exponential(1);", []), ("target += -log(tau);", ["tau"])]
+)
+def test_a_random_walk_does_not_make_the_prior_of_its_sd_improper(project, prior, improper):
+    walk = "z[1] ~ normal(mu, tau); z[2:4] ~ normal(z[1:3], tau);"
+    model = model_of(project, SHARED, f"mu ~ normal(0, 1); {prior} {walk}")
+    assert model.improper_coordinates(DATA) == improper

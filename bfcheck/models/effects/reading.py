@@ -138,7 +138,7 @@ class _Reader:
     def _keeps_groups(self, predictors: Entries, variables: dict[str, int]) -> bool:
         """Raises `Multiplies` for a few coefficients that share no predictor with group effects."""
         names = np.array(self._forms.variables)[predictors.columns]
-        normal = [each.name for each in self._prior_of if variables[each.name] > 1]
+        normal = [each.name for each in self._prior_of if self._declared[each.name].dims]
         is_grouped = (predictors.products > 0) & np.isin(names, np.unique(normal))
         shared = set(names[np.isin(predictors.rows, predictors.rows[is_grouped])])
         if is_grouped.any() and (

@@ -76,7 +76,19 @@ class Effects:
         return {each.name for each in nodes if isinstance(each, Unknown)}
 
     def products_at(self, parameters: Variables, count: int) -> Floats:
-        """Returns the value of each product in each draw, as [draw, product]."""
+        """Returns the value of each product in each draw, as [draw, product].
+
+        A draw gets NaN where a matrix in one cannot be factorised.
+        """
+        try:
+            return self._products_at(parameters, count)
+        except np.linalg.LinAlgError:
+            if count == 1:
+                return np.array([[np.nan if each else 1 for each in self.products]])
+        draws = ({name: each[[at]] for name, each in parameters.items()} for at in range(count))
+        return np.vstack([self.products_at(each, 1) for each in draws])
+
+    def _products_at(self, parameters: Variables, count: int) -> Floats:
         nodes = new_nodes((factor for each in self.products for factor in each), set())
         known: dict[GraphNode, Floats] = {
             each: parameters[each.name].reshape(count, -1)[:, each.index]
