@@ -192,6 +192,7 @@ def test_a_sensitivity_curve_agrees_with_bridge_sampling(project):
 
 
 @pytest.mark.cmdstan
+@pytest.mark.smoke
 def test_it_weighs_with_cmdstans_density(project):
     null, effect = written(project, "offset_multiplier").log_evidences
     result = project.result("bf", *PAIR, "--engine", "cmdstan")

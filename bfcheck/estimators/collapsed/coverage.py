@@ -21,6 +21,7 @@ from bfcheck.evidence.bridge import bridge_between
 from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import reached
 from bfcheck.records.evidence import CrossCheck, Evidence
+from bfcheck.stan.engines import get_engine
 from bfcheck.stan.engines.sampling import SamplerSettings
 
 _CHAINS, _WARMUP, _FIRST_CHAIN = 4, 300, 20_000
@@ -40,7 +41,7 @@ def confirmed(
     """
     starts, first = Starts(problem), evidence_of(log_weights, proposal.model.effects.size)
     ends = []
-    for sampler in _attempts(starts, problem.sampler, draws):
+    for sampler in _attempts(starts, problem, draws):
         for length in _LENGTHS:
             try:
                 chains = starts.bound.sample(replace(sampler, draws=length))
@@ -69,19 +70,22 @@ def is_near(evidence: Evidence, estimate: float | None, mcse: float | None) -> b
     return estimate is not None and abs(estimate - evidence.estimate) <= allowed
 
 
-def _attempts(starts: Starts, given: SamplerSettings, draws: Floats) -> Iterator[SamplerSettings]:
+def _attempts(starts: Starts, problem: Problem, draws: Floats) -> Iterator[SamplerSettings]:
     """A chain from a vague prior may stick in a neck, so others follow that start nearer.
 
     Where the first ones ended is looked into all the same.
     """
     bound, is_large = starts.bound, starts.dimension > _LARGE
-    depth = _DEPTH_IF_LARGE if is_large else _DEPTH
+    given, depth = problem.sampler, _DEPTH_IF_LARGE if is_large else _DEPTH
     near = replace(
         given, chains=_CHAINS, warmup=_WARMUP, max_treedepth=depth, first_chain=_FIRST_CHAIN
     )
     points = starts.dispersed(near) if given.init == 2 else None
     samplers = [near] if points is None else [replace(near, init=points), near]
     for sampler in samplers[:1] if is_large else samplers:
+        if not get_engine(problem.model.engine).restarts_cheaply:
+            yield sampler
+            continue
         ready = None
         with suppress(FitError):
             ready = warm_up(bound, sampler, is_brief=is_large)
