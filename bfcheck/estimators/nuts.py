@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bfcheck.base import limits
-from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import FitError
 from bfcheck.estimators.density import DensityEstimator
 from bfcheck.estimators.posterior import Posterior
@@ -17,7 +16,7 @@ from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import part
 from bfcheck.records.evidence import Evidence
 from bfcheck.stan.engines import get_engine
-from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings, Tuning
+from bfcheck.stan.engines.sampling import BoundModel, Chains, SamplerSettings
 
 _FIRST_TUNED_CHAIN = 1000
 _HOPELESS_RHAT = 1.1
@@ -43,7 +42,7 @@ class Nuts(DensityEstimator):
         bound, sampler = problem.bind(), problem.sampler
         if sampler.quick_draws and (dimension := len(bound.coordinates())):
             sampler.refuse_past_limits(dimension, problem.model.file)
-            if ready := _tried_warm_up(bound, sampler):
+            if ready := warm_up(bound, sampler):
                 starts, tuning = ready
                 tuned = sampler.tuned(tuning, starts, sampler.quick_draws, _FIRST_TUNED_CHAIN)
                 posterior = _diagnosed(bound, bound.sample(tuned))
@@ -65,13 +64,6 @@ class Nuts(DensityEstimator):
         if evidence.diagnostics and evidence.diagnostics.chains == 1:
             return [f"{name} has one chain, so R-hat cannot reveal another mode."]
         return []
-
-
-def _tried_warm_up(bound: BoundModel, sampler: SamplerSettings) -> tuple[Floats, Tuning] | None:
-    try:
-        return warm_up(bound, sampler)
-    except FitError:  # Stan's own warm-up either gets through, or says why it cannot.
-        return None
 
 
 def _is_badly_tuned(posterior: Posterior) -> bool:

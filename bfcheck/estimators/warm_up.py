@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Floats
+from bfcheck.base.errors import FitError
 from bfcheck.stan.engines.sampling import BoundModel, SamplerSettings, Tuning
 
 
@@ -33,6 +34,15 @@ def warm_up(
     bound: BoundModel, sampler: SamplerSettings, *, is_brief: bool = False
 ) -> tuple[Floats, Tuning] | None:
     """Returns a start for each chain and a tuning for all, or None if they do not settle."""
+    try:
+        return _in_stages(bound, sampler, is_brief=is_brief)
+    except FitError:  # Stan's own warm-up either gets through, or says why it cannot.
+        return None
+
+
+def _in_stages(
+    bound: BoundModel, sampler: SamplerSettings, *, is_brief: bool
+) -> tuple[Floats, Tuning] | None:
     settings = replace(sampler, draws=0, keeps_warmup=True, verbose=False)
 
     def run(stage: _Window) -> tuple[Floats, Floats, SamplerSettings]:

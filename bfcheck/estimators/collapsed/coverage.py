@@ -5,7 +5,6 @@ Importance sampling cannot see mass that its proposal misses, and chains know no
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -85,11 +84,7 @@ def _attempts(starts: Starts, problem: Problem, draws: Floats) -> Iterator[Sampl
     for sampler in samplers[:1] if is_large else samplers:
         if not get_engine(problem.model.engine).restarts_cheaply:
             yield sampler
-            continue
-        ready = None
-        with suppress(FitError):
-            ready = warm_up(bound, sampler, is_brief=is_large)
-        if ready:
+        elif ready := warm_up(bound, sampler, is_brief=is_large):
             yield sampler.tuned(ready[1], ready[0], 0, 2 * _FIRST_CHAIN)
         elif not is_large:
             yield sampler
