@@ -27,9 +27,9 @@ from bfcheck.parallel.pool import Pool
 from bfcheck.simulate.workers import Workers
 from bfcheck.stats.witness import witness_test
 from bfcheck.store.runs import open_run, stored_simulations
-from bfcheck.workflows.audit import resuming
 from bfcheck.workflows.audit.preparation import prepare
 from bfcheck.workflows.audit.simulation import simulation_context
+from bfcheck.workflows.run import resuming
 
 AUDITS = ROOT / "audits"
 TEST_SIZE = 4000

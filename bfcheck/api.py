@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _Files = str | PathLike[str] | Sequence[str | PathLike[str]]
 _DataSource = Mapping[str, Any] | str | PathLike[str] | None
+_Reported = float | str | Mapping[str, float | str] | None
 
 
 def run_audit(
@@ -33,6 +34,7 @@ def run_audit(
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    reported: _Reported = None,
     estimator: str | None = None,
     assume: str | Sequence[str] | None = None,
     out: str | PathLike[str] | None = None,
@@ -51,7 +53,7 @@ def run_audit(
     """
     from bfcheck.inputs.loading import load_audit
     from bfcheck.inputs.programs import options_for
-    from bfcheck.workflows.audit import resuming
+    from bfcheck.workflows.run import resuming
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
     paths = _paths(audit)
@@ -60,6 +62,7 @@ def run_audit(
         paths[0],
         options=options,
         simulations=simulations,
+        reported=reported,
         method=estimator,
         assume=assume,
         seed=seed,
@@ -79,6 +82,7 @@ def bayes_factor(
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
     sheet: str | None = None,
+    reported: _Reported = None,
     estimator: str | None = None,
     assume: str | Sequence[str] | None = None,
     mcse: float | None = None,
@@ -104,6 +108,7 @@ def bayes_factor(
         _paths(audit, more),
         _source(data),
         answers=answers,
+        reported=reported,
         method=estimator,
         assume=assume,
         seed=seed,

@@ -15,9 +15,9 @@ from bfcheck.inputs.files import as_data
 from bfcheck.inputs.loading import load_audit
 from bfcheck.parallel import pool
 from bfcheck.stan.rewrites.loading import load_program
-from bfcheck.workflows.audit import resuming
 from bfcheck.workflows.bf.bayes_factors import bayes_factors
 from bfcheck.workflows.lint import lint_audit
+from bfcheck.workflows.run import resuming
 
 ROOT = Path(__file__).parents[1]
 AUDITS = ROOT / "audits"

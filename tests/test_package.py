@@ -59,7 +59,7 @@ def test_reports_load_neither_dask_nor_scipy_nor_stan():
     code = (
         "import sys, bfcheck.cli.app, bfcheck.report.documents, bfcheck.report.formats.terminal, "
         "bfcheck.store.runs, "
-        "bfcheck.workflows.audit.resuming; print(*sys.modules)"
+        "bfcheck.workflows.run.resuming; print(*sys.modules)"
     )
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True

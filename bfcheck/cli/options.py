@@ -81,6 +81,13 @@ Estimator = Annotated[
     str | None,
     Option(metavar="METHOD", help="Replaces the audit's method, as with bridge or collapsed."),
 ]
+Reported = Annotated[
+    list[str] | None,
+    Option(
+        metavar="BF|NAME=BF",
+        help="Test the Bayes factor that you already have, of the second model over the first.",
+    ),
+]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Replaces the audit's seed.")]
 Simulations = Annotated[
     str | None, Option(metavar="N|auto", help="Replaces the audit's number of simulations.")

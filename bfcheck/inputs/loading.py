@@ -28,6 +28,7 @@ from bfcheck.inputs.model_files import (
     ready_to_simulate,
 )
 from bfcheck.inputs.programs import options_for
+from bfcheck.inputs.reported import reported_values
 from bfcheck.inputs.schema import Sampler, Spec
 from bfcheck.inputs.validation import assumed_premises, from_options, validate
 from bfcheck.inputs.without_file import as_audit_file, one_design_for_all
@@ -112,6 +113,7 @@ class _Loader:
     ) -> Audit:
         spec, folder = self.spec, self.path.parent
         check_combinations(spec, self.document, estimating=self.estimating)
+        reported_values(spec.reported, list(spec.models))
         candidates = self._candidates()
         hook_files, declared = self._hook_files(), self._declared_files()
         found = companions.collect(

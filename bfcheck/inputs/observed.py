@@ -1,6 +1,7 @@
 """Checks observed data against the audit whose fixed data they override."""
 
 import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError, suggest
 from bfcheck.base.text import listed, quoted
-from bfcheck.inputs.audit import Audit, is_same
+from bfcheck.inputs.audit import Audit, ModelSet, is_same
 
 _WORD_BREAK = re.compile(r"[\W_]|(?<=[a-z])(?=\d)")
 
@@ -36,6 +37,24 @@ def checked_observations(audit: Audit, observed: Data) -> Observations:
         if any(not is_same(model.data.get(other), value) for other, value in kept.items())
     ]
     return Observations(kept, warnings, notes)
+
+
+def holds_outcome(compared: ModelSet, generated: Collection[str]) -> bool:
+    """Whether the fixed data have real values of what a simulator generates.
+
+    An array of one repeated value is a placeholder.
+    """
+    names = set(generated)
+    for model in (each for each in compared.models if each.stan):
+        try:
+            model.program.conform(model.data)
+        except InputError:
+            return False
+        names &= model.program.factorisation.outcomes
+    if not all(names <= each.data.keys() for each in compared.models):
+        return False
+    arrays = [np.ravel(np.array(compared.models[0].data[name], object)) for name in names]
+    return any(each.size == 1 or (each != each[:1]).any() for each in arrays)
 
 
 def data_sources(audit: Audit, observed: Data) -> dict[str, list[str]]:

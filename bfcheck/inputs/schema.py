@@ -20,6 +20,7 @@ from bfcheck.base import limits
 from bfcheck.base.paths import is_fit
 from bfcheck.inputs.commands import split_words
 from bfcheck.inputs.methods import METHODS, MethodEntry
+from bfcheck.inputs.reported import as_texts
 from bfcheck.records.options import Answers, Levels, RealValues, SetValues
 from bfcheck.records.premise import PremiseName
 
@@ -359,6 +360,11 @@ class Spec(Keys):
     """Run the checks of `bfcheck lint` first."""
     assume: Assumed = []
     """The premises to take on trust where they are unknown. A violated one still counts."""
+    reported: Annotated[
+        list[str],
+        BeforeValidator(as_texts, json_schema_input_type=float | str | dict[str, float | str]),
+    ] = []
+    """The Bayes factor that you already have, of the second model over the first, or by model."""
     gate: Gate = Gate()
 
     @property

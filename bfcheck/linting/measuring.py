@@ -6,11 +6,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from bfcheck.base.arrays import Data
-from bfcheck.base.errors import InputError
 from bfcheck.inputs.audit import Candidate
+from bfcheck.inputs.observed import holds_outcome
 from bfcheck.linting.linted_model import LintedModel, Probe, with_constants_settled
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements import densities
@@ -71,24 +69,13 @@ def _on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> Co
         if isinstance(probe, Probe):
             probes[model].append(probe)
     generated = {name for draw in draws for name in draw.generated}
-    if is_observed := all(_holds_outcome(each, generated) for each in plan.models):
+    if is_observed := holds_outcome(plan, generated):
         models, shared = list(plan.models), [each.data for each in plan.models]
     else:
         models = [plan.models[draw.model].given(draw.generated) for draw in draws]
         shared = [candidate.data | draws[0].generated for candidate in plan.models]
     measured = _measured(workers, models, plan.seed, shared, generated, probes)
     return _comparison(plan, measured, level, is_observed)
-
-
-def _holds_outcome(model: Candidate, generated: set[str]) -> bool:
-    """Whether the fixed data are whole. An array of one repeated value is a placeholder."""
-    try:
-        model.program.conform(model.data)
-    except InputError:
-        return False
-    names = generated & model.program.factorisation.outcomes & model.data.keys()
-    arrays = [np.ravel(np.array(model.data[name], object)) for name in names]
-    return any(each.size == 1 or (each != each[:1]).any() for each in arrays)
 
 
 def measured_after_dry_runs(workers: Workers, draws: Sequence[Draw], level: float) -> Comparison:

@@ -6,6 +6,7 @@ from bfcheck.records.base import Displayed, Record
 from bfcheck.records.design import DesignResult
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import Measured
+from bfcheck.records.own_data import Reported
 from bfcheck.records.premise import Premise
 from bfcheck.records.result import AuditResult
 from bfcheck.records.sensitivity import SensitivityResult
@@ -82,6 +83,9 @@ class BayesFactorResult(Displayed):
     """The log Bayes factors that R's bridgesampling would get, without the constants of `~`."""
     log_bf_renormalised: dict[str, Measured] = {}
     """The log Bayes factors once the constants that lint found missing are put in."""
+    log_bf_programs: dict[str, Measured] = Field(default={}, exclude_if=lambda found: not found)
+    """What the Stan programs give, where they serve to confirm another estimator."""
+    reported: dict[str, Reported] = Field(default={}, exclude_if=lambda found: not found)
     premises: list[Premise] = []
     data_sources: dict[str, list[str]] = {}
     """The variables that came from `--data`, the `audit` file, one model's data, or a fit."""
@@ -100,3 +104,8 @@ class BayesFactorResult(Displayed):
     goodness_of_fit: dict[str, GoodnessOfFit] = {}
     analyses: list[StoredAnalysis] = []
     setting: Setting | None = None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether a warning is about its own Bayes factors, and not only about a reported one."""
+        return bool(set(self.warnings) - {each.detail for each in self.reported.values()})

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from bfcheck.base.version import __version__
 from bfcheck.records.base import Displayed, Record
-from bfcheck.records.lint import LintResult
+from bfcheck.records.lint import LintResult, Measured
+from bfcheck.records.own_data import CalibratedRange, Reported
 from bfcheck.records.premise import Premise
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -161,6 +162,12 @@ class AuditResult(Displayed):
     tolerance: float | None = None
     simulations: Counts
     simulations_needed: int | None = None
+    log_bf: dict[str, Measured] = Field(default={}, exclude_if=lambda found: not found)
+    """Of the user's own data: as `bf` gives it from the programs, or else by the audited method."""
+    log_bf_audited: dict[str, Measured] = Field(default={}, exclude_if=lambda found: not found)
+    reported: dict[str, Reported] = Field(default={}, exclude_if=lambda found: not found)
+    calibrated_range: dict[str, CalibratedRange] = Field(default={}, exclude_if=lambda x: not x)
+    """It is there for each model whose bound rests on calibration alone."""
     premises: list[Premise] = []
     checks: list[Check] = []
     bias: dict[str, Interval] = {}

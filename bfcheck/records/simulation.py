@@ -38,6 +38,8 @@ class Simulation(Record):
     acceptance: Acceptance | None = None
     data_checksum: float | None = None
     """A number made from the simulated values, which rounding hardly moves."""
+    summaries: dict[str, float] = Field(default={}, exclude_if=lambda values: not values)
+    """The means and SDs of its data, to hold the user's own against."""
     absurdity: str | None = Field(default=None, exclude_if=lambda how: not how)
     """How the data are wildly unlike the user's own, if they are."""
 

@@ -76,6 +76,8 @@ class Study:
     dropped: Floats | None = None
     """What `~` drops from each log density, as [simulation, model], if that may be anything."""
     normalisation: Normalisation | None = None
+    summaries: dict[str, Floats] = field(default_factory=dict)
+    """Each summary of the data in every simulation, or NaN where it has none."""
 
     def __len__(self) -> int:
         return len(self.true_model)
@@ -131,7 +133,9 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
     shape = (size, len(design.models))
     true_model = np.full(size, -1)
     log_evidence, witness = np.full(shape, np.nan), np.full(shape, np.nan)
-    ranks, own_ranks = (defaultdict[str, Floats](lambda: np.full(size, np.nan)) for _ in range(2))
+    ranks, own_ranks, summaries = (
+        defaultdict[str, Floats](lambda: np.full(size, np.nan)) for _ in range(3)
+    )
     fits = np.full((len(FIT_COLUMNS), *shape), np.nan)
     exact_draws, bridged = np.full((2, size), np.nan), np.full((3, *shape), np.nan)
     shortfalls, dropped, has_dropped = np.zeros(shape), np.full(shape, np.nan), False
@@ -169,9 +173,13 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
             fits[:, row, column] = _fit_columns(each)
             if each.has_too_many_modes:
                 too_many_modes.setdefault(design.models[column], simulation.index)
-        for table, values in ((ranks, simulation.ranks), (own_ranks, simulation.own_ranks)):
-            for variable, rank in values.items():
-                table[variable][row] = rank
+        for table, values in (
+            (ranks, simulation.ranks),
+            (own_ranks, simulation.own_ranks),
+            (summaries, simulation.summaries),
+        ):
+            for name, value in values.items():
+                table[name][row] = value
     has_fits = not np.isnan(fits[:-1]).all() or (fits[-1] > 0).any()
     offsets = np.array(design.offsets or 0.0)
     return Study(
@@ -192,6 +200,7 @@ def gather(design: Design, simulations: Iterable[Simulation], size: int) -> Stud
         shortfalls=shortfalls if shortfalls.any() else None,
         bridged=None if np.isnan(bridged).all() else Bridged(bridged[0] - offsets, *bridged[1:]),
         dropped=dropped if has_dropped else None,
+        summaries=dict(summaries),
     )
 
 

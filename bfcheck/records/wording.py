@@ -1,8 +1,9 @@
 """Bayes factors, chances and sizes as text, which both conclusions and reports use."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from bfcheck.base.text import listed
 from bfcheck.records.design import NeededSize
 from bfcheck.records.result import Interval
 
@@ -19,6 +20,22 @@ def bayes_factor_text(log_value: float, digits: int = 4) -> str:
     if mantissa == 10:
         mantissa, exponent = 1, exponent + 1
     return f"{mantissa:g}e{exponent:+.0f}"
+
+
+def describe_dropped(log_bf: Mapping[str, float]) -> list[str]:
+    """Takes the log Bayes factors that change without the constants of `~`, NaN where unknown."""
+    if not log_bf:
+        return []
+    values = [
+        f"{bayes_factor_text(each, 3)} for {name} (log BF {each:z.2f})"
+        for name, each in log_bf.items()
+        if not math.isnan(each)
+    ]
+    return [
+        "This keeps every constant. R's bridgesampling loses those that `~` drops, and would give "
+        f"{f'a wrong Bayes factor of {listed(values, 8)}' if values else 'a wrong Bayes factor'}. "
+        "With `target +=` it would not."
+    ]
 
 
 def percent(share: float) -> str:

@@ -82,6 +82,13 @@ class DerivedSimulator:
             if np.isfinite(each).all() and name not in outcomes.reading.untraced
         }
 
+    def like(self, draw: Draw, parameters: Data, rng: np.random.Generator) -> Draw:
+        """Returns a draw with the covariates of another simulator's."""
+        candidate = self._plan.models[draw.model]
+        data = candidate.program.conform(candidate.data | draw.generated)
+        outcomes, transformed = self.outcomes(draw.model, parameters, rng, data)
+        return Draw(draw.model, draw.generated | outcomes, as_data(parameters | transformed))
+
     def is_allowed(self, draw: Draw) -> bool:
         """Whether the values lie in the range that every model gives the outcomes."""
         try:
@@ -110,13 +117,10 @@ class RedrawnSimulator:
     Nothing can make the user's own code use a given true value, so `--fix` needs this.
     """
 
-    def __init__(self, plan: Plan, own: Simulator, derived: DerivedSimulator) -> None:
-        self._plan, self._own, self._derived = plan, own, derived
+    def __init__(self, own: Simulator, derived: DerivedSimulator) -> None:
+        self._own, self._derived = own, derived
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
-        fixed, program = self._plan.models[model].data, self._plan.stan_models[model]
         parameters = self._derived.parameters(model, rng)
         for draw, values in zip(self._own.stream(model, rng), parameters, strict=False):
-            data = program.conform(fixed | draw.generated)
-            outcomes, transformed = self._derived.outcomes(model, values, rng, data)
-            yield Draw(model, draw.generated | outcomes, as_data(values | transformed))
+            yield self._derived.like(draw, values, rng)

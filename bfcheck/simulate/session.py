@@ -58,7 +58,7 @@ class Session:
             return self._own_simulator()
         derived = DerivedSimulator(plan, plan.derivation)
         if plan.audit.spec.simulator:
-            return RedrawnSimulator(plan, self._own_simulator(), derived)
+            return RedrawnSimulator(self._own_simulator(), derived)
         return derived
 
     def _own_simulator(self) -> Simulator:

@@ -1,7 +1,6 @@
 """Stored sensitivity and design analyses, which `bf` puts into its report."""
 
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from bfcheck.base.errors import InputError
 from bfcheck.base.paths import RUNS
 from bfcheck.inputs.audit import Audit
 from bfcheck.store.analysis_file import Analysis, analyses_in, read_analysis
+from bfcheck.store.folders import folder_name
 from bfcheck.store.identity import models_key
 from bfcheck.store.keys import content_key
 from bfcheck.store.sealed import write_record
@@ -54,14 +54,17 @@ def analysis_files(audit: Audit, folder: Path | None) -> list[Path]:
     return analyses_in(folder, key=key) if folder else analyses_in(RUNS, "*/", key)
 
 
-def analyses_of_other_releases(
+def other_analyses(
     audit: Audit, folder: Path | None
-) -> Iterator[tuple[Path, Analysis]]:
-    """Their keys say nothing to this release, so they are known by the audit's name."""
+) -> Iterator[tuple[Path, Analysis | InputError]]:
+    """Yields those of an audit of this name whose key is another's, or why one cannot be read."""
+    own, home = set(analysis_files(audit, folder)), folder or RUNS / folder_name(audit.name)
     for path in analyses_in(folder) if folder else analyses_in(RUNS, "*/"):
-        with suppress(InputError):
-            analysis = read_analysis(path)
-            if not analysis or analysis.result.setting.provenance.is_of_this_release:
-                continue
-            if folder or analysis.result.name == audit.name:
-                yield path, analysis
+        try:
+            analysis = None if path in own else read_analysis(path)
+        except InputError as error:
+            if path.parent == home:
+                yield path, error
+            continue
+        if analysis and (path.parent == home or analysis.result.name == audit.name):
+            yield path, analysis

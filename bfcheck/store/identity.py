@@ -11,7 +11,7 @@ from bfcheck.store.versions import engine_identity
 
 _NOT_IN_SIMULATIONS = {
     "name", "simulations", "max_simulations", "gate", "lint", "files", "inclusion", "seed",
-    "assume", *Answers.model_fields,
+    "assume", "reported", *Answers.model_fields,
 }  # fmt: skip
 """The content of `files` counts, among the scripts, and the answers count through the data.
 The seed counts as the one that was used."""

@@ -30,6 +30,8 @@ class Manifest(Record):
     design: Design
     data_shapes: dict[str, tuple[int, ...]]
     """The shape of each variable in one simulated data set."""
+    data: dict[str, str] = Field(default={}, exclude_if=lambda hashes: not hashes)
+    """A hash of each variable of the fixed data."""
     requested: int
     provenance: Provenance
     options: Options = Field(default=Options(), exclude_if=lambda given: given == Options())

@@ -15,7 +15,8 @@ from bfcheck.verdict.shares import STUDY_FAMILIES, all_checks
 
 def likely_causes(audit: FailedAudit) -> list[str]:
     from_lint = [cause.text for cause in FAMILIES["density"].causes(audit, set())]
-    failures = sum(not check.passed for check in audit.checks if check.family != "density")
+    of_study = (check for check in audit.checks if FAMILIES[check.family].tests_simulations)
+    failures = sum(not check.passed for check in of_study)
     if not failures:
         return from_lint
     causes: list[Cause] = []

@@ -8,7 +8,7 @@ import numpy as np
 from bfcheck.base.arrays import Ints
 from bfcheck.inputs.schema import Gate
 from bfcheck.records.lint import LintResult
-from bfcheck.records.premise import Premise, PremiseName, on_trust, reasons_against
+from bfcheck.records.premise import Premise, PremiseName, on_trust, reasons_against, worst_of
 from bfcheck.records.result import (
     AuditResult,
     Check,
@@ -23,6 +23,7 @@ from bfcheck.records.study import Study
 from bfcheck.verdict.causes import likely_causes
 from bfcheck.verdict.checks.family import FailedAudit
 from bfcheck.verdict.checks.plots import make_plots
+from bfcheck.verdict.claims import basis_of, calibrated_range, describe_ranges, what_passed
 from bfcheck.verdict.outcome import (
     Outcome,
     bias_intervals,
@@ -30,6 +31,8 @@ from bfcheck.verdict.outcome import (
     given_premises,
     integral_by_checks,
 )
+from bfcheck.verdict.own_data.findings import OwnData
+from bfcheck.verdict.own_data.outside import outside_simulations
 from bfcheck.verdict.shares import all_checks
 
 _LISTED_FAILURES = 10
@@ -47,10 +50,14 @@ class RunRemarks(NamedTuple):
     absurd_data: Sequence[str] = ()
     advice: Sequence[str] = ()
     scope: Sequence[str] = ()
-    """What an audit of this kind cannot show, which a pass must say."""
+    """What an audit of this kind cannot show."""
+    source: str = "of the table"
+    """Completes "on 48 data sets"."""
+    beside_a_pass: Sequence[str] = ()
     first_causes: Sequence[str] = ()
     """Causes of a failure that were found by fitting again."""
     simulated: Sequence[Simulated] = ()
+    own: OwnData | None = None
 
 
 _NO_REMARKS = RunRemarks()
@@ -73,24 +80,40 @@ def judge(
     """Returns the result. `judged` holds the checks and outcome, if a look has computed them."""
     checks = judged[0] if judged else all_checks(study, gate, lint)
     by_checks = judged[1] if judged else decide(study, checks, gate)
-    outcome = given_premises(by_checks, premises)
-    integral = integral_by_checks(study, checks, by_checks, assumed) if premises else []
+    own, models = remarks.own, study.design.models
+    if own and own.reported:
+        checks = [*own.reported_checks(), *checks]
+    ranges = {x: calibrated_range(study, models.index(x)) for x in by_checks.by_calibration}
+    outside = outside_simulations(study, own.summaries, own.log_bf) if own else None
+    of_own, doubts = own.trust(models, ranges, outside, assumed) if own else ([], [])
+    integral = []
+    if premises or of_own:
+        integral = worst_of([*of_own, *integral_by_checks(study, checks, by_checks, assumed)])
+    if own and own.said_of_reported("wrong"):
+        by_checks = decide(study, checks, gate)
+    outcome = given_premises(by_checks, premises, doubts)
     biases, audit = bias_intervals(checks), FailedAudit(study, checks, gate.alpha, lint)
-    opening, *summary = outcome.summary
-    # An overview of several audits shows only the opening.
-    summary, notes = [" ".join([opening, *on_trust([*premises, *integral])]), *summary], list(notes)
+    summary, notes = outcome.summary, [*notes, *filter(None, [outside])]
+    tested = list(describe_ranges(ranges, names_them=bool(models[2:])))
     if outcome.verdict == "pass":
-        summary += remarks.scope
+        summary = what_passed(study, checks, outcome.bounds, gate, remarks.source)
+        summary += [*tested, *remarks.beside_a_pass]
+        notes += [basis_of(study, outcome.bounds, gate), *remarks.scope]
         sees_ignored_data = study.ranks or study.witness is not None or study.bridged
         if not sees_ignored_data:
             notes.append(_BLIND_SPOT)
         notes += [*remarks.untested, *remarks.absurd_data]
-    elif outcome.verdict == "inconclusive" and reasons_against(premises):
+    elif outcome.verdict == "inconclusive" and (reasons_against(premises) or doubts):
         summary += remarks.advice
-        notes += [*remarks.untested, *remarks.absurd_data, *remarks.scope]
+        notes += [*tested, *remarks.untested, *remarks.absurd_data, *remarks.scope]
     else:
         summary += [*remarks.untested, *remarks.advice]
-        notes += [*remarks.absurd_data, *remarks.scope]
+        notes += [*tested, *remarks.absurd_data, *remarks.scope]
+    # An overview of several audits shows only the first paragraph.
+    opening = [*(own.opening(models[0]) if own else ()), summary[0]]
+    summary = [" ".join([*opening, *on_trust([*premises, *integral])]), *summary[1:]]
+    summary += own.said_of_reported("right") if own else []
+    causes = [*(own.causes if own else ()), *remarks.first_causes]
     return AuditResult(
         name=name,
         verdict=outcome.verdict,
@@ -102,6 +125,10 @@ def judge(
         tolerance=gate.tolerance,
         simulations=_counts(study, requested or len(study)),
         simulations_needed=outcome.simulations_needed,
+        log_bf=dict(own.log_bf) if own else {},
+        log_bf_audited=dict(own.by_method) if own else {},
+        reported=dict(own.reported) if own else {},
+        calibrated_range={name: each for name, each in ranges.items() if each},
         premises=[*premises, *integral],
         checks=checks,
         bias=biases,
@@ -109,7 +136,7 @@ def judge(
         evidence_error={
             each.subject: each.interval for each in audit.named("exact_draw") if each.interval
         },
-        causes=[*remarks.first_causes, *likely_causes(audit)] if outcome.verdict == "fail" else [],
+        causes=[*causes, *likely_causes(audit)] if outcome.verdict == "fail" else [],
         notes=notes,
         simulated=list(remarks.simulated),
         fits=_fit_summaries(study),

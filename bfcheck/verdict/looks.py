@@ -55,6 +55,7 @@ def take_looks(
     auto: bool,
     lint: LintResult | None = None,
     resamples: int | None = None,
+    settled: Sequence[Check] = (),
 ) -> tuple[Study, list[Check], Outcome]:
     """Returns the study, checks and outcome of the look that ends the audit.
 
@@ -62,7 +63,7 @@ def take_looks(
     """
     for look in looks:
         study = study_of_first(look.size)
-        checks = all_checks(study, gate, lint, look.spent, resamples)
+        checks = all_checks(study, gate, lint, look.spent, resamples, settled)
         is_early = look.stops != "when settled"
         outcome = decide(study, checks, gate, look.spent if auto else 1.0, is_early=is_early)
         has_passed = outcome.verdict == "pass" and look.stops != "on failure"

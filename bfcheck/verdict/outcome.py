@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, expit
 
 from bfcheck.base import limits
-from bfcheck.base.text import counted, listed
+from bfcheck.base.text import counted, listed, unique
 from bfcheck.inputs.schema import Gate
 from bfcheck.records.premise import (
     Premise,
@@ -22,6 +22,7 @@ from bfcheck.records.study import Study
 from bfcheck.verdict.bias_bounds import bound_by_exact_draws
 from bfcheck.verdict.checks import FAMILIES
 from bfcheck.verdict.checks.dap import against_reference, describe_bias, estimate_biases
+from bfcheck.verdict.claims import describe_bound, reach
 from bfcheck.verdict.noise import noise_of
 from bfcheck.verdict.shares import all_checks
 
@@ -33,9 +34,12 @@ not tell how fast it will shrink."""
 class Outcome(NamedTuple):
     verdict: Verdict
     summary: list[str]
+    """Why it is no pass. `claims.py` has the words for one."""
     simulations_needed: int | None = None
     """About how many simulations would settle an inconclusive audit, if any number would."""
     bounds: Mapping[str, BiasBound] = {}
+    by_calibration: Sequence[str] = ()
+    """The models whose bias exact draws could not bound."""
 
 
 def bias_intervals(checks: Sequence[Check]) -> dict[str, Interval]:
@@ -61,7 +65,9 @@ def decide(
     is_excused = bool(failures and failed) and _failure_depends_on_model(study)
     if is_excused and not has_too_many:
         is_excused = all(each.passed for each in all_checks(study.discounting_failures(), gate))
-    if failures := [check for check in failures if check.family == "density" or not is_excused]:
+    if is_excused:
+        failures = [check for check in failures if not FAMILIES[check.family].tests_simulations]
+    if failures:
         families = dict.fromkeys(check.family for check in failures)
         names = listed([FAMILIES[name].abbreviation or name for name in families])
         summary = [f"{len(failures):,} of {counted(len(checks), 'check')} failed: {names}."]
@@ -87,15 +93,21 @@ def decide(
     return _by_bounds(study, checks, gate, spent, is_early)
 
 
-def given_premises(outcome: Outcome, premises: Sequence[Premise]) -> Outcome:
-    """No bound on the bias holds while a premise does not, so only a failure stands."""
+def given_premises(
+    outcome: Outcome, premises: Sequence[Premise], doubts: Sequence[str] = ()
+) -> Outcome:
+    """No bound on the bias holds while a premise does not, so only a failure stands.
+
+    `doubts` are about the Bayes factor of the user's own data.
+    """
     if outcome.verdict == "fail":  # Its causes have the violated ones.
         premises = [each for each in premises if each.status != "violated"]
-    if not (reasons := reasons_against(premises)):
+        doubts = ()
+    if not (reasons := unique([reasons_against(premises), doubts])):
         return outcome
-    if outcome.bounds:
+    if outcome.verdict == "pass" or (outcome.bounds and reasons_against(premises)):
         opening = "No check failed, but a pass also needs every premise established."
-        return Outcome("inconclusive", [opening, *reasons])
+        return Outcome("inconclusive", [opening, *reasons], by_calibration=outcome.by_calibration)
     return outcome._replace(summary=[*outcome.summary, *reasons])
 
 
@@ -123,34 +135,45 @@ def _by_bounds(
     calibrated = bias_intervals(checks)
     if spent < 1:
         calibrated = {name: bias for name, (bias, _) in estimate_biases(study, alpha).items()}
-    bounds, objections, growths = {}, [], []
+    bounds, objections, growths, by_calibration = {}, [], [], []
     for model, name in enumerate(study.design.models[1:], 1):
         exact = bound_by_exact_draws(study, model, tolerance, alpha)
+        if exact and _is_contradicted(exact, bias_intervals(checks)[name]):
+            exact = None
+        if not exact or reach(exact) > tolerance:
+            by_calibration.append(name)
         rivals = [BiasBound(**vars(calibrated[name]), method="calibration"), *filter(None, [exact])]
-        settled = [each for each in rivals[1 if is_early else 0 :] if _reach(each) <= tolerance]
-        best, noise = min(settled or rivals, key=_reach), noise_of(study, model, tolerance, alpha)
+        settled = [each for each in rivals[1 if is_early else 0 :] if reach(each) <= tolerance]
+        best, noise = min(settled or rivals, key=reach), noise_of(study, model, tolerance, alpha)
         bounds[name] = best.model_copy(update={"noise": noise.most})
         if not settled:
-            objections.append(_describe_bound(study, name, best, tolerance))
-            by_calibration = _growth_needed(study, name, calibrated[name], tolerance)
-            growths.append(min(by_calibration, _growth_by_exact_draws(exact, tolerance)))
+            objections.append(f"A {describe_bound(study, name, best, tolerance)}")
+            growth = _growth_needed(study, name, calibrated[name], tolerance)
+            growths.append(min(growth, _growth_by_exact_draws(exact, tolerance)))
         if noise.objection:
             objections.append(noise.objection)
             growth = noise.growth or math.inf
             growths.append(growth if growth * len(study) <= limits.SIMULATIONS else math.nan)
-    if objections:
-        return _inconclusive(study, objections, growths)._replace(bounds=bounds)
-    summary = [
-        f"All {counted(len(checks), 'check')} passed, at a false-alarm rate of "
-        f"{gate.alpha * 100:g}% for them all.",
-        *(_describe_bound(study, *each, tolerance) for each in bounds.items()),
-        *dict.fromkeys(_basis(study, each) for each in bounds.values()),
-    ]
-    return Outcome("pass", summary, bounds=bounds)
+    if is_early and any(_would_fail(each, spent) for each in checks):
+        objections.append("A check would fail, were this the audit's only look.")
+        growths.append(2)
+    outcome = _inconclusive(study, objections, growths) if objections else Outcome("pass", [])
+    return outcome._replace(bounds=bounds, by_calibration=by_calibration)
 
 
-def _reach(bias: Interval) -> float:
-    return max(-bias.low, bias.high)
+def _is_contradicted(exact: Interval, calibrated: Interval) -> bool:
+    """Exact draws rest on more than calibration does, so where the two part, calibration counts."""
+    return not (
+        calibrated.low <= exact.estimate <= calibrated.high
+        or exact.low <= calibrated.estimate <= exact.high
+    )
+
+
+def _would_fail(check: Check, spent: float) -> bool:
+    family = FAMILIES[check.family]
+    if not family.tests_simulations or family.tests[family.test_name(check)].confirmed_by:
+        return False
+    return check.p_value <= check.level / spent
 
 
 def _failure_depends_on_model(study: Study) -> bool:
@@ -164,27 +187,6 @@ def _failure_depends_on_model(study: Study) -> bool:
     rate = failed.sum() / totals.sum()
     statistic = np.sum((failed - rate * totals) ** 2 / (rate * (1 - rate) * totals))
     return bool(chdtrc(totals.size - 1, statistic) < 0.05)
-
-
-def _describe_bound(study: Study, model: str, bias: Interval, tolerance: float) -> str:
-    relation = "inside" if _reach(bias) <= tolerance else "not inside"
-    return (
-        f"Any bias in the log BF of {model} over {study.design.models[0]} lies between "
-        f"{bias.low:.2f} and {bias.high:.2f}, {relation} the tolerance of ±{tolerance:.2f}."
-    )
-
-
-def _basis(study: Study, bound: BiasBound) -> str:
-    if bound.method == "calibration":
-        return "The bound rests on calibration: how often each model proved to be the true one."
-    constants = "the simulator's `log_density` being right"
-    if bound.normalisation == "masses":
-        constants = "the measured mass of each prior and likelihood"
-    compared = "the comparison with bridge sampling, on " if study.bridged else ""
-    return (
-        f"The bound rests on {compared}exact draws, which test each model's evidence on its own "
-        f"data sets, and on {constants}."
-    )
 
 
 def _inconclusive(study: Study, objections: list[str], growths: list[float]) -> Outcome:

@@ -14,9 +14,9 @@ from bfcheck.records.study import Study
 from bfcheck.verdict.checks import FAMILIES
 from bfcheck.verdict.checks.density import DENSITY_SHARE
 from bfcheck.verdict.checks.family import CheckInputs
+from bfcheck.verdict.checks.settled import SETTLED_SHARE
 
-STUDY_FAMILIES = [family for family in FAMILIES.values() if family.name != "density"]
-"""The families that test the simulations."""
+STUDY_FAMILIES = [family for family in FAMILIES.values() if family.tests_simulations]
 
 
 def all_checks(
@@ -25,13 +25,17 @@ def all_checks(
     lint: LintResult | None = None,
     spent: float = 1.0,
     resamples: int | None = None,
+    settled: Sequence[Check] = (),
 ) -> list[Check]:
     """Returns every check, passed or failed. `spent` is this look's share of `gate.alpha`."""
-    budget = gate.alpha * spent * (1 - DENSITY_SHARE)
-    inputs = CheckInputs(study, lint, gate.alpha, budget, gate.tolerance, resamples)
+    set_aside = DENSITY_SHARE + SETTLED_SHARE * len({each.family for each in settled})
+    budget = gate.alpha * spent * (1 - set_aside)
+    inputs = CheckInputs(study, lint, gate.alpha, budget, gate.tolerance, resamples, settled)
+    others = (family for family in FAMILIES.values() if not family.tests_simulations)
+    decided = [check for family in others for check in family.measure(inputs)]
     families = STUDY_FAMILIES if study.completed.sum() >= 2 else []
     measured = [check for family in families for check in family.measure(inputs)]
-    return [*FAMILIES["density"].measure(inputs), *_with_levels(measured, inputs.budget)]
+    return [*decided, *_with_levels(measured, budget)]
 
 
 def _with_levels(checks: Sequence[Check], budget: float) -> Iterator[Check]:

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 
-from bfcheck.workflows.audit import resuming
+from bfcheck.workflows.run import resuming
 from tests import projects
 from tests.cases import slow
 from tests.helpers import Project

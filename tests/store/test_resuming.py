@@ -13,7 +13,7 @@ from bfcheck.base.errors import InputError
 from bfcheck.parallel.pool import Pool
 from bfcheck.stan.engines import toolchain
 from bfcheck.store.folders import exclusive
-from bfcheck.workflows.audit import resuming
+from bfcheck.workflows.run import resuming
 from tests import projects
 from tests.helpers import DATA
 

@@ -7,7 +7,7 @@ from bfcheck.linting.premises.grounds import NotShown
 from bfcheck.models.derived.likelihood import Underivable
 from bfcheck.records.premise import Premise, reasons_against, worst_of
 from bfcheck.store import runs
-from bfcheck.workflows.audit import stages
+from bfcheck.workflows.run import stages
 from tests import projects
 from tests.helpers import DATA
 

@@ -15,6 +15,7 @@ def bf(
     audit: options.AuditFile,
     data: options.Observed = None,
     answers: options.DataAnswers,
+    reported: options.Reported = None,
     mcse: options.Mcse = None,
     partial: Annotated[
         int | None,
@@ -46,7 +47,14 @@ def bf(
 
     output.protect(*audit, data)
     loaded = load_with_observed(
-        audit, data, answers=answers, method=estimator, assume=assume, seed=seed, engine=engine
+        audit,
+        data,
+        answers=answers,
+        method=estimator,
+        assume=assume,
+        reported=reported,
+        seed=seed,
+        engine=engine,
     )
     with pool_of(workers) as pool:
         result = bayes_factors(

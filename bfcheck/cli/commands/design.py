@@ -56,8 +56,8 @@ def design(
     from bfcheck.inputs.assignments import assignments_of
     from bfcheck.inputs.loading import load_audit
     from bfcheck.inputs.programs import options_for
-    from bfcheck.workflows.audit.resuming import default_folder
     from bfcheck.workflows.design.analysis import design_analysis
+    from bfcheck.workflows.run.resuming import default_folder
 
     output.protect(*audit, data)
     varied = assignments_of("--vary", vary, "N=20,40")

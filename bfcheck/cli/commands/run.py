@@ -17,6 +17,7 @@ def run(
     data: options.Design = None,
     answers: options.DataAnswers,
     outcome: options.Outcome = None,
+    reported: options.Reported = None,
     out: options.Out = None,
     simulations: options.Simulations = None,
     estimator: options.Estimator = None,
@@ -47,7 +48,7 @@ def run(
     from bfcheck.inputs.loading import load_audit
     from bfcheck.inputs.programs import options_for
     from bfcheck.records.result import AuditResult
-    from bfcheck.workflows.audit import resuming
+    from bfcheck.workflows.run import resuming
 
     files = list(inputs := audits_among(audits))
     output.protect(*audits, *files, data)
@@ -61,6 +62,7 @@ def run(
             simulations=simulations,
             method=estimator,
             assume=assume,
+            reported=reported,
             seed=seed,
             engine=engine,
             lint=lint,

@@ -45,7 +45,7 @@ def sensitivity(
     """
     from bfcheck.inputs.assignments import assignments_of, numbers_of
     from bfcheck.inputs.loading import load_with_observed
-    from bfcheck.workflows.audit.resuming import default_folder
+    from bfcheck.workflows.run.resuming import default_folder
     from bfcheck.workflows.sensitivity.analysis import sensitivity_analysis
 
     output.protect(*audit, data)

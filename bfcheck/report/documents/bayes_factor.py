@@ -1,6 +1,5 @@
 """The document of `bfcheck bf`."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 
@@ -9,7 +8,7 @@ from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.evidence import PARETO_K_LIMIT, ROUTES, Evidence
 from bfcheck.records.lint import Measured
 from bfcheck.records.premise import on_trust
-from bfcheck.records.wording import bayes_factor_text
+from bfcheck.records.wording import bayes_factor_text, describe_dropped
 from bfcheck.report.document import Document, Figure, Section, Status, Table
 from bfcheck.report.documents.audit_tables import inclusion_sets
 from bfcheck.report.documents.axes import ERRORS, on_bayes_factor_axis, with_errors
@@ -34,13 +33,8 @@ _PLOTTED_THRESHOLD = 3
 
 
 def bayes_factor_document(result: BayesFactorResult) -> Document:
-    notes = [
-        "This keeps every constant. R's bridgesampling, without those that `~` drops, would "
-        f"get a log BF of {value:.3f} for {name}."
-        for name, value in result.log_bf_dropped.items()
-        if not math.isnan(value)
-    ]
     facts = [("Data", _sources(result.data_sources))] if result.data_sources else []
+    facts += [("Reported", x.detail) for x in result.reported.values() if x.status == "right"]
     plots = [plot for model in result.distribution for plot in _distribution_plots(result, model)]
     caption = (
         "The histograms show the log BFs of data simulated from each model. The ROC curve shows "
@@ -60,13 +54,14 @@ def bayes_factor_document(result: BayesFactorResult) -> Document:
         ],
         key_plots=plots[::2],  # The histograms, without the ROC curves.
         figure=Figure.of([_estimates_plot(result)], estimates),
-        notes=notes,
+        notes=describe_dropped(result.log_bf_dropped),
         facts=facts,
         lead=_lead(result),
         methods=bayes_factor_methods(result),
         provenance=result.setting.provenance if result.setting else None,
     )
-    document = with_remarks(document, result, [UNTRUSTED, *result.warnings], result.remedies)
+    reasons = [UNTRUSTED, *result.warnings] if result.is_in_doubt else result.warnings
+    document = with_remarks(document, result, reasons, result.remedies)
     return as_supplement(document, result)
 
 
@@ -77,7 +72,7 @@ def _lead(result: BayesFactorResult) -> str:
         f"{bayes_factor_text(each.estimate, 3)} for {name} (log BF {with_error(each)})"
         for name, each in named.items()
     ]
-    caveat = ", but it cannot be trusted" if result.warnings else ""
+    caveat = ", but it cannot be trusted" if result.is_in_doubt else ""
     return " ".join(
         [f"The Bayes factor is {listed(figures, 8)}{caveat}.", *on_trust(result.premises)]
     )
@@ -87,7 +82,7 @@ def _estimates_plot(result: BayesFactorResult) -> Plot:
     names = [*result.log_bf, *(f"incl. {name}" for name in result.inclusion)]
     values = [*result.log_bf.values(), *result.inclusion.values()]
     names = [f"{x}\n{bayes_factor_text(y.estimate, 3)}" for x, y in zip(names, values, strict=True)]
-    style = Style(RED, marker="X", label="cannot be trusted") if result.warnings else Style()
+    style = Style(RED, marker="X", label="cannot be trusted") if result.is_in_doubt else Style()
     marks = [with_errors(range(len(names)), values, style)._replace(is_joined=False)]
     title = f"Bayes factors over {result.models[0]}"
     if result.inclusion:
@@ -202,6 +197,13 @@ def _tables(result: BayesFactorResult) -> Iterator[Table]:
     )
     yield Table(f"Renormalised Bayes factors over {reference}", columns[:3], rows, caption, {1, 2})
 
+    rows = [
+        [name, with_error(value), bayes_factor_text(value.estimate)]
+        for name, value in result.log_bf_programs.items()
+    ]
+    title = f"From the Stan programs with every safeguard, over {reference}"
+    yield Table(title, columns[:3], rows, numeric={1, 2})
+
     rows = []
     for name, each in result.distribution.items():
         shares = _numbers(each.surprise[name], each.surprise[reference], each.auc)
@@ -231,7 +233,7 @@ def _tables(result: BayesFactorResult) -> Iterator[Table]:
 
 def _flagged(result: BayesFactorResult, table: Table) -> Table:
     """Marks each row, since a row may be copied without the verdict."""
-    if not result.warnings:
+    if not result.is_in_doubt:
         return table
     rows = [[*row, Status("WARNING")] for row in table.rows]
     return table._replace(columns=[*table.columns, ""], rows=rows)

@@ -24,13 +24,13 @@ def _ending(
     result: BayesFactorResult | SensitivityResult | DesignResult, setting: Setting
 ) -> list[str]:
     source = setting.provenance
-    if result.warnings:
+    if result.is_in_doubt if isinstance(result, BayesFactorResult) else result.warnings:
         outcome = (
             "The checks gave warnings, which this report lists, so the result cannot be trusted."
         )
     elif having("assumed", result.premises):
         outcome = "No other check put the result in doubt."
-    elif source.estimator in ("function", "command"):
+    elif source.estimator in ("function", "command") and not result.premises:
         return [software(source)]
     elif result.notes:
         outcome = "No check put the result in doubt. The notes name any that could not be made."

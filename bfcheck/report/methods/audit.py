@@ -2,6 +2,7 @@
 
 from bfcheck.base.text import counted, listed
 from bfcheck.records.result import AuditResult
+from bfcheck.records.wording import bayes_factor_text, percent
 from bfcheck.report.methods.common import computation, on_premises
 from bfcheck.report.numbers import interval
 from bfcheck.verdict.checks import FAMILIES
@@ -44,7 +45,13 @@ def audit_methods(result: AuditResult) -> str:
             bias = bound
             how = f"by exact draws and measured constants, with an interval of at least {level}"
         sentences.append(
-            f"The bias of the log Bayes factor of {name} over {result.models[0]} was "
+            f"The constant bias of the log Bayes factor of {name} over {result.models[0]} was "
             f"{interval(bias)}, {how}."
+        )
+    for name, each in result.calibrated_range.items():
+        low, high = (bayes_factor_text(x, 2) for x in (each.low, each.high))
+        sentences.append(
+            f"Calibration could test Bayes factors of {name} from {low} to {high}, which left out "
+            f"{percent(each.share_beyond)}% of the simulations."
         )
     return " ".join([*sentences, f"The verdict was “{result.verdict}”."])

@@ -3,13 +3,15 @@
 Reports read their titles from here, so no family imports SciPy until it measures something.
 """
 
-from bfcheck.verdict.checks import calibration, dap, density, evidence, ranks, witness
+from bfcheck.verdict.checks import calibration, dap, density, evidence, ranks, settled, witness
 from bfcheck.verdict.checks.family import CheckFamily
 
 FAMILIES: dict[str, CheckFamily] = {
     family.name: family
     for family in (
+        settled.OwnDataChecks(),
         density.DensityChecks(),
+        settled.SimulatorChecks(),
         evidence.EvidenceErrors(),
         dap.DataAveragedPosterior(),
         calibration.Calibration(),

@@ -36,6 +36,8 @@ class CheckInputs(NamedTuple):
     tolerance: float
     resamples: int | None = None
     """Overrides the least number of resamples behind a p-value."""
+    settled: Sequence[Check] = ()
+    """The checks of the user's own data and simulator, which need no study."""
 
 
 class Cause(NamedTuple):
@@ -79,6 +81,8 @@ class CheckFamily(ABC):
     description: str
     """What it tests, as a phrase for the methods paragraph."""
     tests: Mapping[str, Test]
+    tests_simulations: bool = True
+    """If not, its checks come with their levels, and failed simulations do not excuse them."""
     cause_order: int = 0
     """Families are asked for causes from the lowest number up: the most specific go first."""
 

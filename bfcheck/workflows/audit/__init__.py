@@ -1,1 +1,1 @@
-"""`bfcheck run`: simulate, estimate, store and judge."""
+"""The simulations of an audit, which other commands make too."""

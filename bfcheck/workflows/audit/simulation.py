@@ -20,6 +20,7 @@ from bfcheck.simulate.seeds import hook_stream
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stats.probabilities import log_posterior_probabilities
+from bfcheck.verdict.own_data.outside import summaries_of
 from bfcheck.workflows.audit.direct_checks import chain_starts, dropped_constants
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.audit.ranking import rank_true_values, scalar_true_values
@@ -165,6 +166,7 @@ def analyse(
         bridged=bridged,
         dropped=dropped_constants(session, draw),
         data_checksum=draw.checksum,
+        summaries={} if plan.is_design else summaries_of(draw.generated),
     )
 
 

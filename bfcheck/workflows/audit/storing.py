@@ -48,12 +48,12 @@ class Keeper:
         self._has_computed = False
 
     @cached_property
-    def _context(self) -> SimulationContext:
+    def context(self) -> SimulationContext:
         return simulation_context(self._prepared)
 
     @cached_property
     def _full_context(self) -> SimulationContext:
-        return with_witness(self._context, self._prepared)
+        return with_witness(self.context, self._prepared)
 
     def stored_still_hold(self) -> bool:
         """Computes some of the stored simulations again, and returns whether they agree."""
@@ -151,7 +151,7 @@ class Keeper:
         self._refuse_edited_inputs()
         # Hooks and networks may hold what they read of a file in between, so they are loaded anew.
         self._prepared = replace(self._prepared, workers=self._prepared.workers.reloaded())
-        for name in ("_context", "_full_context"):
+        for name in ("context", "_full_context"):
             vars(self).pop(name, None)
         found = self._compare(telling_order(self._journal), _THOROUGH_SECONDS)
         if found.changed:
@@ -199,7 +199,7 @@ class Keeper:
             )
 
     def _compare(self, order: Sequence[int], seconds: float = 0) -> Recomputation:
-        compute = partial(run_simulations, self._prepared.workers, self._context)
+        compute = partial(run_simulations, self._prepared.workers, self.context)
         with self._progress.reminders(lambda: f"{self._plan.name}: checking stored simulations"):
             return compare(compute, self._journal, order, seconds)
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError
-from bfcheck.estimators.base import Estimate
 from bfcheck.inputs.audit import Audit, Candidate
 from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.measured import NEGLIGIBLE
@@ -24,22 +23,18 @@ NO_PREMISES = LintResult(name="", verdict="inconclusive")
 """Stands for lint where a result does not rest on Stan programs."""
 
 
-def dropped_constants(workers: Workers, observed: Data, estimate: Estimate) -> dict[str, float]:
+def dropped_constants(workers: Workers, data: Data) -> dict[str, float]:
     """Returns what leaving out the constants of `~` would add to each log Bayes factor.
 
-    If the engine cannot tell what Stan would drop, the estimate gets a note instead.
+    That is NaN if the engine cannot tell what Stan would drop.
     """
     plan = workers.plan
     if not plan.estimator.uses_densities:
         return {}
     sources = [model.source for model in plan.stan_models]
-    if plan.audit.spec.engine == "embedded" and (place := first_constant_mismatch(sources)):
-        estimate.notes.append(
-            f"{place.file}:{place.line}: `~` drops constants here, so R's bridgesampling would "
-            "get another Bayes factor. `--engine cmdstan` says which."
-        )
-        return {}
-    constants = workers.outcomes(dropped_constant, range(len(sources)), observed)
+    if plan.audit.spec.engine == "embedded" and first_constant_mismatch(sources):
+        return dict.fromkeys(plan.names[1:], math.nan)
+    constants = workers.outcomes(dropped_constant, range(len(sources)), data)
     reference = constants[0]
     return {
         name: own - reference
@@ -84,14 +79,13 @@ def lint_of(audit: Audit, models: list[LintedModel], *, is_observed: bool) -> Li
     return lint
 
 
-def renormalised(
-    log_bf: Mapping[str, Measured], reference: str, lint: LintResult
-) -> dict[str, Measured]:
-    """Returns the log Bayes factors without the constants that lint measured, if that mends all."""
+def missing_constants(models: Sequence[str], lint: LintResult) -> dict[str, Measured]:
+    """Returns what lint's faults add to each log Bayes factor, where all are constants."""
+    reference, *others = models
     faults = [each for each in lint.findings if each.undermines]
     unknown = {each.model for each in lint.premises if each.status == "unknown"}
-    mended = {}
-    for name, found in log_bf.items():
+    found = {}
+    for name in others:
         own = [each for each in faults if each.model in (name, reference)]
         if unknown & {name, reference, None}:
             continue
@@ -99,6 +93,19 @@ def renormalised(
             shift = sum(
                 (each.log_bf_shift or 0) * (1 if each.model == name else -1) for each in own
             )
-            error = math.hypot(found.mcse or 0, *(each.shift_mcse or 0 for each in own))
-            mended[name] = Measured(estimate=found.estimate - shift, mcse=error)
-    return mended
+            error = math.hypot(*(each.shift_mcse or 0 for each in own))
+            found[name] = Measured(estimate=shift, mcse=error)
+    return found
+
+
+def renormalised(
+    log_bf: Mapping[str, Measured], models: Sequence[str], lint: LintResult
+) -> dict[str, Measured]:
+    """Returns those log Bayes factors that change once the missing constants are put in."""
+    return {
+        name: Measured(
+            estimate=log_bf[name].estimate - shift.estimate,
+            mcse=math.hypot(log_bf[name].mcse or 0, shift.mcse or 0),
+        )
+        for name, shift in missing_constants(models, lint).items()
+    }

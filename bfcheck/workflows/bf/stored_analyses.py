@@ -8,12 +8,13 @@ from bfcheck.base.text import listed
 from bfcheck.inputs.audit import Audit
 from bfcheck.records.bayes_factor import StoredAnalysis
 from bfcheck.store.analyses import (
-    analyses_of_other_releases,
     analysis_files,
     data_hashes,
+    other_analyses,
     simulator_of,
 )
 from bfcheck.store.analysis_file import Analysis, read_analysis
+from bfcheck.workflows.bf.stored_runs import why_of_other_models
 
 
 def stored_analyses(
@@ -45,12 +46,14 @@ def stored_analyses(
                     file=path.as_posix(), differences=differences, result=analysis.result
                 )
             )
-    for path, analysis in analyses_of_other_releases(audit, folder):
-        if analysis.subject not in subjects:
+    for path, other in other_analyses(audit, folder):
+        if isinstance(other, InputError):
+            notes.append(f"{other.headline}, so the report leaves it out.")
+        elif other.subject not in subjects:  # Otherwise one that is included has replaced it.
+            why = why_of_other_models(audit, other.result.setting.provenance)
             notes.append(
-                f"{path} is from bfcheck {analysis.result.setting.provenance.release}, so the "
-                "report leaves it out. `bfcheck report` prints that file. Run the analysis again "
-                "to include it."
+                f"{path} {why}, so the report leaves it out. `bfcheck report` prints that file. "
+                "Run the analysis again to include it."
             )
     return found, notes
 

@@ -53,6 +53,13 @@ def notes_on(plan: Plan, derivation: Derivation) -> list[str]:
     return notes
 
 
+def source_of(plan: Plan) -> str:
+    """Says where an audit's data sets came from."""
+    if plan.derivation:
+        return "that the programs simulate for your design"
+    return "from your simulator"
+
+
 def scope_of(plan: Plan) -> list[str]:
     """Returns what an audit with a derived simulator cannot show."""
     if not plan.derivation:

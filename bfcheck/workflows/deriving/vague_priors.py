@@ -127,7 +127,7 @@ class AbsurdData(NamedTuple):
     advice: Sequence[str] = ()
 
 
-def absurd_data(study: Study, plan: Plan, outcome: Outcome, has_wrong_density: bool) -> AbsurdData:
+def absurd_data(study: Study, plan: Plan, outcome: Outcome, is_explained: bool) -> AbsurdData:
     """Counts the absurd data sets. A failure that only their poor fits cause is no verdict."""
     absurd = np.isin(np.arange(len(study)), list(study.absurdities))
     overflows = study.without_data
@@ -148,7 +148,7 @@ def absurd_data(study: Study, plan: Plan, outcome: Outcome, has_wrong_density: b
         f"widest priors are those of {'; '.join(widest)}."
     )
     is_cause = False
-    if outcome.verdict == "fail" and not has_wrong_density and is_hard.any():
+    if outcome.verdict == "fail" and not is_explained and is_hard.any():
         without_them = all_checks(study.keeping(~is_hard), plan.audit.spec.gate)
         if is_cause := all(each.passed for each in without_them):
             why = "Checks failed, but only with the absurd data sets that were hard to fit."

@@ -14,12 +14,12 @@ from bfcheck.simulate.workers import Workers
 from bfcheck.store.identity import design_key
 from bfcheck.store.journal import Journal
 from bfcheck.store.keys import content_key
-from bfcheck.workflows.audit.cluster_check import compare_with_cluster
 from bfcheck.workflows.audit.dry_run import dry_runs
 from bfcheck.workflows.audit.preparation import Preparation, prepare
 from bfcheck.workflows.audit.storing import Keeper
 from bfcheck.workflows.deriving.setup import with_derived_simulator
 from bfcheck.workflows.design.variants import DesignVariant
+from bfcheck.workflows.run.cluster_check import compare_with_cluster
 
 
 def may_be_rough(plan: Plan) -> bool:

@@ -24,8 +24,8 @@ from bfcheck.store.analyses import data_hashes, simulator_of, store_analysis
 from bfcheck.store.analysis_file import Analysis
 from bfcheck.verdict.robustness import conclude
 from bfcheck.workflows.audit.preparation import declared_design
-from bfcheck.workflows.bf.bayes_factors import check_mcse
 from bfcheck.workflows.bf.comparing import inclusion_bayes_factors, log_bayes_factors, remarks_on
+from bfcheck.workflows.bf.estimating import check_mcse
 from bfcheck.workflows.provenance import observed_provenance
 from bfcheck.workflows.remedies import remedies
 from bfcheck.workflows.sensitivity.choosing import named_priors, unshared_priors

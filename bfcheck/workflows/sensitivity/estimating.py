@@ -19,7 +19,7 @@ from bfcheck.records.lint import LintResult
 from bfcheck.records.premise import reasons_against, worst_of
 from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.workers import Workers
-from bfcheck.workflows.bf.bayes_factors import estimate_observed
+from bfcheck.workflows.bf.estimating import estimate_observed
 from bfcheck.workflows.bf.model_checks import NO_PREMISES, lint_of, measured
 from bfcheck.workflows.sensitivity.variants import Variant
 

@@ -11,7 +11,7 @@ from bfcheck.store.folders import exclusive, folder_name
 from bfcheck.store.identity import request_key, simulations_key
 from bfcheck.store.journal import Journal
 from bfcheck.store.manifest import Manifest, keep_manifest, read_manifest
-from bfcheck.workflows.audit.unchanged import unchanged_result
+from bfcheck.workflows.run.unchanged import unchanged_result
 
 
 def default_folder(audit: Audit, parent: Path = RUNS) -> Path:
@@ -32,7 +32,7 @@ def run_audit(
             _keep(folder, stored, pool)
         pool.local.warm("bfcheck.simulate.session")
         # Imported only now, so that the workers start while this process loads SciPy.
-        from bfcheck.workflows.audit.stages import run_stages
+        from bfcheck.workflows.run.stages import run_stages
 
         return run_stages(
             audit, folder, pool, finished, fail_fast=fail_fast, retry_failed=retry_failed

@@ -7,6 +7,7 @@ from bfcheck.base.paths import relative
 from bfcheck.records.simulation import Design
 from bfcheck.simulate.plan import Plan
 from bfcheck.store import identity
+from bfcheck.store.analyses import data_hashes
 from bfcheck.store.manifest import Manifest
 from bfcheck.workflows.provenance import provenance
 
@@ -32,6 +33,7 @@ def new_manifest(
         reads=reads,
         design=design,
         data_shapes={name: getattr(value, "shape", ()) for name, value in generated.items()},
+        data=data_hashes(audit, {}),
         requested=spec.simulations if isinstance(spec.simulations, int) else spec.max_simulations,
         provenance=provenance(plan, reads),
         options=audit.options,

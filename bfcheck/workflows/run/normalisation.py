@@ -1,14 +1,28 @@
 """Works out what an audit knows of the constants in its programs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from bfcheck.records.lint import LintResult
+from bfcheck.records.result import Check
 from bfcheck.records.study import Normalisation, Study
 from bfcheck.simulate.plan import Plan
 from bfcheck.stan.language.flow import draws_in_transformed_data
 from bfcheck.workflows.deriving.description import fixed_outcomes
+
+_NO_MASS = "the mass of some prior or likelihood could not be measured"
+
+
+class SimulatorTest(NamedTuple):
+    """What came of comparing a simulator's draws with those of the programs."""
+
+    checks: Sequence[Check] = ()
+    causes: Sequence[str] = ()
+    obstacle: str | None = None
+    """Why the two were not shown to agree."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +31,7 @@ class Constants:
 
     plan: Plan
     lint: LintResult | None
+    simulator: SimulatorTest = SimulatorTest()  # noqa: RUF009 (it is a tuple)
 
     def added_to(self, study: Study) -> Study:
         found = self.normalisation
@@ -51,14 +66,19 @@ class Constants:
             is_plain = not any(
                 x.varies or x.reading.ignores_factors for x in derivation.likelihoods
             )
-            is_open = any(
-                x.name in ("prior", "likelihood") and x.status in ("unknown", "assumed")
-                for x in lint.premises
-            )
-            if is_open or not is_plain or lint.log_joint_mass.keys() != set(plan.names):
-                return "the mass of some prior or likelihood could not be measured"
+            if not is_plain:
+                return _NO_MASS
         elif lint.simulator_offset.keys() != set(plan.names):
             return "the simulator returns no `log_density` to check the constants against"
+        elif self.simulator.obstacle:
+            return self.simulator.obstacle
+        is_open = any(
+            x.name in ("prior", "likelihood") and x.status in ("unknown", "assumed")
+            for x in lint.premises
+        )
+        # A simulator's `log_density` may lack the same constant as the program.
+        if is_open or lint.log_joint_mass.keys() != set(plan.names):
+            return _NO_MASS
         measured = lint.log_joint_mass if derivation else lint.simulator_offset
         constants, errors = np.transpose(
             [(measured[x].estimate, measured[x].mcse) for x in plan.names]

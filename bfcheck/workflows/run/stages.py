@@ -26,16 +26,24 @@ from bfcheck.verdict.judge import RunRemarks, judge
 from bfcheck.verdict.looks import Look, plan_looks, take_looks
 from bfcheck.verdict.outcome import Outcome, decide
 from bfcheck.verdict.shares import all_checks
-from bfcheck.workflows.audit.cluster_check import compare_with_cluster
-from bfcheck.workflows.audit.manifests import new_manifest
-from bfcheck.workflows.audit.missed_modes import missed_modes
-from bfcheck.workflows.audit.normalisation import Constants
 from bfcheck.workflows.audit.preparation import declared_design, prepare
 from bfcheck.workflows.audit.storing import Keeper
-from bfcheck.workflows.audit.unchanged import unchanged_result
-from bfcheck.workflows.audit.untested import what_went_untested
-from bfcheck.workflows.deriving.description import scope_of, what_was_simulated
+from bfcheck.workflows.deriving.description import scope_of, source_of, what_was_simulated
 from bfcheck.workflows.deriving.vague_priors import TooVague, absurd_data
+from bfcheck.workflows.run.cluster_check import compare_with_cluster
+from bfcheck.workflows.run.manifests import new_manifest
+from bfcheck.workflows.run.missed_modes import missed_modes
+from bfcheck.workflows.run.normalisation import Constants
+from bfcheck.workflows.run.own_data import (
+    by_standard_alone,
+    effect_of_tilde,
+    on_own_data,
+    own_outcome,
+    refuse_reported,
+)
+from bfcheck.workflows.run.simulator_test import simulator_test
+from bfcheck.workflows.run.unchanged import unchanged_result
+from bfcheck.workflows.run.untested import what_went_untested
 
 _NO_DATA = "There were no data to measure the programs on."
 
@@ -59,7 +67,7 @@ def run_stages(
     except (Underivable, TooVague) as obstacle:
         return _without_simulations(workers, obstacle, folder)
     cluster_notes = compare_with_cluster(prepared.workers, prepared.dry_runs)
-    draws = [run.draw for run in prepared.dry_runs]
+    draws, own_values = [run.draw for run in prepared.dry_runs], own_outcome(prepared)
     manifest = new_manifest(
         workers.plan,
         folder,
@@ -93,8 +101,17 @@ def run_stages(
         # The programs are then the reference, whose constants count.
         constants = Constants(plan, apply_rules(audit.name, comparison))
     pool.progress.warn(reasons_against(premises))
+    has_wrong_density, own = bool(lint and lint.errors), None
+    if own_values is not None and (spec.reported or not (fail_fast and has_wrong_density)):
+        own = on_own_data(prepared, keeper.context.estimator, own_values, comparison)
+    simulator = simulator_test(prepared, constants)
+    constants = replace(constants, simulator=simulator)
+    settled = list(simulator.checks)
+    if own and has_wrong_density:
+        own = replace(own, agreements={})  # Lint has named the cause of any difference.
+    settled += own.method_checks() if own else ()
     looks = plan_looks(manifest.requested, auto=is_auto, fail_fast=fail_fast)
-    if fail_fast and lint and lint.errors:
+    if fail_fast and (has_wrong_density or not all(each.passed for each in settled)):
         looks = [Look(0, 1.0)]
     retried = set(journal.failed) if retry_failed else set()
 
@@ -105,22 +122,29 @@ def run_stages(
         simulations = journal.read(range(size)) if size else []
         return constants.added_to(gather(prepared.design, simulations, size))
 
-    study, checks, outcome = take_looks(looks, study_of_first, spec.gate, auto=is_auto, lint=lint)
+    study, checks, outcome = take_looks(
+        looks, study_of_first, spec.gate, auto=is_auto, lint=lint, settled=settled
+    )
     keeper.refuse_a_mixture()
     notes = list(prepared.notes)
     if len(study) < manifest.requested:
         count = counted(len(study), "simulation")
         notes.append(f"Stopped after {count} of at most {manifest.requested:,}.")
     untested = [] if outcome.verdict == "fail" else what_went_untested(study, prepared, constants)
-    has_wrong_density = bool(lint and lint.errors)
-    absurd = absurd_data(study, plan, outcome, has_wrong_density)
-    is_unexplained = absurd.outcome.verdict == "fail" and not has_wrong_density
+    is_explained = has_wrong_density or not all(each.passed for each in settled)
+    absurd = absurd_data(study, plan, outcome, is_explained)
+    causes = list(simulator.causes)
+    if absurd.outcome.verdict == "fail" and not is_explained:
+        causes += missed_modes(study, prepared.workers)
     remarks = RunRemarks(
         untested=untested,
         absurd_data=absurd.notes,
         advice=absurd.advice,
         scope=scope_of(plan),
-        first_causes=missed_modes(study, prepared.workers) if is_unexplained else [],
+        source=source_of(plan),
+        beside_a_pass=effect_of_tilde(prepared, own) if outcome.verdict == "pass" else [],
+        first_causes=causes,
+        own=own,
         simulated=what_was_simulated(plan),
     )
     result = judge(
@@ -174,6 +198,9 @@ def _without_simulations(workers: Workers, obstacle: InputError, folder: Path) -
         outcome, notes = Outcome("inconclusive", [why, str(obstacle.fix), *unknown]), []
     else:
         raise obstacle
+    if not audit.has_all_data:
+        refuse_reported(audit)
+    own = by_standard_alone(workers, comparison) if audit.has_all_data else None
     manifest = new_manifest(workers.plan, folder, design, {}, {}, fail_fast=False)
     source = manifest.provenance
     result = judge(
@@ -186,6 +213,7 @@ def _without_simulations(workers: Workers, obstacle: InputError, folder: Path) -
         assumed=audit.spec.assume,
         judged=(checks, outcome),
         notes=notes,
+        remarks=RunRemarks(own=own),
     )
     _store(folder, manifest, result)
     return result

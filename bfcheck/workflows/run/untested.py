@@ -12,8 +12,8 @@ from bfcheck.verdict.checks.evidence_errors import (
     mixes_badly_elsewhere,
     shortfalls,
 )
-from bfcheck.workflows.audit.normalisation import Constants
 from bfcheck.workflows.audit.preparation import Preparation
+from bfcheck.workflows.run.normalisation import Constants
 
 _NOTABLE_SHORTFALL = 0.5
 

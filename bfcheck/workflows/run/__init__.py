@@ -1,0 +1,1 @@
+"""`bfcheck run`: the stages of an audit, from the dry runs to its verdict."""
