@@ -78,14 +78,18 @@ def _on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> Co
     return _comparison(plan, measured, level, is_observed)
 
 
-def measured_after_dry_runs(workers: Workers, draws: Sequence[Draw], level: float) -> Comparison:
+def measured_after_dry_runs(
+    workers: Workers, draws: Sequence[Draw], level: float, *, is_censored: bool = False
+) -> Comparison:
     """Takes simulated data, or the user's own where a simulator was derived for those."""
     audit = workers.plan.audit
     if not audit.derives_simulator:
         return _on_simulations(workers, draws, level)
     data = [draws[0].generated | candidate.data for candidate in audit.models]
     # Observed data that `outcome` leaves out are not simulated, and yet have a likelihood.
-    generated = None if audit.has_all_data and audit.spec.outcome else draws[0].generated
+    # The flags of censored rows are simulated, and have none.
+    is_other = is_censored or (audit.has_all_data and audit.spec.outcome)
+    generated = None if is_other else draws[0].generated
     return measured_on_data(workers, data, level, generated, is_observed=audit.has_all_data)
 
 

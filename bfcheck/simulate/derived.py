@@ -10,6 +10,7 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError
 from bfcheck.inputs.files import as_data
+from bfcheck.models.censoring.scheme import Scheme
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import refusal
 from bfcheck.models.derived.other_rows import OtherRows
@@ -34,6 +35,10 @@ class DerivedSimulator:
         ]
         self.rejects = derivation.rejects
         self._other_rows = cache(self._rows_unseen_by)
+        self._positive = {name for each in derivation.likelihoods for name in each.positive}
+        self._scheme = derivation.censored and Scheme(
+            derivation.censored, bool(self._positive), next(iter(derivation.held.values()), None)
+        )
 
     def stream(self, model: int, rng: np.random.Generator) -> Iterator[Draw]:
         for parameters in self.parameters(model, rng):
@@ -76,10 +81,15 @@ class DerivedSimulator:
             raise refusal(outcomes.reading.obstacle(problem.why, problem.at)) from None
         except Impossible as problem:
             raise NoDataSet(self._plan.names[model], problem.why, problem.cause) from None
+        known = trace.transformed.keys() - outcomes.reading.untraced
+        if self._scheme:
+            generated = as_data(self._scheme.censored(*generated.values()))
+        if self._scheme or self._derivation.holds_summaries:
+            known &= self._plan.stan_models[model].known_without(generated)
         return generated, {
             name: each
             for name, each in trace.transformed.items()
-            if np.isfinite(each).all() and name not in outcomes.reading.untraced
+            if name in known and np.isfinite(each).all()
         }
 
     def like(self, draw: Draw, parameters: Data, rng: np.random.Generator) -> Draw:
@@ -96,14 +106,15 @@ class DerivedSimulator:
                 candidate.program.conform(candidate.data | draw.generated)
         except InputError:
             return False
-        positive = {name for each in self._derivation.likelihoods for name in each.positive}
+        if rows := self._derivation.censored:
+            return not self._positive or bool(np.all(draw.generated[rows.time] >= 0))
         observed = self._derivation.data[0]
-        return all(np.all(draw.generated[x] >= np.minimum(0, observed[x])) for x in positive)
+        return all(np.all(draw.generated[x] >= np.minimum(0, observed[x])) for x in self._positive)
 
     def _absurdity(self, generated: Data) -> str | None:
-        for name, values in generated.items():
-            observed = np.asarray(self._derivation.data[0][name], float)
-            if observed.size > 1 and (spread := np.ptp(observed)) > 0:
+        for name in (each for each in self._derivation.outcomes if each in generated):
+            values, observed = generated[name], np.asarray(self._derivation.data[0][name], float)
+            if observed.size > 1 and np.size(values) and (spread := np.ptp(observed)) > 0:
                 if np.abs(values - np.median(observed)).max() > _FARTHEST * spread:
                     return f"values of `{name}` over {_FARTHEST:,} times your data's range away"
                 if observed.size >= _FEWEST_ALIKE and np.ptp(values) == 0:

@@ -89,7 +89,7 @@ def _obstacle(first: Path, given: Options, *, derives: bool) -> str:
     from bfcheck.inputs.loading import load_audit
     from bfcheck.models.derived.likelihood import Underivable
     from bfcheck.simulate.workers import Workers
-    from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
+    from bfcheck.workflows.deriving.outcomes import derive_outcomes
     from bfcheck.workflows.deriving.setup import naming_brms_features
 
     audit = load_audit(first, options=given)
@@ -97,7 +97,7 @@ def _obstacle(first: Path, given: Options, *, derives: bool) -> str:
         if derives:
             with pool_of() as pool:
                 (workers := Workers(pool, audit)).check_models()
-                derive_likelihoods(workers)
+                derive_outcomes(workers)
     except Underivable as refusal:
         return f"{naming_brms_features(refusal, audit).headline}.\n"
     return ""

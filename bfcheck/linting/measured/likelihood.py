@@ -7,6 +7,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats
 from bfcheck.linting.measured import NEGLIGIBLE
+from bfcheck.models.censoring.sides import WrongSide
 from bfcheck.stan.factors.factor import Role
 from bfcheck.stan.language.program import Place
 from bfcheck.stan.rewrites.skeleton import MARK
@@ -79,6 +80,7 @@ class LikelihoodMeasurement:
     censored_above: float = 0
     """Of those, the number that are known to be larger."""
     limits: Limits | None = None
+    wrong_side: WrongSide | None = None
     weights: str | None = None
     """The data that say how often each observation counts."""
     skips_on_purpose: bool = True

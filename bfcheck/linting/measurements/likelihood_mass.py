@@ -14,7 +14,7 @@ import numpy as np
 from bfcheck.base import work
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError, reason_for
-from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
+from bfcheck.linting.measured.likelihood import LikelihoodMeasurement, Limits
 from bfcheck.linting.measurements.markers import find_weights, order_matters, possible_censorings
 from bfcheck.linting.measurements.observations import measure_uses
 from bfcheck.linting.measurements.outcome_density import OutcomeDensity, Testbed
@@ -24,6 +24,9 @@ from bfcheck.linting.measurements.stand_ins import measure_by_stand_ins
 from bfcheck.linting.measurements.standardising import scores_of_summaries
 from bfcheck.linting.measurements.traced_mass import LONG, add_traced_mass
 from bfcheck.linting.measurements.untraced_mass import FITTED, untraced_mass
+from bfcheck.models.censoring.kinds import CensoredRows
+from bfcheck.models.censoring.reading import read_censoring
+from bfcheck.models.censoring.sides import wrong_side
 from bfcheck.models.derived.likelihood import Underivable, derive_likelihood
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.rows import row_sizes
@@ -40,12 +43,47 @@ def measure_likelihood(
     model: StanModel, data: Data, fitted: Sequence[Data]
 ) -> LikelihoodMeasurement:
     """`fitted` are draws from the posterior."""
-    found = _measured(model, data, fitted)
+    found = _with_censoring(model, data, fitted, _measured(model, data, fitted))
     if found.counts:
         found = _with_rows_examined(_explaining(model, found.values), data, fitted, found)
     if not fitted and found.counts != {}:
         found = replace(found, method=None, obstacle="its posterior cannot be sampled", place=None)
     return found.without_unproved_guess()
+
+
+def _with_censoring(
+    model: StanModel, data: Data, fitted: Sequence[Data], found: LikelihoodMeasurement
+) -> LikelihoodMeasurement:
+    """Where each row's probability is an integral of one density, that density's mass counts."""
+    factors = model.factorisation.guessing("likelihood").likelihood.factors
+    has_tails = any(each.is_cumulative for factor in factors for each in factor.densities)
+    may_be_censored = found.censored or (has_tails and not found.is_settled)
+    if not (may_be_censored and model.trusts_embedded):
+        return found
+    if not (censoring := read_censoring(model, data, fitted)):
+        return found
+    rows = censoring.rows
+    if censoring.is_normalised and not (found.is_settled or rows.blocks.blocks):
+        plain = _measured(censoring.model, censoring.data, fitted)
+        found = _as_censored(plain, rows) if list(plain.values) == [censoring.time] else found
+    return replace(found, wrong_side=wrong_side(rows, bool(model.brms)))
+
+
+def _as_censored(plain: LikelihoodMeasurement, rows: CensoredRows) -> LikelihoodMeasurement:
+    is_censored = rows.sides != "exact"
+    ends = np.concatenate([each[is_censored] for each in rows.bounds])
+    (time,) = plain.values
+    return replace(
+        plain,
+        values={rows.time: plain.values[time]},
+        counts=plain.counts and {rows.time: plain.counts[time]},
+        is_point_mass={rows.time: plain.is_point_mass[time]},
+        censored=int(is_censored.sum()),
+        censored_above=int(np.sum(rows.sides == "right")),
+        limits=Limits.of(ends[np.isfinite(ends)]),
+        tally=None,
+        trials={},
+    ).skipping(is_censored)
 
 
 def _with_rows_examined(

@@ -33,6 +33,11 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
             yield from _varying(model, comparison)
         yield from _cut_by_bounds(model, comparison)
         yield from _floored(model)
+        if side := model.likelihood.wrong_side:
+            message = f"{model.name} {side.why}"
+            yield model.fault(
+                RULE.name, model.likelihood_place, message, is_certain=side.is_certain
+            )
     for model, baseline, match in comparison.pairs:
         if match.kind == "same" and not (lacks_jacobian(model) or lacks_jacobian(baseline)):
             yield from _compared(model, baseline, match)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bfcheck.base.arrays import Bools, Data
+from bfcheck.models.censoring.kinds import CensoredRows
 from bfcheck.models.derived.likelihood import DerivedLikelihood
 from bfcheck.models.parameter_source import ParameterSource
 from bfcheck.models.stan import StanModel
@@ -24,6 +25,10 @@ class Derivation:
     """Whether data sets are discarded where some model does not allow their values."""
     widest: tuple[str, ...] = ()
     """For each model, its parameters with the most extreme draws, in words."""
+    censored: CensoredRows | None = None
+    """The user's rows, if some are censored. All else here is then of the true values."""
+    holds_summaries: bool = False
+    """Whether the programs standardise the outcome, and were derived from with fixed numbers."""
 
     @property
     def outcomes(self) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from bfcheck.base.text import counted, listed
+from bfcheck.models.censoring.scheme import describe_censoring
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.likelihood import DerivedLikelihood
 from bfcheck.stan.language.program import Place
@@ -23,6 +24,7 @@ def listing(derivation: Derivation, model: int) -> str:
         "3. Each value is drawn from the terms that describe it, once the values that these read "
         "are drawn. All other data stay as given.",
         *assumptions(likelihood),
+        *([describe_censoring(derivation.censored)] if derivation.censored else []),
         *(
             f"These rows of {name} stay as observed: {listed(rows, 50)}."
             for name, is_held in derivation.held.items()

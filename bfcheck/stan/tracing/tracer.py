@@ -81,6 +81,11 @@ class Tracer:
             elements[0] if is_scalar else as_kind(array, KINDS.get(base, np.ndarray))
         )
 
+    def before_parameters(self, expression: tree.Expression) -> Any:
+        """Returns its value once the transformed data are made, or raises `Untraceable`."""
+        with np.errstate(all="ignore"):
+            return self._start.evaluate(expression)
+
     def trace(self, parameters: Mapping[str, Any]) -> Trace:
         """Raises `Untraceable`, or `Rejected` if the program rejects these parameters."""
         syntax, run = self.program.syntax, Interpreter(self.program.syntax)

@@ -43,7 +43,7 @@ def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
     """Without `fitting`, only what is needed to simulate data is tried out."""
     of_rows: list[Evidence] = []
     if workers.plan.audit.derives_simulator:
-        workers, of_rows = with_derived_simulator(workers)
+        workers, of_rows = with_derived_simulator(workers, fitting=fitting)
     plan, runs = workers.plan, dry_runs(workers, fitting=fitting)
     audit = plan.audit
     if fitting:

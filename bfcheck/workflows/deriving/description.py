@@ -1,8 +1,11 @@
 """What a report says of a derived simulator."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bfcheck.base.text import listed
+from bfcheck.models.censoring.scheme import describe_censoring
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.models.derived.listing import assumptions
 from bfcheck.records.result import Simulated
@@ -28,8 +31,23 @@ def fixed_outcomes(derivation: Derivation) -> list[str]:
     return sorted({name for each in factors if each.is_of_fixed_data for name in each.variates})
 
 
+def how_observed(plan: Plan, derivation: Derivation) -> Iterator[str]:
+    """Says what was assumed of any censoring or standardising."""
+    if derivation.censored:
+        yield describe_censoring(derivation.censored)
+    if derivation.holds_summaries:
+        outcome = listed([f"`{name}`" for name in derivation.outcomes])
+        fitted = "Each data set was then standardised by its own."
+        if not plan.is_design:
+            fitted = "The fits used those too, which gives the same Bayes factor on your data."
+        yield (
+            f"The programs standardise {outcome} by its own mean or spread. It was simulated with "
+            f"those held at your data's values. {fitted}"
+        )
+
+
 def notes_on(plan: Plan, derivation: Derivation) -> list[str]:
-    notes = []
+    notes = list(how_observed(plan, derivation))
     for name, likelihood in zip(plan.names, derivation.likelihoods, strict=True):
         if taken := assumptions(likelihood):
             notes.append(

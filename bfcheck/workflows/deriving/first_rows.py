@@ -97,6 +97,10 @@ def _no_first_rows(derivation: Derivation, why: str) -> Underivable:
 def _row_counts(derivation: Derivation) -> dict[str, int]:
     if derivation.has_placeholders:
         raise _no_first_rows(derivation, "the data hold no observed outcome")
+    if (rows := derivation.censored) and not (
+        derivation.outcomes == [rows.time] and "exact" in rows.sides
+    ):
+        raise _no_first_rows(derivation, "no flag marks the values that were observed exactly")
     counts = {}
     for name in derivation.outcomes:
         factorisations = [each.reading.factorisation for each in derivation.likelihoods]

@@ -20,7 +20,9 @@ from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.brms.default_priors import below_any_minimum
 from bfcheck.stan.language.data import GIVE_OBSERVED
+from bfcheck.stan.language.expressions import Expression
 from bfcheck.stan.language.flow import Flow
+from bfcheck.stan.language.syntax import Declaration
 from bfcheck.stan.rewrites.outcomes import without_bounds
 
 
@@ -28,9 +30,9 @@ class BeyondTheLikelihood(Underivable):
     """The obstacle lies in the priors or the data, so an `observe` hook would not get round it."""
 
 
-def derive_likelihoods(workers: Workers) -> Derivation:
+def derive_likelihoods(workers: Workers, outcomes: frozenset[str] | None = None) -> Derivation:
     plan, indices = workers.plan, range(len(workers.plan.models))
-    outcomes = _named_outcomes(plan)
+    outcomes = outcomes or _named_outcomes(plan)
     found = workers.map(_derive, indices, outcomes)
     # A choice may show to be an outcome in only one model.
     outcomes = frozenset().union(*(each.reading.outcomes for each in found))
@@ -119,6 +121,7 @@ def _refuse_missing_data(likelihood: DerivedLikelihood, given: Data, filled: Dat
 def with_room_for_simulations(plan: Plan, derivation: Derivation) -> Plan:
     """Takes off the bounds that only check the user's own data."""
     outcomes = set(derivation.outcomes)
+    sizes = derivation.censored.blocks.sizes if derivation.censored else []
     are_checks = not derivation.has_placeholders and all(
         each.reading.ignores_bounds for each in derivation.likelihoods
     )
@@ -126,15 +129,13 @@ def with_room_for_simulations(plan: Plan, derivation: Derivation) -> Plan:
     def opened(model: StanModel) -> StanModel:
         source = below_any_minimum(model.source) if model.brms else model.source
         flow = Flow(source.syntax)
-        return model.rewritten(
-            without_bounds(
-                source,
-                "data",
-                lambda x, limit: (
-                    are_checks if x.name in outcomes else bool(flow.inputs(limit) & outcomes)
-                ),
-            )
-        )
+
+        def is_removed(each: Declaration, limit: Expression) -> bool:
+            if each.name in outcomes:
+                return are_checks
+            return each.name in sizes or bool(flow.inputs(limit) & outcomes)
+
+        return model.rewritten(without_bounds(source, "data", is_removed))
 
     models = (replace(x, stan=x.stan and opened(x.stan)) for x in plan.models)
     return replace(plan, models=tuple(models))

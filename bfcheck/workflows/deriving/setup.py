@@ -13,19 +13,24 @@ from bfcheck.workflows.deriving.description import fixed_outcomes
 from bfcheck.workflows.deriving.first_rows import on_first_rows
 from bfcheck.workflows.deriving.likelihoods import (
     BeyondTheLikelihood,
-    derive_likelihoods,
     with_room_for_simulations,
 )
+from bfcheck.workflows.deriving.outcomes import derive_outcomes
 from bfcheck.workflows.deriving.parameters import priors_of
 from bfcheck.workflows.deriving.vague_priors import after_trials
 from bfcheck.workflows.posterior_sbc import first_evidence
 
 
-def with_derived_simulator(workers: Workers) -> tuple[Workers, list[Evidence]]:
-    """Also returns each model's evidence of any data that its parameters are conditioned on."""
+def with_derived_simulator(
+    workers: Workers, *, fitting: bool = True
+) -> tuple[Workers, list[Evidence]]:
+    """Also returns each model's evidence of any data that its parameters are conditioned on.
+
+    `fitting` says that bfcheck itself will fit the simulated data.
+    """
     workers.check_models()
     try:
-        return _derived(workers)
+        return _derived(workers, fitting)
     except Underivable as refusal:
         raise naming_brms_features(refusal, workers.plan) from None
 
@@ -44,10 +49,10 @@ def naming_brms_features(refusal: Underivable, models: ModelSet) -> Underivable:
     return refusal
 
 
-def _derived(workers: Workers) -> tuple[Workers, list[Evidence]]:
+def _derived(workers: Workers, fitting: bool) -> tuple[Workers, list[Evidence]]:
     with workers.progress.reminders(lambda: f"{workers.plan.name}: deriving the simulator"):
-        derivation = derive_likelihoods(workers.local)
-        plan, evidence = with_room_for_simulations(workers.plan, derivation), list[Evidence]()
+        plan, derivation = derive_outcomes(workers.local, fitting=fitting)
+        plan, evidence = with_room_for_simulations(plan, derivation), list[Evidence]()
         local = Workers(workers.pool.local, plan)
         priors = priors_of(local, derivation)
         if proper := [each for each in priors if each]:

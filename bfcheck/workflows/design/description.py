@@ -9,6 +9,7 @@ from bfcheck.inputs.assignments import OptionValues
 from bfcheck.records.study import Study
 from bfcheck.simulate.plan import Plan
 from bfcheck.workflows.audit.preparation import Preparation
+from bfcheck.workflows.deriving.description import how_observed
 from bfcheck.workflows.design.variants import DesignVariant, counts_a_series, counts_groups
 
 
@@ -24,6 +25,7 @@ def how_simulated(
     drawn = f"{others} were drawn from each model's own prior"
     if plan.derivation:
         yield f"{drawn}, and the outcome from its likelihood."
+        yield from how_observed(plan, plan.derivation)
         if simulator:
             yield "The simulator gave only the other data."
     elif simulator and simulator.observe:

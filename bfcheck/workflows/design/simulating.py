@@ -45,6 +45,11 @@ def prepare_design(variant: DesignVariant, pool: Pool) -> Preparation:
     if derivation and derivation.rows:
         fix = "Give the parameters proper priors, or set their true values with `--fix`."
         raise InputError("no true values can be drawn from these priors", plan.audit.file, fix=fix)
+    sizes = derivation.censored.blocks.sizes if derivation and derivation.censored else []
+    if sizes and (variant.repeated or variant.values.keys() & set(sizes)):
+        why = "the censored rows have arrays of their own, so the design cannot be resized"
+        fix = "Keep all rows in one array, with a flag for those that are censored."
+        raise InputError(why, plan.audit.file, fix=fix)
     for name, value in variant.values.items():
         if not is_same(generated.get(own := name.rpartition(".")[2], value), value):
             fix = f"Name data that it reads, or have it read `{own}` from its `data`."

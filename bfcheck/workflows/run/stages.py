@@ -94,7 +94,11 @@ def run_stages(
         )
     plan, comparison = prepared.workers.plan, None
     if audit.stan_models and (spec.lint or not spec.estimator.uses_densities):
-        comparison = measured_after_dry_runs(workers, draws, lint_level(spec.gate.alpha))
+        level, is_censored = (
+            lint_level(spec.gate.alpha),
+            bool(plan.derivation and plan.derivation.censored),
+        )
+        comparison = measured_after_dry_runs(workers, draws, level, is_censored=is_censored)
     lint, premises = _lint_and_premises(audit, comparison)
     constants = Constants(plan, lint)
     if comparison and not spec.estimator.uses_densities:

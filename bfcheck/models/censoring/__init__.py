@@ -1,0 +1,1 @@
+"""Reads how a program's observations are censored, and censors simulated ones alike."""

@@ -1,0 +1,95 @@
+"""Finds censored rows that a program seems to take on the wrong side of their limits.
+
+With `_lcdf` for `_lccdf` a likelihood is still a sound one, of other data. So only the data and
+their names can show the slip.
+"""
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from bfcheck.base.arrays import Bools, Floats
+from bfcheck.models.censoring.kinds import CensoredRows, Kind
+
+_RARE = 0.01
+_HAPPENED = re.compile(r"event|died|dead|death|fail|relapse", re.IGNORECASE)
+_LASTED = re.compile(r"right|rcens|alive|surviv", re.IGNORECASE)
+_TIME = re.compile(r"^t$|^t[_\d]|time|surv|days|weeks|months|years|duration", re.IGNORECASE)
+_BELOW = re.compile(r"left|lcens|below|detect|lo[dq]\b|early|before", re.IGNORECASE)
+_OTHER_CODES = re.compile(r"no_?event|not_?|type", re.IGNORECASE)
+_USE_LCCDF = "For a value that is known only to be larger, such as a survival time, write `_lccdf`."
+
+
+class WrongSide(NamedTuple):
+    why: str
+    """It follows the model's name, and ends with what to do."""
+    is_certain: bool
+
+
+def wrong_side(rows: CensoredRows, is_brms: bool) -> WrongSide | None:
+    found = (_of_kind(rows, at, is_brms) for at in range(len(rows.kinds)))
+    return max(filter(None, found), key=lambda each: each.is_certain, default=None)
+
+
+def _of_kind(rows: CensoredRows, at: int, is_brms: bool) -> WrongSide | None:
+    kind, is_own, (low, high) = rows.kinds[at], rows.kind_of == at, rows.bounds
+    is_closed, has_right = np.isfinite(low) & np.isfinite(high), "right" in rows.sides
+    subject = f"takes {is_own.sum():,} censored values to lie"
+    if kind.side == "right" and "left" not in rows.sides and _lie_past(-low, is_own, is_closed):
+        why = (
+            f"{subject} above their limits, but no observed value is smaller than those. For a "
+            "value that is known only to be smaller, write `_lcdf`."
+        )
+        return WrongSide(why, False)
+    if kind.side != "left":
+        return None
+    opening = f"{subject} below their limits"
+    if meaning := _marked_as_larger(kind, is_brms):
+        rename = "" if is_brms else " If they do lie below, give that variable another name."
+        return WrongSide(f"{opening}, but {meaning}. {_USE_LCCDF}{rename}", True)
+    cells = {name: rows.data[name][kind.example] for name in rows.columns}
+    for name in (each for each in cells if cells[each] == math.inf):
+        return WrongSide(f"{opening}, but `{name}` is infinite for them. {_USE_LCCDF}", True)
+    if has_right or (not _is_flagged_left(rows, kind) and 0 in cells.values()):
+        return None
+    codes = {tuple(each.marks.values()) for each in rows.kinds if _is_flagged_left(rows, each)}
+    if len(codes) > 1:
+        why = "two codes then mean the same, and none means above"
+        return WrongSide(f"{opening}, but {why}. {_USE_LCCDF}", True)
+    if _lie_past(high, is_own, is_closed):
+        return WrongSide(
+            f"{opening}, but no observed value is larger than those. {_USE_LCCDF}", True
+        )
+    says_below = any(map(_BELOW.search, [*kind.marks, *rows.columns, *rows.blocks.sizes]))
+    is_lowest = high[is_own].max() <= high[is_closed].min(initial=math.inf)
+    if _TIME.search(rows.time) and not (says_below or is_lowest or is_brms):
+        return WrongSide(f"{opening}, though `{rows.time}` seems to be a time. {_USE_LCCDF}", False)
+    return None
+
+
+def _is_flagged_left(rows: CensoredRows, kind: Kind) -> bool:
+    """An interval that starts at 0 lies below its limit too, under the code of an interval."""
+    return kind.side == "left" and not any(
+        each.marks == kind.marks and each.side == "interval" for each in rows.kinds
+    )
+
+
+def _marked_as_larger(kind: Kind, is_brms: bool) -> str | None:
+    for name, code in kind.marks.items():
+        if is_brms and code == 1:
+            return f"brms marks right censoring by `{name}` = 1"
+        if not (is_brms or _BELOW.search(name) or _OTHER_CODES.search(name)):
+            if code == 0 and _HAPPENED.search(name):
+                return f"`{name}` = 0 says that the event had not yet happened"
+            if code == 1 and _LASTED.search(name):
+                return f"`{name}` = 1 says that they lie above"
+    return None
+
+
+def _lie_past(ends: Floats, is_own: Bools, is_closed: Bools) -> bool:
+    """Whether all these limits are at or past every observed value, as chance would hardly have."""
+    count, others = int(is_own.sum()), int(is_closed.sum())
+    is_rare = math.comb(count + others, count) > 1 / _RARE
+    return count > 1 and is_rare and bool(ends[is_own].min() >= ends[is_closed].max())
