@@ -5,6 +5,7 @@ Usage: python -m benchmarks.error_rates [PART...], with parts from `PARTS`.
 
 import math
 import sys
+from collections.abc import Iterable
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 from itertools import starmap
@@ -14,10 +15,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import print_table
+from benchmarks.own_inputs import OwnInputs, settled_checks
 from benchmarks.studies import Programs, Sample, Scenario
 from bfcheck.inputs.schema import Gate
 from bfcheck.verdict.looks import plan_looks, take_looks
-from bfcheck.verdict.outcome import bias_intervals
+from bfcheck.verdict.outcome import bias_intervals, given_premises
 
 MANY_AUDITS, FEW_AUDITS = 2000, 200
 _FEWEST_RESAMPLES = 1
@@ -73,6 +75,19 @@ WITH_PROGRAMS = {
     "function with a bias": Scenario(bias=_PAST, programs=_SECOND),
     "function with noise of SD 1": Scenario(noise=1, programs=_SECOND),
 }
+WITH_OWN_INPUTS = {
+    "correct simulator": OwnInputs(),
+    "correct, with `accept`": OwnInputs(has_accept=True),
+    "correct function with noise of SD 0.2": OwnInputs(method="function", noise=0.2),
+    "simulator rejects small effects": OwnInputs("rejects by effect"),
+    "simulator rejects by the SD, with `accept`": OwnInputs("rejects by SD", has_accept=True),
+    "simulator trims": OwnInputs("trims"),
+    "simulator folds": OwnInputs("folds"),
+    "bridge sampling wrong on the user's data": OwnInputs(error=-_PAST),
+    "function wrong there": OwnInputs(method="function", error=_PAST, noise=0),
+    "function wrong there, with noise": OwnInputs(method="function", error=_PAST, noise=0.2),
+    "network wrong there": OwnInputs(method="deepbf", error=_PAST, noise=0),
+}
 
 
 class Audited(NamedTuple):
@@ -98,6 +113,22 @@ def audit(
     )
     bias = bias_intervals(checks)["H1"]
     return Audited(outcome.verdict, len(study), bias.low <= scenario.true_bias <= bias.high)
+
+
+def audit_with(inputs: OwnInputs, seed: int) -> Audited:
+    """The simulations that are fitted show nothing amiss, which is the hardest case."""
+    gate = Gate()
+    settled, draws_agree, own = settled_checks(inputs, gate, seed)
+    programs = Programs(is_measured=draws_agree, is_second_estimate=inputs.method != "bridge")
+    sample, looks = (
+        Sample(Scenario(programs=programs), 800, seed),
+        plan_looks(800, auto=True, fail_fast=False),
+    )
+    study, _, outcome = take_looks(
+        looks, sample.study, gate, auto=True, resamples=_FEWEST_RESAMPLES, settled=settled
+    )
+    doubts = own.trust(study.design.models, {}, None, ())[1]
+    return Audited(given_premises(outcome, (), doubts).verdict, len(study), True)
 
 
 def _audits(pool: Executor, count: int, *arguments: Any, **options: Any) -> list[Audited]:
@@ -129,19 +160,33 @@ def power(pool: Executor, faults: dict[str, Scenario], sizes: tuple[int, ...]) -
     print_table(["fault: fail (pass)", *map(str, sizes)], starmap(row, faults.items()))
 
 
-def with_programs(pool: Executor) -> None:
-    def row(title: str, scenario: Scenario) -> list[str]:
-        audits = _audits(pool, MANY_AUDITS, scenario, 800, auto=True)
-        sizes = np.array([each.simulations for each in audits])
-        shares = (f"{_share(audits, verdict):.2%}" for verdict in ("fail", "pass"))
+def _print_verdicts(audits: Iterable[tuple[str, list[Audited]]]) -> None:
+    def row(title: str, found: list[Audited]) -> list[str]:
+        sizes = np.array([each.simulations for each in found])
+        shares = (f"{_share(found, verdict):.2%}" for verdict in ("fail", "pass"))
         return [title, *shares, f"{np.median(sizes):.0f}", f"{np.mean(sizes <= 64):.0%}"]
 
     columns = ["`auto` up to 800", "fail", "pass", "median simulations", "within 64"]
-    print_table(columns, starmap(row, WITH_PROGRAMS.items()))
+    print_table(columns, starmap(row, audits))
+
+
+def with_programs(pool: Executor) -> None:
+    _print_verdicts(
+        (title, _audits(pool, MANY_AUDITS, each, 800, auto=True))
+        for title, each in WITH_PROGRAMS.items()
+    )
+
+
+def with_own_inputs(pool: Executor) -> None:
+    _print_verdicts(
+        (title, list(pool.map(partial(audit_with, each), range(MANY_AUDITS), chunksize=20)))
+        for title, each in WITH_OWN_INPUTS.items()
+    )
 
 
 PARTS = {
     "programs": with_programs,
+    "own_inputs": with_own_inputs,
     "power_with_programs": partial(power, faults=FAULTS_WITH_PROGRAMS, sizes=(50, 200)),
     "power": partial(power, faults=FAULTS, sizes=(50, 200, 1000)),
     "alarms": false_alarms,

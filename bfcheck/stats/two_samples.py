@@ -1,18 +1,21 @@
-"""Finds the feature in which two samples differ most, by Kuiper's statistic.
+"""Compares samples of many features, chiefly by Kuiper's statistic.
 
 That is the largest difference in the share of values that fall in some range. So it measures what
 a rule has rejected, whether from a tail, both tails or the middle.
 """
 
 import math
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from bfcheck.base.arrays import Floats
 
+MISSING = -1e6
+"""The value of a feature that a draw lacks."""
 _MOST_PAIRED = 24
 _TELLING = 0.65
 
@@ -33,6 +36,27 @@ class Difference(NamedTuple):
         if scaled < 1:
             return 1.0
         return min(1.0, self.compared * 2 * (4 * scaled**2 - 1) * math.exp(-2 * scaled**2))
+
+
+def as_table(*samples: Sequence[Mapping[str, float]]) -> tuple[list[str], list[Floats]]:
+    """Returns the features' names, and each sample with a row for each draw."""
+    titles = list(dict.fromkeys(title for sample in samples for each in sample for title in each))
+    return titles, [
+        np.array([[each.get(x, MISSING) for x in titles] for each in sample]).reshape(
+            len(sample), len(titles)
+        )
+        for sample in samples
+    ]
+
+
+def p_value_of_independence(one: Floats, other: Floats) -> float:
+    """Tests every rank correlation between a column of one and a column of the other."""
+    varying = [each[:, np.ptp(each, axis=0) > 0] for each in (one, other)]
+    if not all(each.size for each in varying):
+        return 1.0
+    ours, theirs = ((x - x.mean(0)) / x.std(0) for x in map(_midranks, varying))
+    scores = ours.T @ theirs / math.sqrt(len(one))
+    return min(1.0, 2 * scores.size * float(ndtr(-np.abs(scores).max())))
 
 
 def largest_difference(one: Floats, other: Floats) -> Difference:

@@ -107,8 +107,8 @@ def judge(
         summary += remarks.advice
         notes += [*tested, *remarks.untested, *remarks.absurd_data, *remarks.scope]
     else:
-        summary += [*remarks.untested, *remarks.advice]
-        notes += [*tested, *remarks.absurd_data, *remarks.scope]
+        summary += [*(tested if all(ranges.values()) else ()), *remarks.untested, *remarks.advice]
+        notes += [*remarks.absurd_data, *remarks.scope]
     # An overview of several audits shows only the first paragraph.
     opening = [*(own.opening(models[0]) if own else ()), summary[0]]
     summary = [" ".join([*opening, *on_trust([*premises, *integral])]), *summary[1:]]

@@ -1,25 +1,31 @@
 """Judges whether a simulator draws what a program describes, from many draws of each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.records.result import Check
-from bfcheck.stats.two_samples import Difference, largest_difference
+from bfcheck.stats.two_samples import MISSING, Difference, as_table, largest_difference
 from bfcheck.verdict.checks import FAMILIES
 
-DRAWS = 300
-"""The number that `accept` must keep of each. Rejecting a third then all but always shows."""
+_STAGES = (300, 1200)
+"""The draws that `accept` must keep. Only a doubt leads to the second, which then decides."""
 _MARGIN = 0.05
 """A simulator that differs by a smaller share does not fail."""
 _DOUBT = 0.02
-"""At this p-value the draws are too unlike for the bound to rest on them."""
-_MISSING = -1e6
+"""At this p-value the draws count as unlike."""
 
 Features = Mapping[str, float] | None
 """Those of one draw, or None if `accept` rejected it."""
+
+
+class Pair(NamedTuple):
+    """A draw of the simulator, and one of the program on the same covariates."""
+
+    own: Features
+    derived: Features
 
 
 class DrawComparison(NamedTuple):
@@ -29,6 +35,18 @@ class DrawComparison(NamedTuple):
 
 
 def compare_draws(
+    model: str, draw: Callable[[int], Sequence[Pair]], level: float
+) -> DrawComparison:
+    """`draw(n)` gives fresh pairs, in about n of which the simulator's own is kept."""
+    for count in _STAGES:
+        pairs = draw(count)
+        found = _compared(model, [x.own for x in pairs], [x.derived for x in pairs], level)
+        if not found.difference:
+            break
+    return found
+
+
+def _compared(
     model: str, own: Sequence[Features], derived: Sequence[Features], level: float
 ) -> DrawComparison:
     kept = [[each for each in draws if each is not None] for draws in (own, derived)]
@@ -52,11 +70,7 @@ def _in_acceptance(own: Sequence[Features], derived: Sequence[Features]) -> tupl
 def _in_features(
     own: Sequence[Mapping[str, float]], derived: Sequence[Mapping[str, float]]
 ) -> tuple[Difference, str]:
-    titles = list(dict.fromkeys(title for each in (*own, *derived) for title in each))
-    ours, theirs = (
-        np.array([[each.get(title, _MISSING) for title in titles] for each in draws])
-        for draws in (own, derived)
-    )
+    titles, (ours, theirs) = as_table(own, derived)
     difference = largest_difference(ours, theirs)
     if len(difference.columns) != 1:
         which = " and ".join(titles[at] for at in difference.columns)
@@ -69,6 +83,6 @@ def _in_features(
 
 
 def _span(features: Floats) -> str:
-    values = np.sinh(features[features != _MISSING])
+    values = np.sinh(features[features != MISSING])
     low, high = np.quantile(values, [0.05, 0.95], method="nearest") if values.size else (0, 0)
     return f"{low:z.3g} to {high:z.3g}"

@@ -129,11 +129,33 @@ def test_fitted_models_against_brms_itself(project):
         assert found[name]["estimate"] == pytest.approx(float(theirs), abs=allowed)
 
 
-@pytest.mark.parametrize("name", ["cens", "weights"])
-def test_what_cannot_be_simulated_is_refused_by_name(project, pair, name):
-    pair(name)
+def test_what_cannot_be_simulated_is_refused_by_name(project, pair):
+    pair("weights")
     done = project.command("run", *FITS)
-    assert done.returncode == 2 and f"has `{name}()`" in done.stderr
+    assert done.returncode == 2 and "has `weights()`" in done.stderr
+
+
+@pytest.mark.parametrize("terms", ["cens(kind == 1)", "cens(kind, upper)"])
+def test_survival_pairs_pass_and_fail_with_the_wrong_tail(project, terms):
+    in_r(
+        project,
+        f"""
+        times_seen <- transform(trials, kind = rep(0:2, 16), upper = rt + 0.3)
+        for (rhs in c("1", "x")) {{
+          own <- if (rhs == "x") c(times, slope) else times
+          formula <- as.formula(paste("rt | {terms} ~", rhs))
+          fit <- brm(formula, times_seen, lognormal(), prior = own, empty = TRUE)
+          saveRDS(fit, if (rhs == "x") "effect.rds" else "null.rds")
+        }}
+        """,
+    )
+    result = result_of(project, "run", *FITS)
+    assert result["verdict"] == "pass" and "censored alike" in " ".join(result["notes"])
+    assert project.command("init", "out", *FITS).returncode == 0
+    (audit,) = (project.folder / "out").glob("*.yaml")
+    for program in sorted((project.folder / "out").glob("*.stan")):
+        project.edit(program, "+= lognormal_lccdf", "+= lognormal_lcdf")
+        assert "`_lccdf`" in project.result("run", audit, code=1)["causes"][0]
 
 
 def test_a_default_prior_that_is_too_vague_gets_a_fix(project, pair):

@@ -11,6 +11,7 @@ from bfcheck.inputs.schema import EstimatorKeys
 from bfcheck.records.lint import Measured
 from bfcheck.verdict.own_data.standard import ERRORS, MARGIN
 
+MOST_RUNS = 12
 _FARTHEST = 1e100
 
 
@@ -24,6 +25,11 @@ class Agreement(NamedTuple):
 def margin_for(options: EstimatorKeys, tolerance: float) -> float:
     """A trained estimator is always an approximation, so it gets the whole tolerance."""
     return tolerance if options.is_trained else min(MARGIN, tolerance)
+
+
+def is_off(runs: Sequence[Measured], standard: Measured, margin: float) -> bool:
+    """Whether more runs are needed, to tell noise from a real difference."""
+    return not all(abs(each.estimate - standard.estimate) <= margin for each in runs)
 
 
 def agreement(

@@ -16,12 +16,10 @@ from bfcheck.records.own_data import Reported
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.verdict.checks.settled import settled_level
-from bfcheck.verdict.own_data.agreement import agreement, margin_for
+from bfcheck.verdict.own_data.agreement import MOST_RUNS, agreement, is_off, margin_for
 from bfcheck.verdict.own_data.findings import OwnData
 from bfcheck.verdict.own_data.reported import judge_reported
 from bfcheck.verdict.own_data.standard import Standard
-
-_MOST_RUNS = 12
 
 LogBayesFactors = dict[str, Measured]
 
@@ -75,9 +73,9 @@ def compared_with(
         return own
     tolerance = audit.spec.gate.tolerance
     margin, right = margin_for(options, tolerance), standard.log_bf
-    gaps = (abs(each[x].estimate - right[x].estimate) for each in runs for x in right)
-    if estimator and not options.is_trained and not all(gap <= margin for gap in gaps):
-        more = runs_of(workers, estimator, observed, range(len(first), _MOST_RUNS))
+    needs_more = any(is_off([each[x] for each in runs], right[x], margin) for x in right)
+    if estimator and needs_more and not options.is_trained:
+        more = runs_of(workers, estimator, observed, range(len(first), MOST_RUNS))
         runs += [each for each in more if isinstance(each, dict)]
     return replace(
         own,

@@ -43,8 +43,14 @@ def find_stored_audit(
     """Also returns a note on each run that is left out. `is_optional`: `folder` may hold none."""
     if folder and is_optional and not read_manifest(folder):
         return None, []
-    found, notes = [], []
-    for place, manifest in [(folder, open_run(folder))] if folder else _related_runs(audit):
+    runs, found, notes = _related_runs(audit), [], []
+    if folder:
+        runs = iter([(folder, given := open_run(folder))])
+        is_of_others = given.models_key != models_key(audit) or not given.result
+        if is_of_others and given.provenance.is_of_this_release and not is_optional:
+            fix = "Run the audit again."
+            raise InputError("this is no finished audit of these models", str(folder), fix=fix)
+    for place, manifest in runs:
         if isinstance(manifest, InputError):
             notes.append(f"{manifest.headline}, so the report leaves that audit out.")
         elif why := _why_left_out(audit, observed, place, manifest):

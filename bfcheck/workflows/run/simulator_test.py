@@ -3,14 +3,11 @@
 Its `log_density` is usually copied from a program, so it shares any mistake of that program.
 """
 
-import math
 from dataclasses import replace
-from itertools import product
-from typing import NamedTuple
+from functools import partial
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError, InputError, reason_for
-from bfcheck.inputs.audit import is_same
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.simulate.base import Draw
 from bfcheck.simulate.derived import DerivedSimulator
@@ -21,14 +18,15 @@ from bfcheck.simulate.seeds import hook_stream
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.verdict.checks.settled import settled_level
-from bfcheck.verdict.simulator_draws import DRAWS, Features, compare_draws
+from bfcheck.verdict.simulator_draws import Features, Pair, compare_draws
 from bfcheck.workflows.audit.preparation import Preparation
 from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
 from bfcheck.workflows.deriving.parameters import priors_of
+from bfcheck.workflows.run.covariates import covariates_follow_outcomes
 from bfcheck.workflows.run.normalisation import Constants, SimulatorTest
 
-_BATCH, _MOST_BATCHES = 50, 120
-_MOST_FAILING = 0.02
+_BATCH = 50
+_MOST_FAILING, _LEAST_KEPT = 0.02, 0.05
 _NOT_TESTED = "what the simulator really draws could not be compared with the programs"
 _ADVICE = (
     "Look for a parameter that it folds or bounds, and for values or data sets that it trims, "
@@ -37,39 +35,29 @@ _ADVICE = (
 )
 
 
-class Pair(NamedTuple):
-    """A draw of the simulator, and one of the program on the same covariates."""
-
-    own: Features
-    derived: Features
-    has_fixed_covariates: bool
-
-
 def simulator_test(prepared: Preparation, constants: Constants) -> SimulatorTest:
     """It is made only where a pass could otherwise rest on the simulator's `log_density`."""
     plan, lint = prepared.workers.plan, constants.lint
     has_failed = plan.estimator.uses_densities and lint and lint.errors
     if plan.derivation or has_failed or isinstance(constants.normalisation, str):
         return SimulatorTest()
-    generated = prepared.dry_runs[0].draw.generated
+    workers, level = prepared.workers, settled_level(plan.audit.spec.gate.alpha, len(plan.models))
     try:
-        with prepared.workers.progress.reminders(lambda: f"{plan.name}: testing the simulator"):
-            derivation = _derived(prepared.workers, generated)
-            pairs = _pairs(prepared.workers, derivation)
+        with workers.progress.reminders(lambda: f"{plan.name}: testing the simulator"):
+            derivation = _derived(workers, prepared.dry_runs[0].draw.generated)
+            found = {
+                name: compare_draws(name, partial(_pairs, workers, derivation, at), level)
+                for at, name in enumerate(plan.names)
+            }
     except (InputError, FitError) as error:
         why = reason_for(error).removeprefix("no simulator can be derived: ")
         return SimulatorTest(obstacle=f"{_NOT_TESTED}: {why}")
-    level = settled_level(plan.audit.spec.gate.alpha, len(plan.models))
-    found = {
-        name: compare_draws(name, [x.own for x in own], [x.derived for x in own], level)
-        for name, own in zip(plan.names, pairs, strict=True)
-    }
     differences = {name: each.difference for name, each in found.items() if each.difference}
     obstacle = next(
         (f"in the simulator's draws from {x}, {y}" for x, y in differences.items()), None
     )
     checks = [each.check for each in found.values()]
-    if not all(each.passed for each in checks) and not _is_decisive(plan, derivation, pairs):
+    if not all(each.passed for each in checks) and not _is_decisive(workers, derivation):
         return SimulatorTest(obstacle=obstacle)
     causes = [
         f"The simulator of {each.subject} does not draw what its program and its `log_density` "
@@ -80,7 +68,7 @@ def simulator_test(prepared: Preparation, constants: Constants) -> SimulatorTest
     return SimulatorTest(checks, causes, obstacle)
 
 
-def _is_decisive(plan: Plan, derivation: Derivation, pairs: list[list[Pair]]) -> bool:
+def _is_decisive(workers: Workers, derivation: Derivation) -> bool:
     """Whether a difference is a fault of the audited Bayes factors.
 
     What a program takes as given may rightly follow the outcomes, as in a staircase or under a
@@ -90,8 +78,9 @@ def _is_decisive(plan: Plan, derivation: Derivation, pairs: list[list[Pair]]) ->
         each.reading.listed or any(map(each.keeps_part_of, derivation.outcomes))
         for each in derivation.likelihoods
     )
-    are_fixed = all(pair.has_fixed_covariates for own in pairs for pair in own)
-    return plan.estimator.uses_densities and are_fixed and not takes_some_as_given
+    if takes_some_as_given or not workers.plan.estimator.uses_densities:
+        return False
+    return not covariates_follow_outcomes(workers, derivation.outcomes)
 
 
 def _derived(workers: Workers, generated: Data) -> Derivation:
@@ -105,42 +94,37 @@ def _derived(workers: Workers, generated: Data) -> Derivation:
     return replace(derivation, sources=tuple(filter(None, sources)))
 
 
-def _pairs(workers: Workers, derivation: Derivation) -> list[list[Pair]]:
-    """Draws from each model until `accept` has kept enough of the simulator's own."""
-    models = range(len(workers.plan.models))
-    pairs: list[list[Pair]] = [[] for _ in models]
-    done, wanted = [0 for _ in models], [DRAWS // _BATCH for _ in models]
-    while tasks := [x for at in models for x in product([at], range(done[at], wanted[at]))]:
-        for (model, _), batch in zip(tasks, workers.map(_batch, tasks, derivation), strict=True):
-            pairs[model] += batch
-        done = list(wanted)
-        for at in models:
-            if len(pairs[at]) < (1 - _MOST_FAILING) * done[at] * _BATCH:
-                raise FitError("too many draws fail")
-            kept = sum(each.own is not None for each in pairs[at])
-            wanted[at] = max(done[at], math.ceil(done[at] * DRAWS / max(kept, 1) - 0.5))
-        if max(wanted) > _MOST_BATCHES:
+def _pairs(workers: Workers, derivation: Derivation, model: int, count: int) -> list[Pair]:
+    """Draws until `accept` has kept about `count` of the simulator's own."""
+    pairs, done, wanted = list[Pair](), 0, count // _BATCH
+    while done < wanted:
+        batches = workers.map(_batch, range(done, wanted), derivation, model, count)
+        pairs, done = [*pairs, *(pair for each in batches for pair in each)], wanted
+        if len(pairs) < (1 - _MOST_FAILING) * done * _BATCH:
+            raise FitError("too many draws fail")
+        kept = sum(each.own is not None for each in pairs)
+        if kept < _LEAST_KEPT * len(pairs):
             raise FitError("`accept` keeps too few data sets")
+        wanted = round(done * count / kept)
     return pairs
 
 
-def _batch(session: Session, derivation: Derivation, task: tuple[int, int]) -> list[Pair]:
+def _batch(
+    session: Session, derivation: Derivation, model: int, stage: int, number: int
+) -> list[Pair]:
     """Leaves out the pairs in which either draw fails."""
-    (model, number), plan = task, session.plan
+    plan = session.plan
     rng, derived = (
-        hook_stream(plan.seed, "draws", model, number),
+        hook_stream(plan.seed, "draws", model, stage, number),
         DerivedSimulator(plan, derivation),
     )
     mixture, parameters, found = session.mixture(rng), derived.parameters(model, rng), []
-    first = derivation.data[model]
     for _ in range(_BATCH):
         try:
             own = mixture.draw(model)
             twin = derived.like(own, next(parameters), rng)
             ours, theirs = (_features(plan, mixture, derivation, each) for each in (own, twin))
-            covariates = own.generated.keys() & first.keys() - set(derivation.outcomes)
-            are_fixed = all(is_same(own.generated[name], first[name]) for name in covariates)
-            found.append(Pair(ours, theirs, are_fixed))
+            found.append(Pair(ours, theirs))
         except (InputError, FitError):
             parameters = derived.parameters(model, rng)
     return found

@@ -10,7 +10,7 @@ from bfcheck.workflows.deriving.setup import with_derived_simulator
 from tests.simulate.derived.comparing import LEVEL, namespace, p_value
 from tests.simulate.derived.field import PROGRAMS
 
-REFUSED = {"sliced_missing": "both data and parameters", "censored_normal": "censored observation"}
+REFUSED = {"sliced_missing": "both data and parameters"}
 PROPER = [name for name, each in PROGRAMS.items() if each.is_proper and name not in REFUSED]
 
 
@@ -29,6 +29,8 @@ def test_prior_predictive_data_agree_with_an_independent_simulator(project, name
         ours = [next(draws).generated for _ in range(500)]
     theirs = [program.simulate(namespace(program.data), rng) for _ in range(2000)]
     assert ours[0].keys() == theirs[0].keys()
+    if "N_cens" in ours[0]:  # The number of values varies.
+        ours, theirs = ([x | {"y_obs": x["y_obs"].sum()} for x in each] for each in (ours, theirs))
     assert p_value(ours, theirs) > LEVEL
 
 

@@ -70,7 +70,7 @@ def test_it_passes_early_and_says_on_what(project, keys, normalisation):
         "exact_draw",
         normalisation,
     )
-    assert result.simulations.completed <= 64 and "rests on" in result.summary[2]
+    assert result.simulations.completed <= 64 and "exact draws, which" in " ".join(result.notes)
     assert -math.log(2) < bound.low < 0 < bound.high < math.log(2) < result.bias["H1"].high
     assert all(
         x.low < 0 < x.high and abs(x.estimate) < 0.05 for x in result.evidence_error.values()

@@ -287,6 +287,12 @@ model {
     simulate=truncated_normal,
 )
 
+
+def censored_normal(data, rng):
+    y = rng.normal(rng.normal(2, 2), rng.exponential(), data.N_obs + data.N_cens)
+    return {"N_obs": np.sum(y <= data.U), "N_cens": np.sum(y > data.U), "y_obs": y[y <= data.U]}
+
+
 PROGRAMS["censored_normal"] = FieldProgram(
     stan="""
 data {
@@ -307,7 +313,7 @@ model {
 }
 """,
     data={"N_obs": 7, "N_cens": 3, "y_obs": [1.4, 2.6, 0.9, 2.2, 2.8, 1.8, 2.4], "U": 3.0},
-    simulate=None,  # How many values are censored is random, and it sets the size of y_obs.
+    simulate=censored_normal,
 )
 
 

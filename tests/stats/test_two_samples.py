@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+from bfcheck.stats.two_samples import largest_difference, p_value_of_independence
+
+
+def test_the_distance_is_the_largest_gap_over_any_range():
+    rng = np.random.default_rng(0)
+    one, other = rng.poisson(3, 40), rng.poisson(4, 25)
+    ranges = [range(low, high) for high in range(15) for low in range(high)]
+    gaps = [abs(np.isin(one, each).mean() - np.isin(other, each).mean()) for each in ranges]
+    assert largest_difference(one[:, None], other[:, None]).distance == pytest.approx(max(gaps))
+
+
+@pytest.mark.parametrize("width", [1, 5])
+def test_they_hold_their_level(width):
+    samples = np.random.default_rng(1).normal(size=(600, 2, 100, width))
+    for test in (lambda *each: largest_difference(*each).p_value(), p_value_of_independence):
+        assert 0.01 < np.mean([test(*each) < 0.05 for each in samples]) < 0.07
+
+
+def test_a_relation_shows_though_each_feature_is_alike():
+    one, other = np.random.default_rng(2).normal(size=(2, 300, 3))
+    one[:, 2] = np.abs(one[:, 2]) * np.sign(one[:, 1])
+    found = largest_difference(one, other)
+    assert found.columns == (1, 2) and found.p_value(0.05) < 1e-10
+    assert p_value_of_independence(one[:, :2], one[:, 2:]) < 1e-10

@@ -1,0 +1,95 @@
+"""What a simulator really draws, where it generates covariates or rejects data sets."""
+
+import pytest
+
+from tests.helpers import failed_checks
+
+pytestmark = pytest.mark.slow
+PROGRAM = """
+data {{ int N; vector[N] x; vector[N] y; }}
+parameters {{ real b; }}
+model {{ target += normal_lpdf(b | 0, {}) + normal_lpdf(y | b * x, 1); }}
+"""
+HOOKS = """
+import numpy as np
+from scipy.stats import norm
+
+
+def plain(b, rng):
+    x = rng.normal(size=8)
+    return x, rng.normal(b * x)
+
+
+def rounded(b, rng):
+    x, y = plain(b, rng)
+    return x, y.round(2)
+
+
+def staircase(b, rng):
+    x, y = np.ones(8), np.zeros(8)
+    for at in range(8):
+        x[at] = np.tanh(y[at - 1]) + 0.5 if at else 1
+        y[at] = rng.normal(b * x[at])
+    return x, y
+
+
+def stopping(b, rng):
+    x, y = plain(b, rng)
+    is_clear = np.abs(np.cumsum(x * y)) > 1.5 * np.sqrt(np.cumsum(x * x))
+    count = max(3, np.append(is_clear, True).argmax())
+    return x[:count], y[:count]
+
+
+def homogeneous(b, rng):
+    while True:
+        x, y = plain(b, rng)
+        if np.std(y - b * x) < 0.8:
+            return x, y
+
+
+def simulate(model, data, rng):
+    scale = 1 if model == "H1" else 0.2
+    b = rng.normal(0, scale)
+    x, y = globals()[data["way"]](b, rng)
+    density = norm.logpdf(b, 0, scale) + norm.logpdf(y, b * x).sum()
+    return {"data": {"N": len(x), "x": x, "y": y}, "parameters": {"b": b}, "log_density": density}
+
+
+def accept(data):
+    return np.mean(data["y"]) > -0.1
+"""
+
+
+def audit(project, way, **keys):
+    project.write("h0.stan", PROGRAM.format(0.2))
+    project.write("h1.stan", PROGRAM.format(1))
+    project.write("hooks.py", HOOKS)
+    models = {"H0": "h0.stan", "H1": "h1.stan"}
+    keys |= {"simulator": "hooks.py:simulate", "simulations": "auto"}
+    project.spec(models=models, data={"way": way}, **keys)
+    return project.run()
+
+
+@pytest.mark.parametrize(
+    ("way", "keys"), [("plain", {}), ("rounded", {}), ("plain", {"accept": "hooks.py:accept"})]
+)
+def test_a_correct_one_passes_early(project, way, keys):
+    result = audit(project, way, **keys)
+    assert result.verdict == "pass" and result.simulations.completed < 200
+    assert [each.subject for each in result.checks if each.name == "draws"] == ["H0", "H1"]
+
+
+@pytest.mark.parametrize("way", ["staircase", "stopping"])
+def test_covariates_that_follow_the_outcome_leave_it_to_calibration(project, way):
+    result = audit(project, way)
+    assert (result.verdict, result.bias_bound["H1"].method) == ("pass", "calibration")
+    assert result.simulations.completed >= 200 and result.calibrated_range
+
+
+def test_a_rule_on_the_residuals_fails(project):
+    result = audit(project, "homogeneous")
+    assert {("draws", "H0"), ("draws", "H1")} <= failed_checks(result)
+
+
+def test_an_assumed_mass_gives_no_early_pass(project):
+    assert audit(project, "plain", lint=False).simulations.completed >= 200
