@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: audit test test-all test-windows smoke lint
 .PHONY: smoke-cmdstan smoke-brms smoke-pymc smoke-windows
 .PHONY: bench bench-errors bench-evidence bench-deepbf bench-derived bench-mutations
-.PHONY: bench-mixed bench-premises
+.PHONY: bench-mixed bench-premises bench-reported
 
 audit: .venv/installed
 	$(BIN)/bfcheck run audits/turtles.yaml
@@ -52,6 +52,9 @@ bench-errors: .venv/installed
 
 bench-evidence: .venv/installed $(R_PREFIX)/bin/Rscript
 	$(BIN)/python -m benchmarks.evidence $(R_PREFIX)
+
+bench-reported: .venv/installed $(R_PREFIX)/bin/Rscript
+	$(BIN)/python -m benchmarks.reported $(R_PREFIX)
 
 bench-deepbf: .venv/installed
 	$(BIN)/python -m benchmarks.deepbf

@@ -88,7 +88,7 @@ pairs <- list(
   default_shift = pair(rt ~ 1, shifted_lognormal(), times),
   default_wiener = pair(rt | dec(yes) ~ 1, wiener(), centre),
 
-  # With what cannot be simulated.
+  # With censored values, and with what cannot be simulated.
   cens = pair(rt | cens(yes) ~ 1, lognormal(), times),
   weights = pair(y | weights(error) ~ 1, gaussian(), c(centre, spread))
 )

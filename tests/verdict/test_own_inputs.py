@@ -1,4 +1,4 @@
-"""The level and power of the checks of a user's simulator and data, and what stops an early pass."""
+"""The level and power of the checks of a user's simulator and data, and of an early pass."""
 
 from dataclasses import replace
 

@@ -43,7 +43,8 @@ def run_nuts(
     if metric.metric:
         metric.adapted_inv_metric = pointer(metrics)
     if starts is None:
-        options.init_radius = settings.init
+        # A model without parameters may be given the starting values of another.
+        options.init_radius = settings.init if isinstance(settings.init, float) else 0
     else:
         options.inits = pointer(starts)
     options.save_warmup = settings.keeps_warmup
