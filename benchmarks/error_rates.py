@@ -82,6 +82,7 @@ WITH_OWN_INPUTS = {
     "simulator rejects small effects": OwnInputs("rejects by effect"),
     "simulator rejects by the SD, with `accept`": OwnInputs("rejects by SD", has_accept=True),
     "simulator trims": OwnInputs("trims"),
+    "simulator leaves out effects near 0": OwnInputs("has a hole"),
     "simulator folds": OwnInputs("folds"),
     "bridge sampling wrong on the user's data": OwnInputs(error=-_PAST),
     "function wrong there": OwnInputs(method="function", error=_PAST, noise=0),

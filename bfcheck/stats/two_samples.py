@@ -7,17 +7,19 @@ a rule has rejected, whether from a tail, both tails or the middle.
 import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from bfcheck.base.arrays import Floats
 
+Name = TypeVar("Name")
+
 MISSING = -1e6
 """The value of a feature that a draw lacks."""
 _MOST_PAIRED = 24
-_TELLING = 0.65
+_TELLING, _DISTINCT = 0.65, 0.9
 
 
 class Difference(NamedTuple):
@@ -38,7 +40,42 @@ class Difference(NamedTuple):
         return min(1.0, self.compared * 2 * (4 * scaled**2 - 1) * math.exp(-2 * scaled**2))
 
 
-def as_table(*samples: Sequence[Mapping[str, float]]) -> tuple[list[str], list[Floats]]:
+class Hole(NamedTuple):
+    """The range of one sample's values between two neighbours of another."""
+
+    low: float
+    high: float
+    share: float
+    p_value: float
+    is_at_an_end: bool
+
+
+def widest_hole(many: Floats, few: Floats) -> Hole | None:
+    """Returns None if `many` lie on a grid, whose gaps mean nothing."""
+    edges, few = np.unique(many[many != MISSING]), few[few != MISSING]
+    if not few.size or edges.size < _DISTINCT * many.size:
+        return None
+    gap_of = edges.searchsorted(few)
+    is_inside = gap_of == edges.searchsorted(few, "right")
+    counts = np.bincount(gap_of[is_inside], minlength=1)
+    if not counts[gap := int(counts.argmax())]:
+        return None
+    inside = few[is_inside & (gap_of == gap)]
+    chance = (edges.size + 1) * (few.size / (few.size + edges.size)) ** inside.size
+    share = inside.size / few.size
+    return Hole(inside.min(), inside.max(), share, min(1.0, chance), gap in (0, edges.size))
+
+
+def most_unlike_range(one: Floats, other: Floats) -> tuple[float, float]:
+    """Returns the range whose shares differ by Kuiper's statistic."""
+    values = np.unique(np.append(one, other))
+    ours, theirs = (np.sort(x).searchsorted(values, "right") / x.size for x in (one, other))
+    gaps = np.append(0, ours - theirs)
+    first, last = sorted((gaps.argmin(), gaps.argmax()))
+    return values[first], values[max(last - 1, first)]
+
+
+def as_table(*samples: Sequence[Mapping[Name, float]]) -> tuple[list[Name], list[Floats]]:
     """Returns the features' names, and each sample with a row for each draw."""
     titles = list(dict.fromkeys(title for sample in samples for each in sample for title in each))
     return titles, [
@@ -61,14 +98,13 @@ def p_value_of_independence(one: Floats, other: Floats) -> float:
 
 def largest_difference(one: Floats, other: Floats) -> Difference:
     """Each has a row for each draw. The first columns are compared in pairs too."""
-    pooled = np.vstack([one, other])
+    pooled, size = np.vstack([one, other]), len(one) * len(other) / (len(one) + len(other))
+    if not np.ptp(pooled, axis=0).any():
+        return Difference(0.0, (), 1, size)
     scores = ndtri((_midranks(pooled) + 0.5) / len(pooled))
     varying = np.flatnonzero(np.ptp(scores, axis=0) > 0).tolist()
     columns: list[tuple[int, ...]] = [(each,) for each in varying]
     columns += combinations(varying[:_MOST_PAIRED], 2)
-    size = len(one) * len(other) / len(pooled)
-    if not columns:
-        return Difference(0.0, (), 1, size)
     features = np.column_stack([scores[:, each].prod(axis=1) for each in columns])
     distances = _kuiper(features, len(one))
     shown = int(np.argmax(distances >= _TELLING * distances.max()))

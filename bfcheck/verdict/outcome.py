@@ -68,8 +68,7 @@ def decide(
     if is_excused:
         failures = [check for check in failures if not FAMILIES[check.family].tests_simulations]
     if failures:
-        families = dict.fromkeys(check.family for check in failures)
-        names = listed([FAMILIES[name].abbreviation or name for name in families])
+        names = listed(list(dict.fromkeys(FAMILIES[x.family].called(x) for x in failures)), 9)
         summary = [f"{len(failures):,} of {counted(len(checks), 'check')} failed: {names}."]
         summary += [
             f"The {describe_bias(model, study.design.models[0], bias)}."

@@ -1,31 +1,50 @@
 """Judges whether a simulator draws what a program describes, from many draws of each."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.records.result import Check
-from bfcheck.stats.two_samples import MISSING, Difference, as_table, largest_difference
+from bfcheck.simulate.features import Feature
+from bfcheck.stats.two_samples import (
+    MISSING,
+    as_table,
+    largest_difference,
+    most_unlike_range,
+    widest_hole,
+)
 from bfcheck.verdict.checks import FAMILIES
 
 _STAGES = (300, 1200)
-"""The draws that `accept` must keep. Only a doubt leads to the second, which then decides."""
+"""The pairs that `accept` must keep. Only a doubt leads to the second, which then decides."""
+_OWN_DRAWS = 2400
+"""For finding holes. The simulator's draws cost far less than the program's."""
 _MARGIN = 0.05
-"""A simulator that differs by a smaller share does not fail."""
-_DOUBT = 0.02
+"""A simulator that differs by a smaller share does not fail, unless it has a hole."""
+_DOUBT = 0.01
 """At this p-value the draws count as unlike."""
 
-Features = Mapping[str, float] | None
-"""Those of one draw, or None if `accept` rejected it."""
+Features = Mapping[Feature, float]
 
 
 class Pair(NamedTuple):
-    """A draw of the simulator, and one of the program on the same covariates."""
+    """A draw of the simulator, and one of the program on the same covariates.
 
-    own: Features
-    derived: Features
+    Either is None if `accept` rejected it.
+    """
+
+    own: Features | None
+    derived: Features | None
+
+
+class Draws(Protocol):
+    """Fresh draws from one model, of which `accept` has kept about `count` of the simulator's."""
+
+    def pairs(self, count: int) -> Sequence[Pair]: ...
+
+    def own(self, count: int) -> Sequence[Features]: ...
 
 
 class DrawComparison(NamedTuple):
@@ -34,55 +53,90 @@ class DrawComparison(NamedTuple):
     """Unless the draws agree."""
 
 
-def compare_draws(
-    model: str, draw: Callable[[int], Sequence[Pair]], level: float
-) -> DrawComparison:
-    """`draw(n)` gives fresh pairs, in about n of which the simulator's own is kept."""
+class _Finding(NamedTuple):
+    size: float
+    p_unlike: float
+    p_wrong: float
+    words: str
+
+
+def compare_draws(model: str, draws: Draws, level: float) -> DrawComparison:
     for count in _STAGES:
-        pairs = draw(count)
-        found = _compared(model, [x.own for x in pairs], [x.derived for x in pairs], level)
-        if not found.difference:
+        pairs = draws.pairs(count)
+        found = [_in_acceptance(pairs)]
+        own, derived = ([x for x in side if x is not None] for side in zip(*pairs, strict=True))
+        if own and derived:
+            found += [_in_features(own, derived, is_of_order=each) for each in (False, True)]
+        if min(each.p_unlike for each in found) > _DOUBT:
             break
-    return found
-
-
-def _compared(
-    model: str, own: Sequence[Features], derived: Sequence[Features], level: float
-) -> DrawComparison:
-    kept = [[each for each in draws if each is not None] for draws in (own, derived)]
-    found = [_in_acceptance(own, derived)]
-    if all(kept):
-        found.append(_in_features(*kept))
-    difference, words = min(found, key=lambda each: each[0].p_value())
-    p_value = min(1.0, len(found) * difference.p_value(_MARGIN))
+    if derived:
+        found.append(_hole(draws.own(_OWN_DRAWS), derived))
+    worst = min(found, key=lambda each: (each.p_wrong, each.p_unlike))
+    p_value = min(1.0, len(found) * worst.p_wrong)
     check = FAMILIES["simulator"].check(
-        "draws", model, difference.distance, p_value, passed=p_value > level, level=level
+        "draws", model, worst.size, p_value, passed=p_value > level, level=level
     )
-    return DrawComparison(check, words if difference.p_value() < _DOUBT else None)
+    shown = worst if not check.passed else min(found, key=lambda each: each.p_unlike)
+    return DrawComparison(check, shown.words if shown.p_unlike <= _DOUBT else None)
 
 
-def _in_acceptance(own: Sequence[Features], derived: Sequence[Features]) -> tuple[Difference, str]:
-    ours, theirs = (np.array([[x is not None] for x in each], float) for each in (own, derived))
-    words = f"`accept` keeps {ours.mean():.0%} of its data sets, and {theirs.mean():.0%} of the "
-    return largest_difference(ours, theirs), f"{words}program's"
+def _in_acceptance(pairs: Sequence[Pair]) -> _Finding:
+    ours, theirs = np.array([[[x is not None] for x in each] for each in pairs], float).swapaxes(
+        0, 1
+    )
+    found = largest_difference(ours, theirs)
+    words = f"`accept` keeps {ours.mean():.0%} of its data sets, and {theirs.mean():.0%} of the"
+    return _Finding(found.distance, found.p_value(), found.p_value(_MARGIN), f"{words} program's")
 
 
 def _in_features(
-    own: Sequence[Mapping[str, float]], derived: Sequence[Mapping[str, float]]
-) -> tuple[Difference, str]:
-    titles, (ours, theirs) = as_table(own, derived)
-    difference = largest_difference(ours, theirs)
-    if len(difference.columns) != 1:
-        which = " and ".join(titles[at] for at in difference.columns)
-        return difference, f"{which} are related otherwise than in the program's draws"
-    (at,) = difference.columns
-    return difference, (
-        f"{titles[at]} is mostly {_span(ours[:, at])}, but {_span(theirs[:, at])} in the "
-        "program's draws"
+    own: Sequence[Features], derived: Sequence[Features], *, is_of_order: bool
+) -> _Finding:
+    """Sorted rows may leave a Bayes factor as it is, so their order only raises a doubt."""
+    features, tables = as_table(own, derived)
+    chosen = [at for at, each in enumerate(features) if (each.kind == "order") == is_of_order]
+    ours, theirs = (each[:, chosen] for each in tables)
+    found = largest_difference(ours, theirs)
+    titles = [features[chosen[at]].title for at in found.columns]
+    words = f"{' and '.join(titles)} are related otherwise than in the program's draws"
+    if len(titles) == 1:
+        words = _unlike(titles[0], ours[:, found.columns[0]], theirs[:, found.columns[0]])
+    p_wrong = 1.0 if is_of_order else found.p_value(_MARGIN)
+    return _Finding(found.distance, found.p_value(), p_wrong, words)
+
+
+def _unlike(title: str, ours: Floats, theirs: Floats) -> str:
+    low, high = most_unlike_range(ours, theirs)
+    own, other = (np.mean((low <= each) & (each <= high)) for each in (ours, theirs))
+    place = "undefined, or low," if low == MISSING else _range(low, high)
+    return f"{title} is {place} in {own:.0%} of its draws, and in {other:.0%} of the program's"
+
+
+def _range(low: float, high: float) -> str:
+    return f"between {np.sinh(low):z.3g} and {np.sinh(high):z.3g}"
+
+
+def _hole(own: Sequence[Features], derived: Sequence[Features]) -> _Finding:
+    """However small, a hole may lie where the other model's data do, as one round no effect does.
+
+    One at an end of the range may only guard against overflow, and so only raises a doubt.
+    """
+    features, (ours, theirs) = as_table(own, derived)
+    holes = {
+        each: hole
+        for at, each in enumerate(features)
+        if each.kind == "plain" and (hole := widest_hole(ours[:, at], theirs[:, at]))
+    }
+    if not holes:
+        return _Finding(0, 1, 1, "")
+    feature = min(
+        holes,
+        key=lambda x: (holes[x].p_value > _DOUBT**2 or holes[x].is_at_an_end, holes[x].p_value),
     )
-
-
-def _span(features: Floats) -> str:
-    values = np.sinh(features[features != MISSING])
-    low, high = np.quantile(values, [0.05, 0.95], method="nearest") if values.size else (0, 0)
-    return f"{low:z.3g} to {high:z.3g}"
+    hole = holes[feature]
+    p_value = min(1.0, len(holes) * hole.p_value)
+    words = (
+        f"{feature.title} is never {_range(hole.low, hole.high)}, as it is in {hole.share:.0%} of "
+        "the program's draws"
+    )
+    return _Finding(hole.share, p_value, 1.0 if hole.is_at_an_end else p_value, words)

@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from bfcheck.stats.two_samples import largest_difference, p_value_of_independence
+from bfcheck.stats.two_samples import (
+    largest_difference,
+    most_unlike_range,
+    p_value_of_independence,
+    widest_hole,
+)
 
 
 def test_the_distance_is_the_largest_gap_over_any_range():
@@ -10,6 +15,17 @@ def test_the_distance_is_the_largest_gap_over_any_range():
     ranges = [range(low, high) for high in range(15) for low in range(high)]
     gaps = [abs(np.isin(one, each).mean() - np.isin(other, each).mean()) for each in ranges]
     assert largest_difference(one[:, None], other[:, None]).distance == pytest.approx(max(gaps))
+    low, high = most_unlike_range(one, other)
+    ours, theirs = (np.mean((low <= each) & (each <= high)) for each in (one, other))
+    assert abs(ours - theirs) == pytest.approx(max(gaps))
+
+
+def test_a_hole_is_found_and_none_is_invented():
+    samples = np.random.default_rng(3).normal(size=(400, 2700))
+    assert np.mean([widest_hole(x[300:], x[:300]).p_value < 0.05 for x in samples]) < 0.06
+    holes = [widest_hole(x[300:][np.abs(x[300:]) > 0.1], x[:300]) for x in samples]
+    assert all(x.p_value < 1e-5 and -0.11 < x.low < x.high < 0.11 for x in holes)
+    assert widest_hole(samples[0, 300:].round(), samples[0, :300]) is None
 
 
 @pytest.mark.parametrize("width", [1, 5])

@@ -16,9 +16,9 @@ from bfcheck.models.censoring.kinds import CensoredRows, Kind
 _RARE = 0.01
 _HAPPENED = re.compile(r"event|died|dead|death|fail|relapse", re.IGNORECASE)
 _LASTED = re.compile(r"right|rcens|alive|surviv", re.IGNORECASE)
-_TIME = re.compile(r"^t$|^t[_\d]|time|surv|days|weeks|months|years|duration", re.IGNORECASE)
 _BELOW = re.compile(r"left|lcens|below|detect|lo[dq]\b|early|before", re.IGNORECASE)
 _OTHER_CODES = re.compile(r"no_?event|not_?|type", re.IGNORECASE)
+_SAY_LEFT = "If they do lie below, put `left` into the name of their flag or their limits."
 _USE_LCCDF = "For a value that is known only to be larger, such as a survival time, write `_lccdf`."
 
 
@@ -40,14 +40,15 @@ def _of_kind(rows: CensoredRows, at: int, is_brms: bool) -> WrongSide | None:
     if kind.side == "right" and "left" not in rows.sides and _lie_past(-low, is_own, is_closed):
         why = (
             f"{subject} above their limits, but no observed value is smaller than those. For a "
-            "value that is known only to be smaller, write `_lcdf`."
+            "value that is known only to be smaller, write `_lcdf`. Or the flag may be the wrong "
+            "way round."
         )
         return WrongSide(why, False)
-    if kind.side != "left":
+    if kind.low or not kind.high:
         return None
     opening = f"{subject} below their limits"
     if meaning := _marked_as_larger(kind, is_brms):
-        rename = "" if is_brms else " If they do lie below, give that variable another name."
+        rename = "" if is_brms else f" {_SAY_LEFT}"
         return WrongSide(f"{opening}, but {meaning}. {_USE_LCCDF}{rename}", True)
     cells = {name: rows.data[name][kind.example] for name in rows.columns}
     for name in (each for each in cells if cells[each] == math.inf):
@@ -62,11 +63,24 @@ def _of_kind(rows: CensoredRows, at: int, is_brms: bool) -> WrongSide | None:
         return WrongSide(
             f"{opening}, but no observed value is larger than those. {_USE_LCCDF}", True
         )
-    says_below = any(map(_BELOW.search, [*kind.marks, *rows.columns, *rows.blocks.sizes]))
-    is_lowest = high[is_own].max() <= high[is_closed].min(initial=math.inf)
-    if _TIME.search(rows.time) and not (says_below or is_lowest or is_brms):
-        return WrongSide(f"{opening}, though `{rows.time}` seems to be a time. {_USE_LCCDF}", False)
-    return None
+    says_below = any(
+        map(_BELOW.search, [*kind.marks, *rows.columns, *rows.blocks.sizes, kind.high.name])
+    )
+    if says_below or is_brms or _are_detection_limits(high[is_own], high[is_closed]):
+        return None
+    return WrongSide(
+        f"{opening}, and nothing shows that this is meant. {_USE_LCCDF} {_SAY_LEFT}", False
+    )
+
+
+def _are_detection_limits(limits: Floats, values: Floats) -> bool:
+    """Such limits are the smallest values, or are a few low ones that many rows share."""
+    if not values.size:
+        return False
+    are_few = np.unique(limits).size <= limits.size / 2
+    return bool(
+        limits.max() <= values.min() or (are_few and np.median(limits) <= np.median(values))
+    )
 
 
 def _is_flagged_left(rows: CensoredRows, kind: Kind) -> bool:

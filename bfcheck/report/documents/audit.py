@@ -1,6 +1,7 @@
 """The document of an audit, which `run`, `report` and `check` give."""
 
 from bfcheck.base.text import counted, listed
+from bfcheck.records.lint import Finding
 from bfcheck.records.result import AuditResult, Check
 from bfcheck.report.document import Annotation, Document, Section, TestCase
 from bfcheck.report.documents import audit_plots
@@ -21,7 +22,8 @@ def audit_document(result: AuditResult) -> Document:
     notes = [
         each.sentence
         for each in findings
-        if each.severity != "error" and not is_in_premises(each.rule, result)
+        if each.severity != "error"
+        if not is_in_premises(each.rule, result) or _is_about_skipped_rows(each)
         if not any(each.sentence in line for line in result.summary)
     ]
     if result.verdict != "pass":
@@ -49,6 +51,11 @@ def audit_document(result: AuditResult) -> Document:
         annotations=annotations,
     )
     return with_premises(document, result.premises)
+
+
+def _is_about_skipped_rows(finding: Finding) -> bool:
+    """Only the user can tell whether that is meant, and a count in a table is easily missed."""
+    return finding.rule == "same_observations" and not finding.undermines
 
 
 def _test_case(check: Check) -> TestCase:

@@ -102,6 +102,10 @@ class CheckFamily(ABC):
         """Returns what a reader of its table needs to be told."""
         return ""
 
+    def called(self, check: Check) -> str:
+        """Returns what the verdict calls a check that has failed."""
+        return self.abbreviation or self.name
+
     def test_name(self, check: Check) -> str:
         """Returns the key in `tests` that a check belongs to."""
         return check.name

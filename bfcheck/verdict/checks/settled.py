@@ -23,12 +23,14 @@ class _Settled(CheckFamily):
 class OwnDataChecks(_Settled):
     name = "own_data"
     title = "Your data"
-    abbreviation = "the Bayes factor of your data"
     description = "a second computation of the observed Bayes factor"
     tests: Mapping[str, Test] = {
         "own_method": Test("audited method"),
         "reported": Test("reported value"),
     }
+
+    def called(self, check: Check) -> str:
+        return "the reported value" if check.name == "reported" else "the method on your data"
 
     def caption(self, checks: Sequence[Check]) -> str:
         return "The statistic is that log BF less the one that `bfcheck bf` gives."

@@ -59,9 +59,9 @@ def judge_reported(typed: Typed, model: str, standard: Standard, tolerance: floa
         detail = f"{subject} could not be tested, since bfcheck's own value is too rough."
         return Reported(value=typed.text, status="unknown", detail=detail)
     opening = f"{subject} is wrong: it should be {bayes_factor_text(right.estimate, 3)}."
-    found = [x for x in _explanations(typed, model, standard) if x.distance <= allowed]
+    found = [x for x in _explanations(typed, model, standard) if x.slips and x.distance <= allowed]
     slips: list[Slip] = []
-    if is_near:
+    if typed.log_distance_to(right.estimate) <= error:
         slips, why = ["rounding"], "It is rounded too coarsely. Give another digit."
     elif found:
         slips, _, words = min(found, key=lambda each: each.distance + _PER_SLIP * len(each.slips))

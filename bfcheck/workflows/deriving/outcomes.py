@@ -6,8 +6,9 @@ from bfcheck.inputs.audit import is_same
 from bfcheck.models.censoring.kinds import CensoredRows
 from bfcheck.models.censoring.reading import Censoring, read_censoring
 from bfcheck.models.derived.derivation import Derivation
-from bfcheck.models.derived.likelihood import Underivable
+from bfcheck.models.derived.likelihood import Underivable, refusal
 from bfcheck.models.derived.points import posterior_points
+from bfcheck.models.derived.reading import Obstacle
 from bfcheck.models.derived.summaries import with_summaries_held
 from bfcheck.models.stan import StanModel
 from bfcheck.parallel.heartbeat import announce
@@ -22,9 +23,9 @@ def derive_outcomes(workers: Workers, *, fitting: bool = True) -> tuple[Plan, De
     plan = workers.plan
     try:
         return plan, derive_likelihoods(workers)
-    except Underivable as refusal:
+    except Underivable as obstacle:
         may_be_mended = plan.has_all_data and not plan.audit.spec.simulator
-        if isinstance(refusal, BeyondTheLikelihood) or not may_be_mended:
+        if isinstance(obstacle, BeyondTheLikelihood) or not may_be_mended:
             raise
         if any(each.factorisation.likelihood.standardises for each in plan.stan_models):
             found = _standardised(workers, fitting)
@@ -63,8 +64,12 @@ def _held(session: Session, index: int) -> StanModel | None:
 
 def _censored(workers: Workers) -> tuple[Plan, Derivation] | None:
     plan, found = workers.plan, workers.map(_censoring, range(len(workers.plan.models)))
-    if not (first := found[0]) or not all(x and _are_alike(x.rows, first.rows) for x in found):
+    if not (first := found[0]) or not all(found):
         return None
+    for model, each in zip(plan.stan_models, filter(None, found), strict=True):
+        if not _are_alike(each.rows, first.rows):
+            why = f"this program reads the censored rows otherwise than {plan.names[0]} does"
+            raise refusal(Obstacle(why, model.factorisation.likelihood.factors[0].place))
     models = tuple(
         replace(model, stan=each.model, data=model.data | each.data)
         for model, each in zip(plan.models, filter(None, found), strict=True)

@@ -7,19 +7,20 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import FitError, InputError
-from bfcheck.simulate.features import features_of
+from bfcheck.simulate.features import Feature, features_of
 from bfcheck.simulate.seeds import hook_stream
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stats.two_samples import as_table, largest_difference, p_value_of_independence
 
 _DRAWS, _LEVEL = 1000, 0.02
+_SIZE = Feature("the number of values", "plain")
 
 
 def covariates_follow_outcomes(workers: Workers, outcomes: Collection[str]) -> bool:
     """They do in a staircase or under a rule for stopping, and so show the model or parameters."""
     by_model = workers.map(_drawn, range(len(workers.plan.models)), outcomes)
-    if any(len({each["size"] for each in covariates}) > 1 for _, covariates in by_model):
+    if any(len({each[_SIZE] for each in covariates}) > 1 for _, covariates in by_model):
         return True
     _, (first, *others) = as_table(*(covariates for _, covariates in by_model))
     p_values = [largest_difference(first, each).p_value() for each in others]
@@ -36,7 +37,7 @@ def _with_sizes(features: Floats) -> Floats:
 
 def _drawn(
     session: Session, outcomes: Collection[str], model: int
-) -> tuple[list[dict[str, float]], list[dict[str, float]]]:
+) -> tuple[list[dict[Feature, float]], list[dict[Feature, float]]]:
     """Returns the features of each draw's parameters, and those of its covariates."""
     plan, parameters, covariates = session.plan, [], []
     mixture, program = (
@@ -52,5 +53,5 @@ def _drawn(
             size = sum(np.size(draw.generated[name]) for name in outcomes)
             of_parameters, of_given = features_of(own, {}, ()), features_of(given, {}, ())
             parameters.append(of_parameters)
-            covariates.append(of_given | {"size": size})
+            covariates.append(of_given | {_SIZE: size})
     return parameters, covariates

@@ -21,6 +21,7 @@ class SimulatorTest(NamedTuple):
 
     checks: Sequence[Check] = ()
     causes: Sequence[str] = ()
+    """What to say if the audit fails."""
     obstacle: str | None = None
     """Why the two were not shown to agree."""
 

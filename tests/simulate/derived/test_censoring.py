@@ -107,7 +107,7 @@ def test_lcdf_for_lccdf_in_one_model_fails(project, name):
 @pytest.mark.parametrize("name", slow_except(["flag"], WITH_LIMITS_ABOVE))
 def test_lcdf_for_lccdf_in_both_models_does_not_pass(project, name):
     write(project, name, wrong=[0, 1])
-    # Nothing but the outcome's name says which side those limits are on.
+    # Nothing says which side those limits are on.
     found = project.result("lint", *ON_DATA, code=3 if name == "two arrays" else 1)
     assert "write `_lccdf`" in found["findings"][0]["message"]
 

@@ -78,7 +78,7 @@ def test_a_network_that_levels_off_fails_on_decisive_data(project):
 
 @pytest.mark.slow
 def test_plain_bridge_sampling_that_misses_a_mode_on_these_data(project):
-    keys = {"data": {"y": [8.7, 9.4, 9.1, 8.9]}, "sampler": {"init": {"mu": 3}}}
+    keys = {"data": {"y": [8.7, 9.4, 9.1, 8.9]}, "sampler": {"init": {"mu": 3}, "chains": 1}}
     write(project, **keys)
     project.edit("h1.stan", "normal(mu, 1)", "normal(square(mu), 1)")
     project.edit("h1.stan", "mu ~ normal(0, 1)", "mu ~ normal(0, 0.8)")

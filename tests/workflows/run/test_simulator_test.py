@@ -22,7 +22,12 @@ def plain(b, rng):
 
 def rounded(b, rng):
     x, y = plain(b, rng)
-    return x, y.round(2)
+    return x, y.round(1)
+
+
+def in_order(b, rng):
+    x, y = plain(b, rng)
+    return x[y.argsort()], np.sort(y)
 
 
 def staircase(b, rng):
@@ -50,6 +55,8 @@ def homogeneous(b, rng):
 def simulate(model, data, rng):
     scale = 1 if model == "H1" else 0.2
     b = rng.normal(0, scale)
+    while model == "H1" and abs(b) < data["least"]:
+        b = rng.normal(0, scale)
     x, y = globals()[data["way"]](b, rng)
     density = norm.logpdf(b, 0, scale) + norm.logpdf(y, b * x).sum()
     return {"data": {"N": len(x), "x": x, "y": y}, "parameters": {"b": b}, "log_density": density}
@@ -60,13 +67,13 @@ def accept(data):
 """
 
 
-def audit(project, way, **keys):
+def audit(project, way, least=0, **keys):
     project.write("h0.stan", PROGRAM.format(0.2))
     project.write("h1.stan", PROGRAM.format(1))
     project.write("hooks.py", HOOKS)
     models = {"H0": "h0.stan", "H1": "h1.stan"}
     keys |= {"simulator": "hooks.py:simulate", "simulations": "auto"}
-    project.spec(models=models, data={"way": way}, **keys)
+    project.spec(models=models, data={"way": way, "least": least}, **keys)
     return project.run()
 
 
@@ -79,7 +86,7 @@ def test_a_correct_one_passes_early(project, way, keys):
     assert [each.subject for each in result.checks if each.name == "draws"] == ["H0", "H1"]
 
 
-@pytest.mark.parametrize("way", ["staircase", "stopping"])
+@pytest.mark.parametrize("way", ["staircase", "stopping", "in_order"])
 def test_covariates_that_follow_the_outcome_leave_it_to_calibration(project, way):
     result = audit(project, way)
     assert (result.verdict, result.bias_bound["H1"].method) == ("pass", "calibration")
@@ -89,6 +96,11 @@ def test_covariates_that_follow_the_outcome_leave_it_to_calibration(project, way
 def test_a_rule_on_the_residuals_fails(project):
     result = audit(project, "homogeneous")
     assert {("draws", "H0"), ("draws", "H1")} <= failed_checks(result)
+
+
+def test_a_small_hole_at_no_effect_fails(project):
+    result = audit(project, "plain", least=0.1)
+    assert failed_checks(result) == {("draws", "H1")} and "`b` is never between" in result.causes[0]
 
 
 def test_an_assumed_mass_gives_no_early_pass(project):
