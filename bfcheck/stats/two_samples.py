@@ -52,12 +52,14 @@ class Hole(NamedTuple):
 
 def widest_hole(many: Floats, few: Floats) -> Hole | None:
     """Returns None if `many` lie on a grid, whose gaps mean nothing."""
-    edges, few = np.unique(many[many != MISSING]), few[few != MISSING]
+    (edges, ties), few = np.unique(many[many != MISSING], return_counts=True), few[few != MISSING]
     if not few.size or edges.size < _DISTINCT * many.size:
         return None
     gap_of = edges.searchsorted(few)
     is_inside = gap_of == edges.searchsorted(few, "right")
-    counts = np.bincount(gap_of[is_inside], minlength=1)
+    counts = np.bincount(gap_of[is_inside], minlength=edges.size + 1)
+    # Rounding empties the range beside a repeated value, and moves its share only that far.
+    counts[1:-1][np.maximum(ties[:-1], ties[1:]) > 2] = 0
     if not counts[gap := int(counts.argmax())]:
         return None
     inside = few[is_inside & (gap_of == gap)]

@@ -25,7 +25,12 @@ def test_a_hole_is_found_and_none_is_invented():
     assert np.mean([widest_hole(x[300:], x[:300]).p_value < 0.05 for x in samples]) < 0.06
     holes = [widest_hole(x[300:][np.abs(x[300:]) > 0.1], x[:300]) for x in samples]
     assert all(x.p_value < 1e-5 and -0.11 < x.low < x.high < 0.11 for x in holes)
-    assert widest_hole(samples[0, 300:].round(), samples[0, :300]) is None
+
+
+def test_rounding_leaves_no_hole():
+    many, few = np.split(np.random.default_rng(4).normal(size=2700), [2400])
+    assert widest_hole(many.round(), few) is None
+    assert widest_hole(np.where(np.abs(many) < 0.08, 0, many), few).p_value > 0.01
 
 
 @pytest.mark.parametrize("width", [1, 5])
