@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -39,22 +39,28 @@ def checked_observations(audit: Audit, observed: Data) -> Observations:
     return Observations(kept, warnings, notes)
 
 
-def holds_outcome(compared: ModelSet, generated: Collection[str]) -> bool:
-    """Whether the fixed data have real values of what a simulator generates.
+def outcome_held(
+    compared: ModelSet, audit: Audit, generated: Collection[str]
+) -> Literal["nothing", "placeholder", "observed"]:
+    """Returns what the fixed data have of what a simulator generates.
 
-    An array of one repeated value is a placeholder.
+    An array of one repeated value is a placeholder, unless a Bayes factor is reported for it, or
+    it holds counts from `--data`, which may all be at ceiling.
     """
-    names = set(generated)
+    names, data = set(generated), compared.models[0].data
     for model in (each for each in compared.models if each.stan):
         try:
-            model.program.conform(model.data)
+            data = data | model.program.conform(model.data)
         except InputError:
-            return False
+            return "nothing"
         names &= model.program.factorisation.outcomes
-    if not all(names <= each.data.keys() for each in compared.models):
-        return False
-    arrays = [np.ravel(np.array(compared.models[0].data[name], object)) for name in names]
-    return any(each.size == 1 or (each != each[:1]).any() for each in arrays)
+    if not (names and all(names <= each.data.keys() for each in compared.models)):
+        return "nothing"
+    arrays = [np.ravel(np.array(data[name], object)) for name in names]
+    varies = any(each.size == 1 or (each != each[:1]).any() for each in arrays)
+    are_counts = all(isinstance(x, int) for each in arrays for x in each[:1])
+    is_observed = varies or audit.spec.reported or (are_counts and names <= audit.observed.keys())
+    return "observed" if is_observed else "placeholder"
 
 
 def data_sources(audit: Audit, observed: Data) -> dict[str, list[str]]:

@@ -24,6 +24,11 @@ class Typed(NamedTuple):
     def log(self) -> float:
         return _log(self.value)
 
+    @property
+    def is_rough(self) -> bool:
+        """As a number of one digit is."""
+        return self.high - self.low > abs(self.value) / 10
+
     def distance_to(self, value: float) -> float:
         return max(float(self.low) - value, value - float(self.high), 0)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from bfcheck.base.arrays import Data
 from bfcheck.inputs.audit import Candidate
-from bfcheck.inputs.observed import holds_outcome
+from bfcheck.inputs.observed import outcome_held
 from bfcheck.linting.linted_model import LintedModel, Probe, with_constants_settled
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements import densities
@@ -69,7 +69,7 @@ def _on_simulations(workers: Workers, draws: Sequence[Draw], level: float) -> Co
         if isinstance(probe, Probe):
             probes[model].append(probe)
     generated = {name for draw in draws for name in draw.generated}
-    if is_observed := holds_outcome(plan, generated):
+    if is_observed := outcome_held(plan, plan.audit, generated) == "observed":
         models, shared = list(plan.models), [each.data for each in plan.models]
     else:
         models = [plan.models[draw.model].given(draw.generated) for draw in draws]

@@ -10,7 +10,7 @@ from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import bdtrc, ndtr, ndtri
 
 from bfcheck.base.arrays import Floats
 
@@ -47,7 +47,35 @@ class Hole(NamedTuple):
     high: float
     share: float
     p_value: float
-    is_at_an_end: bool
+
+
+class Beyond(NamedTuple):
+    """The values of one sample that lie outside the range of another."""
+
+    low: float
+    high: float
+    count_outside: int
+    size: int
+    other_size: int
+
+    @property
+    def share(self) -> float:
+        return self.count_outside / self.size
+
+    def p_value(self, margin: float = 0) -> float:
+        """Tests that their share is not above `margin`. Ties make it conservative."""
+        count = self.count_outside
+        if margin:
+            return float(bdtrc(count - 1, self.size, margin)) if count else 1.0
+        return min(1.0, (count + 1) * (self.size / (self.size + self.other_size)) ** count)
+
+
+def beyond_range(many: Floats, few: Floats) -> Beyond | None:
+    many, few = many[many != MISSING], few[few != MISSING]
+    if not (many.size and few.size):
+        return None
+    count = int(np.sum((few < many.min()) | (few > many.max())))
+    return Beyond(many.min(), many.max(), count, few.size, many.size)
 
 
 def widest_hole(many: Floats, few: Floats) -> Hole | None:
@@ -57,15 +85,14 @@ def widest_hole(many: Floats, few: Floats) -> Hole | None:
         return None
     gap_of = edges.searchsorted(few)
     is_inside = gap_of == edges.searchsorted(few, "right")
-    counts = np.bincount(gap_of[is_inside], minlength=edges.size + 1)
+    counts = np.bincount(gap_of[is_inside], minlength=edges.size + 1)[1:-1]
     # Rounding empties the range beside a repeated value, and moves its share only that far.
-    counts[1:-1][np.maximum(ties[:-1], ties[1:]) > 2] = 0
-    if not counts[gap := int(counts.argmax())]:
+    counts[np.maximum(ties[:-1], ties[1:]) > 2] = 0
+    if not counts.any():
         return None
-    inside = few[is_inside & (gap_of == gap)]
-    chance = (edges.size + 1) * (few.size / (few.size + edges.size)) ** inside.size
-    share = inside.size / few.size
-    return Hole(inside.min(), inside.max(), share, min(1.0, chance), gap in (0, edges.size))
+    inside = few[is_inside & (gap_of == counts.argmax() + 1)]
+    chance = edges.size * (few.size / (few.size + edges.size)) ** inside.size
+    return Hole(inside.min(), inside.max(), inside.size / few.size, min(1.0, chance))
 
 
 def most_unlike_range(one: Floats, other: Floats) -> tuple[float, float]:

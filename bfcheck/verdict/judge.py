@@ -58,6 +58,8 @@ class RunRemarks(NamedTuple):
     """Causes of a failure that were found by fitting again."""
     simulated: Sequence[Simulated] = ()
     own: OwnData | None = None
+    doubts: Sequence[str] = ()
+    """These count only against a Bayes factor of the user's own data."""
 
 
 _NO_REMARKS = RunRemarks()
@@ -86,7 +88,7 @@ def judge(
     ranges = {x: calibrated_range(study, models.index(x)) for x in by_checks.by_calibration}
     outside = outside_simulations(study, own.summaries, own.log_bf) if own else None
     of_own, doubts = own.trust(models, ranges, outside, assumed) if own else ([], [])
-    integral = []
+    doubts, integral = [*doubts, *(remarks.doubts if own else ())], []
     if premises or of_own:
         integral = worst_of([*of_own, *integral_by_checks(study, checks, by_checks, assumed)])
     if own and own.said_of_reported("wrong"):

@@ -11,6 +11,7 @@ from bfcheck.simulate.features import Feature
 from bfcheck.stats.two_samples import (
     MISSING,
     as_table,
+    beyond_range,
     largest_difference,
     most_unlike_range,
     widest_hole,
@@ -20,7 +21,7 @@ from bfcheck.verdict.checks import FAMILIES
 _STAGES = (300, 1200)
 """The pairs that `accept` must keep. Only a doubt leads to the second, which then decides."""
 _OWN_DRAWS = 2400
-"""For finding holes. The simulator's draws cost far less than the program's."""
+"""For finding what it never draws. The simulator's draws cost far less than the program's."""
 _MARGIN = 0.05
 """A simulator that differs by a smaller share does not fail, unless it has a hole."""
 _DOUBT = 0.01
@@ -51,6 +52,8 @@ class DrawComparison(NamedTuple):
     check: Check
     difference: str | None
     """Unless the draws agree."""
+    is_cut_short: bool
+    """Whether the simulator surely lacks an end of some range, if only a small one."""
 
 
 class _Finding(NamedTuple):
@@ -60,24 +63,28 @@ class _Finding(NamedTuple):
     words: str
 
 
+_NOTHING = _Finding(0, 1, 1, "")
+
+
 def compare_draws(model: str, draws: Draws, level: float) -> DrawComparison:
+    many, cut = draws.own(_OWN_DRAWS), _NOTHING
     for count in _STAGES:
         pairs = draws.pairs(count)
         found = [_in_acceptance(pairs)]
         own, derived = ([x for x in side if x is not None] for side in zip(*pairs, strict=True))
         if own and derived:
             found += [_in_features(own, derived, is_of_order=each) for each in (False, True)]
+            found += [_hole(many, derived), cut := _cut(many, derived)]
         if min(each.p_unlike for each in found) > _DOUBT:
             break
-    if derived:
-        found.append(_hole(draws.own(_OWN_DRAWS), derived))
     worst = min(found, key=lambda each: (each.p_wrong, each.p_unlike))
     p_value = min(1.0, len(found) * worst.p_wrong)
     check = FAMILIES["simulator"].check(
         "draws", model, worst.size, p_value, passed=p_value > level, level=level
     )
     shown = worst if not check.passed else min(found, key=lambda each: each.p_unlike)
-    return DrawComparison(check, shown.words if shown.p_unlike <= _DOUBT else None)
+    difference = shown.words if shown.p_unlike <= _DOUBT else None
+    return DrawComparison(check, difference, cut.p_unlike <= level)
 
 
 def _in_acceptance(pairs: Sequence[Pair]) -> _Finding:
@@ -116,27 +123,34 @@ def _range(low: float, high: float) -> str:
     return f"between {np.sinh(low):z.3g} and {np.sinh(high):z.3g}"
 
 
-def _hole(own: Sequence[Features], derived: Sequence[Features]) -> _Finding:
-    """However small, a hole may lie where the other model's data do, as one round no effect does.
-
-    One at an end of the range may only guard against overflow, and so only raises a doubt.
-    """
+def _plain_columns(
+    own: Sequence[Features], derived: Sequence[Features]
+) -> dict[str, tuple[Floats, Floats]]:
     features, (ours, theirs) = as_table(own, derived)
-    holes = {
-        each: hole
-        for at, each in enumerate(features)
-        if each.kind == "plain" and (hole := widest_hole(ours[:, at], theirs[:, at]))
+    return {
+        x.title: (ours[:, at], theirs[:, at]) for at, x in enumerate(features) if x.kind == "plain"
     }
+
+
+def _hole(own: Sequence[Features], derived: Sequence[Features]) -> _Finding:
+    """However small, a hole may lie where the other model's data do, as at no effect."""
+    columns = _plain_columns(own, derived)
+    holes = {title: hole for title, each in columns.items() if (hole := widest_hole(*each))}
     if not holes:
-        return _Finding(0, 1, 1, "")
-    feature = min(
-        holes,
-        key=lambda x: (holes[x].p_value > _DOUBT**2 or holes[x].is_at_an_end, holes[x].p_value),
-    )
-    hole = holes[feature]
-    p_value = min(1.0, len(holes) * hole.p_value)
-    words = (
-        f"{feature.title} is never {_range(hole.low, hole.high)}, as it is in {hole.share:.0%} of "
-        "the program's draws"
-    )
-    return _Finding(hole.share, p_value, 1.0 if hole.is_at_an_end else p_value, words)
+        return _NOTHING
+    title, hole = min(holes.items(), key=lambda each: each[1].p_value)
+    p_value = min(1.0, len(columns) * hole.p_value)
+    words = f"{title} is never {_range(hole.low, hole.high)}, as it is in {hole.share:.0%}"
+    return _Finding(hole.share, p_value, p_value, f"{words} of the program's draws")
+
+
+def _cut(own: Sequence[Features], derived: Sequence[Features]) -> _Finding:
+    """A small cut at an end of a range may only guard against overflow."""
+    columns = _plain_columns(own, derived)
+    cuts = {title: cut for title, each in columns.items() if (cut := beyond_range(*each))}
+    if not cuts:
+        return _NOTHING
+    title, cut = min(cuts.items(), key=lambda each: each[1].p_value())
+    p_unlike, p_wrong = (min(1.0, len(cuts) * cut.p_value(each)) for each in (0, _MARGIN))
+    words = f"{title} is always {_range(cut.low, cut.high)}, but outside that in {cut.share:.0%}"
+    return _Finding(cut.share, p_unlike, p_wrong, f"{words} of the program's draws")

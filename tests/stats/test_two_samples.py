@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from bfcheck.stats.two_samples import (
+    beyond_range,
     largest_difference,
     most_unlike_range,
     p_value_of_independence,
@@ -26,6 +27,17 @@ def test_a_hole_is_found_and_none_is_invented():
     holes = [widest_hole(x[300:][np.abs(x[300:]) > 0.1], x[:300]) for x in samples]
     assert all(-0.11 < x.low < x.high < 0.11 for x in holes)
     assert np.mean([x.p_value < 1e-5 for x in holes]) > 0.98
+
+
+def test_a_cut_is_found_and_none_is_invented():
+    samples = np.random.default_rng(5).normal(size=(400, 3600))
+
+    def p_values(limit, margin):
+        cuts = (beyond_range(x[1200:][np.abs(x[1200:]) < limit], x[:1200]) for x in samples)
+        return np.array([each.p_value(margin) for each in cuts])
+
+    assert np.mean(p_values(np.inf, 0) < 0.05) < 0.05 and p_values(1.96, 0).max() < 1e-10
+    assert np.mean(p_values(1.96, 0.05) < 0.05) < 0.09 and p_values(1.5, 0.05).max() < 1e-10
 
 
 def test_rounding_leaves_no_hole():

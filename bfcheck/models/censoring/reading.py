@@ -80,7 +80,9 @@ def read_censoring(model: StanModel, data: Data, fitted: Sequence[Data]) -> Cens
         with suppress(_Unlike):
             found = found or [_without_exact_rows(model, data, points)]
     # One of two flags explains only its own rows.
-    return min(found, key=lambda each: np.sum(each.rows.sides == "exact"), default=None)
+    return min(
+        found, key=lambda x: (not x.is_normalised, np.sum(x.rows.sides == "exact")), default=None
+    )
 
 
 def _bare(model: StanModel, source: Program) -> StanModel:

@@ -15,8 +15,14 @@ from bfcheck.models.censoring.kinds import CensoredRows, Kind
 
 _RARE = 0.01
 _HAPPENED = re.compile(r"event|died|dead|death|fail|relapse", re.IGNORECASE)
-_LASTED = re.compile(r"right|rcens|alive|surviv", re.IGNORECASE)
-_BELOW = re.compile(r"left|lcens|below|detect|lo[dq]\b|early|before", re.IGNORECASE)
+_LASTED = re.compile(r"right|rcens|alive|surviv|drop_?(ped_?)?out|withdr|lost", re.IGNORECASE)
+_BELOW = re.compile(
+    # Those who left a study lasted longer, and a relapse that was not detected is yet to come.
+    rf"left(?!_?(the_?)?(study|trial|cohort|early))|lcens|below|lo[dq]\b|before"
+    rf"|^(?!.*({_HAPPENED.pattern}|{_LASTED.pattern}|left)).*(detect|early)",
+    re.IGNORECASE,
+)
+_MANY = 5
 _OTHER_CODES = re.compile(r"no_?event|not_?|type", re.IGNORECASE)
 _SAY_LEFT = "If they do lie below, put `left` into the name of their flag or their limits."
 _USE_LCCDF = "For a value that is known only to be larger, such as a survival time, write `_lccdf`."
@@ -42,6 +48,13 @@ def _of_kind(rows: CensoredRows, at: int, is_brms: bool) -> WrongSide | None:
             f"{subject} above their limits, but no observed value is smaller than those. For a "
             "value that is known only to be smaller, write `_lcdf`. Or the flag may be the wrong "
             "way round."
+        )
+        return WrongSide(why, False)
+    if kind.side == "right" and rows.are_counts and _skip_a_count(low[is_own], low[is_closed]):
+        limit = f"{low[is_own].min():.0f}"
+        why = (
+            f"{subject} above {limit}, and no observed value is {limit}. If they mean {limit} or "
+            "more, write `_lccdf(y - 1 | ...)`, since `_lccdf` leaves its own value out."
         )
         return WrongSide(why, False)
     if kind.low or not kind.high:
@@ -71,6 +84,13 @@ def _of_kind(rows: CensoredRows, at: int, is_brms: bool) -> WrongSide | None:
     return WrongSide(
         f"{opening}, and nothing shows that this is meant. {_USE_LCCDF} {_SAY_LEFT}", False
     )
+
+
+def _skip_a_count(limits: Floats, values: Floats) -> bool:
+    """Whether many rows lie just below one limit and many above it, but none on it."""
+    limit = limits.min()
+    are_many = min(np.sum(limits == limit), np.sum(values == limit - 1)) >= _MANY
+    return bool(are_many and values.max() < limit)
 
 
 def _are_detection_limits(limits: Floats, values: Floats) -> bool:

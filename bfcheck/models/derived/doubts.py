@@ -27,6 +27,7 @@ def doubts_about(mass: Mass, data: Data) -> Iterator[Obstacle]:
     reading = mass.reading
     for each in reading.factorisation.likelihood.censored:
         yield Obstacle(_CENSORED, reading.factorisation.program.place_at(each.node.start))
+    yield from _tails_of_other_data(reading)
     yield from _factors_without_outcomes(reading)
     parameters = reading.factorisation.flow.parameters.keys()
     if len(guessed := [x for x in reading.guessed if x.inputs & parameters]) > 1:
@@ -85,6 +86,16 @@ def _summary_of_values(mass: Mass) -> Obstacle | None:
             why = f"this is a density of a summary of `{variate.latest.name}`, not of its values"
             return mass.reading.obstacle(why, at)
     return None
+
+
+def _tails_of_other_data(reading: Reading) -> Iterator[Obstacle]:
+    """A flag that only chooses among CDFs is not all that was observed: their limits were too."""
+    flow = reading.factorisation.flow
+    densities = [x for each in reading.likelihood_factors for x in each.densities]
+    read = flow.inputs(*(each.variate for each in densities), values_only=True)
+    are_of_other_data = read and read <= flow.data.keys() - reading.outcomes
+    if are_of_other_data and all(each.is_cumulative for each in densities):
+        yield reading.obstacle(_CENSORED)
 
 
 def _factors_without_outcomes(reading: Reading) -> Iterator[Obstacle]:

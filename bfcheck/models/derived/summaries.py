@@ -38,7 +38,7 @@ def _edits(model: StanModel, tracer: Tracer) -> Iterator[Edit]:
     for call in dict.fromkeys(x for x in walk(*statements) if isinstance(x, Call) and x in sources):
         if not likelihood.reads_outcome(call) or flow.inputs(call) & flow.parameters.keys():
             continue
-        if call.label in SUMMARIES and call.type.is_scalar:
+        if call.label in (*SUMMARIES, "sum", "dot_self") and call.type.is_scalar:
             yield Edit(call.start, call.end, f"({float(tracer.before_parameters(call))!r})")
         elif flow.syntax.definitions(call) and len(call.operands) == 1:
             # A function that standardises may serve the predictors too.

@@ -41,10 +41,7 @@ class _Explanation(NamedTuple):
 
 
 def judge_reported(typed: Typed, model: str, standard: Standard, tolerance: float) -> Reported:
-    subject = f"The reported Bayes factor of {typed.text}"
-    if standard.models[2:]:
-        subject += f" for {model}"
-    right = standard.log_bf.get(model)
+    subject, right = _subject(typed, model, standard), standard.log_bf.get(model)
     if standard.doubts or not right:
         detail = f"{subject} could not be tested, since bfcheck has no value that it can trust."
         return Reported(value=typed.text, status="unknown", detail=detail)
@@ -59,17 +56,49 @@ def judge_reported(typed: Typed, model: str, standard: Standard, tolerance: floa
         detail = f"{subject} could not be tested, since bfcheck's own value is too rough."
         return Reported(value=typed.text, status="unknown", detail=detail)
     opening = f"{subject} is wrong: it should be {bayes_factor_text(right.estimate, 3)}."
-    found = [x for x in _explanations(typed, model, standard) if x.slips and x.distance <= allowed]
+    found = [x for x in _explanations(typed, model, standard) if _is_convincing(x, typed, allowed)]
     slips: list[Slip] = []
     if typed.log_distance_to(right.estimate) <= error:
         slips, why = ["rounding"], "It is rounded too coarsely. Give another digit."
     elif found:
         slips, _, words = min(found, key=lambda each: each.distance + _PER_SLIP * len(each.slips))
-        why = f"That is the value that you get {', and '.join(words)}."
+        why = f"That is about the value that you get {', and '.join(words)}."
     else:
         why = _unexplained(gap, allowed, standard.dropped.get(model, 0))
     detail = f"{opening} {why}"
     return Reported(value=typed.text, status="wrong", gap=signed, slips=slips, detail=detail)
+
+
+def judge_without_programs(
+    typed: Typed, model: str, by_method: Standard, tolerance: float
+) -> Reported:
+    """The audited method is then the only other value, and may be the one that is wrong."""
+    found = judge_reported(typed, model, by_method, tolerance)
+    if found.status == "right":
+        return found.model_copy(
+            update={
+                "detail": f"{_subject(typed, model, by_method)} agrees with the audited method."
+            }
+        )
+    if found.status == "unknown":
+        return found
+    detail = (
+        f"{_subject(typed, model, by_method)} differs from the audited method's. Give the models' "
+        "Stan programs, so that bridge sampling can tell which is right."
+    )
+    return Reported(value=typed.text, status="unknown", gap=found.gap, detail=detail)
+
+
+def _subject(typed: Typed, model: str, standard: Standard) -> str:
+    subject = f"The reported Bayes factor of {typed.text}"
+    return f"{subject} for {model}" if standard.models[2:] else subject
+
+
+def _is_convincing(explanation: _Explanation, typed: Typed, allowed: float) -> bool:
+    """Among all combinations of slips, one would fit a rough number by chance."""
+    if explanation.slips[1:]:
+        return not typed.is_rough and explanation.distance <= allowed / 3
+    return bool(explanation.slips) and explanation.distance <= allowed
 
 
 def _unexplained(gap: float, allowed: float, dropped: float) -> str:

@@ -18,7 +18,7 @@ from bfcheck.simulate.workers import Workers
 from bfcheck.verdict.checks.settled import settled_level
 from bfcheck.verdict.own_data.agreement import MOST_RUNS, agreement, is_off, margin_for
 from bfcheck.verdict.own_data.findings import OwnData
-from bfcheck.verdict.own_data.reported import judge_reported
+from bfcheck.verdict.own_data.reported import judge_reported, judge_without_programs
 from bfcheck.verdict.own_data.standard import Standard
 
 LogBayesFactors = dict[str, Measured]
@@ -87,7 +87,8 @@ def compared_with(
 
 
 def judged_reported(audit: Audit, standard: Standard) -> dict[str, Reported]:
+    judge = judge_reported if audit.stan_models else judge_without_programs
     return {
-        name: judge_reported(typed, name, standard, audit.spec.gate.tolerance)
+        name: judge(typed, name, standard, audit.spec.gate.tolerance)
         for name, typed in reported_values(audit.spec.reported, audit.names).items()
     }

@@ -24,6 +24,8 @@ class SimulatorTest(NamedTuple):
     """What to say if the audit fails."""
     obstacle: str | None = None
     """Why the two were not shown to agree."""
+    doubts: Sequence[str] = ()
+    """Why a Bayes factor of the user's data may not be that of the simulator's models."""
 
 
 @dataclass(frozen=True)

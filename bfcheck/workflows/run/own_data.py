@@ -7,7 +7,7 @@ from bfcheck.base.arrays import Data
 from bfcheck.base.errors import InputError
 from bfcheck.estimators.base import Estimator
 from bfcheck.inputs.audit import Audit
-from bfcheck.inputs.observed import holds_outcome
+from bfcheck.inputs.observed import outcome_held
 from bfcheck.linting.rule import Comparison
 from bfcheck.records.wording import describe_dropped
 from bfcheck.simulate.workers import Workers
@@ -20,16 +20,30 @@ from bfcheck.workflows.bf.standard import computed_standard
 
 _FIRST_RUNS = 4
 """Of a sampler, whose chains may find a mode one time and miss it the next."""
+_PLACEHOLDER = (
+    "The outcome in your data is one repeated value, so it was taken for a placeholder, and its "
+    "Bayes factor was not tested. If it is real, run `bfcheck bf` on it."
+)
 
 
 def own_outcome(prepared: Preparation) -> Data | None:
     """Returns the user's values of the data that are simulated, if they gave any."""
     audit, generated = prepared.workers.plan.audit, prepared.dry_runs[0].draw.generated
-    is_derived = audit.derives_simulator
-    if audit.has_all_data if is_derived else holds_outcome(audit, generated.keys()):
+    if _held(prepared) == "observed":
         return {x: audit.shared_data[x] for x in generated if x in audit.shared_data}
     refuse_reported(audit)
     return None
+
+
+def placeholder_note(prepared: Preparation) -> list[str]:
+    return [_PLACEHOLDER] if _held(prepared) == "placeholder" else []
+
+
+def _held(prepared: Preparation) -> str:
+    audit = prepared.workers.plan.audit
+    if audit.derives_simulator:
+        return "observed" if audit.has_all_data else "nothing"
+    return outcome_held(audit, audit, prepared.dry_runs[0].draw.generated.keys())
 
 
 def refuse_reported(audit: Audit) -> None:

@@ -47,7 +47,9 @@ def simulator_test(prepared: Preparation, constants: Constants) -> SimulatorTest
     differences = {name: each.difference for name, each in found.items() if each.difference}
     obstacle = next((f"in the simulator of {x}, {y}" for x, y in differences.items()), None)
     checks = [each.check for each in found.values()]
-    if not all(each.passed for each in checks) and not _is_decisive(workers, derivation):
+    cut_short = [name for name, each in found.items() if each.is_cut_short]
+    matters = cut_short or not all(each.passed for each in checks)
+    if matters and not _is_decisive(workers, derivation):
         return SimulatorTest(
             causes=[f"The simulator may differ from the programs: {obstacle}."], obstacle=obstacle
         )
@@ -57,7 +59,12 @@ def simulator_test(prepared: Preparation, constants: Constants) -> SimulatorTest
         for each in checks
         if not each.passed
     ]
-    return SimulatorTest(checks, causes, obstacle)
+    doubts = [
+        f"In the simulator of {name}, {differences[name]}. If your data lie there, its Bayes "
+        f"factor is far from that of the programs. {_ADVICE}"
+        for name in cut_short
+    ]
+    return SimulatorTest(checks, causes, obstacle, doubts)
 
 
 def _is_decisive(workers: Workers, derivation: Derivation) -> bool:

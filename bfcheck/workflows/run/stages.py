@@ -39,6 +39,7 @@ from bfcheck.workflows.run.own_data import (
     effect_of_tilde,
     on_own_data,
     own_outcome,
+    placeholder_note,
     refuse_reported,
 )
 from bfcheck.workflows.run.simulator_test import simulator_test
@@ -130,7 +131,7 @@ def run_stages(
         looks, study_of_first, spec.gate, auto=is_auto, lint=lint, settled=settled
     )
     keeper.refuse_a_mixture()
-    notes = list(prepared.notes)
+    notes = [*prepared.notes, *placeholder_note(prepared)]
     if len(study) < manifest.requested:
         count = counted(len(study), "simulation")
         notes.append(f"Stopped after {count} of at most {manifest.requested:,}.")
@@ -149,6 +150,7 @@ def run_stages(
         beside_a_pass=effect_of_tilde(prepared, own) if outcome.verdict == "pass" else [],
         first_causes=causes,
         own=own,
+        doubts=simulator.doubts,
         simulated=what_was_simulated(plan),
     )
     result = judge(

@@ -101,6 +101,13 @@ FORMS = {
         _rows
         | {"t": np.maximum(_last, 1e-6), "u": (_visit + 0.4) * ~_is_late, "late": _is_late * 1},
     ),
+    "infinite ends and a flag": Form(
+        _ROWS + "vector[N] t; vector[N] u; array[N] int<lower=0, upper=1> late;",
+        _EACH.format(f"if (late[n] == 1) {_ABOVE} else {_BETWEEN}"),
+        _rows
+        | {"t": np.maximum(_last, 1e-6), "late": _is_late * 1}
+        | {"u": np.where(_is_late, np.inf, _visit + 0.4)},
+    ),
     "open ends": Form(
         _ROWS + "vector[N] t; vector[N] u;",
         _EACH.format(

@@ -113,6 +113,31 @@ def test_lcdf_for_lccdf_in_both_models_does_not_pass(project, name):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("flag", ["relapse_detected", "!left_study", "!early_dropout"])
+def test_a_name_that_only_sounds_like_left_censoring(project, flag):
+    write(project, "flag", wrong=[0, 1])
+    data, name = dict(FORMS["flag"].data), flag.lstrip("!")
+    event = data.pop("event")
+    project.write("d.json", dump_data(data | {name: event if flag == name else 1 - event}))
+    for file in ("h0.stan", "h1.stan"):
+        project.edit(file, "event;", f"{name};")
+        project.edit(file, "event[n]", f"{flag}[n]")
+    assert project.command("lint", *ON_DATA).returncode in (1, 3)
+
+
+@pytest.mark.slow
+def test_a_top_code_that_leaves_its_own_value_out(project):
+    write(project, "counts")
+    counts = np.repeat([1, 2, 3], 10)
+    data = FORMS["counts"].data | {"t": counts, "capped": (counts == 3) * 1}
+    project.write("d.json", dump_data(data))
+    project.result("lint", *ON_DATA)
+    for file in ("h0.stan", "h1.stan"):
+        project.edit(file, "t[n] - 1", "t[n]")
+    assert "3 or more" in project.result("lint", *ON_DATA, code=3)["findings"][0]["message"]
+
+
+@pytest.mark.slow
 def test_values_below_a_limit_of_detection_pass(project):
     write(project, "flag", wrong=[0, 1])
     for name in ("h0.stan", "h1.stan"):

@@ -1,5 +1,6 @@
 """The user's own Bayes factor in `run` and `bf`: by their method, and as they report it."""
 
+import json
 import math
 
 import pytest
@@ -21,6 +22,17 @@ def evidence(data, rng):
     exact = y.sum() ** 2 / (2 * (y.size + 1)) - np.log(y.size + 1) / 2
     is_own = y[0] == 0.9
     return {"H0": 0, "H1": exact + is_own * data["error"] + rng.normal(0, data["noise"])}
+"""
+SIMULATE = """
+def simulate(model, data, rng):
+    return {"data": {"y": rng.normal(rng.normal() * (model == "H1"), 1, 4)}}
+
+
+"""
+TRIALS = """
+def simulate(model, data, rng):
+    parameters = {"p": rng.random()} if model == "H1" else {}
+    return {"data": {"y": rng.binomial(1, parameters.get("p", 0.5), 9)}, "parameters": parameters}
 """
 
 
@@ -108,6 +120,32 @@ def test_a_wrong_reported_value_casts_no_doubt_on_bf_s_own(project):
     assert (
         project.command("bf", "audit.yaml", "--reported", f"{math.exp(RIGHT):.2f}").returncode == 0
     )
+
+
+@pytest.mark.slow
+def test_without_programs_a_reported_value_may_be_the_right_one(project):
+    with_function(project, 1, 0, simulator="own.py:simulate")
+    project.edit("own.py", "def evidence", SIMULATE + "def evidence")
+    for value, status in ((RIGHT, "unknown"), (RIGHT + 1, "right")):
+        overrides = {"reported": f"{math.exp(value):.3g}", "models": {"H0": {}, "H1": {}}}
+        assert project.bf(overrides=overrides).reported["H1"].status == status
+
+
+@pytest.mark.slow
+def test_counts_at_ceiling_are_no_placeholder(project):
+    declared = "data { int N; array[N] int y; }"
+    project.write("h0.stan", declared + "model { target += bernoulli_lpmf(y | 0.5); }")
+    project.write(
+        "h1.stan",
+        declared + "parameters { real<lower=0, upper=1> p; } model { y ~ bernoulli(p); }",
+    )
+    project.write("own.py", TRIALS)
+    data, models = {"N": 9, "y": [1] * 9}, {"H0": "h0.stan", "H1": "h1.stan"}
+    project.spec(models=models, data=data, simulator="own.py:simulate", simulations="auto")
+    assert any("placeholder" in each for each in project.result("run", "audit.yaml")["notes"])
+    project.write("d.json", json.dumps(data))
+    found = project.result("run", "audit.yaml", "--data", "d.json")
+    assert found["log_bf"]["H1"]["estimate"] == pytest.approx(math.log(2**9 / 10), abs=0.03)
 
 
 def test_a_reported_value_needs_the_outcome(project):

@@ -55,7 +55,7 @@ def homogeneous(b, rng):
 def simulate(model, data, rng):
     scale = 1 if model == "H1" else 0.2
     b = rng.normal(0, scale)
-    while model == "H1" and abs(b) < data["least"]:
+    while model == "H1" and not data["least"] < abs(b) < data["most"]:
         b = rng.normal(0, scale)
     x, y = globals()[data["way"]](b, rng)
     density = norm.logpdf(b, 0, scale) + norm.logpdf(y, b * x).sum()
@@ -67,13 +67,15 @@ def accept(data):
 """
 
 
-def audit(project, way, least=0, **keys):
+def audit(project, way, least=0, most=99, observed=(), **keys):
     project.write("h0.stan", PROGRAM.format(0.2))
     project.write("h1.stan", PROGRAM.format(1))
     project.write("hooks.py", HOOKS)
     models = {"H0": "h0.stan", "H1": "h1.stan"}
     keys |= {"simulator": "hooks.py:simulate", "simulations": "auto"}
-    project.spec(models=models, data={"way": way, "least": least}, **keys)
+    project.spec(
+        models=models, data={"way": way, "least": least, "most": most, **dict(observed)}, **keys
+    )
     return project.run()
 
 
@@ -101,6 +103,17 @@ def test_a_rule_on_the_residuals_fails(project):
 def test_a_small_hole_at_no_effect_fails(project):
     result = audit(project, "plain", least=0.1)
     assert failed_checks(result) == {("draws", "H1")} and "`b` is never between" in result.causes[0]
+
+
+def test_a_prior_that_is_cut_short_fails(project):
+    result = audit(project, "plain", most=1.5)
+    assert ("draws", "H1") in failed_checks(result) and "`b` is always between" in result.causes[0]
+
+
+def test_a_small_cut_leaves_only_real_data_in_doubt(project):
+    assert audit(project, "plain", most=2).verdict == "pass"
+    result = audit(project, "plain", most=2, observed={"N": 2, "x": [1, 2], "y": [3, 7]})
+    assert result.verdict == "inconclusive" and "`b` is always between" in result.summary[1]
 
 
 def test_an_assumed_mass_gives_no_early_pass(project):
