@@ -94,13 +94,12 @@ def _skip_a_count(limits: Floats, values: Floats) -> bool:
 
 
 def _are_detection_limits(limits: Floats, values: Floats) -> bool:
-    """Such limits are the smallest values, or are a few low ones that many rows share."""
+    """Such limits are the smallest values, or a few that many rows share, with none below."""
     if not values.size:
         return False
     are_few = np.unique(limits).size <= limits.size / 2
-    return bool(
-        limits.max() <= values.min() or (are_few and np.median(limits) <= np.median(values))
-    )
+    are_low = limits.min() <= values.min() and np.median(limits) <= np.median(values)
+    return bool(limits.max() <= values.min() or (are_few and are_low))
 
 
 def _is_flagged_left(rows: CensoredRows, kind: Kind) -> bool:

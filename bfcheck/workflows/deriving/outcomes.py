@@ -30,7 +30,7 @@ def derive_outcomes(workers: Workers, *, fitting: bool = True) -> tuple[Plan, De
         if any(each.factorisation.likelihood.standardises for each in plan.stan_models):
             found = _standardised(workers, fitting)
         else:
-            found = _censored(workers)
+            found = derive_censored(workers)
         if not found:
             raise
         return found
@@ -62,7 +62,7 @@ def _held(session: Session, index: int) -> StanModel | None:
     return with_summaries_held(candidate.program, candidate.data)
 
 
-def _censored(workers: Workers) -> tuple[Plan, Derivation] | None:
+def derive_censored(workers: Workers) -> tuple[Plan, Derivation] | None:
     plan, found = workers.plan, workers.map(_censoring, range(len(workers.plan.models)))
     if not (first := found[0]) or not all(found):
         return None

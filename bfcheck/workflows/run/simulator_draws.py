@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeVar
 
+from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FitError, InputError
 from bfcheck.models.derived.derivation import Derivation
 from bfcheck.simulate.base import Draw
@@ -29,12 +31,16 @@ class SimulatorDraws:
     workers: Workers
     derivation: Derivation
     model: int
+    only_parameters: bool
+    """They are then compared with their priors, and so before `accept`."""
 
     def pairs(self, count: int) -> list[Pair]:
-        return self._until_kept(count, _pairs, lambda each: each.own is not None)
+        batch = _parameter_pairs if self.only_parameters else _pairs
+        return self._until_kept(count, batch, lambda each: each.own is not None)
 
     def own(self, count: int) -> list[Features]:
-        return list(filter(None, self._until_kept(count, _own, bool)))
+        batch = _own_parameters if self.only_parameters else _own
+        return [x for x in self._until_kept(count, batch, lambda x: x is not None) if x is not None]
 
     def _until_kept(
         self, count: int, batch: Callable[..., list[Drawn]], is_kept: Callable[[Drawn], bool]
@@ -83,6 +89,36 @@ def _own(
             is_kept = mixture.keeps(draw := mixture.draw(model))
             found.append(_features(session, derivation, draw, only_plain=True) if is_kept else None)
     return found
+
+
+def _parameter_pairs(
+    session: Session, derivation: Derivation, model: int, size: int, number: int
+) -> list[Pair]:
+    rng = hook_stream(session.plan.seed, "priors", model, size, number)
+    mixture, found = session.mixture(rng), []
+    drawn = DerivedSimulator(session.plan, derivation).parameters(model, rng)
+    for parameters in islice(drawn, size):
+        with suppress(InputError, FitError):
+            own = mixture.draw(model).parameters
+            both = (_of_parameters(session, model, each) for each in (own, parameters))
+            found.append(Pair(*both))
+    return found
+
+
+def _own_parameters(
+    session: Session, derivation: Derivation, model: int, size: int, number: int
+) -> list[Features | None]:
+    mixture = session.mixture(hook_stream(session.plan.seed, "own", model, size, number))
+    found: list[Features | None] = []
+    for _ in range(size):
+        with suppress(InputError, FitError):
+            found.append(_of_parameters(session, model, mixture.draw(model).parameters))
+    return found
+
+
+def _of_parameters(session: Session, model: int, values: Data) -> Features:
+    names = session.plan.stan_models[model].parameters.keys() & values.keys()
+    return features_of({name: values[name] for name in names}, {}, ())
 
 
 def _features(

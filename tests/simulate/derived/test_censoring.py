@@ -126,6 +126,17 @@ def test_a_name_that_only_sounds_like_left_censoring(project, flag):
 
 
 @pytest.mark.slow
+def test_early_dropout_is_no_limit_of_detection(project):
+    write(project, "flag", wrong=[0, 1])
+    for name in ("h0.stan", "h1.stan"):
+        project.edit(name, "event", "status")
+    status = np.arange(30) < 20
+    t = np.where(status, np.linspace(0.05, 2, 30), 0.2)
+    project.write("d.json", dump_data({"N": 30, "x": t * 0, "t": t, "status": status * 1}))
+    assert "write `_lccdf`" in project.result("lint", *ON_DATA, code=3)["findings"][0]["message"]
+
+
+@pytest.mark.slow
 def test_a_top_code_that_leaves_its_own_value_out(project):
     write(project, "counts")
     counts = np.repeat([1, 2, 3], 10)

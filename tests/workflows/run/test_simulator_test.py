@@ -65,6 +65,30 @@ def simulate(model, data, rng):
 def accept(data):
     return np.mean(data["y"]) > -0.1
 """
+SURVIVAL = """
+data {{ int N; vector[N] t; array[N] int event; }}
+parameters {{ real b; }}
+model {{
+  target += normal_lpdf(b | 0, {});
+  for (n in 1:N) {{
+    if (event[n]) target += exponential_lpdf(t[n] | exp(b));
+    else target += exponential_lccdf(t[n] | exp(b));
+  }}
+}}
+"""
+SURVIVAL_HOOK = """
+import numpy as np
+from scipy.stats import norm
+
+
+def simulate(model, data, rng):
+    scale = 1 if model == "H1" else 0.2
+    b = FOLD(rng.normal(0, scale))
+    time, end = rng.exponential(np.exp(-b), 12), rng.exponential(2, 12)
+    t, event = np.minimum(time, end), (time < end) * 1
+    density = norm.logpdf(b, 0, scale) + np.sum(event * b - np.exp(b) * t)
+    return {"data": {"t": t, "event": event}, "parameters": {"b": b}, "log_density": density}
+"""
 
 
 def audit(project, way, least=0, most=99, observed=(), **keys):
@@ -93,6 +117,22 @@ def test_covariates_that_follow_the_outcome_leave_it_to_calibration(project, way
     result = audit(project, way)
     assert (result.verdict, result.bias_bound["H1"].method) == ("pass", "calibration")
     assert result.simulations.completed >= 200 and result.calibrated_range
+
+
+@pytest.mark.parametrize("way", ["staircase", "stopping", "in_order"])
+def test_their_parameters_still_follow_the_prior(project, way):
+    assert ("draws", "H1") in failed_checks(audit(project, way, least=0.3))
+
+
+@pytest.mark.parametrize(("fold", "verdict"), [("", "pass"), ("abs", "fail")])
+def test_so_do_those_of_censored_outcomes(project, fold, verdict):
+    for name, scale in (("h0", 0.2), ("h1", 1)):
+        project.write(f"{name}.stan", SURVIVAL.format(scale))
+    project.write("hooks.py", SURVIVAL_HOOK.replace("FOLD", fold))
+    models = {"H0": "h0.stan", "H1": "h1.stan"}
+    project.spec(models=models, data={"N": 12}, simulator="hooks.py:simulate", simulations="auto")
+    result = project.run()
+    assert result.verdict == verdict and "draws" in {each.name for each in result.checks}
 
 
 def test_a_rule_on_the_residuals_fails(project):
