@@ -87,7 +87,7 @@ def test_a_function_that_is_wrong_only_on_these_data(result):
 
 
 @pytest.mark.parametrize(
-    ("name", "feature"), [slow("onesided-simulator", "`b`"), ("trimmed-simulator", "of `y`")]
+    ("name", "feature"), [("onesided-simulator", "`b`"), slow("trimmed-simulator", "of `y`")]
 )
 def test_a_simulator_that_is_not_what_its_log_density_says(result, name, feature):
     found = result(name, "run", "audit.yaml", code=1)

@@ -35,7 +35,7 @@ def derived_plan(project, name):
     return with_derived_simulator(Workers(project.pool, project.load()))[0].plan
 
 
-@pytest.mark.parametrize("name", slow_except(["hazard", "two arrays", "open ends"], FORMS))
+@pytest.mark.parametrize("name", slow_except(["two arrays", "open ends"], FORMS))
 def test_the_program_is_the_likelihood_of_what_is_simulated(project, name):
     """Only then is the mean of its score 0 at the true values, and not at others."""
     plan, rng = derived_plan(project, name), np.random.default_rng(1)
@@ -63,7 +63,7 @@ def test_the_program_is_the_likelihood_of_what_is_simulated(project, name):
     assert z_scores(TRUTH).max() < 3.5 < z_scores(TRUTH | {"a": 0.2}).max()
 
 
-@pytest.mark.parametrize("name", slow_except(["four codes"], FORMS))
+@pytest.mark.parametrize("name", slow_except(["flag"], FORMS))
 def test_a_true_value_lies_in_the_interval_that_is_written(project, name):
     rows = derived_plan(project, name).derivation.censored
     scheme, rng = Scheme(rows, is_positive=True), np.random.default_rng(1)
@@ -98,7 +98,8 @@ def test_a_correct_pair_passes(project, name):
     assert any("censored alike" in each for each in found["notes"])
 
 
-@pytest.mark.parametrize("name", slow_except(["intervals and a flag"], WITH_LIMITS_ABOVE))
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WITH_LIMITS_ABOVE)
 def test_lcdf_for_lccdf_in_one_model_fails(project, name):
     write(project, name, wrong=[1])
     assert "`_lccdf`" in project.result("run", *ON_DATA, code=1)["causes"][0]
