@@ -51,6 +51,7 @@ def test_a_number_past_a_float():
         ("4.81", 9.83, {"dropped": {"H1": 2.528}}, ["dropped_constants", "log"]),
         ("1", 0.5, {}, ["rounding"]),
         ("50", 12, {}, []),
+        ("2.5", 0.572, {"dropped": {"H1": -0.693}}, []),
         ("0.1", 0.25, {"dropped": {"H1": 0.92}}, []),
     ],
 )

@@ -95,10 +95,10 @@ def _subject(typed: Typed, model: str, standard: Standard) -> str:
 
 
 def _is_convincing(explanation: _Explanation, typed: Typed, allowed: float) -> bool:
-    """Among all combinations of slips, one would fit a rough number by chance."""
-    if explanation.slips[1:]:
-        return not typed.is_rough and explanation.distance <= allowed / 3
-    return bool(explanation.slips) and explanation.distance <= allowed
+    """Among all combinations of slips, one would fit by chance unless it must fit closely."""
+    if len(explanation.slips) == 2:
+        return not typed.is_rough and explanation.distance <= allowed / 6
+    return len(explanation.slips) == 1 and explanation.distance <= allowed
 
 
 def _unexplained(gap: float, allowed: float, dropped: float) -> str:
