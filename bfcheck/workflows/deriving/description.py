@@ -80,9 +80,12 @@ def source_of(plan: Plan) -> str:
 
 def scope_of(plan: Plan) -> list[str]:
     """Returns what an audit with a derived simulator cannot show."""
-    if not plan.derivation:
-        return []
-    return [_SCOPE, _UNCHECKED] if plan.derivation.held else [_SCOPE]
+    return [_SCOPE] if plan.derivation else []
+
+
+def limits_of_a_pass(plan: Plan) -> list[str]:
+    """Returns what narrows the verdict's claim about a constant bias."""
+    return [_UNCHECKED] if plan.derivation and plan.derivation.held else []
 
 
 def what_was_simulated(plan: Plan) -> list[Simulated]:

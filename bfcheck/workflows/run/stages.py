@@ -28,7 +28,12 @@ from bfcheck.verdict.outcome import Outcome, decide
 from bfcheck.verdict.shares import all_checks
 from bfcheck.workflows.audit.preparation import declared_design, prepare
 from bfcheck.workflows.audit.storing import Keeper
-from bfcheck.workflows.deriving.description import scope_of, source_of, what_was_simulated
+from bfcheck.workflows.deriving.description import (
+    limits_of_a_pass,
+    scope_of,
+    source_of,
+    what_was_simulated,
+)
 from bfcheck.workflows.deriving.vague_priors import TooVague, absurd_data
 from bfcheck.workflows.run.cluster_check import compare_with_cluster
 from bfcheck.workflows.run.manifests import new_manifest
@@ -141,13 +146,14 @@ def run_stages(
     causes = list(simulator.causes)
     if absurd.outcome.verdict == "fail" and not is_explained:
         causes += missed_modes(study, prepared.workers)
+    of_tilde = effect_of_tilde(prepared, own) if outcome.verdict == "pass" else []
     remarks = RunRemarks(
         untested=untested,
         absurd_data=absurd.notes,
         advice=absurd.advice,
         scope=scope_of(plan),
         source=source_of(plan),
-        beside_a_pass=effect_of_tilde(prepared, own) if outcome.verdict == "pass" else [],
+        beside_a_pass=[*of_tilde, *limits_of_a_pass(plan)],
         first_causes=causes,
         own=own,
         doubts=simulator.doubts,
