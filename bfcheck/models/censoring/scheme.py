@@ -10,8 +10,9 @@ from bfcheck.base.arrays import Bools, Data, Floats
 from bfcheck.base.text import listed
 from bfcheck.models.censoring.kinds import CensoredRows
 
-_NEXT_TO_ZERO = 1e-9
-"""As a share of its width, where an interval starts if the data have none that starts at 0."""
+_NEXT_TO_ZERO = 1e-3
+"""An interval counts as starting at 0 if it does so within this share of its upper end."""
+_ROUNDING = 1e-9
 _SIDES = {
     "right": "to lie above a limit",
     "left": "to lie below a limit",
@@ -45,12 +46,14 @@ class Scheme:
             high = np.where(width > 0, np.minimum(high, self._last), values)
         sides = np.where(width > 0, "interval", "exact")
         if self._is_positive and not rows.are_counts:
-            is_first = (width > 0) & (low < _NEXT_TO_ZERO * width)
-            has_zero = np.any(rows.bounds[0][rows.sides == "interval"] == 0)
-            low = np.where(is_first, 0 if has_zero else _NEXT_TO_ZERO * width, low)
+            is_first = (width > 0) & (low < _NEXT_TO_ZERO * high)
             left = rows.kind_with("left")
             if left is not None and getattr(rows.kinds[left].high, "name", "") in rows.columns:
-                sides[is_first] = "left"
+                sides[is_first & (low < _ROUNDING * high)] = "left"
+                is_first &= sides != "left"
+            low[is_first], high[is_first] = self._near_zero(
+                values[is_first], low[is_first], high[is_first]
+            )
         is_above, is_below = values > self._last, values <= self._first
         sides[is_above], low[is_above] = "right", self._last[is_above]
         sides[is_below], high[is_below] = "left", self._first[is_below]
@@ -60,6 +63,19 @@ class Scheme:
         for side in np.unique(sides):
             kind_of[sides == side] = rows.kind_with(side)
         return rows.written(kind_of, low, high)
+
+    def _near_zero(self, values: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """A CDF's gradient may underflow near 0, so an interval starts there only as the user's do.
+
+        Any other is halved again and again, until the value lies in its upper half.
+        """
+        own_low, own_high = (each[self._rows.sides == "interval"] for each in self._rows.bounds)
+        start = own_low[own_low < _NEXT_TO_ZERO * own_high].min(initial=np.inf)
+        if start == 0:
+            return np.maximum(low, 0), high
+        is_whole, top = values > start, np.minimum(high, start)
+        top /= 2 ** np.floor(np.log2(top / np.maximum(values, 1e-300)))
+        return np.maximum(low, np.where(is_whole, start, top / 2)), np.where(is_whole, high, top)
 
 
 def _limits(ends: Floats, is_limit: Bools, rng: np.random.Generator) -> Floats:

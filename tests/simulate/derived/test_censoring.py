@@ -83,6 +83,16 @@ def test_a_true_value_lies_in_the_interval_that_is_written(project, name):
     assert np.array_equal(written[-1][1][kept], rows.bounds[0][kept])
 
 
+def test_no_interval_starts_nearer_to_zero_than_the_user_s(project):
+    """There the gradient of `lognormal_lcdf` underflows, and a correct pair would fail."""
+    rows = derived_plan(project, "intervals").derivation.censored
+    later = replace(rows, data=rows.data | {x: rows.data[x] + 0.5 for x in "tu"})
+    values = np.geomspace(1e-4, 0.09, 30)
+    assert np.all(Scheme(rows, is_positive=True).censored(values)["t"] >= 1e-6)
+    found = Scheme(later, is_positive=True).censored(values)
+    assert np.all((values / 2 <= found["t"]) & (found["t"] < values) & (values <= found["u"]))
+
+
 def test_simulated_data_are_censored_about_as_often_as_the_user_s(project):
     plan, rng = derived_plan(project, "flag"), np.random.default_rng(1)
     with Session.open(plan) as session:
