@@ -83,10 +83,14 @@ def test_a_design_whose_fits_miss_a_mode(project, modes, status):
 
 @pytest.mark.parametrize(
     ("estimator", "status"),
-    [("bridge", "established"), ({"cross_check": False}, "assumed"), ({"modes": "off"}, "assumed")],
+    [
+        ("bridge", "established"),
+        ({"cross_check": False}, "assumed"),
+        ({"modes": "off"}, "established"),  # It is held against the standard.
+    ],
 )
 def test_what_is_switched_off_is_assumed(project, estimator, status):
-    case = known.CASES["200 coefficients" if status == "established" else "binomial"]()
+    case = known.CASES["200 coefficients" if estimator == "bridge" else "binomial"]()
     project.write("model.stan", case.program)
     project.write("data.json", dump_data(case.data))
     project.spec(models=dict.fromkeys("AB", "model.stan"), data="data.json", estimator=estimator)

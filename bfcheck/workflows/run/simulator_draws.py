@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -39,7 +40,7 @@ class SimulatorDraws:
         return self._until_kept(count, batch, lambda each: each.own is not None)
 
     def own(self, count: int) -> list[Features]:
-        batch = _own_parameters if self.only_parameters else _own
+        batch = partial(_own, self.only_parameters)
         return [x for x in self._until_kept(count, batch, lambda x: x is not None) if x is not None]
 
     def _until_kept(
@@ -80,14 +81,24 @@ def _pairs(
 
 
 def _own(
-    session: Session, derivation: Derivation, model: int, size: int, number: int
+    only_parameters: bool,
+    session: Session,
+    derivation: Derivation,
+    model: int,
+    size: int,
+    number: int,
 ) -> list[Features | None]:
     mixture = session.mixture(hook_stream(session.plan.seed, "own", model, size, number))
     found: list[Features | None] = []
     for _ in range(size):
         with suppress(InputError, FitError):
-            is_kept = mixture.keeps(draw := mixture.draw(model))
-            found.append(_features(session, derivation, draw, only_plain=True) if is_kept else None)
+            draw = mixture.draw(model)
+            if only_parameters:
+                found.append(_of_parameters(session, model, draw.parameters))
+            elif mixture.keeps(draw):
+                found.append(_features(session, derivation, draw, only_plain=True))
+            else:
+                found.append(None)
     return found
 
 
@@ -102,17 +113,6 @@ def _parameter_pairs(
             own = mixture.draw(model).parameters
             both = (_of_parameters(session, model, each) for each in (own, parameters))
             found.append(Pair(*both))
-    return found
-
-
-def _own_parameters(
-    session: Session, derivation: Derivation, model: int, size: int, number: int
-) -> list[Features | None]:
-    mixture = session.mixture(hook_stream(session.plan.seed, "own", model, size, number))
-    found: list[Features | None] = []
-    for _ in range(size):
-        with suppress(InputError, FitError):
-            found.append(_of_parameters(session, model, mixture.draw(model).parameters))
     return found
 
 
