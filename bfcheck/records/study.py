@@ -91,6 +91,12 @@ class Study:
         """Whether any fit has a warning, for each simulation."""
         return self.fits["flagged"].max(axis=1) > 0 if self.fits else np.zeros(len(self), bool)
 
+    def log_bf(self, model: int) -> Floats:
+        """Returns it over the first model in every simulation, with any offsets put back."""
+        evidence = self.log_evidence + (self.design.offsets or 0.0)
+        with np.errstate(invalid="ignore"):
+            return evidence[:, model] - evidence[:, 0]
+
     def log_posterior(self, log_evidence: Floats | None = None) -> Floats:
         """Returns the models' log posterior probabilities in the simulations that completed."""
         chosen = self.log_evidence if log_evidence is None else log_evidence

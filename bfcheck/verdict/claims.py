@@ -61,9 +61,7 @@ def _basis(study: Study, bound: BiasBound) -> str:
 
 def calibrated_range(study: Study, model: int) -> CalibratedRange | None:
     rows = study.completed & np.isin(study.true_model, (0, model))
-    evidence = study.log_evidence[rows] + (study.design.offsets or 0.0)
-    with np.errstate(invalid="ignore"):
-        log_bf = np.nan_to_num(evidence[:, model] - evidence[:, 0], posinf=np.inf, neginf=-np.inf)
+    log_bf = np.nan_to_num(study.log_bf(model)[rows], posinf=np.inf, neginf=-np.inf)
     reference, own = (np.sort(log_bf[study.true_model[rows] == at]) for at in (0, model))
     if min(reference.size, own.size) < _FEWEST_UPSETS:
         return None

@@ -28,6 +28,8 @@ _DOUBT = 0.01
 """At this p-value the draws count as unlike."""
 
 Features = Mapping[Feature, float]
+_Columns = dict[str, tuple[Floats, Floats]]
+"""By a feature's title, the simulator's values and the program's."""
 
 
 class Pair(NamedTuple):
@@ -74,7 +76,8 @@ def compare_draws(model: str, draws: Draws, level: float) -> DrawComparison:
         own, derived = ([x for x in side if x is not None] for side in zip(*pairs, strict=True))
         if own and derived:
             found += [_in_features(own, derived, is_of_order=each) for each in (False, True)]
-            found += [_hole(many, derived), cut := _cut(many, derived)]
+            columns = _plain_columns(many, derived)
+            found += [_hole(columns), cut := _cut(columns)]
         if min(each.p_unlike for each in found) > _DOUBT:
             break
     worst = min(found, key=lambda each: (each.p_wrong, each.p_unlike))
@@ -123,18 +126,15 @@ def _range(low: float, high: float) -> str:
     return f"between {np.sinh(low):z.3g} and {np.sinh(high):z.3g}"
 
 
-def _plain_columns(
-    own: Sequence[Features], derived: Sequence[Features]
-) -> dict[str, tuple[Floats, Floats]]:
+def _plain_columns(own: Sequence[Features], derived: Sequence[Features]) -> _Columns:
     features, (ours, theirs) = as_table(own, derived)
     return {
         x.title: (ours[:, at], theirs[:, at]) for at, x in enumerate(features) if x.kind == "plain"
     }
 
 
-def _hole(own: Sequence[Features], derived: Sequence[Features]) -> _Finding:
+def _hole(columns: _Columns) -> _Finding:
     """However small, a hole may lie where the other model's data do, as at no effect."""
-    columns = _plain_columns(own, derived)
     holes = {title: hole for title, each in columns.items() if (hole := widest_hole(*each))}
     if not holes:
         return _NOTHING
@@ -144,9 +144,8 @@ def _hole(own: Sequence[Features], derived: Sequence[Features]) -> _Finding:
     return _Finding(hole.share, p_value, p_value, f"{words} of the program's draws")
 
 
-def _cut(own: Sequence[Features], derived: Sequence[Features]) -> _Finding:
+def _cut(columns: _Columns) -> _Finding:
     """A small cut at an end of a range may only guard against overflow."""
-    columns = _plain_columns(own, derived)
     cuts = {title: cut for title, each in columns.items() if (cut := beyond_range(*each))}
     if not cuts:
         return _NOTHING

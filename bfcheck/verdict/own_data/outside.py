@@ -50,10 +50,8 @@ def _ways(
         if _is_outside(float(scale(own)), scale(simulated)):
             ends = np.nanmin(simulated), np.nanmax(simulated)
             yield f"{title} is {own:.3g}, and in the simulations {ends[0]:.3g} to {ends[1]:.3g}"
-    names, evidence = study.design.models, study.log_evidence + (study.design.offsets or 0.0)
     for name, each in log_bf.items():
-        with np.errstate(invalid="ignore"):
-            simulated = evidence[:, names.index(name)] - evidence[:, 0]
+        simulated = study.log_bf(study.design.models.index(name))
         if _is_outside(each.estimate, simulated):
             value, low, high = (
                 bayes_factor_text(float(x), 2)

@@ -12,6 +12,8 @@ from bfcheck.simulate.seeds import hook_stream
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stats.two_samples import as_table, largest_difference, p_value_of_independence
+from bfcheck.verdict.simulator_draws import Features
+from bfcheck.workflows.run.simulator_draws import parameter_features
 
 _DRAWS, _LEVEL = 1000, 0.02
 _SIZE = Feature("the number of values", "plain")
@@ -37,21 +39,17 @@ def _with_sizes(features: Floats) -> Floats:
 
 def _drawn(
     session: Session, outcomes: Collection[str], model: int
-) -> tuple[list[dict[Feature, float]], list[dict[Feature, float]]]:
+) -> tuple[list[Features], list[dict[Feature, float]]]:
     """Returns the features of each draw's parameters, and those of its covariates."""
     plan, parameters, covariates = session.plan, [], []
-    mixture, program = (
-        session.mixture(hook_stream(plan.seed, "covariates", model)),
-        plan.stan_models[model],
-    )
+    mixture = session.mixture(hook_stream(plan.seed, "covariates", model))
     read = {name for each in plan.stan_models for name in each.data_names} - set(outcomes)
     for _ in range(_DRAWS):
         with suppress(InputError, FitError, TypeError, ValueError):
             draw = mixture.draw(model)
-            own = {x: y for x, y in draw.parameters.items() if x in program.parameters}
             given = {x: y for x, y in draw.generated.items() if x in read}
             size = sum(np.size(draw.generated[name]) for name in outcomes)
-            of_parameters, of_given = features_of(own, {}, ()), features_of(given, {}, ())
-            parameters.append(of_parameters)
+            of_given = features_of(given, {}, ())
+            parameters.append(parameter_features(session, model, draw.parameters))
             covariates.append(of_given | {_SIZE: size})
     return parameters, covariates

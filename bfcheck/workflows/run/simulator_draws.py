@@ -94,7 +94,7 @@ def _own(
         with suppress(InputError, FitError):
             draw = mixture.draw(model)
             if only_parameters:
-                found.append(_of_parameters(session, model, draw.parameters))
+                found.append(parameter_features(session, model, draw.parameters))
             elif mixture.keeps(draw):
                 found.append(_features(session, derivation, draw, only_plain=True))
             else:
@@ -111,12 +111,13 @@ def _parameter_pairs(
     for parameters in islice(drawn, size):
         with suppress(InputError, FitError):
             own = mixture.draw(model).parameters
-            both = (_of_parameters(session, model, each) for each in (own, parameters))
+            both = (parameter_features(session, model, each) for each in (own, parameters))
             found.append(Pair(*both))
     return found
 
 
-def _of_parameters(session: Session, model: int, values: Data) -> Features:
+def parameter_features(session: Session, model: int, values: Data) -> Features:
+    """Describes those of the values that are parameters of the model's program."""
     names = session.plan.stan_models[model].parameters.keys() & values.keys()
     return features_of({name: values[name] for name in names}, {}, ())
 
