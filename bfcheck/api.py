@@ -15,6 +15,7 @@ from bfcheck.parallel.progress import Progress
 from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.evidence import Evidence
 from bfcheck.records.lint import LintResult
+from bfcheck.records.options import Hypotheses
 from bfcheck.records.result import AuditResult
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _Files = str | PathLike[str] | Sequence[str | PathLike[str]]
 _DataSource = Mapping[str, Any] | str | PathLike[str] | None
+_Hypotheses = str | Sequence[str] | Mapping[str, str]
 _Reported = float | str | Mapping[str, float | str] | None
 
 
@@ -30,6 +32,9 @@ def run_audit(
     audit: _Files,
     *,
     data: str | PathLike[str] | None = None,
+    hypothesis: _Hypotheses = (),
+    terms: bool = False,
+    inclusion: Literal["all", "matched"] | None = None,
     levels: Mapping[str, Any] | None = None,
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
@@ -57,7 +62,8 @@ def run_audit(
 
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
     paths = _paths(audit)
-    options = options_for(paths, Path(data) if data else None, answers=answers)
+    tested = _hypotheses(hypothesis, terms, inclusion)
+    options = options_for(paths, Path(data) if data else None, None, answers, tested)
     loaded = load_audit(
         paths[0],
         options=options,
@@ -78,6 +84,9 @@ def bayes_factor(
     audit: _Files,
     *more: str | PathLike[str],
     data: _DataSource = None,
+    hypothesis: _Hypotheses = (),
+    terms: bool = False,
+    inclusion: Literal["all", "matched"] | None = None,
     levels: Mapping[str, Any] | None = None,
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
@@ -108,6 +117,7 @@ def bayes_factor(
         _paths(audit, more),
         _source(data),
         answers=answers,
+        hypotheses=_hypotheses(hypothesis, terms, inclusion),
         reported=reported,
         method=estimator,
         assume=assume,
@@ -130,6 +140,9 @@ def lint(
     audit: _Files,
     *more: str | PathLike[str],
     data: _DataSource = None,
+    hypothesis: _Hypotheses = (),
+    terms: bool = False,
+    inclusion: Literal["all", "matched"] | None = None,
     levels: Mapping[str, Any] | None = None,
     set: Mapping[str, Any] | None = None,
     real: Mapping[str, Any] | None = None,
@@ -151,8 +164,9 @@ def lint(
 
     paths, names = _paths(audit, more), [outcome] if isinstance(outcome, str) else outcome
     answers = answers_passed(levels=levels, set=set, real=real, sheet=sheet)
+    tested = _hypotheses(hypothesis, terms, inclusion)
     loaded = load_with_observed(
-        paths, _source(data), names, answers, assume=assume, seed=seed, engine=engine
+        paths, _source(data), names, answers, tested, assume=assume, seed=seed, engine=engine
     )
     with Pool(workers, progress=Progress(quiet=not progress)) as pool:
         return lint_audit(loaded, pool, loaded.observed or None)
@@ -242,6 +256,12 @@ def bridge_sample_pymc(
     from bfcheck.estimators.pymc.bridging import bridge_pymc
 
     return bridge_pymc(idata, model, method=method, seed=seed)
+
+
+def _hypotheses(hypothesis: _Hypotheses, terms: bool, inclusion: str | None) -> Hypotheses:
+    from bfcheck.inputs.validation import from_options
+
+    return from_options(Hypotheses, {}, hypothesis=hypothesis, terms=terms, inclusion=inclusion)
 
 
 def _paths(*given: _Files) -> list[Path]:

@@ -12,7 +12,7 @@ from typer import Argument, BadParameter, Option
 from bfcheck.cli.arguments import Group
 from bfcheck.cli.output import Output
 from bfcheck.inputs.answers import answers_typed
-from bfcheck.records.options import Answers
+from bfcheck.records.options import Answers, Hypotheses
 from bfcheck.report.formats import Content, suitable_formats
 
 Engine = Literal["embedded", "cmdstan"]
@@ -26,7 +26,7 @@ def _above_one(threshold: float) -> float:
 
 
 DATA_FORMATS = "as a table (CSV, xlsx, sav, dta, RDS), JSON or an R dump"
-_PROGRAMS = "Or two or more Stan programs or saved brms fits, the reference first."
+_PROGRAMS = "Or Stan programs or saved brms fits: several, the reference first, or one to test."
 AuditFile = Annotated[
     list[Path], Argument(metavar="AUDIT|MODEL...", help=f"An audit file. {_PROGRAMS}")
 ]
@@ -120,6 +120,28 @@ def _answers(
 
 
 DataAnswers = Annotated[Answers, Group(_answers)]
+
+
+def _hypotheses(
+    hypothesis: Annotated[
+        list[str] | None,
+        Option(
+            metavar='"[NAME:] b > 0"',
+            help="Make a model of this hypothesis from the one model that is given.",
+        ),
+    ] = None,
+    terms: Annotated[
+        bool, Option("--terms", help="Test each population-level term of one brms fit.")
+    ] = False,
+    inclusion: Annotated[
+        Literal["all", "matched"] | None,
+        Option(help="Give each term's inclusion Bayes factor, over all or matched sub-models."),
+    ] = None,
+) -> Hypotheses:
+    return Hypotheses(hypothesis=hypothesis or [], terms=terms, inclusion=inclusion)
+
+
+Tested = Annotated[Hypotheses, Group(_hypotheses)]
 
 
 def _output(*contents: Content) -> Group:

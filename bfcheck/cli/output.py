@@ -54,6 +54,10 @@ class Output:
         self.require_formats(suitable, "this command cannot write")
         self.protect()
 
+    @property
+    def shows_figures(self) -> bool:
+        return bool(self._images or self._figures or "html" in self._formats)
+
     def require_formats(self, suitable: Sequence[str], refusal: str) -> None:
         for name, file in zip_longest(self._formats, (str(file) for _, file in self._files)):
             if name not in suitable:

@@ -41,6 +41,8 @@ class Estimate:
     evidence: list[Evidence]
     draws: list[Variables] = field(default_factory=list)
     """Posterior draws with the log density as `lp__`, if the estimator makes any."""
+    marginals: list[Variables] = field(default_factory=list)
+    """Of observed data, many more draws of the parameters that have few elements."""
     errors: list[float] = field(default_factory=list)
     """The standard errors of the log Bayes factors over the first model, if they are known."""
     is_relative: bool = False

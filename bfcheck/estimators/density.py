@@ -41,6 +41,8 @@ class Task(NamedTuple):
     """That of its model among all that are being fitted."""
     is_optional: bool = False
     """Whether the estimator can do without it, if it fails."""
+    is_nested: bool = False
+    """Whether its model was made from the first one."""
 
 
 RunFits = Callable[[Sequence[Task]], list[Fit]]
@@ -90,7 +92,8 @@ class DensityEstimator(Estimator):
             own_seed = fit_seed(seed, candidate.name, purpose)
             problem = Problem(model, candidate.data | request.data, sampler, own_seed)
             fitter, start = self.fitter(candidate, request, goal), request.starts.get(at)
-            yield Task(candidate.name, seconds, FitJob(problem, fitter, kept, start), at)
+            job = FitJob(problem, fitter, kept, start, has_marginals=purpose == "observed")
+            yield Task(candidate.name, seconds, job, at, is_nested=bool(candidate.hypothesis))
 
     def fits(self, tasks: Iterable[Task], request: Request, run: RunFits) -> list[Fit]:
         """Returns each model's fit. A subclass may make several of each, or share their work."""
@@ -158,7 +161,10 @@ class DensityEstimator(Estimator):
     def concluded(self, models: Sequence[Candidate], request: Request, fits: list[Fit]) -> Estimate:
         """Returns the estimate for a single data set, with its errors and notes."""
         estimate = self._combined(fits)
-        estimate.errors = [self.error_of(each, fits[0]) for each in fits]
+        estimate.errors = [
+            math.hypot(self.error_of(fit, fits[0]), model.constant_error)
+            for model, fit in zip(models, fits, strict=True)
+        ]
         for candidate, evidence in zip(models, estimate.evidence, strict=True):
             notes = [*self.notes_on(candidate, evidence), *evidence.notes]
             estimate.notes += [each for each in notes if each not in estimate.notes]
@@ -169,11 +175,12 @@ class DensityEstimator(Estimator):
     def _combined(self, fits: list[Fit]) -> Estimate:
         evidence, draws = [fit.evidence for fit in fits], [fit.draws for fit in fits]
         notes = [note for fit in fits for note in fit.notes]
-        return Estimate(self.method_of(evidence), evidence, draws, notes=notes)
+        marginals = [fit.marginals for fit in fits]
+        return Estimate(self.method_of(evidence), evidence, draws, marginals, notes=notes)
 
 
 def _fit(session: object, request: Request, task: Task) -> Fit:
-    name, seconds, job, position, _ = task
+    name, seconds, job, position, *_ = task
     to_what = " to the first data set" if request.purpose == "first" else ""
     announce(f"fitting {name}{to_what}", seconds)
     if request.progress:

@@ -14,6 +14,8 @@ _QUICK_SAMPLER = replace(AUDIT_SAMPLER, quick_draws=300)
 _AUDIT_MCSE = 0.05
 OBSERVED_SAMPLER = SamplerSettings(chains=8, warmup=1000, draws=1000)
 """Observed data get many dispersed chains, since each is another chance to find a second mode."""
+BRMS_SAMPLER = SamplerSettings(chains=4, warmup=500, draws=1000)
+"""For `savage_dickey`, whose error depends on the number of draws. brms keeps as many."""
 _OBSERVED_MCSE = 0.01
 _GROWTH = 16
 """The largest factor by which chains are lengthened to reach a default Monte Carlo error."""

@@ -12,8 +12,10 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.inputs.schema import Sampler, Spec
+from bfcheck.models.hypothesis import Hypothesis
 from bfcheck.models.stan import StanModel
 from bfcheck.records.options import Answers, Options
+from bfcheck.records.setting import TermTests
 
 DEFAULT_TIMEOUT = 300.0
 
@@ -32,6 +34,10 @@ class Candidate:
     """The audit's fixed data, overridden by the model's own."""
     sampler: Sampler
     """The audit's settings, overridden by the model's own, with any starting values read in."""
+    hypothesis: Hypothesis | None = None
+    """If it was made from the first model by one."""
+    constant_error: float = 0.0
+    """The standard error of the constant that then renormalises its prior."""
 
     @property
     def timeout(self) -> float:
@@ -117,6 +123,17 @@ class Audit(ModelSet):
     """Those of its table that nothing uses, and that are therefore not among them."""
     data_notes: tuple[str, ...] = ()
     """What was worked out in reading the data."""
+    term_tests: TermTests = field(default_factory=TermTests)
+
+    @property
+    def inclusion(self) -> dict[str, list[str]]:
+        """For each feature or term, the models that have it."""
+        return self.spec.features | self.term_tests.having
+
+    def compared_with(self, feature: str) -> list[str]:
+        """Returns the models against which those that have the feature are compared."""
+        others = [name for name in self.names if name not in self.inclusion[feature]]
+        return self.term_tests.against.get(feature, others)
 
     @property
     def answers(self) -> Answers:

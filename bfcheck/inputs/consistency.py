@@ -5,8 +5,24 @@ from typing import Any
 
 from bfcheck.base.errors import suggest
 from bfcheck.base.text import listed
+from bfcheck.inputs.programs import ADD_MODELS
 from bfcheck.inputs.schema import ROUNDING, Spec
 from bfcheck.inputs.yaml_file import KeyPath, YamlDocument
+
+
+def check_model_count(spec: Spec, document: YamlDocument) -> None:
+    """Before any models are made from hypotheses."""
+    first, *others = spec.models.values()
+    if not (others or spec.makes_models):
+        raise document.error(("models",), "a Bayes factor needs two or more models", ADD_MODELS)
+    if not spec.makes_models:
+        return
+    if others or not (first.stan or first.brms):
+        why = "hypotheses and terms are tested in one Stan program or brms fit"
+        raise document.error(("models",), why, "Give the full model alone.")
+    if spec.simulator and spec.simulator.stan:
+        why = "the models that are made from hypotheses have no Stan simulators"
+        raise document.error(("simulator",), why, "Leave `simulator` out, so that it is derived.")
 
 
 def check_combinations(spec: Spec, document: YamlDocument, *, estimating: bool) -> None:
@@ -14,7 +30,7 @@ def check_combinations(spec: Spec, document: YamlDocument, *, estimating: bool) 
     simulator = spec.simulator
     learns = spec.estimator.is_trained
     lacking = [name for name, model in spec.models.items() if not (model.stan or model.brms)]
-    needs_programs = (estimating and spec.estimator.uses_densities) or (
+    needs_programs = (estimating and spec.estimator.needs_programs) or (
         simulator and simulator.observe
     )
     if lacking and (needs_programs or len(lacking) < len(spec.models)):
@@ -42,7 +58,7 @@ def check_combinations(spec: Spec, document: YamlDocument, *, estimating: bool) 
     for key in ("stan", "first_probability"):
         if (given := getattr(simulator, key, None)) is not None:
             _check_model_names(spec, document, given, ("simulator", key))
-    for feature, members in spec.inclusion.items():
+    for feature, members in spec.features.items():
         _check_inclusion(spec, document, feature, members)
     if simulator and simulator.first_probability:
         _normalised(

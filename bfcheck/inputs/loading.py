@@ -18,15 +18,17 @@ from bfcheck.inputs.audit import Audit, Candidate
 from bfcheck.inputs.brms_fits import read_fits
 from bfcheck.inputs.choice_of_method import with_default_method, with_method
 from bfcheck.inputs.commands import find_program
-from bfcheck.inputs.consistency import check_combinations, model_priors
+from bfcheck.inputs.consistency import check_combinations, check_model_count, model_priors
 from bfcheck.inputs.data.sources import DataSources
 from bfcheck.inputs.files import as_data, missing_file_hint
+from bfcheck.inputs.hypotheses import with_hypotheses
 from bfcheck.inputs.model_files import (
     model_of_file,
     model_of_fit,
     read_brms_info,
     ready_to_simulate,
 )
+from bfcheck.inputs.predictors import reference_level_notes, with_equal_columns_matched
 from bfcheck.inputs.programs import options_for
 from bfcheck.inputs.reported import reported_values
 from bfcheck.inputs.schema import Sampler, Spec
@@ -34,7 +36,8 @@ from bfcheck.inputs.validation import assumed_premises, from_options, validate
 from bfcheck.inputs.without_file import as_audit_file, one_design_for_all
 from bfcheck.inputs.yaml_file import KeyPath, YamlDocument, read_yaml
 from bfcheck.models.stan import StanModel, compared
-from bfcheck.records.options import Answers, Options
+from bfcheck.records.options import Answers, Hypotheses, Options
+from bfcheck.records.setting import TermTests
 
 
 def load_audit(
@@ -61,11 +64,20 @@ def load_audit(
     options = options or Options()
     options = options.model_copy(update={"estimator": method or options.estimator})
     if options.programs:
-        document = as_audit_file(path, options.programs, has_data=bool(options.data or observed))
+        document = as_audit_file(path, options, has_data=bool(options.data or observed))
     else:
         document = read_yaml(path)
-    assumed = [*validate(document).assume, *assumed_premises(assume)]
-    spec = from_options(Spec, document.value, outcome=options.outcome, assume=assumed, **overrides)
+    written, hypotheses = validate(document), options.hypotheses
+    spec = from_options(
+        Spec,
+        document.value,
+        outcome=options.outcome,
+        assume=[*written.assume, *assumed_premises(assume)],
+        hypothesis=[*written.hypothesis, *hypotheses.hypothesis],
+        terms=hypotheses.terms or None,
+        inclusion=hypotheses.inclusion,
+        **overrides,
+    )
     loader = _Loader(
         document, with_method(spec, options.estimator), path, options, estimating, varied
     )
@@ -80,11 +92,12 @@ def load_with_observed(
     data: Path | Mapping[str, Any] | None,
     outcome: Sequence[str] | None = None,
     answers: Answers | None = None,
+    hypotheses: Hypotheses | None = None,
     **overrides: Any,
 ) -> Audit:
     """With no audit file, a file of data is the audit's too, as it is for `run`."""
     fixed = data if is_program(paths[0]) and isinstance(data, Path) else None
-    options = options_for(paths, fixed, outcome, answers)
+    options = options_for(paths, fixed, outcome, answers, hypotheses)
     observed = None if fixed else data
     return load_audit(paths[0], options=options, observed=observed, is_audited=False, **overrides)
 
@@ -112,8 +125,9 @@ class _Loader:
         self, observed: Path | Mapping[str, Any] | None, resampled: Sequence[OptionValues]
     ) -> Audit:
         spec, folder = self.spec, self.path.parent
-        check_combinations(spec, self.document, estimating=self.estimating)
-        reported_values(spec.reported, list(spec.models))
+        check_model_count(spec, self.document)
+        if not spec.makes_models:
+            self._check_names()
         candidates = self._candidates()
         hook_files, declared = self._hook_files(), self._declared_files()
         found = companions.collect(
@@ -128,6 +142,11 @@ class _Loader:
             [each.name for each in resampled],
         )
         models, observations = self._with_data(candidates, observed)
+        term_tests = TermTests()
+        if spec.makes_models:
+            models, term_tests = self._with_hypotheses(models[0], observations)
+        models = with_equal_columns_matched(models)
+        self.notes += reference_level_notes(models)
         unread = tuple(self.data.unread_columns) if observations else ()
         first_data = self._first_data(models)
         self._settle(models, observations, first_data)
@@ -137,7 +156,7 @@ class _Loader:
             name=spec.name or self.path.stem,
             file=str(self.path),
             location=folder.resolve().as_posix(),
-            spec=spec,
+            spec=self.spec,
             models=models,
             first_data=first_data,
             scripts=scripts,
@@ -148,7 +167,24 @@ class _Loader:
             observed=observations,
             unread_columns=unread,
             data_notes=tuple(dict.fromkeys(self.notes)),
+            term_tests=term_tests,
         )
+
+    def _check_names(self) -> None:
+        check_combinations(self.spec, self.document, estimating=self.estimating)
+        reported_values(self.spec.reported, list(self.spec.models))
+
+    def _with_hypotheses(
+        self, given: Candidate, observations: Data
+    ) -> tuple[tuple[Candidate, ...], TermTests]:
+        """Each new model has the given one's keys. No other software drops their constants."""
+        varied = {each.variable: each.values[0] for each in self.varied}
+        models, term_tests, notes = with_hypotheses(given, self.spec, varied, observations)
+        keys = {each.name: self.spec.models[given.name] for each in models}
+        self.spec = self.spec.model_copy(update={"models": keys, "constants": "full"})
+        self._check_names()
+        self.notes += notes
+        return tuple(models), term_tests
 
     @staticmethod
     def _own_code(scripts: Mapping[str, bytes]) -> str:
@@ -191,7 +227,7 @@ class _Loader:
         paths = {x: self._file(each.fit, ("models", x)) for x, each in models.items() if each.fit}
         fits = dict(zip(paths, read_fits(list(paths.values())), strict=True))
         candidates = []
-        priors = model_priors(self.spec, self.document)
+        priors = [1.0] if self.spec.makes_models else model_priors(self.spec, self.document)
         for (name, model), prior in zip(models.items(), priors, strict=True):
             key, fit = ("models", name), fits.get(name)
             if fit:
@@ -238,6 +274,8 @@ class _Loader:
         if options.data:
             self.read.add(file := tidy(self.path.parent / options.data))
             given = self.data.read(file)
+        if isinstance(observed, Path):
+            self.read.add(tidy(observed))
         observations = given if options.data else self.data.read(observed)
         models = []
         for each, own in zip(candidates, fixed, strict=True):

@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 class MethodEntry(NamedTuple):
     estimator: str
     """Its class in `bfcheck.estimators`, as `module:Class`."""
-    needs: Literal["densities", "simulator", "data"]
-    """What it works from: each model's density, simulations to learn from, or the data alone."""
+    needs: Literal["densities", "draws", "simulator", "data"]
+    """What it works from: each model's density, one model's draws, simulations to learn from, or
+    the data alone."""
     keys: tuple[str, ...] = ()
     """The keys that it takes under `estimator`, beside `method`."""
     citation: str | None = None
@@ -28,6 +29,10 @@ _COLLAPSED = (
     "bridge sampling (Meng and Wong, 1996) where that did not suit a model"
 )
 _SMC = "tempered sequential Monte Carlo (Del Moral, Doucet and Jasra, 2006)"
+_SAVAGE_DICKEY = (
+    "the Savage–Dickey ratio (Dickey and Lientz, 1970) of two kernel density estimates, as in "
+    "brms's `hypothesis()`"
+)
 _DEEPBF = "a classifier trained on simulations (Kim and Ročková, arXiv:2312.05411)"
 
 METHODS = {
@@ -37,6 +42,7 @@ METHODS = {
         "collapsed.estimator:Collapsed", "densities", _BRIDGE_KEYS, _COLLAPSED
     ),
     "smc": MethodEntry("smc:Smc", "densities", ("mcse",), _SMC),
+    "savage_dickey": MethodEntry("savage_dickey:SavageDickey", "draws", (), _SAVAGE_DICKEY),
     "function": MethodEntry("external:OwnFunction", "data", ("function",)),
     "command": MethodEntry("external:OwnCommand", "data", ("command", "timeout")),
     "deepbf": MethodEntry("deepbf:DeepBF", "simulator", ("simulations", "inputs"), _DEEPBF),

@@ -6,8 +6,12 @@ from pathlib import Path
 from bfcheck.base.errors import InputError
 from bfcheck.base.paths import is_fit, is_program, relative
 from bfcheck.inputs.files import SAVE_ONE_FIT, require_file
-from bfcheck.records.options import Answers, Options
+from bfcheck.records.options import Answers, Hypotheses, Options
 
+ADD_MODELS = (
+    'Give another, or say what to test in this one, as with `--hypothesis "b = 0"`. For a brms '
+    "fit, `--terms` tests every term."
+)
 _EXAMPLE = "For example: bfcheck run h0.stan h1.stan --data data.json"
 _BRMS_EXAMPLE = "For example: bfcheck run null.rds effect.rds"
 
@@ -17,6 +21,7 @@ def options_for(
     data: Path | None = None,
     outcome: Sequence[str] | None = None,
     answers: Answers | None = None,
+    hypotheses: Hypotheses | None = None,
 ) -> Options:
     """`paths` are one audit file, or models. Each `outcome` may list several, by commas."""
     programs, folder = list(filter(is_program, paths)), paths[0].parent
@@ -26,8 +31,9 @@ def options_for(
         why = "this is no `.stan` or `.rds` file, and one audit takes those or one audit file"
         is_workspace = odd.suffix.lower() in (".rda", ".rdata")
         raise InputError(why, str(odd), fix=SAVE_ONE_FIT if is_workspace else example)
-    if len(programs) == 1:
-        raise InputError("a Bayes factor needs two or more programs", str(paths[0]), fix=example)
+    hypotheses = hypotheses or Hypotheses()
+    if len(programs) == 1 and not hypotheses.are_given:
+        raise InputError("a Bayes factor needs two or more programs", str(paths[0]), fix=ADD_MODELS)
     for at, path in enumerate(programs):
         require_file(path)
         if any(map(path.samefile, programs[:at])):
@@ -38,6 +44,7 @@ def options_for(
         data=relative(data, folder) if data else None,
         outcome=names or None,
         answers=answers or Answers(),
+        hypotheses=hypotheses,
     )
 
 

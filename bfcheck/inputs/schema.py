@@ -21,7 +21,7 @@ from bfcheck.base.paths import is_fit
 from bfcheck.inputs.commands import split_words
 from bfcheck.inputs.methods import METHODS, MethodEntry
 from bfcheck.inputs.reported import as_texts
-from bfcheck.records.options import Answers, Levels, RealValues, SetValues
+from bfcheck.records.options import Answers, Levels, RealValues, SetValues, hypothesis_texts
 from bfcheck.records.premise import PremiseName
 
 LOG_2 = 0.6931471805599453
@@ -258,6 +258,15 @@ class EstimatorKeys(Training):
         return self.entry.needs == "data"
 
     @property
+    def is_for_moderate_values(self) -> bool:
+        """Whether it can only be right about Bayes factors that are not decisive."""
+        return self.entry.needs in ("simulator", "draws")
+
+    @property
+    def needs_programs(self) -> bool:
+        return self.entry.needs in ("densities", "draws")
+
+    @property
     def may_bridge(self) -> bool:
         """Whether it is bridge sampling, or hands over to that."""
         return "modes" in self.entry.keys
@@ -303,17 +312,31 @@ class Spec(Keys):
     """The audit's name. The default is the file's stem."""
     models: Annotated[
         dict[str, ModelKeys],
-        Field(min_length=2, max_length=limits.MODELS),
+        Field(min_length=1, max_length=limits.MODELS),
         BeforeValidator(
             _models_from_names, json_schema_input_type=dict[str, ModelKeys] | list[str]
         ),
     ]
-    """Two or more. The first is the reference, the denominator of each Bayes factor."""
-    inclusion: dict[
-        str,
-        Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])],
-    ] = {}
-    """For each feature, such as an effect, the models that have it. Each gets a Bayes factor."""
+    """Two or more, or one to make others from. The first is each Bayes factor's denominator."""
+    hypothesis: Annotated[
+        list[str],
+        BeforeValidator(
+            hypothesis_texts,
+            json_schema_input_type=str | dict[str, str] | list[str | dict[str, str]],
+        ),
+    ] = []
+    """Each, such as `up: b > 0`, is a model that is made from the one under `models`."""
+    terms: bool = False
+    """Compare the one brms fit with itself without each population-level term in turn."""
+    inclusion: (
+        dict[
+            str,
+            Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])],
+        ]
+        | Literal["all", "matched"]
+    ) = {}
+    """For each feature, such as an effect, the models that have it. Each gets a Bayes factor.
+    With `all` or `matched`, the features are the terms of the one brms fit."""
     data: DataSource | None = None
     """Fixed data: a mapping, or the path of a table, a Stan JSON file or an R dump."""
     levels: Levels = {}
@@ -366,6 +389,19 @@ class Spec(Keys):
     ] = []
     """The Bayes factor that you already have, of the second model over the first, or by model."""
     gate: Gate = Gate()
+
+    @property
+    def tests_terms(self) -> bool:
+        return self.terms or isinstance(self.inclusion, str)
+
+    @property
+    def makes_models(self) -> bool:
+        return self.tests_terms or bool(self.hypothesis)
+
+    @property
+    def features(self) -> dict[str, list[str]]:
+        """The sets of models that are written out under `inclusion`."""
+        return {} if isinstance(self.inclusion, str) else self.inclusion
 
     @property
     def is_linted(self) -> bool:

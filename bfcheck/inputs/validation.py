@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from bfcheck.base.errors import InputError, suggest
 from bfcheck.inputs import schema
 from bfcheck.inputs.yaml_file import KeyPath, YamlDocument
 from bfcheck.records.premise import PremiseName
 
-Section = TypeVar("Section", bound=schema.Keys)
+Section = TypeVar("Section", bound=BaseModel)
 _SECTIONS: dict[Any, type[schema.Keys]] = {
     "sampler": schema.Sampler,
     "simulator": schema.SimulatorKeys,
@@ -75,7 +75,7 @@ def _explain(document: YamlDocument, path: KeyPath, problem: Mapping[str, Any]) 
         why = f"the key `{problem['loc'][-1]}` is missing"
         return document.error(path, why, "`bfcheck init` writes a working audit to start from.")
     if path == ("models",) and problem["type"] == "too_short":
-        return document.error(path, "a Bayes factor needs two or more models", "Add another.")
+        return document.error(path, "there are no models", "List two or more.")
     why = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if problem["type"] in ("model_type", "dict_type"):
         why = "should hold `key: value` lines"

@@ -1,9 +1,10 @@
 """The audit that Stan files or brms fits on the command line stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bfcheck.base.arrays import Data
+from bfcheck.base.disk import sha256
 from bfcheck.base.errors import InputError
 from bfcheck.base.paths import is_fit, relative
 from bfcheck.inputs.audit import Candidate
@@ -11,21 +12,34 @@ from bfcheck.inputs.brms_refusals import EXPORT_BY_HAND
 from bfcheck.inputs.model_files import is_exported
 from bfcheck.inputs.programs import model_names
 from bfcheck.inputs.yaml_file import YamlDocument
+from bfcheck.records.options import Hypotheses, Options
 
 
-def as_audit_file(first: Path, programs: Sequence[str], *, has_data: bool) -> YamlDocument:
+def as_audit_file(first: Path, options: Options, *, has_data: bool) -> YamlDocument:
     """Returns the audit file that the programs stand for."""
+    programs = options.programs
     names, models = model_names(programs), []
     for program in programs:
         own = None if has_data else data_beside(first.parent / program)
         models.append({"stan": program, "data": relative(own, first.parent)} if own else program)
     keys = {
-        "name": "-".join(names),
+        "name": "-".join([*names, *_tested(options.hypotheses)]),
         "models": dict(zip(names, models, strict=True)),
         "constants": "full",
         "simulations": "auto",
     }
     return YamlDocument(str(first), keys, {})
+
+
+def _tested(hypotheses: Hypotheses) -> Iterator[str]:
+    """Yields the words that give each question about one model a stored run of its own."""
+    if hypotheses.terms:
+        yield "terms"
+    if hypotheses.inclusion:
+        yield f"inclusion-{hypotheses.inclusion}"
+    if hypotheses.hypothesis:
+        typed = "&".join(hypotheses.hypothesis).replace(" ", "")
+        yield f"hypotheses-{sha256(typed.encode(errors='replace'))[:6]}"
 
 
 def data_beside(program: Path) -> Path | None:

@@ -1,6 +1,6 @@
 """The interface of a model. Estimators and simulators need no more of one than this."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -33,6 +33,14 @@ class Model(Protocol):
     @property
     def variables(self) -> set[str]:
         """The names of the parameters and of everything that is derived from them."""
+
+    @property
+    def named_parameters(self) -> set[str]:
+        """The variables that a reader knows as parameters, of which a report gives estimates."""
+
+    @property
+    def sides(self) -> Sequence[Self]:
+        """If an interval is left out of a parameter's range, the models of its two sides."""
 
     @property
     def data_names(self) -> list[str]:

@@ -1,5 +1,6 @@
 """A Stan program as a model."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,6 +28,8 @@ from bfcheck.stan.language.sizes import shape_of, unwrapped
 from bfcheck.stan.rewrites.anchoring import anchored
 from bfcheck.stan.rewrites.centring import non_centred
 from bfcheck.stan.rewrites.constants import with_all_constants
+from bfcheck.stan.rewrites.elements import gathered_scalars
+from bfcheck.stan.rewrites.gaps import sides_of
 from bfcheck.stan.rewrites.pruning import pruned
 
 GIVE_PRIOR_ONLY = "Give the model `prior_only`: data that switches its likelihood off."
@@ -70,6 +73,19 @@ class StanModel:
     def variables(self) -> set[str]:
         blocks = ("parameters", "transformed parameters", "generated quantities")
         return {name for block in blocks for name in self.declared(block)}
+
+    @property
+    def named_parameters(self) -> set[str]:
+        """A hypothesis turns some into transformed ones. brms's standardised effects are none."""
+        if self.brms:
+            return {x for x in self.variables if not re.match(r"(z|r|L|Cor|zs|s)_|lprior$", x)}
+        derived = self.source.syntax.declared("transformed parameters")
+        gathering = set(map(parameter_of, gathered_scalars(self.source).values()))
+        return {*self.parameters, *gathering, *(x for x in derived if not derived[x].dims)}
+
+    @property
+    def sides(self) -> list["StanModel"]:
+        return list(map(self.rewritten, sides_of(self.source)))
 
     @property
     def data_names(self) -> list[str]:

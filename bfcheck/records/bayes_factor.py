@@ -49,6 +49,39 @@ class GoodnessOfFit(Record):
     """Where the posterior-predictive data came from."""
 
 
+class ParameterEstimate(Record):
+    mean: float
+    median: float
+    low: float
+    high: float
+    """From `low` to `high` is the central 95% of the posterior."""
+
+
+class TestedEffect(Record):
+    """The densities of an effect in the model that leaves it free, at the points of `grid`."""
+
+    model: str
+    name: str
+    limits: list[float]
+    """The values that hypotheses compare it with."""
+    grid: list[float]
+    posterior: list[float]
+    prior: list[float]
+    """It is empty if the prior is improper."""
+
+
+class PredictiveCheck(Record):
+    """How many values of the outcome fall into each bin, and how many a fitted model predicts."""
+
+    outcome: str
+    edges: list[float]
+    observed: list[float]
+    median: list[float]
+    low: list[float]
+    high: list[float]
+    """From `low` to `high` is the central 90% of the predicted counts."""
+
+
 class StoredVerdict(Record):
     verdict: str
     folder: str
@@ -77,8 +110,14 @@ class BayesFactorResult(Displayed):
     log_evidence: dict[str, Evidence] = {}
     log_bf: dict[str, Measured]
     probability: dict[str, float]
+    terms: dict[str, Measured] = {}
+    """For each term of a formula, the log Bayes factor of the full model over that without it."""
     inclusion: dict[str, Measured] = {}
     """For each feature, the log Bayes factor of the models that have it over the others."""
+    estimates: dict[str, dict[str, ParameterEstimate]] = {}
+    """By model and parameter."""
+    effects: list[TestedEffect] = Field(default=[], exclude=True, repr=False)
+    predictive: dict[str, PredictiveCheck] = Field(default={}, exclude=True, repr=False)
     log_bf_dropped: dict[str, float] = {}
     """The log Bayes factors that R's bridgesampling would get, without the constants of `~`."""
     log_bf_renormalised: dict[str, Measured] = {}

@@ -1,7 +1,7 @@
 """What a command line adds to an audit file, or gives in its place."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
@@ -19,6 +19,15 @@ def _plain(value: Any) -> Any:
 def _texts(value: Any) -> Any:
     value = _plain(value)
     return list(map(str, value if isinstance(value, list | tuple) else [value]))
+
+
+def hypothesis_texts(given: Any) -> Any:
+    """Takes one, a list, or a mapping from names, as YAML makes of `up: b > 0`."""
+    if isinstance(given, Mapping):
+        return [f"{name}: {text}" for name, text in given.items()]
+    if isinstance(given, list | tuple):
+        return [text for each in given for text in hypothesis_texts(each)]
+    return [given]
 
 
 def _labels(value: Any) -> Any:
@@ -65,6 +74,18 @@ def _by_column(own: dict[str, T], others: dict[str, T]) -> dict[str, T]:
     return {name: x for name, x in others.items() if loose_name(name) not in answered} | own
 
 
+class Hypotheses(Record):
+    """The models to make from the one that is given. Each is an option and a key."""
+
+    hypothesis: Annotated[list[str], BeforeValidator(hypothesis_texts)] = []
+    terms: bool = False
+    inclusion: Literal["all", "matched"] | None = None
+
+    @property
+    def are_given(self) -> bool:
+        return self != Hypotheses()
+
+
 class Options(Record):
     """Paths are from the folder of the audit file, or of the first program if there is none."""
 
@@ -73,3 +94,4 @@ class Options(Record):
     outcome: list[str] | None = None
     estimator: str | None = None
     answers: Answers = Answers()
+    hypotheses: Hypotheses = Hypotheses()

@@ -4,7 +4,15 @@ from typing import Literal
 
 from bfcheck.records.base import Record
 
-Slip = Literal["dropped_constants", "missing_constant", "missed_mode", "inverse", "log", "rounding"]
+Slip = Literal[
+    "dropped_constants",
+    "missing_constant",
+    "missed_mode",
+    "savage_dickey",
+    "inverse",
+    "log",
+    "rounding",
+]
 
 
 class Reported(Record):

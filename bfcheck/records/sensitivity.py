@@ -15,6 +15,7 @@ class Point(Record):
     prior: str = ""
     """The rescaled prior, written out."""
     log_bf: dict[str, Measured]
+    terms: dict[str, Measured] = {}
     inclusion: dict[str, Measured] = {}
     warnings: list[str] = []
     """The reasons why this point cannot be trusted."""
@@ -41,7 +42,7 @@ class SensitivityResult(Record):
     threshold: float
     """The Bayes factor from which the data count as favouring one side."""
     holds: bool | None
-    """Whether all trusted points lead to one conclusion. None if too few can be trusted."""
+    """Whether all trusted points lead to one conclusion. None if that was not shown."""
     conclusion: str
     premises: list[Premise] = []
     """The worst status of each, over the points."""

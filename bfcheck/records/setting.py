@@ -1,14 +1,33 @@
 """What was compared and how, which a methods paragraph is written from."""
 
+from typing import Literal
+
 from bfcheck.records.base import Record
 from bfcheck.records.result import Provenance
 
 
+class TermTests(Record):
+    """What `--terms` and `--inclusion` compare. Each mapping is by the name of a term."""
+
+    meanings: dict[str, str] = {}
+    """What the full model against the one without it tests, in words."""
+    without: dict[str, str] = {}
+    """Under `--terms`, the name of that model."""
+    inclusion: Literal["all", "matched"] | None = None
+    having: dict[str, list[str]] = {}
+    against: dict[str, list[str]] = {}
+    """Its inclusion Bayes factor is that of the models `having` it over these."""
+
+
 class ModelDescription(Record):
     probability: float
+    hypothesis: str = ""
+    """If it was made from the first model. The fields below are then empty."""
     formula: str = ""
     family: str = ""
-    """These two are known for a brms fit."""
+    contrasts: list[str] = []
+    brms_version: str = ""
+    """These four are known for a brms fit."""
     likelihood: list[str] = []
     definitions: list[str] = []
     """Of the variables that the densities use, such as `b = 0.5 * z`."""
@@ -20,8 +39,13 @@ class Setting(Record):
     sizes: list[str] = []
     """The size of the data in words, such as "160 observations" or "N = 10"."""
     inclusion: dict[str, list[str]] = {}
+    term_tests: TermTests = TermTests()
     is_linted: bool = False
     provenance: Provenance
+
+    @property
+    def has_hypotheses(self) -> bool:
+        return any(each.hypothesis for each in self.models.values())
 
     @property
     def reference(self) -> str:

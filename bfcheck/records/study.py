@@ -29,8 +29,8 @@ class Bridged(NamedTuple):
     log_evidence: Floats
     mcse: Floats
     flagged: Floats
-    is_beside_a_learner: bool = False
-    """Whether that estimator was trained, and so cannot tell one decisive result from another."""
+    is_only_up_to_decisive: bool = False
+    """Whether that estimator cannot tell one decisive result from another, as a trained one."""
     is_doubted: bool = False
     """Whether lint found faults in the programs that are more than a measured constant."""
 

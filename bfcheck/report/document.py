@@ -49,6 +49,8 @@ class Table(NamedTuple):
     caption: str = ""
     numeric: Container[int] = ()
     """The columns to align on the right."""
+    legend: str = ""
+    """Explains the columns, in a report that others will read. A terminal leaves it out."""
 
 
 class Section(NamedTuple):
@@ -69,13 +71,23 @@ class Figure(NamedTuple):
 
     @property
     def caption(self) -> str:
-        sentences, start = [], 0
+        return " ".join(text for _, text in self.groups)
+
+    @property
+    def groups(self) -> list[tuple[list[Plot], str]]:
+        """The panels that share a caption, each with its letter in its title, and that caption."""
+        found, start = [], 0
         for text, alike in groupby(self.captions):
             end = start + len(list(alike))
-            letters = "–".join(dict.fromkeys(map(panel_letter, (start, end - 1))))
-            sentences.append(f"{letters} {text}" if self.plots[1:] else text)
+            plots = list(self.plots[start:end])
+            if self.plots[1:]:
+                lettered = enumerate(plots, start)
+                plots = [x._replace(title=f"{panel_letter(at)} {x.title}") for at, x in lettered]
+                letters = "–".join(dict.fromkeys(map(panel_letter, (start, end - 1))))
+                text = f"{letters} {text}"
+            found.append((plots, text))
             start = end
-        return " ".join(sentences)
+        return found
 
     def then(self, other: "Figure") -> "Figure":
         return Figure([*self.plots, *other.plots], [*self.captions, *other.captions])
@@ -121,11 +133,15 @@ class Document(NamedTuple):
     """A short name, for file names, page titles and lists of results."""
     heading: str = ""
     """The first line in a terminal. Where it is empty, other formats use the name."""
+    title: str = ""
+    """Takes the heading's place in a report that others will read."""
     audited: str = ""
     """One line on the models and simulations of an audit."""
     lead: str = ""
     """The result in one sentence, for the formats in which it comes before the tables."""
     paragraphs: Sequence[str] = ()
+    answers: Sequence[Table] = ()
+    """The tables of the result itself. A terminal ends with them, and a report opens with them."""
     sections: Sequence[Section] = ()
     key_plots: Sequence[Plot] = ()
     """The few plots that a terminal has room for."""

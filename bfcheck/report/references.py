@@ -9,6 +9,9 @@ _REFERENCES = {
     "Del Moral, Doucet and Jasra, 2006": "Del Moral, P., Doucet, A., & Jasra, A. (2006). "
     "Sequential Monte Carlo samplers. Journal of the Royal Statistical Society: Series B, 68(3), "
     "411–436.",
+    "Dickey and Lientz, 1970": "Dickey, J. M., & Lientz, B. P. (1970). The weighted likelihood "
+    "ratio, sharp hypotheses about chances, the order of a Markov chain. The Annals of "
+    "Mathematical Statistics, 41(1), 214–226.",
     "Grosse, Ghahramani and Adams, 2015": "Grosse, R. B., Ghahramani, Z., & Adams, R. P. (2015). "
     "Sandwiching the marginal likelihood using bidirectional Monte Carlo. arXiv:1511.02543.",
     "Hinne et al., 2020": "Hinne, M., Gronau, Q. F., van den Bergh, D., & Wagenmakers, E.-J. "

@@ -11,10 +11,10 @@ from bfcheck.store.versions import engine_identity
 
 _NOT_IN_SIMULATIONS = {
     "name", "simulations", "max_simulations", "gate", "lint", "files", "inclusion", "seed",
-    "assume", "reported", *Answers.model_fields,
+    "assume", "reported", "hypothesis", "terms", *Answers.model_fields,
 }  # fmt: skip
-"""The content of `files` counts, among the scripts, and the answers count through the data.
-The seed counts as the one that was used."""
+"""The content of `files` counts, among the scripts, and the answers count through the data,
+as hypotheses do through their programs. The seed counts as the one that was used."""
 _ONLY_IN_AUDITS = {"constants", "witness", "quantities"}
 
 

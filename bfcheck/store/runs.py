@@ -5,9 +5,8 @@ from pathlib import Path
 
 from bfcheck.base.disk import file_hashes
 from bfcheck.base.errors import InputError, suggest
-from bfcheck.base.paths import RUNS
+from bfcheck.base.paths import RUNS, relative
 from bfcheck.base.text import listed
-from bfcheck.inputs.programs import options_for
 from bfcheck.records.base import Record
 from bfcheck.records.design import DesignResult
 from bfcheck.records.result import AuditResult, Counts, Provenance
@@ -76,7 +75,7 @@ def _no_run(target: Path) -> InputError:
 
 def _run_of_programs(paths: Sequence[Path]) -> Path:
     """Returns the run that these Stan programs were given to, with no audit file."""
-    given = paths[0].resolve(), options_for(paths).programs
+    given = paths[0].resolve(), [relative(each, paths[0].parent) for each in paths]
     for folder, each in readable_runs():
         if (audit_path(folder, each).resolve(), each.options.programs) == given:
             return folder

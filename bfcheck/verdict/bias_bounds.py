@@ -34,7 +34,7 @@ def bound_by_exact_draws(
     shifts = np.zeros(1)
     if study.bridged:
         # A trained estimator says nothing of how decisive a decisive data set is.
-        if study.bridged.is_beside_a_learner or not (found := gaps(study, model)):
+        if study.bridged.is_only_up_to_decisive or not (found := gaps(study, model)):
             return None
         parts.append(mean_gap(found, tolerance, tail))
     else:

@@ -92,7 +92,7 @@ def _against_bridge(
     may_fail = not bridged.is_doubted and losses(sizes, limit).mean() > loss_of_noise(1)
     growth = 2 if may_fail else None
     gross = sizes > max(_GROSS_GAP, 3 * tolerance) + 5 * found.mcse
-    if gross.any() and not bridged.is_beside_a_learner:
+    if gross.any() and not bridged.is_only_up_to_decisive:
         return Noise(
             objection=f"On {gross.sum():,} of {gross.size:,} data sets, {subject} is far from "
             f"bridge sampling's. {describe_widest(found, centre)} One of the two is wrong there; "

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bfcheck.base.text import counted
+from bfcheck.base.text import counted, listed
 from bfcheck.records.sensitivity import Point, SensitivityCurve
 from bfcheck.records.wording import bayes_factor_text
 
@@ -41,9 +41,16 @@ class _Range(NamedTuple):
 
 
 def conclude(
-    curves: Sequence[SensitivityCurve], as_given: Point | None, reference: str, threshold: float
+    curves: Sequence[SensitivityCurve],
+    as_given: Point | None,
+    reference: str,
+    threshold: float,
+    unvaried: Sequence[str] = (),
 ) -> tuple[bool | None, str]:
-    """Where there are inclusion Bayes factors, they are the conclusion."""
+    """Where there are Bayes factors of terms or of inclusion, they are the conclusion.
+
+    `unvaried` are the tested effects whose priors no curve varies.
+    """
     points = [point for curve in curves for point in curve.points]
     if as_given and not any(each.is_as_given for each in points):
         points.append(as_given)
@@ -52,10 +59,13 @@ def conclude(
         why = "too few points can be trusted" if trusted != points else "there is only one value"
         return None, f"Whether the conclusion holds is unknown, since {why}."
     models = [reference, *trusted[0].log_bf]
-    pairs = [] if trusted[0].inclusion else list(itertools.combinations(models, 2))
+    pairs = [] if any(_of_sets(trusted)) else list(itertools.combinations(models, 2))
     main = [*_of_sets(trusted), *(_of_pair(trusted, *x) for x in pairs if x[0] == reference)]
     others = (_of_pair(trusted, *each) for each in pairs if each[0] != reference)
     changing, besides = ([x for x in each if x.changes(threshold)] for each in (main, others))
+    if unvaried and not (changing or besides):
+        names = listed([f"`{each}`" for each in unvaried])
+        return None, f"There is no conclusion, since the prior of {names} was not varied."
     subject = f"The conclusion against {reference}" if besides else "The conclusion"
     outcome, left_out = "holds for every value tried", len(points) - len(trusted)
     if changing:
@@ -77,6 +87,9 @@ def _of_pair(points: Sequence[Point], first: str, second: str) -> _Range:
 
 
 def _of_sets(points: Sequence[Point]) -> Iterator[_Range]:
+    for name in points[0].terms:
+        values = [each.terms[name].estimate for each in points]
+        yield _Range(f"the BF of {name}", ("for it", "against it"), min(values), max(values))
     for name in points[0].inclusion:
         values = [each.inclusion[name].estimate for each in points]
         title = f"the inclusion BF of {name}"

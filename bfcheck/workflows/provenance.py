@@ -1,6 +1,7 @@
 """The record of how an audit or a fit was run, which its reports print."""
 
 from bfcheck.estimators.settings import (
+    BRMS_SAMPLER,
     OBSERVED_SAMPLER,
     audit_mcse,
     audit_sampler,
@@ -55,6 +56,8 @@ def _provenance(
 
 
 def _audit_sampler(options: EstimatorKeys, candidate: Candidate) -> str:
+    if options.entry.needs == "draws":
+        return _draws(options, sampler_settings(candidate, BRMS_SAMPLER), None)
     if options.method == "smc":
         runs = f"{AUDIT_RUNS.runs} runs of {AUDIT_RUNS.particles} particles"
         return f"{runs}, increased for a Monte Carlo error of {options.mcse or AUDIT_MCSE:g}"

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from bfcheck.base.arrays import Data
-from bfcheck.inputs.audit import Audit, ModelSet
+from bfcheck.inputs.audit import Audit, Candidate, ModelSet
 from bfcheck.models.priors.stated import Priors
 from bfcheck.records.result import Provenance
 from bfcheck.records.setting import ModelDescription, Setting
+from bfcheck.stan.brms.formula_terms import coding_in_words
 from bfcheck.stan.language.expressions import unparse, variables_in
 from bfcheck.stan.language.syntax import Declaration
 
@@ -19,22 +20,22 @@ def priors_in(compared: ModelSet, observed: Data) -> list[Priors]:
 
 def setting_of(audit: Audit, observed: Data, source: Provenance) -> Setting:
     stated = dict(zip(audit.names, priors_in(audit, observed), strict=False))
-    models = {
-        each.name: _described(stated[each.name], each.prior)
-        if stated
-        else ModelDescription(probability=each.prior)
-        for each in audit.models
-    }
+    models = {each.name: _described(each, stated.get(each.name)) for each in audit.models}
     return Setting(
         models=models,
         sizes=list(dict.fromkeys(size for each in stated.values() for size in _sizes(each))),
-        inclusion=audit.spec.inclusion,
+        inclusion=audit.inclusion,
+        term_tests=audit.term_tests,
         is_linted=audit.spec.is_linted,
         provenance=source,
     )
 
 
-def _described(priors: Priors, probability: float) -> ModelDescription:
+def _described(model: Candidate, priors: Priors | None) -> ModelDescription:
+    if model.hypothesis:
+        return ModelDescription(probability=model.prior, hypothesis=model.hypothesis.text)
+    if not priors:
+        return ModelDescription(probability=model.prior)
     brms = priors.model.brms
     likelihood = (
         priors.distribution(factor.plain, with_variate=True)
@@ -43,9 +44,11 @@ def _described(priors: Priors, probability: float) -> ModelDescription:
         for factor in priors.factorisation.having("likelihood")
     )
     return ModelDescription(
-        probability=probability,
+        probability=model.prior,
         formula=brms.formula if brms else "",
         family=brms.family if brms else "",
+        contrasts=list(map(coding_in_words, brms.codings)) if brms else [],
+        brms_version=brms.version if brms else "",
         likelihood=list(dict.fromkeys(likelihood)),
         definitions=[] if brms else list(dict.fromkeys(_definitions(priors))),
         priors={priors.label(part): priors.written(part) for part in priors.parts},

@@ -8,7 +8,7 @@ from bfcheck.base.errors import InputError
 from bfcheck.cli.exits import print_error
 from bfcheck.parallel import progress
 from bfcheck.records.evidence import Diagnostics, Evidence
-from bfcheck.report.documents.bayes_factor import evidence_table
+from bfcheck.report.documents.diagnostics import evidence_table
 
 
 class Terminal(io.StringIO):

@@ -141,5 +141,5 @@ def test_a_trained_estimator_may_level_off_but_then_bounds_no_bias():
     log_bf = study.log_evidence[:, 1] - study.log_evidence[:, 0]
     study = replace(study, log_evidence=np.c_[0 * log_bf, log_bf.clip(-12, 12)])
     assert outcome(study).verdict == "fail"
-    learned = replace(study, bridged=study.bridged._replace(is_beside_a_learner=True))
+    learned = replace(study, bridged=study.bridged._replace(is_only_up_to_decisive=True))
     assert outcome(learned).verdict == "inconclusive"

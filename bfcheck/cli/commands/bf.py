@@ -14,6 +14,7 @@ def bf(
     *,
     audit: options.AuditFile,
     data: options.Observed = None,
+    hypotheses: options.Tested,
     answers: options.DataAnswers,
     reported: options.Reported = None,
     mcse: options.Mcse = None,
@@ -50,6 +51,7 @@ def bf(
         audit,
         data,
         answers=answers,
+        hypotheses=hypotheses,
         method=estimator,
         assume=assume,
         reported=reported,
@@ -64,6 +66,7 @@ def bf(
             mcse=mcse,
             partial_rows=partial,
             tests_fit=goodness_of_fit,
+            predicts=output.shows_figures,
             run_folder=run,
         )
     return output.publish([result])

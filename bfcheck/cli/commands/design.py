@@ -14,6 +14,7 @@ def design(
     *,
     audit: options.AuditFile,
     data: options.Design = None,
+    hypotheses: options.Tested,
     answers: options.DataAnswers,
     vary: Annotated[
         list[str] | None,
@@ -65,7 +66,7 @@ def design(
     fixed = assignments_of("--fix", fix, "H1.b=0.05")
     loaded = load_audit(
         audit[0],
-        options=options_for(audit, data, outcome, answers),
+        options=options_for(audit, data, outcome, answers, hypotheses),
         varied=varied,
         resampled=resampled,
         method=estimator,

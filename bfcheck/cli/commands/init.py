@@ -1,7 +1,7 @@
 """`bfcheck init`: write a first audit."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,7 +11,10 @@ from bfcheck.base.text import printable
 from bfcheck.cli import options
 from bfcheck.cli.exits import Exit
 from bfcheck.cli.running import pool_of
-from bfcheck.records.options import Answers, Options
+from bfcheck.records.options import Answers
+
+if TYPE_CHECKING:
+    from bfcheck.inputs.audit import Audit
 
 
 def init(
@@ -30,6 +33,7 @@ def init(
             help=f"Your data, {options.DATA_FORMATS}. With them, no simulator is needed.",
         ),
     ] = None,
+    hypotheses: options.Tested,
     answers: options.DataAnswers,
     outcome: options.Outcome = None,
     observe: Annotated[
@@ -44,19 +48,21 @@ def init(
     ] = None,
 ) -> Exit:
     """Write a working example, or the audit file of your programs."""
+    from bfcheck.inputs.loading import load_audit
     from bfcheck.inputs.programs import options_for
     from bfcheck.inputs.without_file import data_beside
     from bfcheck.workflows.starter import scaffold
+    from bfcheck.workflows.starter.hypothesis_files import hypothesis_files
 
     programs = [path for path in paths or [] if is_program(path)]
     folders = [path for path in paths or [] if path not in programs] or [Path()]
-    if len(folders) > 1 or len(programs) == 1:
-        why = "`init` takes at most one folder, and no models or at least two"
+    if len(folders) > 1 or (len(programs) == 1) != hypotheses.are_given:
+        why = "`init` takes at most one folder, and no models, several, or one with hypotheses"
         raise InputError(why, fix="For example: bfcheck init audits h0.stan h1.stan")
     is_brms = any(map(is_fit, programs)) or (not data and any(map(data_beside, programs)))
-    describes_data = data or outcome or observe or answers != Answers()
+    describes_data = data or outcome or observe or answers != Answers() or hypotheses.are_given
     if describes_data and not ((data or is_brms) and programs):
-        why = "`--data`, `--outcome`, `--observe` and the like need your programs and your data"
+        why = "`--data`, `--hypothesis`, `--observe` and the like need your programs and your data"
         raise InputError(
             why, fix="For example: bfcheck init audits h0.stan h1.stan --data data.json"
         )
@@ -65,10 +71,12 @@ def init(
     if github and not programs and folders[0].is_dir() and any(folders[0].glob("[!.]*.y*ml")):
         files, advice = {}, "Commit it."  # The audits are there already.
     elif data or is_brms:
-        given = options_for(programs, data, outcome, answers)
-        obstacle = _obstacle(programs[0], given, derives=not observe)
+        given = options_for(programs, data, outcome, answers, hypotheses)
+        loaded = load_audit(programs[0], options=given)
+        obstacle = "" if observe else _obstacle(loaded)
         observe, advice = observe or bool(obstacle), f"Next: bfcheck run {audit}"
         files = scaffold.for_data(folders[0], programs, data, given, observe=observe)
+        files |= hypothesis_files(folders[0], loaded)
         if observe:
             advice = f"{obstacle}Fill in the hook `observe`. Then: bfcheck run {audit}"
     elif programs:
@@ -84,20 +92,17 @@ def init(
     return Exit.PASS
 
 
-def _obstacle(first: Path, given: Options, *, derives: bool) -> str:
-    """Reads the files, and returns a line on why no simulator can be derived, if none can."""
-    from bfcheck.inputs.loading import load_audit
+def _obstacle(audit: "Audit") -> str:
+    """Returns a line on why no simulator can be derived, if none can."""
     from bfcheck.models.derived.likelihood import Underivable
     from bfcheck.simulate.workers import Workers
     from bfcheck.workflows.deriving.outcomes import derive_outcomes
     from bfcheck.workflows.deriving.setup import naming_brms_features
 
-    audit = load_audit(first, options=given)
     try:
-        if derives:
-            with pool_of() as pool:
-                (workers := Workers(pool, audit)).check_models()
-                derive_outcomes(workers)
+        with pool_of() as pool:
+            (workers := Workers(pool, audit)).check_models()
+            derive_outcomes(workers)
     except Underivable as refusal:
         return f"{naming_brms_features(refusal, audit).headline}.\n"
     return ""

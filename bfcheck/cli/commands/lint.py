@@ -20,6 +20,7 @@ def lint(
             metavar="FILE", help=f"Your data, {options.DATA_FORMATS}, in place of simulated data."
         ),
     ] = None,
+    hypotheses: options.Tested,
     answers: options.DataAnswers,
     outcome: options.Outcome = None,
     assume: options.Assume = None,
@@ -40,7 +41,14 @@ def lint(
 
     def lint_one(file: Path) -> LintResult:
         audit = load_with_observed(
-            inputs[file], data, outcome, answers, assume=assume, seed=seed, engine=engine
+            inputs[file],
+            data,
+            outcome,
+            answers,
+            hypotheses,
+            assume=assume,
+            seed=seed,
+            engine=engine,
         )
         return lint_audit(audit, pool, audit.observed if data else None)
 

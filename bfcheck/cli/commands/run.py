@@ -15,6 +15,7 @@ def run(
     *,
     audits: options.AuditFiles,
     data: options.Design = None,
+    hypotheses: options.Tested,
     answers: options.DataAnswers,
     outcome: options.Outcome = None,
     reported: options.Reported = None,
@@ -58,7 +59,7 @@ def run(
     def run_one(file: Path) -> AuditResult:
         audit = load_audit(
             file,
-            options=options_for(inputs[file], data, outcome, answers),
+            options=options_for(inputs[file], data, outcome, answers, hypotheses),
             simulations=simulations,
             method=estimator,
             assume=assume,

@@ -13,6 +13,7 @@ def sensitivity(
     *,
     audit: options.AuditFile,
     data: options.Observed = None,
+    hypotheses: options.Tested,
     answers: options.DataAnswers,
     prior: Annotated[
         list[str] | None,
@@ -55,6 +56,7 @@ def sensitivity(
         audit,
         data,
         answers=answers,
+        hypotheses=hypotheses,
         varied=varied,
         method=estimator,
         assume=assume,

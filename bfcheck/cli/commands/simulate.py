@@ -14,6 +14,7 @@ def simulate(
     *,
     audit: options.AuditFile,
     data: options.Design = None,
+    hypotheses: options.Tested,
     answers: options.DataAnswers,
     outcome: options.Outcome = None,
     out: Annotated[
@@ -37,7 +38,7 @@ def simulate(
     output.protect(*audit, data)
     loaded = load_audit(
         audit[0],
-        options=options_for(audit, data, outcome, answers),
+        options=options_for(audit, data, outcome, answers, hypotheses),
         estimating=False,
         simulations=simulations,
         seed=seed,

@@ -48,17 +48,18 @@ class Collapsed(ConfiguredBridge):
         return self.method if any(each.weights for each in evidence) else "bridge"
 
     def fits(self, tasks: Iterable[Task], request: Request, run: RunFits) -> list[Fit]:
-        """The model after the reference leads, since it has the effect that is tested."""
+        """The model that has the tested effects leads: the second, unless that is a hypothesis."""
         first, *later = tasks = list(tasks)
-        leader = later[0] if later else first
+        leader = later[0] if later and not later[0].is_nested else first
         if request.purpose != "observed":
             (lead,) = run([leader])
             guide = Guide.from_arrays(lead.shared)
             others = run([_changed(each, guide=guide) for each in tasks if each is not leader])
-            return [*others[:1], lead, *others[1:]]
+            others.insert(leader.position, lead)
+            return others
         # Each draws as many as the others, from the same random numbers.
         guiding = replace(leader.job, estimator=CollapsedFit(_GUIDING, None))
-        (lead,) = run([leader._replace(job=guiding, is_optional=True)])
+        (lead,) = run([_extra(leader._replace(job=guiding))])
         guide = Guide.from_arrays(lead.shared)
         is_small = lead.evidence.weights and lead.evidence.weights.effects <= _FEW_EFFECTS
         effort = _OBSERVED_IF_SMALL if is_small else _OBSERVED
@@ -75,12 +76,7 @@ class Collapsed(ConfiguredBridge):
             batch, effort = batch + 1, _OBSERVED._replace(draws=count)
             weighed = {at: Guide.from_arrays(x.shared) for at, x in enumerate(fits) if x.shared}
             more = {"effort": effort, "batch": batch, "confirms": False, "bridge": None}
-            added = run(
-                [
-                    _changed(tasks[at], guide=guide, **more)._replace(is_optional=True)
-                    for at, guide in weighed.items()
-                ]
-            )
+            added = run([_extra(_changed(tasks[at], guide=x, **more)) for at, x in weighed.items()])
             pooled = {at: _pooled(fits[at], each) for at, each in zip(weighed, added, strict=True)}
             lost = [at for at, each in pooled.items() if not each]
             bridged = dict(zip(lost, run([_bridging(tasks[at]) for at in lost]), strict=True))
@@ -90,7 +86,7 @@ class Collapsed(ConfiguredBridge):
     def _wanted_draws(self, tasks: list[Task], fits: list[Fit], most_values: int) -> int:
         counts = [0]
         for task, fit in zip(tasks, fits, strict=True):
-            if not (size := fit.evidence.weights) or fit.evidence.warnings:
+            if not ((size := fit.evidence.weights) and fit.shared) or fit.evidence.warnings:
                 continue
             effort, own = _fitter_of(task).effort, fit.evidence.mcse or 0
             rivals = fits[1:] if fit is fits[0] else fits[:1]
@@ -117,6 +113,11 @@ def _fitter_of(task: Task) -> CollapsedFit:
 
 def _changed(task: Task, **changes: object) -> Task:
     return task._replace(job=replace(task.job, estimator=replace(_fitter_of(task), **changes)))  # type: ignore[arg-type]
+
+
+def _extra(task: Task) -> Task:
+    """Returns a task that only serves another fit."""
+    return task._replace(job=replace(task.job, has_marginals=False), is_optional=True)
 
 
 def _bridging(task: Task) -> Task:

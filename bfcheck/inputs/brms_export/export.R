@@ -61,7 +61,7 @@ export_fit <- function(fit) {
       object_of(list(
         program = quoted(program),
         data = object_of(lapply(reading$data, numbers)),
-        info = info_of(fit, reading$terms),
+        info = info_of(fit, reading),
         assumed = array_of(quoted(reading$assumed))
       ))
     },

@@ -28,7 +28,8 @@ response_of <- function(part) {
   on_one_line(response)
 }
 
-info_of <- function(fit, terms) {
+info_of <- function(fit, reading) {
+  terms <- reading$terms
   parts <- parts_of(fit)
   formulas <- unlist(lapply(parts, function(part) c(part$formula, part$pforms)))
   families <- vapply(parts, function(part) {
@@ -38,7 +39,8 @@ info_of <- function(fit, terms) {
   source <- fit$prior$source
   defaults <- array_of(quoted(setdiff(fit$prior$prior[source == "default"], "")))
   term <- function(row) object_of(lapply(terms[row, ], quoted))
-  object_of(list(
+  object_of(c(terms_and_codings(reading), list(
+    version = quoted(format(fit$version$brms)),
     formula = quoted(paste(vapply(formulas, on_one_line, ""), collapse = ", ")),
     family = quoted(paste(families, collapse = ", ")),
     response = quoted(response_of(parts[[1]])),
@@ -47,5 +49,5 @@ info_of <- function(fit, terms) {
     dropped_rows = array_of(quoted(names(attr(fit$data, "na.action")))),
     default_priors = if (is.null(source) || any(source == "(unknown)")) "null" else defaults,
     terms = array_of(vapply(seq_len(NROW(terms)), term, ""))
-  ))
+  )))
 }

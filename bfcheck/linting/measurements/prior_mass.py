@@ -13,6 +13,7 @@ from bfcheck.base.work import OutOfWork, spend
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitJob
+from bfcheck.estimators.sides import shares_of, summed_evidence
 from bfcheck.linting.measured.prior import PriorMeasurement
 from bfcheck.linting.measurements.flat_combinations import flat_combinations
 from bfcheck.linting.measurements.isolating import idle_scales, isolated, without_outcome_bounds
@@ -52,6 +53,8 @@ _SPREAD = 0.005
 
 
 def measure_prior(model: StanModel, guess: Role, data: Data, seed: int) -> PriorMeasurement:
+    if model.sides:
+        return _added_up([measure_prior(each, guess, data, seed) for each in model.sides])
     model = model.on_quickest_engine(data)
 
     def bind_briefly(program: Program, data: Data) -> BoundModel:
@@ -82,6 +85,19 @@ def measure_prior(model: StanModel, guess: Role, data: Data, seed: int) -> Prior
         return without_refused_part(model, given, found)
     except (FitError, OutOfWork) as error:
         return replace(found, obstacle=f"{error}.")
+
+
+def _added_up(sides: list[PriorMeasurement]) -> PriorMeasurement:
+    if unmeasured := [each for each in sides if not each.mass]:
+        return unmeasured[0]
+    masses = [each.mass for each in sides if each.mass]
+    log_shares = np.log(shares_of(masses))[:, np.newaxis]
+    drifts = {
+        name: tuple(np.logaddexp.reduce(log_shares + [x.drifts.get(name, (0, 0)) for x in sides]))
+        for each in sides
+        for name in each.drifts
+    }
+    return replace(sides[0], mass=summed_evidence(masses), drifts=drifts)
 
 
 @dataclass

@@ -7,6 +7,7 @@ from bfcheck.linting.rule import Rule
 _MODULES = (
     "engine_density",
     "same_observations",
+    "same_span",
     "flat_prior",
     "outcome_prior",
     "outcome_scale",

@@ -9,12 +9,13 @@ import numpy as np
 
 from bfcheck.base.arrays import Data
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.language.coordinates import element_of, parameter_of
+from bfcheck.stan.language.coordinates import coordinate_of, element_of, parameter_of, position_of
 from bfcheck.stan.language.expressions import Name, unparse
 from bfcheck.stan.language.program import Edit
 from bfcheck.stan.language.sizes import shape_of
 from bfcheck.stan.language.syntax import Declaration
 from bfcheck.stan.rewrites.editing import appended
+from bfcheck.stan.rewrites.elements import literal_of
 
 
 def given_values(prior: StanModel, data: Data, values: Mapping[str, float]) -> StanModel:
@@ -26,7 +27,7 @@ def given_values(prior: StanModel, data: Data, values: Mapping[str, float]) -> S
     declared = source.syntax.declared("parameters")
     for name in dict.fromkeys(map(parameter_of, values)):
         shape = [size or 0 for size in shape_of(declared[name], data)]
-        text = f"({_literal(declared[name], shape, name, values)})"
+        text = f"({_literal(declared[name], shape, values)})"
         uses = (x for x in source.syntax.nodes() if isinstance(x, Name) and x.label == name)
         edits += [Edit(x.start, x.end, text) for x in uses if x.variable is declared[name]]
     stand_ins = [
@@ -38,21 +39,13 @@ def given_values(prior: StanModel, data: Data, values: Mapping[str, float]) -> S
     return prior.rewritten(source.edited(edits))
 
 
-def _literal(each: Declaration, shape: list[int], start: str, values: Mapping[str, float]) -> str:
-    """Returns the part of a variable whose coordinates begin with `start`, element by element."""
-    depth = start.count(".")
-    if depth == len(shape):
-        return repr(float(values[start])) if start in values else element_of(start)
-    items = ", ".join(
-        _literal(each, shape, f"{start}.{at + 1}", values) for at in range(shape[depth])
-    )
-    if depth < len(each.array_dims):
-        return f"{{{items}}}"
-    return f"[{items}]'" if each.type.base == "vector" else f"[{items}]"
-
-
-def position_of(coordinate: str) -> tuple[int, ...]:
-    return tuple(int(each) - 1 for each in coordinate.split(".")[1:])
+def _literal(each: Declaration, shape: list[int], values: Mapping[str, float]) -> str:
+    coordinates = {at: coordinate_of(each.name, at) for at in np.ndindex(*shape)}
+    elements = {
+        at: repr(float(values[name])) if name in values else element_of(name)
+        for at, name in coordinates.items()
+    }
+    return literal_of(each, shape, elements)
 
 
 def with_values(parameters: Data, values: Mapping[str, float]) -> Data:

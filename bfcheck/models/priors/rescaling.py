@@ -10,7 +10,7 @@ from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.factors.factor import SCALE_FACTOR
 from bfcheck.stan.factors.support import restricted_parameters, unbounded_scales
 from bfcheck.stan.families.table import FAMILIES
-from bfcheck.stan.language.expressions import Expression, structure, unparse
+from bfcheck.stan.language.expressions import structure, unparse
 from bfcheck.stan.language.program import Edit
 from bfcheck.stan.language.syntax import Tilde
 from bfcheck.stan.rewrites.editing import with_data
@@ -26,10 +26,6 @@ measured, or it changes with other parameters, so that no constant mends it."""
 class Rescaled(NamedTuple):
     model: StanModel
     mass: Mass
-
-
-def scales_in(density: Density) -> list[Expression]:
-    return density.scales
 
 
 def why_unscalable(priors: Priors, parts: Sequence[Part]) -> str | None:
@@ -78,11 +74,11 @@ def rescaled(priors: Priors, parts: Sequence[Part]) -> Rescaled:
             factor = f"({' || '.join(f'({index}) == {x.element}' for x in parts)} ? {factor} : 1.0)"
         arguments = list(_scaled_arguments(density, factor))
         correction = _correction(priors, parts[0].parameter, density, ", ".join(arguments))
-        text = _restated(density, unparse(density.variate), arguments)
+        text = restated(density, unparse(density.variate), arguments)
         if correction and isinstance(density.node, Tilde):
             text = f"{{ {text} target += {correction}; }}"
         elif correction:
-            text = _sum(priors, density, [text, correction])
+            text = summed(priors, density, [text, correction])
         elif correction is None:
             uncorrected.append(density)
         edits.append(Edit(density.node.start, density.node.end, text))
@@ -97,7 +93,7 @@ def _separated(priors: Priors, parts: Sequence[Part]) -> Iterator[Edit]:
         arguments = [(unparse(each), each.type.is_scalar) for each in density.arguments]
         if density.family == "std_normal":
             density, arguments = density._replace(family="normal"), [("0", True), ("1", True)]
-        pieces = [_restated(density, unparse(density.variate), [text for text, _ in arguments])]
+        pieces = [restated(density, unparse(density.variate), [text for text, _ in arguments])]
         if elements and not density.variate.type.is_scalar and not _covers(priors, parts, elements):
             places = list(enumerate(elements, 1))
             groups = [[each] for each in places if each[1] in chosen]
@@ -105,12 +101,12 @@ def _separated(priors: Priors, parts: Sequence[Part]) -> Iterator[Edit]:
             for group in [*groups, [each for each in places if each[1] not in chosen]]:
                 positions, own = map(_index, zip(*group, strict=True))
                 given = [x if is_scalar else f"({x})[{positions}]" for x, is_scalar in arguments]
-                pieces.append(_restated(density, f"{parts[0].parameter}[{own}]", given))
+                pieces.append(restated(density, f"{parts[0].parameter}[{own}]", given))
         text = pieces[0]
         if pieces[1:] and isinstance(density.node, Tilde):
             text = f"{{ {' '.join(pieces)} }}"
         elif pieces[1:]:
-            text = _sum(priors, density, pieces)
+            text = summed(priors, density, pieces)
         yield Edit(density.node.start, density.node.end, text)
 
 
@@ -118,7 +114,7 @@ def _index(numbers: Sequence[int]) -> str:
     return f"{{{', '.join(map(str, numbers))}}}" if numbers[1:] else str(numbers[0])
 
 
-def _restated(density: Density, variate: str, arguments: Sequence[str]) -> str:
+def restated(density: Density, variate: str, arguments: Sequence[str]) -> str:
     node, given = density.node, ", ".join(arguments)
     if not isinstance(node, Tilde):
         return f"{density.family}_{density.suffix}({variate} | {given})"
@@ -137,7 +133,7 @@ def _scaled_arguments(density: Density, factor: str) -> Iterator[str]:
         yield text
 
 
-def _sum(priors: Priors, density: Density, pieces: Sequence[str]) -> str:
+def summed(priors: Priors, density: Density, pieces: Sequence[str]) -> str:
     """Returns what takes the density's place. Without brackets, lint can tell the pieces apart."""
     is_summand = any(
         factor.plain and factor.plain.node is density.node

@@ -11,12 +11,14 @@ from bfcheck.base.disk import sha256
 from bfcheck.base.text import listed
 from bfcheck.models.priors.bounds import sides_cut
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.brms.code import coefficient_key
+from bfcheck.stan.brms.code import meaning_of
 from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.language import expressions as tree
+from bfcheck.stan.language.coordinates import element_of
 from bfcheck.stan.language.expressions import Expression, Node, unparse
 from bfcheck.stan.language.sizes import evaluate, shape_of
 from bfcheck.stan.language.syntax import Statement, Tilde
+from bfcheck.stan.rewrites.elements import gathered_scalars
 
 _BRMS_VECTOR = re.compile(r"(b|bs|bsp|sd)(_\w+)?")
 """The vectors of a brms program in which each element is a term of the formula."""
@@ -74,8 +76,8 @@ class Priors:
         return found
 
     def label(self, part: Part) -> str:
-        brms = self.model.brms
-        return brms.labels.get(str(part), str(part)) if brms else str(part)
+        name = element_of(gathered_scalars(self.model.source).get(str(part), str(part)))
+        return self.model.brms.labels.get(name, name) if self.model.brms else name
 
     def named(self, name: str) -> list[Part]:
         """Takes Stan's name of a parameter or an element, or brms's."""
@@ -195,9 +197,8 @@ class Priors:
     def identity(self, part: Part) -> tuple[object, ...]:
         """Returns a key that is equal for the same prior of the same parameter in another model."""
         meaning: object = str(part), None if part.element else self.shape(part.parameter)
-        if (brms := self.model.brms) and part.element:
-            label = brms.labels.get(str(part), "")
-            meaning = coefficient_key(self.model.source, part.coordinate, self.data, label)
+        if self.model.brms and part.element:
+            meaning = meaning_of(part.coordinate, self.model.source, self.data, self.model.brms)
         arguments = [each for x in self.on(part) for each in x.density.arguments]
         arrays = self.flow.inputs(*arguments, values_only=True) & self.data.keys()
         return (

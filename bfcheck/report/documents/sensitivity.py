@@ -23,7 +23,8 @@ def sensitivity_document(result: SensitivityResult, *, is_part: bool = False) ->
         f"The Bayes factor under other priors, with {ERRORS} Monte Carlo errors on either side. "
         f"The dotted lines are at {result.threshold:g} and 1/{result.threshold:g}."
     )
-    if result.warnings:
+    points = [*(x for each in result.curves for x in each.points), *filter(None, [result.as_given])]
+    if is_marked := any(each.warnings for each in points):
         caption += " A red cross marks a point that cannot be trusted."
     conclusion = " ".join([result.conclusion, *on_trust(result.premises)])
     document = Document(
@@ -40,7 +41,8 @@ def sensitivity_document(result: SensitivityResult, *, is_part: bool = False) ->
     )
     warnings = [_located(result, each) for each in result.warnings]
     located = result.model_copy(update={"notes": [_located(result, each) for each in result.notes]})
-    return with_remarks(document, located, [_UNTRUSTED, *warnings], result.remedies)
+    reasons = [_UNTRUSTED, *warnings] if is_marked else warnings
+    return with_remarks(document, located, reasons, result.remedies)
 
 
 def _located(result: SensitivityResult, remark: str) -> str:
@@ -60,7 +62,14 @@ def _comparisons(result: SensitivityResult, curve: SensitivityCurve) -> dict[str
     """Returns each Bayes factor at the points, but for those that this curve cannot move."""
     reference, first = result.models[0], curve.points[0]
     moved = [x for x in first.log_bf if {x, reference} & set(curve.models)]
-    found = {f"{x} over {reference}": [each.log_bf[x] for each in curve.points] for x in moved}
+    tests = result.setting.term_tests
+    made = {*tests.without.values(), *(x for each in tests.against.values() for x in each)}
+    found = {
+        f"{x} over {reference}": [each.log_bf[x] for each in curve.points]
+        for x in moved
+        if x not in made
+    }
+    found |= {x: [each.terms[x] for each in curve.points] for x in first.terms}
     return found | {
         f"inclusion of {x}": [each.inclusion[x] for each in curve.points] for x in first.inclusion
     }
@@ -83,16 +92,22 @@ def _tables(result: SensitivityResult, curve: SensitivityCurve) -> Iterator[Tabl
             (value,) = _comparisons(result, curve.model_copy(update={"points": [given]}))[title]
             caption = f"As given, the BF is {bayes_factor_text(value.estimate)}"
             caption += ", which cannot be trusted." if given.warnings else "."
-        yield Table(
-            f"BF of {title}, by {varied} in {listed(curve.models)}", columns, rows, caption, numeric
-        )
+        where = _where(result, curve)
+        yield Table(f"BF of {title}, by {varied}{where}", columns, rows, caption, numeric)
+
+
+def _where(result: SensitivityResult, curve: SensitivityCurve) -> str:
+    """Hypotheses share the first model's prior, so it needs no place."""
+    return "" if result.setting.has_hypotheses else f" in {listed(curve.models, 3)}"
 
 
 def _plot(result: SensitivityResult, curve: SensitivityCurve) -> Plot:
     x, ticks, scale = positions_of(each.value for each in curve.points)
     comparisons, marks = _comparisons(result, curve), list[Mark]()
     # Inclusion Bayes factors sum up the others, which the table has.
-    shown = list(comparisons.items())[-len(curve.points[0].inclusion) :]
+    shown = list(comparisons.items())
+    if curve.points[0].inclusion and not result.setting.term_tests.inclusion:
+        shown = shown[-len(curve.points[0].inclusion) :]
     marked = [at for at, point in enumerate(curve.points) if point.warnings]
     for number, (title, values) in enumerate(shown):
         marks.append(with_errors(x, values, series_style(number, title)))
@@ -104,7 +119,7 @@ def _plot(result: SensitivityResult, curve: SensitivityCurve) -> Plot:
     is_scale = curve.varies == "scale"
     label = "factor" if is_scale else curve.name
     plot = Plot(
-        f"{curve.name} in {listed(curve.models, 3)}",
+        curve.name + _where(result, curve),
         "factor on the prior's scale" if is_scale else curve.name,
         "Bayes factor",
         marks,

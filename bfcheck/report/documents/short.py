@@ -7,7 +7,7 @@ from bfcheck.records.installation import CacheContents, Installation
 from bfcheck.records.premise import reasons_against
 from bfcheck.records.replay import Replay
 from bfcheck.report.document import Annotation, Document, Refusal, Section, Status, Table
-from bfcheck.report.documents.bayes_factor import evidence_table, safeguards_table
+from bfcheck.report.documents.diagnostics import evidence_table, safeguards_table
 from bfcheck.report.documents.trust import UNTRUSTED, advice, marked, with_premises
 from bfcheck.report.numbers import number
 

@@ -12,6 +12,13 @@ _IN_BRIEF = {
     "unknown": "It was not shown to hold. The verdict says why.",
     "assumed": "It was taken on trust.",
 }
+_EXPLAINED = {
+    "engine": "`engine`: the software computes the density that the program states.",
+    "prior": "`prior`: each prior integrates to 1, and does not depend on the outcome.",
+    "likelihood": "`likelihood`: each is a probability distribution of the outcome.",
+    "sample_space": "`sample_space`: all models explain the same observations.",
+    "integral": "`integral`: a second route confirms each evidence.",
+}
 
 
 class Remarked(Protocol):
@@ -40,7 +47,8 @@ def with_premises(document: Document, premises: Sequence[Premise]) -> Document:
         cell = _IN_BRIEF.get(each.status, each.detail)
         alike.setdefault((each.name, each.status, cell), []).append(each)
     rows = [[label_of(x, premises), Status(status), cell] for (_, status, cell), x in alike.items()]
-    table = Table("Premises", ["premise", "status", "detail"], rows)
+    legend = " ".join(_EXPLAINED[x] for x in dict.fromkeys(each.name for each in premises))
+    table = Table("Premises", ["premise", "status", "detail"], rows, legend=legend)
     assumed = [each for each in premises if each.status == "assumed"]
     reasons = dict.fromkeys(each.detail for each in assumed)
     cases = [
@@ -48,10 +56,17 @@ def with_premises(document: Document, premises: Sequence[Premise]) -> Document:
         for x in assumed
     ]
     return document._replace(
-        sections=[Section(tables=[table]), *document.sections] if rows else document.sections,
+        sections=_with_first(table, document.sections) if rows else document.sections,
         facts=[*(("Assumed", each) for each in reasons), *document.facts],
         test_cases=[*document.test_cases, *cases],
     )
+
+
+def _with_first(table: Table, sections: Sequence[Section]) -> list[Section]:
+    """It joins the first section, if that has tables."""
+    if sections and sections[0].tables:
+        return [sections[0]._replace(tables=[table, *sections[0].tables]), *sections[1:]]
+    return [Section(tables=[table]), *sections]
 
 
 def with_remarks(

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from bfcheck.base.text import printable
 from bfcheck.report.document import Report, pieces
-from bfcheck.report.figures import combined_image, figure_title, image
+from bfcheck.report.figures import figure_title, image
 
 
 def _prose(text: str) -> Markup:
@@ -29,6 +29,5 @@ def render(report: Report, template: str = "page.html") -> str:
         "prose": _prose,
         "figure_title": figure_title,
         "svg_in_base64": lambda plot: base64.b64encode(image(plot, "svg")).decode(),
-        "combined_in_base64": lambda plots: base64.b64encode(combined_image(plots, "svg")).decode(),
     }
     return printable(environment.get_template(template).render(report=report))

@@ -24,10 +24,11 @@ def render(report: Report) -> str:
 
 def _blocks(document: Document, figure_file: str | None = None) -> Iterator[str]:
     verdict = document.verdict and f": {document.status}"
-    yield f"## {_text(document.heading or document.name)}{verdict}"
+    yield f"## {_text(document.title or document.heading or document.name)}{verdict}"
     for paragraph in (" ".join(document.summary), document.lead, *document.paragraphs):
         # Its first characters must not start a list or a horizontal rule.
         yield re.sub(r"^(\d+(?=[.)])|(?=[-+]))", r"\1\\", _text(paragraph))
+    yield from (_table(each) for each in document.answers if each.rows)
     if document.causes:
         yield "### Likely causes"
         yield "\n".join(f"{at}. {_text(cause)}" for at, cause in enumerate(document.causes, 1))
@@ -50,7 +51,9 @@ def _table(table: Table) -> str:
     rows = "\n".join(
         f"| {' | '.join(map(_text, row))} |" for row in (table.columns, alignment, *table.rows)
     )
-    return f"### {_text(table.title)}\n\n{rows}\n\n{_text(table.caption)}".rstrip()
+    return (
+        f"### {_text(table.title)}\n\n{rows}\n\n{_text(f'{table.caption} {table.legend}')}".rstrip()
+    )
 
 
 def _text(words: str) -> str:

@@ -43,7 +43,7 @@ def _document(document: Document, width: int, plots: bool) -> Iterator[Renderabl
     if document.heading:
         yield _text(document.heading, "bold underline")
     yield from map(_text, filter(None, [document.audited, *document.paragraphs]))
-    for table in document.tables:
+    for table in (x for x in (*document.tables, *document.answers) if x.rows):
         yield from _table(table)
     shown = document.key_plots if plots else ()
     pictures = [

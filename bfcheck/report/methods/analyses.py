@@ -15,6 +15,7 @@ from bfcheck.records.setting import Setting
 from bfcheck.report.methods.common import (
     ALL,
     estimation,
+    input_files,
     models_and_priors,
     software,
 )
@@ -61,7 +62,7 @@ def bayes_factor_methods(result: BayesFactorResult) -> str:
             sentences.append(f"That audit took {assumed} on trust.")
     else:
         sentences.append("The computation was not audited on simulated data.")
-    return " ".join([*sentences, *_ending(result, setting)])
+    return " ".join([*sentences, *_ending(result, setting), input_files(setting.provenance)])
 
 
 def _diagnostics(result: BayesFactorResult) -> Iterator[str]:

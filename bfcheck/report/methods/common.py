@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from bfcheck.base.text import listed
+from bfcheck.base.text import listed, quoted, unique
 from bfcheck.inputs.methods import METHODS
 from bfcheck.records.premise import NAMES, Premise, having
 from bfcheck.records.result import Provenance
@@ -21,10 +21,15 @@ _CLAIMS = {
 
 
 def models_and_priors(setting: Setting, data: str = "The data had") -> Iterator[str]:
-    models = setting.models
+    models = {name: each for name, each in setting.models.items() if not each.hypothesis}
     if all(each.formula for each in models.values()):
         described = (f"{name} was `{x.formula}` ({x.family})" for name, x in models.items())
-        yield f"The models were specified in brms (Bürkner, 2017): {'; '.join(described)}."
+        version = listed(unique([x.brms_version] for x in models.values() if x.brms_version))
+        subject = "models were" if len(models) > 1 else "model was"
+        brms = f"brms {version}".strip()
+        yield f"The {subject} specified in {brms} (Bürkner, 2017): {'; '.join(described)}."
+        if contrasts := unique(each.contrasts for each in models.values()):
+            yield f"Of the factors, {'; '.join(contrasts)}."
     elif any(each.likelihood for each in models.values()):
         described = (f"{name}, {_likelihood(each)}" for name, each in models.items())
         yield f"The likelihoods were: {'; '.join(described)}."
@@ -40,16 +45,36 @@ def models_and_priors(setting: Setting, data: str = "The data had") -> Iterator[
         statements = [each for each in holders if tuple(holders[each]) == names]
         if len(names) == len(models):
             priors_word = "priors" if len(statements) > 1 else "prior"
-            yield f"All models had the {priors_word} {'; '.join(statements)}."
+            subject = "All models" if len(models) > 1 else "It"
+            yield f"{subject} had the {priors_word} {'; '.join(statements)}."
         else:
             subject = "The models" if len(names) > 1 else "The model"
             yield f"{subject} {listed(names, ALL)} had {'; '.join(statements)}."
-    if setting.inclusion:
+    yield from _made_models(setting)
+    if setting.inclusion and not setting.term_tests.inclusion:
         sets = [f"{name} ({listed(each, ALL)})" for name, each in setting.inclusion.items()]
         priors = [f"{each.probability:.3g} for {name}" for name, each in models.items()]
         yield (
             f"Inclusion Bayes factors (Hinne et al., 2020) compared the models with "
             f"{listed(sets, ALL)} to the others, at prior probabilities of {listed(priors, ALL)}."
+        )
+
+
+def _made_models(setting: Setting) -> Iterator[str]:
+    tests = setting.term_tests
+    made = [f"{x} was {quoted(y.hypothesis)}" for x, y in setting.models.items() if y.hypothesis]
+    if made:
+        yield f"The other models were made from it: {'; '.join(made)}."
+        yield (
+            "A parameter with a fixed value lost its prior, and every other prior stayed as it was."
+        )
+    if any(re.search("[<>]", each) for each in made):
+        yield "An inequality restricted the prior, which was then renormalised."
+    if tests.inclusion:
+        over = "matched models" if tests.inclusion == "matched" else "all models"
+        yield (
+            f"Inclusion Bayes factors (Hinne et al., 2020) were taken across {over} that kept "
+            "every term that an interaction contained, with equal prior probabilities."
         )
 
 
@@ -118,3 +143,8 @@ def software(source: Provenance) -> str:
     versions = [f"{name} {version}" for name, version in source.versions.items()]
     stan = "The models were written in Stan (Carpenter et al., 2017). " if source.engine else ""
     return f"{stan}We used {listed(versions, ALL)}, with seed {source.seed}."
+
+
+def input_files(source: Provenance) -> str:
+    files = [f"{quoted(name)} ({digest[:12]})" for name, digest in source.files.items()]
+    return f"The input was {listed(files, ALL)}, with the start of each SHA-256 hash in brackets."

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from bfcheck.base.arrays import Floats
 from bfcheck.base.disk import sha256
 from bfcheck.stan.brms.info import RESPONSE, BrmsInfo
-from bfcheck.stan.language.coordinates import element_of
+from bfcheck.stan.language.coordinates import element_of, parameter_of
 from bfcheck.stan.language.expressions import Node, Operation, unparse, variables_in, walk
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.syntax import Assignment, flatten
+from bfcheck.stan.rewrites.elements import gathered_scalars
 
 _HEADER = re.compile(r"\W*generated with brms")
 _LIKELIHOOD_SWITCH = re.compile(r"\bif\s*\(\s*!\s*prior_only\s*\)")
@@ -79,31 +81,35 @@ def meaning_of(
 
     brms numbers the coefficients by their place in each model's formula.
     """
-    element = element_of(coordinate)
-    return (
-        coefficient_key(program, coordinate, data, brms.labels.get(element, ""))
-        if brms
-        else element
-    )
+    coordinate = gathered_scalars(program).get(coordinate, coordinate)
+    if not brms:
+        return element_of(coordinate)
+    label = brms.labels.get(element_of(coordinate), "")
+    return _coefficient_key(program, coordinate, data, brms.same_columns.get(label, label))
 
 
-def coefficient_key(program: Program, coordinate: str, data: Mapping[str, Any], label: str) -> str:
+def column_of(coordinate: str, data: Mapping[str, Any]) -> Floats | None:
+    """Returns the predictor of a population-level coefficient."""
+    if not (match := re.fullmatch(r"b(s?(?:_\w+)?)\.(\d+)", coordinate)):
+        return None
+    suffix, design = match[1], np.asarray(data.get(f"X{match[1]}", []), dtype=float)
+    # Centring takes the intercept's column out of the coefficients.
+    width = design.shape[1] if design.ndim == 2 else 0
+    column = width - int(data.get(f"Kc{suffix}", width)) + int(match[2]) - 1
+    return design[:, column] if 0 <= column < width else None
+
+
+def _coefficient_key(program: Program, coordinate: str, data: Mapping[str, Any], label: str) -> str:
     """Returns a key that is equal for one predictor's coefficients, if they have the same units.
 
     The predictor is known by its `label`, or else by its values. The units follow ` in `.
     """
     key, units = label or element_of(coordinate), ""
-    if match := re.fullmatch(r"b(s?(?:_\w+)?)\.(\d+)", coordinate):
-        suffix, design = match[1], np.asarray(data.get(f"X{match[1]}", []), dtype=float)
-        # Centring takes the intercept's column out of the coefficients.
-        width = design.shape[1] if design.ndim == 2 else 0
-        column = width - int(data.get(f"Kc{suffix}", width)) + int(match[2]) - 1
-        if 0 <= column < width:
-            values = design[:, column]
-            key = label or f"b{suffix} of {sha256(values.round(10).tobytes())}"
-            units = f"{np.ptp(values):.6g}"
+    if (values := column_of(coordinate, data)) is not None:
+        key = label or f"{parameter_of(coordinate)} of {sha256(values.round(10).tobytes())}"
+        units = f"{np.ptp(values):.6g}"
     if re.match(r"(b|bs|bsp|Intercept)\b", coordinate):
-        units += _link(program)
+        units += link_of(program)
     if match := re.match(r"b_([^\W_]+)", coordinate):
         units += _non_linear_terms(program, f"nlp_{match[1]}", data)
     return f"{key} in {units}" if units else key
@@ -124,7 +130,7 @@ def _non_linear_terms(program: Program, predictor: str, data: Mapping[str, Any])
     return re.sub(r"\bC(_\w+)?_\d+", lambda found: f"{np.ptp(data.get(found[0], 0)):.6g}", text)
 
 
-def _link(program: Program) -> str:
+def link_of(program: Program) -> str:
     """Returns the scale of the linear predictor, on which a lognormal's is the log."""
     if inverse := re.search(r"\bmu(?:\[n\])? = (\w+)\(mu\b", program.text):
         return _LINKS.get(inverse[1], inverse[1])

@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from bfcheck.base.arrays import Variables
 from bfcheck.records.base import Record
@@ -52,6 +54,26 @@ class Term(Record):
         return f"prior({distribution}, {', '.join(arguments)})"
 
 
+class FormulaTerm(Record):
+    """A population-level term, such as `a:b`, which may have several columns."""
+
+    name: str
+    variables: list[str]
+    coefs: list[str]
+    dpar: str = ""
+    nlpar: str = ""
+    resp: str = ""
+
+
+class Coding(Record):
+    """How a factor's levels became columns."""
+
+    name: str
+    levels: list[str]
+    contrasts: list[list[float]]
+    """A row for each level."""
+
+
 class BrmsInfo(Record):
     """It is empty for a program that was exported without it."""
 
@@ -67,6 +89,18 @@ class BrmsInfo(Record):
     default_priors: list[str] | None = None
     """The priors that brms chose itself, if that is known."""
     terms: list[Term] = []
+    version: str = ""
+    """That of the brms that made the fit."""
+    formula_terms: list[FormulaTerm] | None = None
+    codings: list[Coding] = []
+    scalars: dict[str, str] = Field(default={}, exclude=True)
+    """The element that each scalar of a hypothesis's program stands for."""
+    same_columns: dict[str, str] = Field(default={}, exclude=True)
+    """For a coefficient's label, that of the same predictor in an earlier model."""
+
+    def changed(self, **fields: Any) -> "BrmsInfo":
+        """Unlike a copy, it works its labels out anew."""
+        return BrmsInfo(**{name: getattr(self, name) for name in BrmsInfo.model_fields} | fields)
 
     def terms_of(self, variable: str) -> list[Term]:
         return [each for each in self.terms if each.variable == variable]
@@ -86,7 +120,24 @@ class BrmsInfo(Record):
                 found[f"r_{number}_1"] = "r" + terms[0].label.removeprefix("sd")
         # Two terms of one group may leave a name that is not unique.
         names = list(found.values())
-        return {stan: x for stan, x in found.items() if x != stan and names.count(x) == 1}
+        found = {stan: x for stan, x in found.items() if x != stan and names.count(x) == 1}
+        return found | {name: found.get(each, each) for name, each in self.scalars.items()}
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """Stan's name for each that a hypothesis may use: bfcheck's, and those of brms."""
+        found = {label.replace(" ", ""): stan for stan, label in self.labels.items()}
+        for term in self.terms:
+            parts = [*filter(None, (term.resp, term.dpar, term.nlpar, term.coef))]
+            if term.kind == "sd" and term.coef:
+                found[f"sd_{term.group}__{'_'.join(parts)}"] = term.stan
+            elif term.kind == "b" and term.coef:
+                found.setdefault("_".join(parts), term.stan)
+            elif term.kind == "Intercept":
+                # As in brms's `hypothesis()`, it is the intercept where the predictors are 0.
+                name = "_".join([*parts[: len(parts) - bool(term.coef)], "Intercept"])
+                found[name] = f"b_{name}"
+        return found
 
     def labels_of(self, name: str) -> list[str]:
         """Returns the user's names for a variable or an element. A vector may have several."""

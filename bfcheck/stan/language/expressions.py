@@ -24,6 +24,11 @@ class Type(NamedTuple):
         return not self.array_rank and self.base in ("int", "real", "complex")
 
     @property
+    def rank(self) -> int:
+        """The number of indices that pick one number."""
+        return self.array_rank + {"vector": 1, "row_vector": 1, "matrix": 2}.get(self.base, 0)
+
+    @property
     def is_container(self) -> bool:
         """An unknown type is neither a scalar nor a container."""
         return self != UNKNOWN and not self.is_scalar

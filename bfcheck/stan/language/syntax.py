@@ -90,6 +90,12 @@ class Declaration(Variable, Statement):
         return [unparse(each) for each in self.dims]
 
     @property
+    def unconstrained_type(self) -> str:
+        """Its type without any bounds, as in `array[J] vector[K]`."""
+        array = f"array[{unparse(*self.array_dims)}] " if self.array_dims else ""
+        return array + (f"{self.base}[{unparse(*self.base_dims)}]" if self.base_dims else self.base)
+
+    @property
     def is_plain_real(self) -> bool:
         """Whether it holds reals with no constraint but their bounds, as a simplex does not."""
         return self.base in ("real", "vector", "row_vector", "matrix")

@@ -1,10 +1,10 @@
 """Small edits to a program's blocks, declarations and names."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal
 
-from bfcheck.stan.language.expressions import Expression
+from bfcheck.stan.language.expressions import Expression, unparse
 from bfcheck.stan.language.program import Edit, Program
 
 
@@ -67,12 +67,29 @@ def only_declarations(program: Program) -> Program:
     return without_blocks(program, "transformed parameters", "model", "generated quantities")
 
 
-def bounded_at_zero(program: Program, names: Collection[str], side: str = "lower") -> Program:
-    """Declares a bound of 0 for these real parameters, which have none."""
+def with_derived(program: Program, definitions: Sequence[str]) -> Program:
+    """Returns the program with these at the start of its transformed parameters."""
+    blocks, text = program.syntax.blocks, " ".join(definitions)
+    if not text:
+        return program
+    if block := blocks.get("transformed parameters"):
+        start = program.text.index("{", block.start) + 1
+        return program.edited([Edit(start, start, f" {text} ")])
+    end = blocks["parameters"].end
+    return program.edited([Edit(end, end, f" transformed parameters {{ {text} }}")])
+
+
+def redeclared(program: Program, declarations: Mapping[str, str]) -> list[Edit]:
+    """Returns the edits that declare these parameters anew, also one of those in `real a, b;`."""
     declared = program.syntax.declared("parameters")
-    statements = {(declared[name].start, declared[name].end): "" for name in names}
+    statements = {(declared[name].start, declared[name].end): list[str]() for name in declarations}
     for name, each in declared.items():
         if (each.start, each.end) in statements:
-            bound = f"<{side}=0>" if name in names else ""
-            statements[each.start, each.end] += f" real{bound} {name};"
-    return program.edited(Edit(*span, text.lstrip()) for span, text in statements.items())
+            as_it_is = f"{unparse(each.written_type)} {name};"
+            statements[each.start, each.end].append(declarations.get(name, as_it_is))
+    return [Edit(*span, " ".join(filter(None, texts))) for span, texts in statements.items()]
+
+
+def bounded_at_zero(program: Program, names: Collection[str], side: str = "lower") -> Program:
+    """Declares a bound of 0 for these real parameters, which have none."""
+    return program.edited(redeclared(program, {x: f"real<{side}=0> {x};" for x in names}))

@@ -86,6 +86,15 @@ class Tracer:
         with np.errstate(all="ignore"):
             return self._start.evaluate(expression)
 
+    def derived_values(self) -> dict[tree.Variable, Any]:
+        """With all parameters unknown, returns each variable's value, or why it has none."""
+        run = Interpreter(self.program.syntax)
+        run.values = dict(self._start.values)
+        with np.errstate(all="ignore"):
+            for block in ("transformed parameters", "generated quantities"):
+                run_as_far_as_needed(run, block)
+        return run.values
+
     def trace(self, parameters: Mapping[str, Any]) -> Trace:
         """Raises `Untraceable`, or `Rejected` if the program rejects these parameters."""
         syntax, run = self.program.syntax, Interpreter(self.program.syntax)

@@ -102,7 +102,7 @@ class EvidenceErrors(CheckFamily):
         from bfcheck.stats.means import p_value_of_negative_mean
 
         tolerance = inputs.tolerance
-        is_learned = inputs.study.bridged and inputs.study.bridged.is_beside_a_learner
+        is_learned = inputs.study.bridged and inputs.study.bridged.is_only_up_to_decisive
         margin = (tolerance if is_learned else min(MARGIN, tolerance)) + found.doubt
         gap = Interval(**mean_gap(found, tolerance, inputs.alpha / 2)._asdict())
         p_value = p_value_of_mean(found.values, margin, _widest_gap(tolerance) + found.doubt)

@@ -130,7 +130,7 @@ def gaps(study: Study, model: int) -> Gaps | None:
     is_unmixed = any(mixes_badly_elsewhere(study, at) for at in pair)
     if is_unmixed or doubt > math.log(2) / 2 or is_known.sum() < (1 - _MOST_FLAGGED) * done.sum():
         return None
-    if bridged.is_beside_a_learner:
+    if bridged.is_only_up_to_decisive:
         own, other = own.clip(-_DECISIVE, _DECISIVE), other.clip(-_DECISIVE, _DECISIVE)
         is_known &= (own != other) | (np.abs(own) < _DECISIVE)
     if not (rows := np.flatnonzero(is_known)).size:

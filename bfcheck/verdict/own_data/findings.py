@@ -25,6 +25,7 @@ _METHODS = {
     "command": "your command",
     "deepbf": "the network",
     "abc": "ABC",
+    "savage_dickey": "the Savage–Dickey ratio",
     "bridge": "plain bridge sampling",
     "warp3": "plain bridge sampling",
 }
@@ -34,7 +35,18 @@ _OWN_CODE = (
 )
 _TRAINED = "Train on more simulations, or on priors that give data like yours."
 _SAMPLED = "Its chains may miss a mode or a funnel on these data."
-_ADVICE = {"function": _OWN_CODE, "command": _OWN_CODE, "deepbf": _TRAINED, "abc": _TRAINED}
+_IN_A_TAIL = (
+    "Its kernel density estimate, which is that of brms's `hypothesis()`, fails in a tail of the "
+    "posterior or at a bound. It also answers another question if the prior of what is tested "
+    "depends on another parameter. Report the Bayes factor from the programs."
+)
+_ADVICE = {
+    "savage_dickey": _IN_A_TAIL,
+    "function": _OWN_CODE,
+    "command": _OWN_CODE,
+    "deepbf": _TRAINED,
+    "abc": _TRAINED,
+}
 _TIE = 1e-3
 _GIVE_PROGRAMS = "Give the models' Stan programs, so that bridge sampling can test it."
 

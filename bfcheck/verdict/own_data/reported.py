@@ -20,6 +20,11 @@ _ONE_SIDED = (
     "A factor of 2 is what a half-normal or other one-sided prior gives without its `log(2)`, and "
     "what parts a one-sided test from a two-sided one. "
 )
+_SAVAGE_DICKEY = (
+    "That is {}what the Savage–Dickey ratio of brms's `hypothesis()` can give on these data. Its "
+    "kernel density estimate fails in a tail of the posterior, and it answers another question if "
+    "the prior of what is tested depends on another parameter."
+)
 _NO_SLIP = (
     "Check that it is of the same data and priors. If it came from bridge sampling, run that "
     "several times, with ten times the draws."
@@ -63,6 +68,8 @@ def judge_reported(typed: Typed, model: str, standard: Standard, tolerance: floa
     elif found:
         slips, _, words = min(found, key=lambda each: each.distance + _PER_SLIP * len(each.slips))
         why = f"That is about the value that you get {', and '.join(words)}."
+    elif slips := _of_savage_dickey(typed, standard.savage_dickey.get(model)):
+        why = _SAVAGE_DICKEY.format("the inverse of " if "inverse" in slips else "")
     else:
         why = _unexplained(gap, allowed, standard.dropped.get(model, 0))
     detail = f"{opening} {why}"
@@ -99,6 +106,16 @@ def _is_convincing(explanation: _Explanation, typed: Typed, allowed: float) -> b
     if len(explanation.slips) == 2:
         return not typed.is_rough and explanation.distance <= allowed / 6
     return len(explanation.slips) == 1 and explanation.distance <= allowed
+
+
+def _of_savage_dickey(typed: Typed, usual: tuple[float, float] | None) -> list[Slip]:
+    """That ratio varies so much between runs that only its range can be recognised."""
+    if usual and typed.value > 0:
+        if usual[0] <= typed.log <= usual[1]:
+            return ["savage_dickey"]
+        if usual[0] <= -typed.log <= usual[1]:
+            return ["savage_dickey", "inverse"]
+    return []
 
 
 def _unexplained(gap: float, allowed: float, dropped: float) -> str:

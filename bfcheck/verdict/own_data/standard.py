@@ -25,6 +25,8 @@ class Standard:
     dropped: Mapping[str, float] = field(default_factory=dict)
     """What leaving out the constants of `~` adds. NaN if that is something, but unknown."""
     modes: Mapping[str, Modes] = field(default_factory=dict)
+    savage_dickey: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Of a point hypothesis, the range of the log Bayes factors that `hypothesis()` would give."""
     integral: Sequence[Premise] = ()
     doubts: Sequence[str] = ()
     """The reasons why it cannot be trusted."""

@@ -72,7 +72,12 @@ def prepare(workers: Workers, *, fitting: bool = True) -> Preparation:
 def declared_design(plan: Plan) -> Design:
     """Returns the design with the prior model probabilities that the audit file states."""
     priors = [model.prior for model in plan.models]
-    inclusion = plan.audit.spec.inclusion
+    # Simulations compare a set with all other models, which matched sets are not compared with.
+    inclusion = {
+        name: having
+        for name, having in plan.audit.inclusion.items()
+        if len(having) + len(plan.audit.compared_with(name)) == len(plan.models)
+    }
     return Design(models=plan.names, priors=priors, seed=plan.seed, inclusion=inclusion)
 
 

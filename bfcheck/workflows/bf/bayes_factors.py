@@ -17,12 +17,18 @@ from bfcheck.stats.probabilities import log_posterior_probabilities
 from bfcheck.verdict.checks.distribution import describe_distribution
 from bfcheck.verdict.own_data.outside import outside_simulations, summaries_of
 from bfcheck.workflows.audit.preparation import declared_design, prepare
-from bfcheck.workflows.bf.comparing import inclusion_bayes_factors, log_bayes_factors
+from bfcheck.workflows.bf.comparing import (
+    inclusion_bayes_factors,
+    log_bayes_factors,
+    term_bayes_factors,
+)
 from bfcheck.workflows.bf.confirming import confirmed
+from bfcheck.workflows.bf.effects import estimates_and_effects
 from bfcheck.workflows.bf.estimating import check_mcse, estimate_observed
+from bfcheck.workflows.bf.goodness_of_fit import goodness_of_fit
 from bfcheck.workflows.bf.model_checks import NO_PREMISES, lint_comparison, renormalised
 from bfcheck.workflows.bf.partial import partial_bayes_factors
-from bfcheck.workflows.bf.predictive import goodness_of_fit
+from bfcheck.workflows.bf.predictive import predictive_checks
 from bfcheck.workflows.bf.stored_analyses import stored_analyses
 from bfcheck.workflows.bf.stored_audit import comparable_study, stored_verdict, verified
 from bfcheck.workflows.bf.stored_runs import find_stored_audit
@@ -39,8 +45,10 @@ def bayes_factors(
     mcse: float | None = None,
     partial_rows: int | None = None,
     tests_fit: bool = False,
+    predicts: bool = False,
     run_folder: Path | None = None,
 ) -> BayesFactorResult:
+    """`predicts` is for a report that can show each model's predictive check."""
     names, plan = audit.names, Plan.of(audit)
     workers = Workers(pool, plan)
     check_mcse(audit, mcse)
@@ -81,6 +89,7 @@ def bayes_factors(
     if partial_rows:
         prepared = prepared or prepare(workers, fitting=False)
         partial = partial_bayes_factors(prepared, observed, partial_rows, log_bf)
+    estimates, effects = estimates_and_effects(audit, observed, estimate)
     return BayesFactorResult(
         name=audit.name,
         estimator=estimate.method,
@@ -91,7 +100,11 @@ def bayes_factors(
         log_bf_programs=by_programs,
         reported=reported,
         probability=dict(zip(names, probabilities, strict=True)),
-        inclusion=inclusion_bayes_factors(estimate, design),
+        terms=term_bayes_factors(log_bfs, audit),
+        inclusion=inclusion_bayes_factors(estimate, audit),
+        estimates=estimates,
+        effects=effects,
+        predictive=predictive_checks(workers, observed, estimate.draws) if predicts else {},
         log_bf_dropped={name: log_bf[names.index(name)] + each for name, each in dropped.items()},
         premises=remarks.premises,
         warnings=[*remarks.warnings, *data_warnings],

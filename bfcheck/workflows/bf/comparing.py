@@ -25,23 +25,29 @@ def log_bayes_factors(estimate: Estimate, design: Design) -> dict[str, Measured]
     }
 
 
-def inclusion_bayes_factors(estimate: Estimate, design: Design) -> dict[str, Measured]:
-    values, priors = (
-        np.array([each.estimate for each in estimate.evidence]),
-        np.array(design.priors),
-    )
-    found = {}
-    for feature in design.inclusion:
-        has_it, shares, error = np.array(design.having(feature)), np.zeros(values.size), None
+def term_bayes_factors(log_bf: Mapping[str, Measured], audit: Audit) -> dict[str, Measured]:
+    return {
+        term: Measured(estimate=-log_bf[name].estimate, mcse=log_bf[name].mcse)
+        for term, name in audit.term_tests.without.items()
+    }
+
+
+def inclusion_bayes_factors(estimate: Estimate, audit: Audit) -> dict[str, Measured]:
+    values = np.array([each.estimate for each in estimate.evidence])
+    priors, found = np.array([each.prior for each in audit.models]), {}
+    for feature, having in audit.inclusion.items():
+        has_it, lacks_it = (np.isin(audit.names, x) for x in (having, audit.compared_with(feature)))
+        shares, error = np.zeros(values.size), None
         # An error in a model's log evidence counts by that model's share of its own set.
-        for side in (has_it, ~has_it):
+        for side in (has_it, lacks_it):
             with np.errstate(invalid="ignore"):
                 shares[side] = np.exp(log_posterior_probabilities(values[side], priors[side]))
         if estimate.errors and estimate.is_relative:
             error = float(shares @ estimate.errors)  # These are correlated, so this is a bound.
         elif estimate.errors:
             error = float(np.linalg.norm(shares * [each.mcse or 0 for each in estimate.evidence]))
-        value = float(log_inclusion_bf(values, priors, has_it))
+        counts = has_it | lacks_it
+        value = float(log_inclusion_bf(values[counts], priors[counts], has_it[counts]))
         found[feature] = Measured(estimate=value, mcse=error)
     return found
 

@@ -57,7 +57,7 @@ def _held_against(
     options = workers.plan.estimator
     if standard.doubts and options.is_trained:
         return remarks
-    again = get_estimator(options) if options.is_users_code else None
+    again = get_estimator(options) if not options.uses_densities else None
     own = compared_with(standard, [log_bf], workers, again, observed)
     integral = own.by_standard(workers.plan.audit.spec.assume)
     others = [each for each in remarks.premises if each.name != "integral"]

@@ -29,7 +29,7 @@ def dropped_constants(workers: Workers, data: Data) -> dict[str, float]:
     That is NaN if the engine cannot tell what Stan would drop.
     """
     plan = workers.plan
-    if not plan.estimator.uses_densities:
+    if not plan.estimator.uses_densities or plan.audit.spec.makes_models:
         return {}
     sources = [model.source for model in plan.stan_models]
     if plan.audit.spec.engine == "embedded" and first_constant_mismatch(sources):

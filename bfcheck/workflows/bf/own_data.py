@@ -34,7 +34,7 @@ def runs_of(
 def _run(session: Session, estimator: Estimator, observed: Data, number: int) -> LogBayesFactors:
     plan = session.plan
     request = Request(observed, limits.SIMULATIONS + number)  # No simulation has that index.
-    if plan.estimator.is_users_code and not number:
+    if not (plan.estimator.uses_densities or plan.estimator.is_trained or number):
         request = Request(observed, "observed")  # So it is the value that `bf` prints.
     return _log_bayes_factors(estimator.estimate(session, request), plan.names)
 

@@ -1,22 +1,14 @@
-"""Generative goodness of fit: can a classifier tell the data from a model's predictions?"""
+"""Data sets that a fitted model predicts, and how the observed outcome lies among them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bfcheck.base.arrays import Data, Variables
-from bfcheck.base.errors import InputError
-from bfcheck.estimators.base import Request
-from bfcheck.estimators.learned import goodness_of_fit as fit_test
-from bfcheck.estimators.learned.layout import refuse_other_shape
-from bfcheck.estimators.learned.planning import plan_features
-from bfcheck.estimators.learned.rows import observation_matrix
-from bfcheck.estimators.nuts import Nuts
-from bfcheck.estimators.training import simulate_data
+from bfcheck.base.arrays import Data, Floats, Variables
+from bfcheck.base.errors import FitError, InputError
 from bfcheck.inputs.files import as_data
-from bfcheck.models.derived.likelihood import Underivable
-from bfcheck.records.bayes_factor import GoodnessOfFit
+from bfcheck.records.bayes_factor import PredictiveCheck
 from bfcheck.records.simulation import JOINT_DENSITY
 from bfcheck.simulate.base import named_values
 from bfcheck.simulate.derived import DerivedSimulator
@@ -26,66 +18,72 @@ from bfcheck.simulate.workers import Workers
 from bfcheck.stan.engines.sampling import one_by_one
 from bfcheck.workflows.deriving.likelihoods import derive_likelihoods
 
-_FORWARD_SIMULATIONS = 20_000
+_REPLICATES, _BINS, _MOST_COUNTS = 100, 14, 30
 
 
-def goodness_of_fit(
+def predictive_checks(
     workers: Workers, observed: Data, posteriors: Sequence[Variables]
-) -> dict[str, GoodnessOfFit]:
-    """Tests each model. If the estimator gave no posterior draws, any programs are fitted here."""
-    plan = workers.plan
-    if plan.stan_models and not posteriors:
-        posteriors = Nuts().estimate_alone(workers, Request(observed, "observed")).draws
-    if plan.audit.derives_simulator:
-        workers = _with_likelihoods(workers, observed)
-    tasks = enumerate(posteriors or [{} for _ in plan.models])
-    return dict(zip(plan.names, workers.map(_test, tasks, observed), strict=True))
+) -> dict[str, PredictiveCheck]:
+    """Leaves out the models from which nothing can be simulated."""
+    if not any(posteriors):
+        return {}
+    workers = with_likelihoods(workers, observed)
+    tasks = [(at, each) for at, each in enumerate(posteriors) if each]
+    checks = zip(tasks, workers.outcomes(_check, tasks, observed), strict=True)
+    return {workers.plan.names[at]: x for (at, _), x in checks if isinstance(x, PredictiveCheck)}
 
 
-def _with_likelihoods(workers: Workers, observed: Data) -> Workers:
+def _check(session: Session, observed: Data, task: tuple[int, Variables]) -> PredictiveCheck | None:
+    (model, posterior), plan = task, session.plan
+    step = max(1, len(posterior[JOINT_DENSITY]) // _REPLICATES)
+    thinned = {name: each[::step] for name, each in posterior.items()}
+    rng, candidate = hook_stream(plan.seed, "predictive", model), plan.models[model]
+    replicates, _ = from_posterior(session, model, observed, thinned, rng)
+    data = candidate.data | observed
+    if not (names := [name for name in (replicates[0] if replicates else ()) if name in data]):
+        return None
+    own, *others = (np.ravel(each[names[0]]).astype(float) for each in (data, *replicates))
+    edges = _edges(own, np.concatenate(others))
+    counts = [np.histogram(np.clip(x, edges[0], edges[-1]), edges)[0] for x in (own, *others)]
+    low, middle, high = np.quantile(counts[1:], [0.05, 0.5, 0.95], axis=0).tolist()
+    brms = candidate.program.brms
+    return PredictiveCheck(
+        outcome=brms.labels_of(names[0])[0] if brms else names[0],
+        edges=edges.tolist(),
+        observed=counts[0].tolist(),
+        low=low,
+        median=middle,
+        high=high,
+    )
+
+
+def _edges(own: Floats, predicted: Floats) -> Floats:
+    """The outermost bins also take what lies beyond them."""
+    own, predicted = (each[np.isfinite(each)] for each in (own, predicted))
+    ends = [
+        *np.quantile(own, [0.002, 0.998], method="nearest"),
+        *np.quantile(predicted, [0.01, 0.99]),
+    ]
+    if (own % 1).any() or (predicted % 1).any():
+        return np.linspace(min(ends), max(ends), _BINS + 1)
+    width = np.ceil(np.ptp(ends) / _BINS) if np.ptp(ends) > _MOST_COUNTS else 1
+    return np.arange(np.floor(min(ends)), np.ceil(max(ends)) + width + 0.5, width) - 0.5
+
+
+def with_likelihoods(workers: Workers, observed: Data) -> Workers:
     """Returns workers that can draw the outcomes from the programs, if that can be derived."""
     plan = workers.plan
+    if not plan.audit.derives_simulator:
+        return workers
     models = tuple(each.given(observed) for each in plan.models)
     try:
         derivation = derive_likelihoods(Workers(workers.pool, replace(plan, models=models)))
-    except Underivable:
+    except (InputError, FitError):
         return workers
     return Workers(workers.pool, replace(plan, derivation=derivation))
 
 
-def _test(session: Session, observed: Data, task: tuple[int, Variables]) -> GoodnessOfFit:
-    (model, posterior), plan = task, session.plan
-    rng = hook_stream(plan.seed, "predictive", model)
-    data = plan.shared_data | observed
-    replicates, source = list[Data](), ""
-    if posterior:
-        replicates, source = _from_posterior(session, model, observed, posterior, rng)
-    is_likelihood_free = not replicates
-    if is_likelihood_free:
-        if not plan.audit.spec.simulator:
-            fix = "Add a `simulator`, or draw `y_rep` in generated quantities for an outcome `y`."
-            raise InputError("goodness of fit needs data from each model", plan.audit.file, fix=fix)
-        replicates, _ = simulate_data(session, ("predictive",), model, _FORWARD_SIMULATIONS)
-        source = "ABC"
-        layout = plan_features(replicates[:400], plan.shared_data)
-    else:
-        layout = plan_features(replicates, data)
-    for variable in layout.variables:
-        refuse_other_shape(variable.name, np.shape(data.get(variable.name, 0)), variable.shape)
-    rows = observation_matrix(layout, data)
-    predicted = (observation_matrix(layout, data | each) for each in replicates)
-    matrices = [matrix for matrix in predicted if matrix.shape == rows.shape]
-    if is_likelihood_free and matrices:
-        nearest = fit_test.nearest_replicates(rows, matrices, fit_test.DEFAULT_REPLICATES)
-        matrices = [matrices[at] for at in nearest]
-    statistic, null, p_value = fit_test.goodness_of_fit(rows, matrices, rng)
-    low, high = np.quantile(null, [0.025, 0.975])
-    return GoodnessOfFit(
-        statistic=statistic, low=low, high=high, p_value=p_value, predictive=source
-    )
-
-
-def _from_posterior(
+def from_posterior(
     session: Session, model: int, observed: Data, posterior: Variables, rng: np.random.Generator
 ) -> tuple[list[Data], str]:
     """Returns predicted data sets, and what gave them: `observe`, `y_rep` or the likelihood."""

@@ -69,9 +69,20 @@ def standard_of(workers: Workers, observed: Data, estimate: Estimate, lint: Lint
         missing={x: y.estimate for x, y in missing_constants(audit.names, lint).items()},
         dropped=dropped_constants(workers, observed),
         modes={x: y.modes for x, y in zip(audit.names, estimate.evidence, strict=True) if y.modes},
+        savage_dickey=_by_savage_dickey(audit, observed, estimate),
         integral=[each for each in remarks.premises if each.name == "integral"],
         doubts=remarks.warnings,
     )
+
+
+def _by_savage_dickey(
+    audit: Audit, observed: Data, estimate: Estimate
+) -> dict[str, tuple[float, float]]:
+    if not audit.spec.reported:
+        return {}
+    from bfcheck.estimators.savage_dickey import usual_results  # It loads much of SciPy.
+
+    return dict(usual_results([each.given(observed) for each in audit.models], estimate.marginals))
 
 
 def _is_mended(audit: Audit, lint: LintResult) -> bool:

@@ -62,7 +62,7 @@ def _differences(analysis: Analysis, audit: Audit, hashes: dict[str, str]) -> li
     then, differences = analysis.result.setting, []
     if names := [f"`{name}`" for name, x in analysis.data.items() if hashes.get(name, x) != x]:
         differences.append(f"other values of {listed(names)}")
-    if then.inclusion != audit.spec.inclusion:
+    if then.inclusion != audit.inclusion:
         differences.append("other sets under `inclusion`")
     elif then.inclusion and any(then.models[x.name].probability != x.prior for x in audit.models):
         differences.append("other prior probabilities of the models")

@@ -40,6 +40,9 @@ def confirmed(prepared: Preparation, study: Study, threshold: float) -> list[Pre
         return []
     if plan.estimator.is_trained:
         found = _by_calibration(prepared, threshold)
+    elif not plan.estimator.uses_densities:
+        why = f"No second route confirms `{plan.estimator.method}` here. Leave `--estimator` out."
+        found = [(name, "unknown", why) for name in plan.names]
     elif why_not := switched_off(plan.estimator):
         found = [(name, "assumed", why_not) for name in plan.names]
     else:

@@ -13,7 +13,7 @@ from bfcheck.estimators.fitting import FitJob
 from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.settings import AUDIT_SAMPLER, sampler_settings
 from bfcheck.inputs.assignments import OptionValues
-from bfcheck.models.priors.fixing import given_values, position_of
+from bfcheck.models.priors.fixing import given_values
 from bfcheck.models.priors.stated import Part, Priors
 from bfcheck.models.problem import Problem
 from bfcheck.parallel.heartbeat import announce
@@ -21,7 +21,7 @@ from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
-from bfcheck.stan.language.coordinates import element_of, parameter_of
+from bfcheck.stan.language.coordinates import element_of, parameter_of, position_of
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.workflows.naming import parameters_named
 from bfcheck.workflows.setting import priors_in

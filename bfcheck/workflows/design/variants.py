@@ -13,6 +13,7 @@ from bfcheck.base.arrays import Ints
 from bfcheck.base.errors import InputError, suggest
 from bfcheck.base.text import listed
 from bfcheck.inputs.assignments import Number, OptionValues, split_model
+from bfcheck.inputs.hypotheses import rebuilt
 from bfcheck.models.priors.stated import Priors
 from bfcheck.simulate.plan import Plan
 from bfcheck.stan.factors.rows import row_sizes
@@ -107,6 +108,10 @@ def _varied(plan: Plan, given: OptionValues, value: Number, resizer: Resizer) ->
         if priors:
             data = fitting_outcomes(priors[at], data, resizer.outcomes)
         models[at] = replace(models[at], data=data)
+    # The first model's prior may have changed, and with it the constants of the hypotheses.
+    models = [
+        rebuilt(each, models[0]) if each.hypothesis and 0 in takers else each for each in models
+    ]
     return replace(plan, models=tuple(models))
 
 

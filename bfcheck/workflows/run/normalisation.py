@@ -40,7 +40,7 @@ class Constants:
         found = self.normalisation
         normalisation = None if isinstance(found, str) else found
         bridged = study.bridged and study.bridged._replace(
-            is_beside_a_learner=self.plan.estimator.is_trained,
+            is_only_up_to_decisive=self.plan.estimator.is_for_moderate_values,
             is_doubted=bool(self.fault and not normalisation),
         )
         return replace(study, normalisation=normalisation, bridged=bridged)

@@ -9,7 +9,7 @@ from bfcheck.base import cache, limits
 from bfcheck.base.arrays import Data
 from bfcheck.base.disk import require_writable
 from bfcheck.base.errors import InputError
-from bfcheck.base.text import unique
+from bfcheck.base.text import listed, unique
 from bfcheck.inputs.assignments import Number, OptionValues
 from bfcheck.inputs.audit import Audit
 from bfcheck.inputs.observed import checked_observations
@@ -24,11 +24,22 @@ from bfcheck.store.analyses import data_hashes, simulator_of, store_analysis
 from bfcheck.store.analysis_file import Analysis
 from bfcheck.verdict.robustness import conclude
 from bfcheck.workflows.audit.preparation import declared_design
-from bfcheck.workflows.bf.comparing import inclusion_bayes_factors, log_bayes_factors, remarks_on
+from bfcheck.workflows.bf.comparing import (
+    inclusion_bayes_factors,
+    log_bayes_factors,
+    remarks_on,
+    term_bayes_factors,
+)
 from bfcheck.workflows.bf.estimating import check_mcse
 from bfcheck.workflows.provenance import observed_provenance
 from bfcheck.workflows.remedies import remedies
-from bfcheck.workflows.sensitivity.choosing import named_priors, unshared_priors
+from bfcheck.workflows.sensitivity.choosing import (
+    Chosen,
+    default_priors,
+    is_varied,
+    named_priors,
+    tested_priors,
+)
 from bfcheck.workflows.sensitivity.estimating import estimate_points
 from bfcheck.workflows.sensitivity.variants import (
     PlannedCurve,
@@ -40,6 +51,10 @@ from bfcheck.workflows.sensitivity.variants import (
 from bfcheck.workflows.setting import priors_in, setting_of
 
 _SCALES = (0.25, 0.5, 1, 2, 4)
+_UNVARIED = (
+    "The Bayes factor depends most on the prior of what is tested, and that of {} was not varied. "
+    "Name it with `--prior`, or have it read its width from the data and use `--vary`."
+)
 
 
 def sensitivity_analysis(
@@ -60,7 +75,7 @@ def sensitivity_analysis(
     observed, data_warnings, data_notes = checked_observations(audit, observed)
     plan = replace(Plan.of(audit), models=tuple(each.given(observed) for each in audit.models))
     given = [Variant(each) for each in plan.models]
-    planned, choice_notes = _curves(plan, given, priors, scales, varied)
+    planned, choice_notes, unvaried = _curves(plan, given, priors, scales, varied)
     points = [point for curve in planned for point in curve.points]
     if plan.has_all_data and not any(each.is_as_given for each in points):
         points.append(PlannedPoint(1, given, is_as_given=True))
@@ -72,8 +87,9 @@ def sensitivity_analysis(
             value=point.value,
             is_as_given=point.is_as_given,
             prior=point.prior,
-            log_bf=log_bayes_factors(estimate, design),
-            inclusion=inclusion_bayes_factors(estimate, design),
+            log_bf=(log_bf := log_bayes_factors(estimate, design)),
+            terms=term_bayes_factors(log_bf, audit),
+            inclusion=inclusion_bayes_factors(estimate, audit),
             warnings=[*said.warnings, *data_warnings],
             notes=said.notes,
         )
@@ -88,7 +104,10 @@ def sensitivity_analysis(
         curves.append(
             SensitivityCurve(model=model, models=names, name=name, varies=varies, points=results)
         )
-    holds, conclusion = conclude(curves, as_given, audit.names[0], threshold)
+    holds, conclusion = conclude(curves, as_given, audit.names[0], threshold, unvaried)
+    warnings = unique(x.warnings for x in [*(x for y in curves for x in y.points), *found])
+    if unvaried and holds is None:
+        warnings.append(_UNVARIED.format(listed([f"`{each}`" for each in unvaried])))
     evidence = (dict(zip(audit.names, x.estimate.evidence, strict=True)) for x in estimated)
     result = SensitivityResult(
         name=audit.name,
@@ -100,7 +119,7 @@ def sensitivity_analysis(
         holds=holds,
         conclusion=conclusion,
         premises=worst_of(x for each in remarks for x in each.premises),
-        warnings=unique(x.warnings for x in [*(x for y in curves for x in y.points), *found]),
+        warnings=warnings,
         remedies=unique(map(remedies, evidence)),
         cautions=unique(each.lint.cautions for each in estimated),
         notes=unique(
@@ -135,9 +154,11 @@ def _curves(
     names: Sequence[str],
     scales: Sequence[Number],
     varied: Sequence[OptionValues],
-) -> tuple[list[PlannedCurve], list[str]]:
-    """Also returns notes on the choice of priors."""
-    audit, notes = plan.audit, list[str]()
+) -> tuple[list[PlannedCurve], list[str], list[str]]:
+    """Also returns notes on the choice of priors, and the tested effects that no curve varies."""
+    audit, notes, chosen = plan.audit, list[str](), list[Chosen]()
+    # The models of hypotheses follow the first one.
+    priors = priors_in(plan, {})[: 1 if audit.spec.makes_models else None]
     curves = [data_curve(each, plan, given) for each in varied]
     if names or scales or not varied:
         if scales and not 1e-6 <= scales[0] <= scales[-1] <= 1e6:
@@ -148,14 +169,18 @@ def _curves(
             why = f"the estimator `{method}` does not read its priors from Stan programs"
             fix = "Have your code read the prior's scale from the data, and use `--vary`."
             raise InputError(why, audit.file, fix=fix)
-        priors = priors_in(plan, {})
         for each in priors:
             each.model.conform(each.data, GIVE_OBSERVED)
         chosen, notes = (
-            named_priors(names, audit, priors) if names else unshared_priors(audit, priors)
+            named_priors(names, audit, priors) if names else default_priors(audit, priors)
         )
         curves[:0] = [scale_curve(each, scales or _SCALES, priors, given) for each in chosen]
     if (count := sum(len(each.points) for each in curves)) > limits.VARIANTS:
         why = f"the curves have {count:,} points, past the limit of {limits.VARIANTS}"
         raise InputError(why, audit.file, fix="Pick priors with `--prior`, or give fewer values.")
-    return curves, notes
+    tested = tested_priors(audit, priors) if plan.estimator.uses_densities else []
+    data = [each.variable for each in varied]
+    unvaried = [each.name for each in tested if not is_varied(each, chosen, data, priors)]
+    # A user who picks one of several tested effects asks about that one.
+    is_picked = (names or varied) and len(unvaried) < len(tested)
+    return curves, notes, [] if is_picked else unvaried

@@ -1,19 +1,19 @@
-"""Chooses the priors to rescale: those that the user names, or those that only some models have."""
+"""Chooses the priors to rescale: those that the user names, or those of the tested effects."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from bfcheck.base.errors import InputError
 from bfcheck.base.text import listed
 from bfcheck.inputs.assignments import split_model
 from bfcheck.inputs.audit import Audit
-from bfcheck.models.priors.rescaling import scales_in, why_unscalable
+from bfcheck.models.priors.rescaling import why_unscalable
 from bfcheck.models.priors.stated import Part, Priors
-from bfcheck.stan.language import expressions as tree
+from bfcheck.models.priors.unshared import unshared_priors
+from bfcheck.stan.language.coordinates import parameter_of, position_of
 from bfcheck.workflows.naming import parameters_named
 
 _USE_DATA = "To vary it, have the program read its arguments from data, and use `--vary`."
-_PRODUCTS = ("*", ".*", "fma", "diag_pre_multiply", "diag_post_multiply")
 
 
 class Chosen(NamedTuple):
@@ -52,64 +52,63 @@ def named_priors(
     return chosen, notes
 
 
-def unshared_priors(audit: Audit, priors: Sequence[Priors]) -> tuple[list[Chosen], list[str]]:
-    """Also returns a note on each such prior that is left alone."""
-    holders: dict[object, dict[int, Part]] = {}
-    for at, each in enumerate(priors):
-        for part in each.parts:
-            holders.setdefault(each.identity(part), {})[at] = part
-    groups: dict[object, dict[int, list[Part]]] = {}
-    for held in (each for each in holders.values() if len(each) < len(priors)):
-        # The coefficients of one statement, such as a factor's levels, have one prior.
-        key = tuple((at, x.parameter, priors[at].written(x)) for at, x in held.items())
-        for at, part in held.items():
-            groups.setdefault(key, {}).setdefault(at, []).append(part)
+def tested_priors(audit: Audit, priors: Sequence[Priors]) -> list[Chosen]:
+    """Returns those of the hypotheses' parameters, or else those that only some models have."""
+    if not audit.spec.makes_models:
+        return [Chosen(each.name, each.parts) for each in unshared_priors(priors) if each.is_tested]
+    parts: dict[str, dict[Part, None]] = {}
+    for coordinate in (x for y in audit.models if y.hypothesis for x in y.hypothesis.coordinates):
+        name, position = parameter_of(coordinate), position_of(coordinate)
+        part = Part(name, position[0] + 1 if len(position) == 1 else None)
+        parts.setdefault(name, {})[part] = None
+    ordered = (sorted(each, key=lambda part: part.element or 0) for each in parts.values())
+    return [Chosen(", ".join(map(priors[0].label, each)), {0: each}) for each in ordered]
+
+
+def default_priors(audit: Audit, priors: Sequence[Priors]) -> tuple[list[Chosen], list[str]]:
+    """Also returns a note on each unshared prior that is left alone."""
+    unshared = [] if audit.spec.makes_models else unshared_priors(priors)
+    candidates = [Chosen(each.name, each.parts) for each in unshared if not each.scaled_by]
     chosen, notes = [], []
-    for parts in groups.values():
-        at, first = next(iter(parts.items()))
-        own = {x.parameter for each in groups.values() for x in each.get(at, ())}
-        name = ", ".join(map(priors[at].label, first))
-        subject = f"The prior of `{name}` in {listed([audit.names[x] for x in parts])}"
-        if spread := _scales_of(priors[at], first[0], own, _is_group_effect(priors, at, first[0])):
-            setters = listed(
-                [f"`{priors[at].label(x)}`" for x in priors[at].parts if x.parameter in spread]
-            )
-            notes.append(f"{subject} was left alone, since its effect is scaled by {setters}.")
-        elif whys := [x for at, each in parts.items() if (x := why_unscalable(priors[at], each))]:
-            notes.append(f"{subject} was not varied, since it {whys[0]}. {_USE_DATA}")
+    for each in (each for each in unshared if each.scaled_by):
+        setters = listed([f"`{name}`" for name in each.scaled_by])
+        subject = _subject(Chosen(each.name, each.parts), audit)
+        notes.append(f"{subject} was left alone, since its effect is scaled by {setters}.")
+    for one in candidates or tested_priors(audit, priors):
+        if whys := [
+            x for at, parts in one.parts.items() if (x := why_unscalable(priors[at], parts))
+        ]:
+            notes.append(f"{_subject(one, audit)} was not varied, since it {whys[0]}. {_USE_DATA}")
         else:
-            chosen.append(Chosen(name, parts))
+            chosen.append(one)
     if not chosen:
         raise _nothing_to_vary(audit, priors, notes)
     return chosen, notes
 
 
-def _is_group_effect(priors: Sequence[Priors], at: int, part: Part) -> bool:
-    """Whether brms says so, or every model has it and only its size differs."""
-    own = priors[at]
-    if own.model.brms:
-        return part.parameter.startswith("z")
-    return all(
-        part.parameter in each.flow.parameters and each.written(part) == own.written(part)
-        for each in priors
-    )
+def _subject(prior: Chosen, audit: Audit) -> str:
+    return f"The prior of `{prior.name}` in {listed([audit.names[at] for at in prior.parts])}"
 
 
-def _scales_of(priors: Priors, part: Part, varied: set[str], takes_any: bool) -> set[str]:
-    """Returns the parameters that set a group-level effect's spread, among the varied or any."""
-    flow, densities = priors.flow, [each.density for each in priors.on(part)]
-    others = set(flow.parameters if takes_any else varied) - {part.parameter}
-    others = {x for x in others if priors.on(Part(x)) and "lower" in flow.parameters[x].bounds}
-    in_prior = flow.inputs(*(x for each in densities for x in scales_in(each)), values_only=True)
-    if in_prior & others or not priors.is_standard_normal(part):
-        return in_prior & others
-    found = set[str]()
-    for node in tree.walk(*flow.statements):
-        if isinstance(node, tree.Operation | tree.Call) and node.label in _PRODUCTS:
-            factors = [flow.inputs(each, values_only=True) for each in node.operands[:2]]
-            for one, other in (factors, factors[::-1]):
-                found |= other & others if part.parameter in one else set()
-    return found
+def is_varied(
+    prior: Chosen, chosen: Sequence[Chosen], data: Collection[str], priors: Sequence[Priors]
+) -> bool:
+    """Whether any of it is rescaled, or it reads some of the `data` that are varied."""
+    for at, parts in prior.parts.items():
+        own, rescaled = priors[at], [x for each in chosen for x in each.parts.get(at, ())]
+        names = {each.parameter for each in parts}
+        if any(_overlap(one, other) for one in parts for other in rescaled):
+            return True
+        factors = (x for x in own.factorisation.having("prior") if x.inputs & names)
+        bounds = (x for name in names for x in own.flow.parameters[name].bounds.values())
+        if own.flow.inputs(*bounds, *(each.node for each in factors)) & set(data):
+            return True
+    return False
+
+
+def _overlap(one: Part, other: Part) -> bool:
+    elements = {one.element, other.element}
+    return one.parameter == other.parameter and (None in elements or len(elements) == 1)
 
 
 def _nothing_to_vary(audit: Audit, priors: Sequence[Priors], notes: list[str]) -> InputError:
@@ -124,5 +123,5 @@ def _nothing_to_vary(audit: Audit, priors: Sequence[Priors], notes: list[str]) -
         fix.append(f"`--prior` can pick {listed(list(scalable), 10)}.")
     why = "all models have the same priors"
     if notes:
-        why = "no prior that only some models have can be rescaled"
+        why = "no prior of a tested effect can be rescaled"
     return InputError(why, audit.file, fix=" ".join(fix) or "`--vary` varies a value in the data.")

@@ -64,7 +64,7 @@ def estimate_points(
     fits = estimator.fit_all(workers, _models(fitted), request, plan.seed, may_fail=True)
     by_variant = {x: _shifted_fit(x, fit, shifts[x]) for x, fit in zip(fitted, fits, strict=True)}
     return [
-        Estimated(estimator.concluded(plan.models, request, [by_variant[x] for x in point]), own)
+        Estimated(estimator.concluded(_models(point), request, [by_variant[x] for x in point]), own)
         for point, own in zip(points, lints, strict=True)
     ]
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from bfcheck.inputs.assignments import Number, OptionValues, split_model
 from bfcheck.inputs.audit import Candidate
+from bfcheck.inputs.hypotheses import rebuilt
 from bfcheck.models.priors.rescaling import Mass, rescaled
 from bfcheck.models.priors.stated import Priors
 from bfcheck.simulate.plan import Plan
@@ -54,10 +55,23 @@ def scale_curve(
             variants[at] = given[at] if factor == 1 else Variant(changed, given[at], mass)
             stated = Priors(model, changed.data)
             written += [stated.written(part) for part in chosen.parts[at]]
+        variants = _following(variants, given, SCALE_FACTOR)
         points.append(
             PlannedPoint(factor, variants, factor == 1, "; ".join(dict.fromkeys(written)))
         )
-    return PlannedCurve(chosen.name, "scale", list(edited), points)
+    moved = [at for at in range(len(given)) if any(x.variants[at] is not given[at] for x in points)]
+    return PlannedCurve(chosen.name, "scale", moved or list(edited), points)
+
+
+def _following(variants: list[Variant], given: list[Variant], varied: str) -> list[Variant]:
+    """Makes each hypothesis's model anew from the first model, unless what is `varied` is gone."""
+    first, found = variants[0], list(variants)
+    for at, each in enumerate(given):
+        if each.candidate.hypothesis and first is not given[0]:
+            model = rebuilt(each.candidate, first.candidate)
+            is_moved = model.program.depends_on(varied)
+            found[at] = Variant(model, first.original and each, first.mass) if is_moved else each
+    return found
 
 
 def data_curve(varied: OptionValues, plan: Plan, given: list[Variant]) -> PlannedCurve:
@@ -72,5 +86,6 @@ def data_curve(varied: OptionValues, plan: Plan, given: list[Variant]) -> Planne
         for at in readers:
             if (own := given[at].candidate).data.get(name) != value:
                 variants[at] = Variant(own.given({name: value}))
+        variants = _following(variants, given, name)
         points.append(PlannedPoint(value, variants, variants == given))
     return PlannedCurve(name, "data", readers, points)

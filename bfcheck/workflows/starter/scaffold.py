@@ -117,7 +117,8 @@ def for_data(
     for model, path in zip(models.values(), paths, strict=True):
         if not data and (own := data_beside(path)):
             model["entry"]["data"] = relative(own, folder)
-    outcome, answers = given.outcome, given.answers.model_dump(exclude_defaults=True)
+    outcome, answers = given.outcome, given.hypotheses.model_dump(exclude_defaults=True)
+    answers |= given.answers.model_dump(exclude_defaults=True)
     keys: dict[str, Any] = {
         "models": models,
         "data": data and relative(data, folder),

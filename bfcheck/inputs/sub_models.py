@@ -1,0 +1,110 @@
+"""The models that `--terms` and `--inclusion` compare: a brms fit without some of its terms."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from bfcheck.base import limits
+from bfcheck.base.errors import InputError
+from bfcheck.base.text import listed, quoted
+from bfcheck.inputs.audit import Candidate
+from bfcheck.inputs.schema import Spec
+from bfcheck.records.setting import TermTests
+from bfcheck.stan.brms.formula_terms import WholeTerm, what_it_tests, whole_terms
+
+Dropped = frozenset[str]
+_USE_HYPOTHESES = 'Test single parameters with `--hypothesis`, as in `--hypothesis "b = 0"`.'
+
+
+def sub_models(full: Candidate, spec: Spec) -> tuple[dict[str, list[str]], TermTests]:
+    """Returns the coefficients that are 0 in each model, by its name, and what is compared."""
+    terms = _terms_of(full, "--terms" if spec.terms else "--inclusion")
+    kind = spec.inclusion if isinstance(spec.inclusion, str) else None
+    nested = list(islice(_keeping_margins(terms), limits.MODELS + 1)) if kind else []
+    if len(nested) > limits.MODELS:
+        why = f"its terms make more sub-models than the limit of {limits.MODELS}"
+        raise InputError(
+            why, full.program.file, fix="Use `--terms`, which needs one for each term."
+        )
+    names = {Dropped(): full.name}
+    for dropped in [*(Dropped([each]) for each in terms if spec.terms), *nested]:
+        names.setdefault(dropped, _name(dropped, terms, by_dropped=spec.terms))
+    having, against = {}, {}
+    for name in terms if kind else ():
+        sides = _sides(name, nested, is_matched=kind == "matched")
+        having[name], against[name] = ([names[each] for each in side] for side in sides)
+    assert full.program.brms
+    tests = TermTests(
+        meanings={name: what_it_tests(each, full.program.brms) for name, each in terms.items()},
+        without={name: names[Dropped([name])] for name in terms if spec.terms},
+        inclusion=kind,
+        having=having,
+        against=against,
+    )
+    zeros = {
+        name: [x for term in terms if term in dropped for x in terms[term].elements]
+        for dropped, name in names.items()
+        if dropped
+    }
+    return zeros, tests
+
+
+def untested_note(full: Candidate) -> list[str]:
+    """Names what a formula has at the population level beside its ordinary terms."""
+    info = full.program.brms
+    assert info
+    tested = {x for each in whole_terms(info).values() for x in each.elements}
+    special = (x for x in info.terms if x.kind in ("b", "sds", "sdgp") and x.coef != "Intercept")
+    if not (left := [quoted(each.label) for each in special if each.stan not in tested]):
+        return []
+    return [f"Special terms stay in every model. `--hypothesis` can test {listed(left, 8)}."]
+
+
+def _terms_of(full: Candidate, option: str) -> dict[str, WholeTerm]:
+    info, file = full.program.brms, full.program.file
+    if not (info and info.formula):
+        why = f"`{option}` needs the formula of a saved brms fit"
+        raise InputError(why, file, fix=_USE_HYPOTHESES)
+    if not info.version:
+        why = f"`{option}` needs more of this fit than an earlier `bfcheck init` kept"
+        raise InputError(why, file, fix="Run `bfcheck init` on the fit again.")
+    terms = whole_terms(info)
+    if info.formula_terms is None or not all(each.elements for each in terms.values()):
+        why = f"`{option}` could not find the coefficients of each term of `{info.formula}`"
+        raise InputError(why, file, fix=_USE_HYPOTHESES)
+    if not terms:
+        why = f"`{info.formula}` has no ordinary population-level term for `{option}` to test"
+        raise InputError(why, file, fix=_USE_HYPOTHESES)
+    return terms
+
+
+def _keeping_margins(terms: Mapping[str, WholeTerm]) -> Iterator[Dropped]:
+    """Yields each set of terms that can go while every interaction keeps those that it contains."""
+    found = [Dropped()]
+    yield found[0]
+    for dropped in found:
+        kept = {name: each for name, each in terms.items() if name not in dropped}
+        for name, term in reversed(kept.items()):
+            if (fewer := dropped | {name}) not in found and not any(
+                map(term.is_within, kept.values())
+            ):
+                found.append(fewer)
+                yield fewer
+
+
+def _name(dropped: Dropped, terms: Mapping[str, WholeTerm], *, by_dropped: bool) -> str:
+    if by_dropped and len(dropped) == 1:
+        return f"without {min(dropped)}"
+    kept = [each for each in terms if each not in dropped]
+    return f"only {' + '.join(kept)}" if kept else "no terms"
+
+
+def _sides(
+    name: str, nested: list[Dropped], *, is_matched: bool
+) -> tuple[list[Dropped], list[Dropped]]:
+    """Matched models come in pairs that differ in this term alone."""
+    having = [each for each in nested if name not in each]
+    against = [each for each in nested if name in each]
+    if is_matched:
+        having = [each for each in having if each | {name} in against]
+        against = [each | {name} for each in having]
+    return having, against

@@ -1,0 +1,1 @@
+"""Makes a model for each hypothesis about the parameters of one Stan program."""

@@ -1,0 +1,64 @@
+"""The constant that gives a restricted prior the mass of the prior that it was cut from."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bfcheck.base.arrays import Data
+from bfcheck.models.hypotheses.fixing import BY_HAND
+from bfcheck.models.hypotheses.marginal_prior import Improper, MarginalPrior, Mass
+from bfcheck.models.hypothesis import Unbuildable
+from bfcheck.models.stan import StanModel
+
+_TARGET, _LARGEST_ERROR = 2e-4, 0.01
+_HELD_AT = 5
+"""The number of values of the other parameters at which a share must be the same."""
+
+
+def log_share(
+    whole: StanModel, part: StanModel, data: Data, names: Sequence[str], *, may_vary: bool
+) -> Mass:
+    """Returns the mass of the prior of `part` over that of `whole`, in these scalar parameters.
+
+    If the share is the same at all values of the other parameters, their priors may be improper.
+    Unless it `may_vary` with them, it must be.
+    """
+    priors = [
+        MarginalPrior(each, data, [x for x in names if x in each.parameters])
+        for each in (whole, part)
+    ]
+    try:
+        found = _share(priors, may_vary)
+    except Improper as improper:
+        why = f"its prior probability depends on `{improper}`, whose prior is improper or too wide"
+        raise Unbuildable(why, f"Give `{improper}` a proper prior, on a fitting scale.") from None
+    if not math.isfinite(found.log):
+        raise Unbuildable("the prior gives it no probability", "Check its numbers, and the prior.")
+    if found.error > _LARGEST_ERROR:
+        why = f"its prior probability could only be measured within {found.error:.0%}"
+        raise Unbuildable(why, BY_HAND)
+    return found
+
+
+def _share(priors: list[MarginalPrior], may_vary: bool) -> Mass:
+    others = list(dict.fromkeys((x.name, x.index) for each in priors for x in each.others))
+    if not others:
+        return _ratio(priors, {})
+    rng = np.random.default_rng(0)
+    shares = [
+        _ratio(priors, dict(zip(others, rng.uniform(-2, 2, len(others)) + shift, strict=True)))
+        for shift in np.linspace(-3, 3, _HELD_AT)
+    ]
+    logs, error = [each.log for each in shares], max(each.error for each in shares)
+    if np.isfinite(logs).all() and np.ptp(logs) < 1e-5 + 6 * error:
+        return min(shares, key=lambda each: each.error)
+    if may_vary:
+        return _ratio(priors, {})
+    why = f"how likely the equality is depends on `{others[0][0]}` in a way that is not known"
+    raise Unbuildable(why, f"Give the parameters that are equal the same prior. Or: {BY_HAND}")
+
+
+def _ratio(priors: list[MarginalPrior], held: dict[tuple[str, int], float]) -> Mass:
+    whole, part = (each.mass(_TARGET, held) for each in priors)
+    return Mass(part.log - whole.log, math.hypot(part.error, whole.error))
