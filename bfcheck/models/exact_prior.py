@@ -1,6 +1,7 @@
 """Exact draws from a prior, where each parameter can be drawn given the earlier ones.
 
-An order, a `reject` or a constraint on a transformed parameter is met by drawing again.
+An order, a `reject` or a constraint on a transformed parameter is met by drawing again. So is a
+bound, if the share that it cuts off depends on other parameters.
 """
 
 import math
@@ -39,7 +40,7 @@ from bfcheck.stan.tracing.tracer import Tracer
 
 _LITERAL = Settings(is_literal=True)
 _TRIALS, _CONFIRMED, _ATTEMPTS = 20, 4, 200
-_MOST_REDRAWS = 5000
+_MOST_REDRAWS = 20_000
 _TOLERANCE = 1e-4
 _EQUALITIES = (COMPARISONS["=="], COMPARISONS["!="])
 
@@ -61,7 +62,7 @@ class TracedPrior:
     ) -> None:
         self.passed_over = 0
         """The number of draws that a computer could not hold."""
-        self._bound = cache(bind)
+        self._bound, self._attempts = cache(bind), _ATTEMPTS
         self._declared = declared = prior.syntax.declared("parameters")
         self._ordered = [name for name, each in declared.items() if each.base.endswith("ordered")]
         self._tracer = Tracer(prior, data, declared)
@@ -77,6 +78,20 @@ class TracedPrior:
         self._trace = trace._replace(terms=kept + implicit)
         restrictions = restricting_variables(Flow(prior.syntax))
         self._is_cut = len(kept) < len(trace.terms) or any(restrictions)
+
+    def loosen_bounds(self) -> bool:
+        """Meets by drawing again the bounds that cut off a varying share. Returns whether any do."""
+        blocks = blocks_of(self._trace.terms, VariateFinder(), by_repetition=False)
+        varying = []
+        for block in blocks:
+            bounds = nodes_among(x for each in block.unknowns for x in (each.lower, each.upper))
+            read = new_nodes([*bounds, *(term.node for term in block.terms)], set())
+            if any(isinstance(each, Unknown) and each not in block.unknowns for each in read):
+                varying += (x for x in block.unknowns if self._declared[x.name].bounds)
+        for each in varying:
+            each.lower, each.upper, self._is_cut = -np.inf, np.inf, True
+        self._attempts = _MOST_REDRAWS // 5
+        return bool(varying)
 
     @property
     def is_restricted(self) -> bool:
@@ -184,7 +199,7 @@ class TracedPrior:
         ):
             return False
         gaps: list[float] = []
-        for at in range(_ATTEMPTS):
+        for at in range(self._attempts):
             values = self._in_order((samples[at] if at < len(samples) else self._trial(rng)).values)
             if np.isfinite(in_stan := self._in_stan(values)):
                 gaps.append(in_stan - self._density(values))
@@ -206,5 +221,7 @@ def exact_draws(prior: Program, data: Data, bind: Callable[[], BoundModel]) -> E
     """`bind` gives the same program on an engine. A draw may raise `Impossible`."""
     with suppress(Untraceable, Rejected, Impossible):
         if (found := TracedPrior(prior, data, bind)).is_exact():
+            return found.draw
+        if found.loosen_bounds() and found.is_exact():
             return found.draw
     return None

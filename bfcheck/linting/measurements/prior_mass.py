@@ -193,12 +193,15 @@ class _Prior:
             raise FitError(f"`{vague[0]}` has prior mass beyond the range of floating point")
         program = self._proper(improper, moves)
         model = self.model.rewritten(non_centred(program)).with_all_constants()
-        bridged = _bridged(model, self.data, self.seed, len(self._coordinates))
-        if traced and traced.estimate - bridged.estimate > 0.03 + 4 * error:
-            # The draws have found mass that the chains missed.
-            again = traced_mass(self.model, program, self.data, self.seed, is_thorough=True)
-            if not again or (again.mcse or 0) > _LARGEST_MCSE:
+        try:
+            bridged = _bridged(model, self.data, self.seed, len(self._coordinates))
+            if traced and traced.estimate - bridged.estimate > 0.03 + 4 * error:
+                # The draws have found mass that the chains missed.
                 raise FitError("two ways to measure it disagree")
+        except FitError:
+            again = traced and traced_mass(self.model, program, self.data, self.seed, is_thorough=True)
+            if not again or (again.mcse or 0) > _LARGEST_MCSE:
+                raise
             return again
         return bridged
 
