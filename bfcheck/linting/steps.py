@@ -8,7 +8,7 @@ from bfcheck.base import work
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import FatalInputError, FitError, InputError, reason_for
 from bfcheck.base.text import listed
-from bfcheck.inputs.audit import Candidate
+from bfcheck.inputs.audit import Candidate, is_same
 from bfcheck.linting.measured.engine import EngineMeasurement
 from bfcheck.linting.measured.likelihood import LikelihoodMeasurement
 from bfcheck.linting.measured.prior import PriorMeasurement
@@ -25,6 +25,7 @@ from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.workers import PlainWorkers
 from bfcheck.stan.engines import has_cmdstan
 from bfcheck.stan.factors.factor import Role
+from bfcheck.stan.language.expressions import unparse
 from bfcheck.stan.tracing.graph import Untraceable
 
 WORK = 5_000_000
@@ -102,13 +103,33 @@ class Steps:
     def likelihoods(
         self, data: list[Data], fitted: list[list[Data]]
     ) -> list[LikelihoodMeasurement]:
+        """A hypothesis changes only the prior, so the first model's proof may hold for it too."""
         tasks = self._for_each_model(data, fitted)
+        made = {
+            at: tasks.pop(at) for at, x in enumerate(self._given) if x.hypothesis and fitted[at]
+        }
+        found = self._run("likelihoods", measure_likelihood, tasks)
+        first = found.get(0)
+        if made and isinstance(first, LikelihoodMeasurement) and first.holds_everywhere:
+            shared = {at for at in made if self._are_alike(at, data)}
+            found |= dict.fromkeys(shared, first)
+            made = {at: each for at, each in made.items() if at not in shared}
+        found |= self._run("likelihoods", measure_likelihood, made)
         return [
             LikelihoodMeasurement(obstacle=reason_for(each))
             if isinstance(each, Exception)
             else each
-            for each in self._run("likelihoods", measure_likelihood, tasks).values()
+            for _, each in sorted(found.items())
         ]
+
+    def _are_alike(self, index: int, data: list[Data]) -> bool:
+        """Whether this model has the first one's likelihood and data."""
+        own, first = (
+            [unparse(each.node) for each in self.models[at].factorisation.having("likelihood")]
+            for at in (index, 0)
+        )
+        names = self.models[0].data_names
+        return own == first and all(is_same(data[index].get(x), data[0].get(x)) for x in names)
 
     def priors(self, data: list[Data], guesses: list[Role], seed: int) -> list[PriorMeasurement]:
         seeds = [fit_seed(seed, each.name, "prior") for each in self._given]

@@ -82,7 +82,7 @@ class TracedPrior:
     def loosen_bounds(self) -> bool:
         """Meets by drawing again the bounds that cut off a varying share. Returns whether any do."""
         blocks = blocks_of(self._trace.terms, VariateFinder(), by_repetition=False)
-        varying = []
+        varying: list[Unknown] = []
         for block in blocks:
             bounds = nodes_among(x for each in block.unknowns for x in (each.lower, each.upper))
             read = new_nodes([*bounds, *(term.node for term in block.terms)], set())

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from bfcheck.evidence.collapsed.skewing import log_stretch, skewed, unskewed
 
 _DEGREES = 12
 """Coefficients whose priors are not normal are proposed from Student's t."""
+_FEW = 24
 
 
 class Pairs(NamedTuple):
@@ -57,7 +58,7 @@ class CollapsedProposal:
         stretches = np.sqrt(_DEGREES / rng.chisquare(_DEGREES, (count, 1)))
         streams = [
             (np.random.default_rng([*seed, zlib.crc32(name.encode())]), size)
-            for name, size in model.effects.variables.items()
+            for name, size in _streams(model.effects.variables)
         ]
         for rows in self.conditional.batches(count):
             given = model.given(drawn[rows])
@@ -111,3 +112,12 @@ class CollapsedProposal:
             posterior = model.log_density(given, standard, points[rows])
             found.append(wanted(_Densities(given, posterior, proposal, determinant)))
         return np.nan_to_num(np.concatenate(found), nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+
+
+def _streams(variables: Mapping[str, int]) -> Iterator[tuple[str, int]]:
+    """Each coefficient has random numbers of its own: `b[1]` the same as a hypothesis's `b_1`."""
+    for name, size in variables.items():
+        if 1 < size <= _FEW:
+            yield from ((f"{name}_{at + 1}", 1) for at in range(size))
+        else:
+            yield name, size

@@ -135,6 +135,13 @@ class LikelihoodMeasurement:
         """Whether no further measurement is needed."""
         return bool(self.method or self.missing)
 
+    @property
+    def holds_everywhere(self) -> bool:
+        """Whether its mass was proved to be 1, and nothing rests on where the posterior lies."""
+        is_plain = not (self.floor or self.scores or self.censored or self.is_truncated)
+        is_whole = self.beyond_bounds is None and not self.far_from_fit
+        return self.method == "stand-ins" and self.is_normalised and is_plain and is_whole
+
     def with_mass(self, log_mass: float, error: float) -> "LikelihoodMeasurement":
         """What stand-ins had missed of it counts among the added terms."""
         added = self.added

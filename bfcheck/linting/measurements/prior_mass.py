@@ -199,7 +199,9 @@ class _Prior:
                 # The draws have found mass that the chains missed.
                 raise FitError("two ways to measure it disagree")
         except FitError:
-            again = traced and traced_mass(self.model, program, self.data, self.seed, is_thorough=True)
+            again = traced and traced_mass(
+                self.model, program, self.data, self.seed, is_thorough=True
+            )
             if not again or (again.mcse or 0) > _LARGEST_MCSE:
                 raise
             return again

@@ -17,7 +17,11 @@ _WRITE_SIMULATOR = (
 
 def priors_of(workers: Workers, derivation: Derivation) -> list[ParameterSource[StanModel] | None]:
     """Returns None for a prior that is improper."""
-    return workers.map(_prior, range(len(derivation.data)), derivation)
+    found = workers.outcomes(_prior, range(len(derivation.data)), derivation)
+    if None in found:
+        # A child with a bound can hide that its scale is improper. No prior is drawn from anyway.
+        found = [None if isinstance(each, BeyondTheLikelihood) else each for each in found]
+    return list(map(workers.result, found))
 
 
 def _prior(
