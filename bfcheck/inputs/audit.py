@@ -152,12 +152,12 @@ class Audit(ModelSet):
     def estimates_from_programs(self) -> bool:
         """Whether its Bayes factors rest on the programs: their densities, or training on them."""
         estimator = self.spec.estimator
-        return estimator.uses_densities or (estimator.is_trained and self.simulates_from_programs)
+        return estimator.needs_programs or (estimator.is_trained and self.simulates_from_programs)
 
     @property
     def rests_on_programs(self) -> bool:
         """Whether a study of it has premises. If not, any programs only serve as a reference."""
-        return self.spec.estimator.uses_densities or self.simulates_from_programs
+        return self.spec.estimator.needs_programs or self.simulates_from_programs
 
     @property
     def folder(self) -> Path:

@@ -6,6 +6,7 @@ from bfcheck.inputs.audit import Candidate
 from bfcheck.models.hypothesis import Effect
 from bfcheck.models.priors.stated import Priors
 from bfcheck.models.priors.unshared import unshared_effects
+from bfcheck.stan.language.coordinates import parameter_of, position_of
 
 
 def tested_effects(models: Sequence[Candidate]) -> list[list[Effect]]:
@@ -19,4 +20,5 @@ def tested_effects(models: Sequence[Candidate]) -> list[list[Effect]]:
             merged.append(effect)
         else:
             merged[same] = merged[same]._replace(limits=merged[same].limits + effect.limits)
+    merged.sort(key=lambda each: [(parameter_of(x), position_of(x)) for x in each.form.weights])
     return [merged, *([] for _ in models[1:])]

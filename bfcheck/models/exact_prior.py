@@ -80,7 +80,7 @@ class TracedPrior:
         self._is_cut = len(kept) < len(trace.terms) or any(restrictions)
 
     def loosen_bounds(self) -> bool:
-        """Meets by drawing again the bounds that cut off a varying share. Returns whether any do."""
+        """Turns the bounds that cut off a varying share into rejections, if there are any."""
         blocks = blocks_of(self._trace.terms, VariateFinder(), by_repetition=False)
         varying: list[Unknown] = []
         for block in blocks:

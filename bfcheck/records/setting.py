@@ -48,5 +48,10 @@ class Setting(Record):
         return any(each.hypothesis for each in self.models.values())
 
     @property
+    def is_by_pairs(self) -> bool:
+        """Several hypotheses may overlap, so each is tested against the first model alone."""
+        return self.has_hypotheses and len(self.models) > 2
+
+    @property
     def reference(self) -> str:
         return next(iter(self.models))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from bfcheck.records.base import Record
 from bfcheck.records.lint import Finding
 from bfcheck.records.result import Provenance
-from bfcheck.report.plot import Plot, panel_letter
+from bfcheck.report.plot import Plot, lettered, panel_letter
 from bfcheck.report.references import references_in
 
 # Code starts at the start of a word. The second form is that of `text.quoted`.
@@ -71,23 +71,17 @@ class Figure(NamedTuple):
 
     @property
     def caption(self) -> str:
-        return " ".join(text for _, text in self.groups)
-
-    @property
-    def groups(self) -> list[tuple[list[Plot], str]]:
-        """The panels that share a caption, each with its letter in its title, and that caption."""
-        found, start = [], 0
+        sentences, start = [], 0
         for text, alike in groupby(self.captions):
             end = start + len(list(alike))
-            plots = list(self.plots[start:end])
-            if self.plots[1:]:
-                lettered = enumerate(plots, start)
-                plots = [x._replace(title=f"{panel_letter(at)} {x.title}") for at, x in lettered]
-                letters = "–".join(dict.fromkeys(map(panel_letter, (start, end - 1))))
-                text = f"{letters} {text}"
-            found.append((plots, text))
+            letters = "–".join(dict.fromkeys(map(panel_letter, (start, end - 1))))
+            sentences.append(f"{letters} {text}" if self.plots[1:] else text)
             start = end
-        return found
+        return " ".join(sentences)
+
+    @property
+    def lettered(self) -> Sequence[Plot]:
+        return lettered(self.plots)
 
     def then(self, other: "Figure") -> "Figure":
         return Figure([*self.plots, *other.plots], [*self.captions, *other.captions])

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bfcheck.base.text import printable
-from bfcheck.report.plot import Band, Estimates, Histogram, Line, Plot, Style, panel_letter
+from bfcheck.report.plot import Band, Estimates, Histogram, Line, Plot, Style, lettered
 
 _BAND_COLOUR = "#dde3ea"
 _SETTINGS: Any = {
@@ -25,12 +25,14 @@ _SETTINGS: Any = {
     "axes.spines.right": False,
 }
 _WIDTH, _PANEL_HEIGHT = 3.6, 2.7
+_LONGEST_TITLE = 44
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def figure_title(plot: Plot) -> str:
     """Returns as much of the title as fits above a figure."""
-    return printable(plot.title)[:44]
+    title = printable(plot.title)
+    return title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1]}…"
 
 
 def image(plot: Plot, kind: str) -> bytes:
@@ -39,6 +41,8 @@ def image(plot: Plot, kind: str) -> bytes:
     with matplotlib.rc_context(_SETTINGS):
         figure = Figure(figsize=(_WIDTH, height))
         figure.subplots_adjust(left=0.19, right=0.96, bottom=0.46 / height, top=1 - 0.3 / height)
+        if plot.x_ticks:  # Names need more room than numbers. This layout is slower.
+            figure.set_layout_engine("constrained")
         draw(plot, figure.add_subplot())
         return _content(figure, kind)
 
@@ -49,10 +53,8 @@ def combined_image(plots: Sequence[Plot], kind: str) -> bytes:
     rows = math.ceil(len(plots) / columns)
     with matplotlib.rc_context(_SETTINGS):
         figure = Figure(figsize=(_WIDTH * columns, _PANEL_HEIGHT * rows), layout="constrained")
-        for at, plot in enumerate(plots):
-            draw(plot, axes := figure.add_subplot(rows, columns, at + 1))
-            if plots[1:]:
-                axes.set_title(f"{panel_letter(at)}  {figure_title(plot)}")
+        for at, plot in enumerate(lettered(plots)):
+            draw(plot, figure.add_subplot(rows, columns, at + 1))
         return _content(figure, kind)
 
 

@@ -94,3 +94,10 @@ class Plot(NamedTuple):
 
 def panel_letter(position: int) -> str:
     return f"({chr(ord('a') + position) if position < 26 else position + 1})"
+
+
+def lettered(plots: Sequence[Plot]) -> Sequence[Plot]:
+    """Returns the panels of one figure with their letters, if there are several."""
+    if not plots[1:]:
+        return plots
+    return [x._replace(title=f"{panel_letter(at)} {x.title}") for at, x in enumerate(plots)]

@@ -7,7 +7,15 @@ import numpy as np
 
 from bfcheck.base.arrays import Bools, Floats
 from bfcheck.base.text import assigned
-from bfcheck.records.design import LEVEL, POWER, Chances, DesignPoint, NeededSize, series_along
+from bfcheck.records.design import (
+    LEVEL,
+    POWER,
+    Chances,
+    Contrast,
+    DesignPoint,
+    NeededSize,
+    series_along,
+)
 from bfcheck.records.result import Interval
 from bfcheck.records.study import Study
 from bfcheck.records.wording import chance_text, no_effect_text, size_text
@@ -93,19 +101,31 @@ def needed_sizes(points: Sequence[DesignPoint], axis: str) -> list[NeededSize]:
 
 
 def conclusion_of(
-    points: Sequence[DesignPoint], needed: Sequence[NeededSize], axis: str | None
+    points: Sequence[DesignPoint], needed: Sequence[NeededSize], axis: str | None, *, by_pairs: bool
 ) -> list[str]:
-    """Returns a sentence for each true model."""
+    """Returns a sentence for each true model, or for each in every pair with the first model."""
+    kind = "pair" if by_pairs else "all"
     if needed and axis:
-        return [_on_size(points, each, axis) for each in needed if each.comparison.kind == "all"]
-    return [_on_chances(points, model) for model in points[0].by_true_model]
+        return [_on_size(points, each, axis) for each in needed if each.comparison.kind == kind]
+    shown = {x: models for x, models in points[0].outcomes.items() if x.kind == kind}
+    return [_on_chances(points, x, model) for x, models in shown.items() for model in models]
 
 
-def _on_chances(points: Sequence[DesignPoint], model: str) -> str:
-    opening = f"If {model} is true, the chance of correct evidence"
-    misleading = max((x.by_true_model[model].misleading for x in points), key=lambda x: x.high)
-    ends = sorted(points, key=lambda each: each.by_true_model[model].correct.estimate)
-    least, most = (chance_text(ends[at].by_true_model[model].correct) for at in (0, -1))
+def _condition(point: DesignPoint, comparison: Contrast, model: str) -> str:
+    if comparison.kind == "all":
+        return f"If {model} is true"
+    (rival,) = point.outcomes[comparison].keys() - {model}
+    return f"If {model} is true and tested against {rival}"
+
+
+def _on_chances(points: Sequence[DesignPoint], comparison: Contrast, model: str) -> str:
+    def chances(point: DesignPoint) -> Chances:
+        return point.outcomes[comparison][model]
+
+    opening = f"{_condition(points[0], comparison, model)}, the chance of correct evidence"
+    misleading = max((chances(each).misleading for each in points), key=lambda x: x.high)
+    ends = sorted(points, key=lambda each: chances(each).correct.estimate)
+    least, most = (chance_text(chances(ends[at]).correct) for at in (0, -1))
     if not points[1:]:
         return f"{opening} is {least}, and that of misleading evidence {chance_text(misleading)}."
     return (
@@ -118,12 +138,13 @@ def _on_chances(points: Sequence[DesignPoint], model: str) -> str:
 def _on_size(points: Sequence[DesignPoint], needed: NeededSize, axis: str) -> str:
     series = [each for each in points if each.others(axis) == needed.given]
     sizes, given = [each.values[axis] for each in series], assigned(needed.given)
-    opening = f"If {needed.true_model} is true{given and f' with {given}'}, the chance of correct"
+    condition = _condition(series[0], needed.comparison, needed.true_model)
+    opening = f"{condition}{given and f' with {given}'}, the chance of correct"
     if needed.estimate is not None and needed.estimate > sizes[0]:
         size = size_text(needed, sizes)
         return f"{opening} evidence reaches {POWER:.0%} at about {axis} = {size}."
     at = -1 if needed.estimate is None else 0
-    chance = chance_text(series[at].by_true_model[needed.true_model].correct)
+    chance = chance_text(series[at].outcomes[needed.comparison][needed.true_model].correct)
     place = f"{chance} at {axis} = {sizes[at]:,}"
     if needed.estimate is None:
         return f"{opening} evidence is {place}, so {POWER:.0%} takes more than was tried."

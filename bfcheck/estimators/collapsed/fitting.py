@@ -34,7 +34,7 @@ from bfcheck.stan.engines.sampling import Chains
 
 LOG_WEIGHTS = "log weights"
 _STORED_VALUES = 4_000_000
-_MOST_RESAMPLED = 1000
+_MOST_RESAMPLED = 4000
 _ATTEMPTS, _TRIAL = 3, 600
 _WORTH_SHARING = 0.5
 """A proposal is adapted further if it is less efficient than this share of what it was."""

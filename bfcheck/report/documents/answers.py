@@ -110,13 +110,14 @@ def _cells(value: Measured, result: BayesFactorResult) -> list[str]:
 def models_table(result: BayesFactorResult, names: list[str], title: str) -> Table:
     """The probabilities are left out unless the table holds all the models."""
     reference, is_whole = result.models[0], len(names) == len(result.log_bf)
-    has_definitions = any(definition_of(name, result) for name in names)
+    has_hypotheses = result.setting and result.setting.has_hypotheses
     rows = []
     for name in [reference, *names] if names else []:
         cells = _cells(result.log_bf[name], result) if name != reference else ["", "", ""]
-        row = [name, *([definition_of(name, result)] if has_definitions else []), *cells]
+        hypothesis = definition_of(name, result) if name != reference else "none"
+        row = [name, hypothesis, *cells] if has_hypotheses else [name, *cells]
         rows.append([*row, f"{result.probability[name]:.4g}"] if is_whole else row)
-    columns = ["model", *(["is"] if has_definitions else []), "log BF", "BF", "evidence"]
+    columns = ["model", *(["hypothesis"] if has_hypotheses else []), "log BF", "BF", "evidence"]
     numeric = {len(columns) - 3, len(columns) - 2, len(columns)}
     columns += ["probability"] if is_whole else []
     legend = f"{_SCALE} The probability is the model's, given the data." if is_whole else _SCALE

@@ -17,22 +17,30 @@ _COLUMNS_AT_ONCE = 4
 
 
 def audit_tables(result: AuditResult) -> Iterator[Table]:
-    """Yields the tables. A family's layout follows from what its checks hold."""
+    """Yields the tables."""
     yield _simulated(result)
     for family in FAMILIES.values():
         checks = [check for check in result.checks if check.family == family.name]
-        if family.name == "density":
-            checks = [each for each in checks if not is_in_premises(each.name, result)]
-            yield from _rules_by_model(family, checks, result)
-        elif any(check.variable for check in checks):
-            yield from _variables_by_model(family, checks, result.models)
-        elif any(check.interval for check in checks):
-            yield _estimates(family, checks, result.alpha or 0)
-        else:
-            sets = inclusion_sets(result.inclusion) if family.name == "calibration" else ""
-            yield _statistics(family, checks)._replace(caption=sets)
+        for at, table in enumerate(_family_tables(family, checks, result)):
+            yield table if at else table._replace(legend=family.purpose)
     yield _fits(result)
     yield _failures(result)
+
+
+def _family_tables(
+    family: CheckFamily, checks: list[Check], result: AuditResult
+) -> Iterator[Table]:
+    """A family's layout follows from what its checks hold."""
+    if family.name == "density":
+        checks = [each for each in checks if not is_in_premises(each.name, result)]
+        yield from _rules_by_model(family, checks, result)
+    elif any(check.variable for check in checks):
+        yield from _variables_by_model(family, checks, result.models)
+    elif any(check.interval for check in checks):
+        yield _estimates(family, checks, result.alpha or 0)
+    else:
+        sets = inclusion_sets(result.inclusion) if family.name == "calibration" else ""
+        yield _statistics(family, checks)._replace(caption=sets)
 
 
 def is_in_premises(rule: str, result: AuditResult) -> bool:

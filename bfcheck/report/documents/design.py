@@ -34,7 +34,7 @@ _MOST_PLOTS = 12
 
 
 def design_document(result: DesignResult, *, is_part: bool = False) -> Document:
-    tables = [_chances(result, each) for each in result.designs[0].outcomes]
+    tables = [_chances(result, each) for each in _comparisons(result)]
     tables = [marked(x) if result.warnings else x for x in (*tables, _needed(result))]
     failures = [[f"{count:,}", reason] for reason, count in result.failures.items()]
     tables += [Table("Failed simulations", ["count", "reason"], failures, "", {0})]
@@ -58,6 +58,11 @@ def design_document(result: DesignResult, *, is_part: bool = False) -> Document:
     return with_remarks(document, result, [_UNTRUSTED, *result.warnings])
 
 
+def _comparisons(result: DesignResult) -> list[Contrast]:
+    found = list(result.designs[0].outcomes)
+    return found[1:] if result.setting.is_by_pairs else found
+
+
 def _is_key(mark: Mark) -> bool:
     """A terminal has room for the chance of correct evidence alone."""
     return isinstance(mark, Estimates) and mark.style not in (
@@ -70,7 +75,7 @@ def _chances(result: DesignResult, comparison: Contrast) -> Table:
     names, rows = list(result.designs[0].values), []
     outcomes = [x for point in result.designs for x in point.by_true_model.values()]
     counts, caption = {}, ""
-    if comparison.kind == "all":
+    if comparison == _comparisons(result)[0]:
         caption = (
             f"{evidence_rule(result)} Each row has {outcomes[0].simulations:,} data sets, and "
             f"{LEVEL:.0%} intervals in brackets."
@@ -104,7 +109,7 @@ def _title(result: DesignResult, comparison: Contrast) -> str:
 
 
 def _needed(result: DesignResult) -> Table:
-    """The conclusion has the sizes for the comparison of all models."""
+    """Leaves out the sizes that the conclusion has."""
     axis = result.axis or ""
     sizes = sorted({each.values.get(axis, 0) for each in result.designs})
     rows = [
@@ -114,7 +119,7 @@ def _needed(result: DesignResult) -> Table:
             size_text(each, sizes),
         ]
         for each in result.needed
-        if each.comparison.kind != "all"
+        if each.comparison.kind not in ("all", "pair" if result.setting.is_by_pairs else "all")
     ]
     title = f"Size for an {POWER:.0%} chance of correct evidence"
     return Table(title, ["comparison", "true model", axis], rows)
@@ -125,7 +130,7 @@ def _figure(result: DesignResult) -> Figure:
     line = f"The dashed line is at {POWER:.0%}."
     series = series_along(result.designs, result.axis)
     if not result.axis:
-        plots = [_of_one_design(result, each) for each in result.designs[0].outcomes]
+        plots = [_of_one_design(result, each) for each in _comparisons(result)]
     elif result.models[2:]:
         plots = [x for each in series for x in _by_comparison(result, each, result.axis)]
         caption = f"The chance of correct evidence under each true model, {bars}."
@@ -167,7 +172,8 @@ def _by_model(points: list[DesignPoint], axis: str) -> Iterator[Plot]:
 
 
 def _by_comparison(result: DesignResult, points: list[DesignPoint], axis: str) -> Iterator[Plot]:
-    for comparison, models in points[0].outcomes.items():
+    for comparison in _comparisons(result):
+        models = points[0].outcomes[comparison]
         lines = [
             ([each.outcomes[comparison][model].correct for each in points], series_style(at, model))
             for at, model in enumerate(result.models)

@@ -1,5 +1,6 @@
 """The estimates of the tested effects, their plots, and each model's predictive check."""
 
+import math
 from itertools import pairwise
 
 from bfcheck.records.bayes_factor import BayesFactorResult, PredictiveCheck, TestedEffect
@@ -23,9 +24,10 @@ def estimates_table(result: BayesFactorResult) -> Table:
     rows = []
     for effect in result.effects:
         each = result.estimates[effect.model][effect.name]
-        mean, median, low, high = (
-            f"{x:z.3g}" for x in (each.mean, each.median, each.low, each.high)
-        )
+        # Further digits would be Monte Carlo noise.
+        digits = max(0, 1 - math.floor(math.log10((each.high - each.low) / 2 or 1)))
+        values = each.mean, each.median, each.low, each.high
+        mean, median, low, high = (f"{x:z.{digits}f}" for x in values)
         rows.append([effect.name, effect.model, mean, median, f"{low} to {high}"])
     columns = ["effect", "in", "mean", "median", "95% interval"]
     legend = "These summarise the posterior. The interval leaves 2.5% out on either side."

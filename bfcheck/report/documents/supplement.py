@@ -5,7 +5,7 @@ from bfcheck.records.bayes_factor import BayesFactorResult
 from bfcheck.records.design import DesignResult
 from bfcheck.records.premise import on_trust
 from bfcheck.records.sensitivity import SensitivityResult
-from bfcheck.report.document import Document, Figure
+from bfcheck.report.document import Document, Figure, Section, Table
 from bfcheck.report.documents.audit import audit_document
 from bfcheck.report.documents.audit_plots import summary_figure
 from bfcheck.report.documents.design import design_document
@@ -45,6 +45,13 @@ def as_supplement(document: Document, result: BayesFactorResult) -> Document:
     return document._replace(facts=facts, parts=parts, figure=figure)
 
 
+def _new_tables(section: Section, whole: Document) -> list[Table]:
+    """A legend is given once."""
+    legends = {each.legend for each in whole.tables}
+    tables = (each for each in section.tables if each not in whole.tables)
+    return [each._replace(legend="") if each.legend in legends else each for each in tables]
+
+
 def _part(document: Document, whole: Document, heading: str, differences: list[str]) -> Document:
     """Leaves out what the whole has already, such as its plots."""
     own, other = document.provenance, whole.provenance
@@ -53,6 +60,7 @@ def _part(document: Document, whole: Document, heading: str, differences: list[s
     return document._replace(
         heading=heading,
         paragraphs=[caveat] if differences else [],
+        sections=[each._replace(tables=_new_tables(each, whole)) for each in document.sections],
         figure=Figure(),
         notes=[each for each in document.notes if each not in whole.notes],
         provenance=None if is_same else own,

@@ -76,25 +76,32 @@ def _diagnostics(result: BayesFactorResult) -> Iterator[str]:
     for name, each in evidence.items():
         if size := each.particles:
             yield f"The model {name} had {size.runs} runs of {size.particles:,} particles."
-        if weights := each.weights:
-            yield (
-                f"The evidence of {name} came from importance sampling with the "
-                f"{counted(weights.effects, 'normal effect')} integrated out in the proposal, and "
-                f"{weights.effective:,.0f} of its {weights.draws:,} draws were effective."
-            )
+    if weighed := {name: each.weights for name, each in evidence.items() if each.weights}:
+        least = min(weighed.values(), key=lambda each: each.effective)
+        yield (
+            f"The evidence of {_among(list(weighed), result)} came from importance sampling, with "
+            f"{counted(max(each.effects for each in weighed.values()), 'normal effect')} at most "
+            f"integrated out in the proposal. The fewest effective draws were "
+            f"{least.effective:,.0f} of {least.draws:,}."
+        )
     agreeing: dict[Route, list[str]] = {}
     for name, each in evidence.items():
         if (check := each.cross_check) and check.outcome == "agrees":
             agreeing.setdefault(check.by, []).append(name)
     for route, names in agreeing.items():
         cited = " (Del Moral, Doucet and Jasra, 2006)" if route == "smc" else ""
-        yield f"The evidence of {listed(names, ALL)} was confirmed by {ROUTES[route]}{cited}."
+        yield f"The evidence of {_among(names, result)} was confirmed by {ROUTES[route]}{cited}."
+
+
+def _among(names: list[str], result: BayesFactorResult) -> str:
+    return "every model" if names == result.models else listed(names, ALL)
 
 
 def sensitivity_methods(result: SensitivityResult, *, is_part: bool) -> str:
     sentences = [] if is_part else list(models_and_priors(result.setting))
     for curve in result.curves:
         values, where = _numbers(x.value for x in curve.points), listed(curve.models, ALL)
+        where = "every model that has it" if result.setting.has_hypotheses else where
         sentences.append(
             f"We multiplied the scale of the prior of `{curve.name}` in {where} by {values}."
             if curve.varies == "scale"
@@ -159,8 +166,8 @@ def true_value_sentences(result: DesignResult) -> Iterator[str]:
 
 
 def evidence_rule(result: DesignResult) -> str:
-    one = "the other" if len(result.models) == 2 else "every other"
-    rival = "the other" if len(result.models) == 2 else "some other"
+    is_pair = len(result.models) == 2 or result.setting.is_by_pairs
+    one, rival = ("the other", "the other") if is_pair else ("every other", "some other")
     return (
         f"Evidence is correct if the true model has a Bayes factor of {result.threshold:g} or more "
         f"over {one}, misleading if {rival} has that over the true one, and else undecided."

@@ -29,7 +29,7 @@ def models_and_priors(setting: Setting, data: str = "The data had") -> Iterator[
         brms = f"brms {version}".strip()
         yield f"The {subject} specified in {brms} (Bürkner, 2017): {'; '.join(described)}."
         if contrasts := unique(each.contrasts for each in models.values()):
-            yield f"Of the factors, {'; '.join(contrasts)}."
+            yield f"The factors were coded as follows: {'; '.join(contrasts)}."
     elif any(each.likelihood for each in models.values()):
         described = (f"{name}, {_likelihood(each)}" for name, each in models.items())
         yield f"The likelihoods were: {'; '.join(described)}."
@@ -45,7 +45,7 @@ def models_and_priors(setting: Setting, data: str = "The data had") -> Iterator[
         statements = [each for each in holders if tuple(holders[each]) == names]
         if len(names) == len(models):
             priors_word = "priors" if len(statements) > 1 else "prior"
-            subject = "All models" if len(models) > 1 else "It"
+            subject = "All models" if len(models) > 1 else "The model"
             yield f"{subject} had the {priors_word} {'; '.join(statements)}."
         else:
             subject = "The models" if len(names) > 1 else "The model"
@@ -62,9 +62,9 @@ def models_and_priors(setting: Setting, data: str = "The data had") -> Iterator[
 
 def _made_models(setting: Setting) -> Iterator[str]:
     tests = setting.term_tests
-    made = [f"{x} was {quoted(y.hypothesis)}" for x, y in setting.models.items() if y.hypothesis]
+    made = [f"{quoted(y.hypothesis)} gave “{x}”" for x, y in setting.models.items() if y.hypothesis]
     if made:
-        yield f"The other models were made from it: {'; '.join(made)}."
+        yield f"The other models were made from that one: {'; '.join(made)}."
         yield (
             "A parameter with a fixed value lost its prior, and every other prior stayed as it was."
         )

@@ -98,10 +98,10 @@ def coding_in_words(coding: Coding) -> str:
         0,
         1,
     }:
-        return f"{quoted(coding.name)} had treatment contrasts, with {quoted(level)} as reference"
+        return f"{quoted(coding.name)} by treatment contrasts, with {quoted(level)} as reference"
     rows = (", ".join(f"{round(x, 10) + 0:.3g}" for x in each) for each in coding.contrasts)
     codes = [f"{quoted(x)} as ({row})" for x, row in zip(coding.levels, rows, strict=False)]
-    return f"{quoted(coding.name)} coded {listed(codes, 12)}"
+    return f"{quoted(coding.name)} with {listed(codes, 12)}"
 
 
 def order_dependence(tested: Iterable[WholeTerm], info: BrmsInfo) -> Iterator[Coding]:

@@ -26,6 +26,7 @@ _CLEAR_SLOPE = 3.0
 class Calibration(CheckFamily):
     name = "calibration"
     title = "Calibration"
+    purpose = "Each model should be true as often as its computed probabilities say."
     description = "binary calibration"
     tests: Mapping[str, Test] = {
         "miscalibration": Test("miscalibration", 0.12),

@@ -19,6 +19,7 @@ from bfcheck.verdict.checks.forecasts import tested_models
 class DataAveragedPosterior(CheckFamily):
     name = "dap"
     title = "Data-averaged posterior (DAP)"
+    purpose = "Averaged over simulations, a model's probability should be its prior one."
     abbreviation = "DAP"
     description = "the data-averaged posterior"
     tests: Mapping[str, Test] = {

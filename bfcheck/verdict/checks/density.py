@@ -19,6 +19,7 @@ def lint_level(alpha: float) -> float:
 class DensityChecks(CheckFamily):
     name = "density"
     title = "Density"
+    purpose = "These examine the programs themselves, with no simulations."
     tests_simulations = False
     description = "direct checks of the priors' normalisation"
     tests: Mapping[str, Test] = {name: Test(rule.title) for name, rule in RULES.items()}

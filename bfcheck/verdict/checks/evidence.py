@@ -59,6 +59,7 @@ def _widest_gap(tolerance: float) -> float:
 class EvidenceErrors(CheckFamily):
     name = "evidence"
     title = "Evidence"
+    purpose = "Each log evidence should be right on the model's own simulated data."
     description = (
         "direct checks of the evidence, by chains started at the true parameters (after Grosse, "
         "Ghahramani and Adams, 2015) or against bridge sampling"

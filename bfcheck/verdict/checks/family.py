@@ -76,6 +76,8 @@ class CheckFamily(ABC):
     """The `family` of its checks in JSON."""
     title: str
     """The heading of its table."""
+    purpose: str = ""
+    """One sentence under that table, for a reader who does not know the checks."""
     abbreviation: str | None = None
     """What the verdict calls it, if not `name`."""
     description: str

@@ -33,6 +33,7 @@ VARIABLE_TITLES = {JOINT_DENSITY: "joint log density", MODEL_INDEX: "model index
 class Ranks(CheckFamily):
     name = "rank"
     title = "Ranks"
+    purpose = "A true value should be equally likely to lie anywhere among its draws."
     description = "the uniformity of ranks (Säilynoja, Bürkner and Vehtari, 2022)"
     tests: Mapping[str, Test] = {
         "index": Test("model index", 0.03),

@@ -23,6 +23,7 @@ class _Settled(CheckFamily):
 class OwnDataChecks(_Settled):
     name = "own_data"
     title = "Your data"
+    purpose = "On the real data, the audited method should agree with the safest one."
     description = "a second computation of the observed Bayes factor"
     tests: Mapping[str, Test] = {
         "own_method": Test("audited method"),
@@ -39,6 +40,7 @@ class OwnDataChecks(_Settled):
 class SimulatorChecks(_Settled):
     name = "simulator"
     title = "Simulator"
+    purpose = "The simulator should draw what the programs describe."
     description = "a comparison of the simulator's draws with the programs'"
     tests: Mapping[str, Test] = {"draws": Test("what it draws")}
 

@@ -17,6 +17,7 @@ from bfcheck.verdict.checks.forecasts import tested_models
 class WitnessCheck(CheckFamily):
     name = "witness"
     title = "Witness"
+    purpose = "A classifier should know no more about the true model than the BF does."
     description = "a comparison with an independently trained classifier"
     tests: Mapping[str, Test] = {"witness": Test("witness", 0.10)}
 

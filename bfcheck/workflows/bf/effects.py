@@ -16,7 +16,7 @@ from bfcheck.records.bayes_factor import ParameterEstimate, TestedEffect
 from bfcheck.stan.language.coordinates import coordinate_of, element_of, parameter_of
 from bfcheck.stan.rewrites.elements import gathered_scalars
 
-_BINS = 160
+_BINS = 200
 _MOST_LISTED = 30
 """The elements of a parameter that is not tested."""
 
@@ -58,28 +58,31 @@ def _tested(model: Candidate, effect: Effect, posterior: Floats) -> TestedEffect
     """The grid spans the posterior and the tested values, with a margin that shows the prior."""
     limits = sorted(set(effect.limits))
     ends = [*np.quantile(posterior, [0.002, 0.998]), *(limits or [0])]
-    margin = 0.4 * np.ptp(ends) or 1
+    margin = 0.7 * np.ptp(ends) or 1
     low, high, prior = min(ends) - margin, max(ends) + margin, None
     with suppress(NoPriorDraws):
         prior = prior_draws(model.program, model.data, effect.form)
     # A bound shows as draws that end before the grid does.
     seen = np.concatenate([posterior, prior[0] if prior else ends])
     edges = np.linspace(max(low, seen.min()), min(high, seen.max()), _BINS + 1)
+    grid = (edges[1:] + edges[:-1]) / 2
+    # Smoothing bends a curve where the grid cuts it off, so its ends are not shown.
+    is_shown = (low + 0.4 * margin < grid) & (grid < high - 0.4 * margin)
+    weights = np.full(posterior.size, 1 / posterior.size)
     return TestedEffect(
         model=model.name,
         name=effect.label,
         limits=limits,
-        grid=((edges[1:] + edges[:-1]) / 2).tolist(),
-        posterior=_density(posterior, np.full(posterior.size, 1 / posterior.size), edges),
-        prior=_density(*prior, edges) if prior else [],
+        grid=grid[is_shown].tolist(),
+        posterior=_density(posterior, weights, edges)[is_shown].tolist(),
+        prior=_density(*prior, edges)[is_shown].tolist() if prior else [],
     )
 
 
-def _density(values: Floats, weights: Floats, edges: Floats) -> list[float]:
+def _density(values: Floats, weights: Floats, edges: Floats) -> Floats:
     order = np.argsort(values)
     quartiles = np.interp([0.25, 0.75], weights[order].cumsum(), values[order])
-    if not (step := edges[1] - edges[0]):
-        return []
+    step = edges[1] - edges[0] or 1
     bandwidth = np.clip(np.ptp(quartiles) / 5 / step, 0.5, _BINS / 12)
     heights = np.histogram(values, edges, weights=weights)[0] / step
-    return list(gaussian_filter1d(heights, bandwidth, mode="reflect"))
+    return np.asarray(gaussian_filter1d(heights, bandwidth, mode="reflect"))

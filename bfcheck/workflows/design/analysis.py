@@ -91,6 +91,7 @@ def design_analysis(
     axis = max(several, key=lambda each: is_size(plan, each), default=None)
     needed = needed_sizes(points, axis.name) if axis and is_size(plan, axis) else []
     source = provenance(variants[0].plan, ready[0].reads)
+    setting = setting_of(audit, {}, source)
     result = DesignResult(
         name=audit.name,
         estimator=plan.estimator.method,
@@ -101,7 +102,9 @@ def design_analysis(
         axis=axis.name if axis else None,
         designs=points,
         needed=needed,
-        conclusion=conclusion_of(points, needed, axis.name if axis else None),
+        conclusion=conclusion_of(
+            points, needed, axis.name if axis else None, by_pairs=setting.is_by_pairs
+        ),
         simulated=list(how_simulated(given, variants, ready[0], varied)),
         finest_mcse=FINEST_MCSE if refines_near else None,
         failures=_failures(studies),
@@ -116,7 +119,7 @@ def design_analysis(
             [audit.source_notes, absurd_data(studies), approximation(plan)]
             + [notes for _, notes in done]
         ),
-        setting=setting_of(audit, {}, source),
+        setting=setting,
     )
     ignored = {each.variable for each in varied}
     if not result.held:

@@ -70,6 +70,9 @@ def sensitivity_analysis(
     mcse: float | None = None,
 ) -> SensitivityResult:
     check_mcse(audit, mcse)
+    if (options := audit.spec.estimator).needs_programs and not options.uses_densities:
+        why = f"nothing would confirm `{options.method}` at the points of a curve"
+        raise InputError(why, audit.file, fix="Use the default estimator.")
     if audit.stan_models:
         Workers(pool, audit).check_models()
     observed, data_warnings, data_notes = checked_observations(audit, observed)
