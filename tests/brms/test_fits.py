@@ -14,7 +14,7 @@ import pytest
 
 from bfcheck.inputs.brms_fits import read_fits
 from bfcheck.inputs.loading import load_with_observed
-from bfcheck.workflows.sensitivity.choosing import unshared_priors
+from bfcheck.workflows.sensitivity.choosing import default_priors
 from bfcheck.workflows.setting import priors_in
 from tests.helpers import AUDITS, ROOT, strict_json
 from tests.pins.pinning import assert_as_pinned
@@ -362,7 +362,7 @@ def test_a_further_slope_has_its_priors_varied_and_no_group_effects(project):
     priors = "trials, prior = c(centre, spread, groups"
     save(project, f"y ~ 1 + (1 | subj), {priors})", f"y ~ x + (1 + x | subj), {priors}, slope)")
     audit = load_with_observed([project.folder / each for each in FITS], None)
-    chosen, _ = unshared_priors(audit, priors_in(audit, {}))
+    chosen, _ = default_priors(audit, priors_in(audit, {}))
     assert [each.name for each in chosen] == ["b_x", "sd(subj: x)"]
 
 

@@ -140,7 +140,16 @@ def test_a_recursion_makes_a_graph_that_grows_linearly_and_needs_no_deep_stack()
         ("real<lower=2, upper=5> a;", "", stats.uniform(2, 3)),
         ("real<lower=0> a;", "log(a) ~ normal(0, 1);", stats.lognorm(1, scale=np.e)),
         ("cholesky_factor_corr[4] a;", "a ~ lkj_corr_cholesky(2);", stats.beta(3, 3, -1, 2)),
-        ("real b; real<lower=0> a;", "b ~ normal(0, 1); a ~ normal(b, 1);", None),
+        (
+            "real b; real<lower=0> a;",
+            "b ~ normal(0, 1); a ~ normal(b, 1);",
+            stats.halfnorm(0, 2**0.5),
+        ),
+        (
+            "real b; real<lower=b> c; real a;",
+            "{b, c} ~ std_normal(); a ~ normal(c - b, 1e-6);",
+            stats.halfnorm(0, 2**0.5),
+        ),
         ("real<lower=0, upper=1> b; real<lower=0, upper=b> a;", "", None),
         (
             "ordered[3] b; real a;",

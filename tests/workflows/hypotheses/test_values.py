@@ -18,7 +18,6 @@ def test_bayes_factors_are_those_of_another_route(project, name):
     found = project.result("bf", *case.write(project), *typed(case))
     assert found["models"][0] == "model"
     for each, right in zip(found["log_bf"].values(), case.right.values(), strict=True):
-        print("GAP", name, round(right(), 3), round(each["estimate"] - right(), 4), each["mcse"])
         assert each["estimate"] == pytest.approx(right(), abs=0.03)
 
 

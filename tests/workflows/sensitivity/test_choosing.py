@@ -3,7 +3,7 @@
 import pytest
 
 from bfcheck.base.errors import InputError
-from bfcheck.workflows.sensitivity.choosing import named_priors, unshared_priors
+from bfcheck.workflows.sensitivity.choosing import named_priors, default_priors
 from bfcheck.workflows.setting import priors_in
 from tests import projects
 from tests.helpers import AUDITS
@@ -11,7 +11,7 @@ from tests.helpers import AUDITS
 
 def chosen(project, audit="audit.yaml", data=None):
     loaded = project.load(audit)
-    found, notes = unshared_priors(loaded, priors_in(loaded, data or {}))
+    found, notes = default_priors(loaded, priors_in(loaded, data or {}))
     return [(each.name, [loaded.names[at] for at in each.parts]) for each in found], " ".join(notes)
 
 
