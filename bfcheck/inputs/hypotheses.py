@@ -35,8 +35,10 @@ class Made(NamedTuple):
 def with_hypotheses(given: Candidate, spec: Spec, varied: Data, observed: Data) -> Made:
     """`varied` stand in for data that the command will set later."""
     given.program.check()
-    zeros, tests = sub_models(given, spec) if spec.tests_terms else ({}, TermTests())
     names = _names(given, data := given.program.unwrapped(varied | given.data | observed))
+    zeros, tests = dict[str, list[str]](), TermTests()
+    if spec.tests_terms:
+        zeros, tests = sub_models(given, spec, lambda element: not names.is_constant(element))
     stated = [*_of_sub_models(zeros, names), *_typed(spec.hypothesis, names)]
     taken = [given.name]
     for name, _ in stated:
@@ -49,7 +51,8 @@ def with_hypotheses(given: Candidate, spec: Spec, varied: Data, observed: Data) 
     own = spec.models[given.name].prior or 1 / len(taken)
     others = replace(given, prior=(1 - own) / len(stated))
     made = [_built(replace(others, name=x, hypothesis=each), names, data) for x, each in stated]
-    return Made([replace(given, prior=own), *made], tests, untested_note(given) if zeros else [])
+    notes = untested_note(given, tests.meanings) if zeros else []
+    return Made([replace(given, prior=own), *made], tests, notes)
 
 
 def rebuilt(model: Candidate, given: Candidate) -> Candidate:

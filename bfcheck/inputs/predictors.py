@@ -8,8 +8,19 @@ import numpy as np
 from bfcheck.base.arrays import Floats
 from bfcheck.inputs.audit import Candidate
 from bfcheck.stan.brms.code import column_of
-from bfcheck.stan.brms.formula_terms import WholeTerm, note_on_order, order_dependence, whole_terms
+from bfcheck.stan.brms.formula_terms import (
+    WholeTerm,
+    has_categories,
+    note_on_order,
+    order_dependence,
+    whole_terms,
+)
 from bfcheck.stan.language.coordinates import element_of
+
+_REFERENCE_CATEGORY = (
+    "The Bayes factor depends on which category of the response is the reference, since the priors "
+    "are on the differences from that one. Say which it was, and try the others with `refcat`."
+)
 
 
 def with_equal_columns_matched(models: Sequence[Candidate]) -> tuple[Candidate, ...]:
@@ -61,9 +72,11 @@ def reference_level_notes(models: Sequence[Candidate]) -> list[str]:
         is_shared = all(term[:2] in [x[:2] for x in each.values()] for each in terms)
         return not is_shared or named.issuperset(term.elements or [""])
 
+    tested = [list(filter(is_tested, each.values())) for each in terms]
     codings = (
-        coding
-        for info, own in zip(fits, terms, strict=True)
-        for coding in order_dependence(filter(is_tested, own.values()), info)
+        x for info, own in zip(fits, tested, strict=True) for x in order_dependence(own, info)
     )
-    return note_on_order(codings, fits[-1])
+    notes = note_on_order(codings, fits[-1])
+    if any(tested) and has_categories(fits[-1]):
+        notes.append(_REFERENCE_CATEGORY)
+    return notes

@@ -1,6 +1,6 @@
 """The models that `--terms` and `--inclusion` compare: a brms fit without some of its terms."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import islice
 
 from bfcheck.base import limits
@@ -15,9 +15,14 @@ Dropped = frozenset[str]
 _USE_HYPOTHESES = 'Test single parameters with `--hypothesis`, as in `--hypothesis "b = 0"`.'
 
 
-def sub_models(full: Candidate, spec: Spec) -> tuple[dict[str, list[str]], TermTests]:
-    """Returns the coefficients that are 0 in each model, by its name, and what is compared."""
-    terms = _terms_of(full, "--terms" if spec.terms else "--inclusion")
+def sub_models(
+    full: Candidate, spec: Spec, is_free: Callable[[str], bool]
+) -> tuple[dict[str, list[str]], TermTests]:
+    """Returns the coefficients that are 0 in each model, by its name, and what is compared.
+
+    A coefficient is not free if the fit gave it a constant.
+    """
+    terms = _terms_of(full, "--terms" if spec.terms else "--inclusion", is_free)
     kind = spec.inclusion if isinstance(spec.inclusion, str) else None
     nested = list(islice(_keeping_margins(terms), limits.MODELS + 1)) if kind else []
     if len(nested) > limits.MODELS:
@@ -48,18 +53,23 @@ def sub_models(full: Candidate, spec: Spec) -> tuple[dict[str, list[str]], TermT
     return zeros, tests
 
 
-def untested_note(full: Candidate) -> list[str]:
-    """Names what a formula has at the population level beside its ordinary terms."""
+def untested_note(full: Candidate, terms: Collection[str]) -> list[str]:
+    """Names what a formula has at the population level beside the terms that are tested."""
     info = full.program.brms
     assert info
     tested = {x for each in whole_terms(info).values() for x in each.elements}
     special = (x for x in info.terms if x.kind in ("b", "sds", "sdgp") and x.coef != "Intercept")
-    if not (left := [quoted(each.label) for each in special if each.stan not in tested]):
-        return []
-    return [f"Special terms stay in every model. `--hypothesis` can test {listed(left, 8)}."]
+    notes = []
+    if left := [quoted(each.label) for each in special if each.stan not in tested]:
+        notes.append(
+            f"Special terms stay in every model. `--hypothesis` can test {listed(left, 8)}."
+        )
+    if fixed := [quoted(name) for name in whole_terms(info) if name not in terms]:
+        notes.append(f"A constant is the prior of {listed(fixed, 8)}, so there is nothing to test.")
+    return notes
 
 
-def _terms_of(full: Candidate, option: str) -> dict[str, WholeTerm]:
+def _terms_of(full: Candidate, option: str, is_free: Callable[[str], bool]) -> dict[str, WholeTerm]:
     info, file = full.program.brms, full.program.file
     if not (info and info.formula):
         why = f"`{option}` needs the formula of a saved brms fit"
@@ -67,10 +77,17 @@ def _terms_of(full: Candidate, option: str) -> dict[str, WholeTerm]:
     if not info.version:
         why = f"`{option}` needs more of this fit than an earlier `bfcheck init` kept"
         raise InputError(why, file, fix="Run `bfcheck init` on the fit again.")
+    if any(each.is_rotated for each in info.terms):
+        why = (
+            'with `decomp = "QR"`, the priors are on mixtures of the terms, so none can be left out'
+        )
+        raise InputError(why, file, fix="Make the model again without `decomp`.")
     terms = whole_terms(info)
     if info.formula_terms is None or not all(each.elements for each in terms.values()):
         why = f"`{option}` could not find the coefficients of each term of `{info.formula}`"
         raise InputError(why, file, fix=_USE_HYPOTHESES)
+    free = {name: list(filter(is_free, each.elements)) for name, each in terms.items()}
+    terms = {name: each._replace(elements=free[name]) for name, each in terms.items() if free[name]}
     if not terms:
         why = f"`{info.formula}` has no ordinary population-level term for `{option}` to test"
         raise InputError(why, file, fix=_USE_HYPOTHESES)

@@ -1,5 +1,7 @@
 # The population-level terms of a fit with their coefficients, and how its factors were coded.
 
+INTERCEPT <- c("Intercept", "intercept")
+
 # One for each linear predictor, with the design matrix that R makes of its population-level part.
 predictors_of <- function(fit) {
   whole <- brms::brmsterms(fit$formula)
@@ -7,7 +9,8 @@ predictors_of <- function(fit) {
   all <- unlist(lapply(responses, function(each) c(each$dpars, each$nlpars)), FALSE)
   lapply(Filter(function(each) inherits(each$fe, "formula"), unname(all)), function(each) {
     terms <- terms(each$fe)
-    if (isTRUE(attr(each$fe, "int"))) attr(terms, "intercept") <- 1
+    # With `0 + Intercept`, brms codes factors as it would beside an intercept.
+    if (any(attr(terms, "term.labels") %in% INTERCEPT)) attr(terms, "intercept") <- 1
     columns <- fit$data
     if (is.null(columns$Intercept)) columns$Intercept <- 1
     named <- function(x) if (is.null(x) || identical(x, "mu")) "" else x
@@ -22,11 +25,12 @@ formula_terms_of <- function(predictor) {
   names <- attr(predictor$terms, "term.labels")
   coefs <- brms:::rename(colnames(predictor$design))
   uses <- attr(predictor$terms, "factors")
-  vapply(which(!names %in% c("Intercept", "intercept")), function(at) {
+  vapply(which(!names %in% INTERCEPT), function(at) {
     object_of(list(
       name = quoted(names[at]),
       variables = array_of(quoted(rownames(uses)[uses[, at] > 0])),
       coefs = array_of(quoted(coefs[attr(predictor$design, "assign") == at])),
+      nesting = array_of(quoted(rownames(uses)[uses[, at] > 1])),
       dpar = quoted(predictor$dpar), nlpar = quoted(predictor$nlpar), resp = quoted(predictor$resp)
     ))
   }, "")

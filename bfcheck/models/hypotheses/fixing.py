@@ -1,10 +1,14 @@
 """Takes the prior of a scalar parameter out, for a model in which it has one value."""
 
+import math
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 from bfcheck.base.arrays import Data
+from bfcheck.models.hypotheses.marginal_prior import Improper, MarginalPrior
 from bfcheck.models.hypothesis import Unbuildable
 from bfcheck.models.priors.bounds import normaliser_of, sides_cut
+from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.factors.factor import Factor
 from bfcheck.stan.factors.factorisation import Factorisation
@@ -14,29 +18,65 @@ from bfcheck.stan.language.program import Edit
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.stan.language.syntax import Declaration, Tilde
 from bfcheck.stan.rewrites.editing import appended
+from bfcheck.stan.tracing.execution import Rejected
+from bfcheck.stan.tracing.graph import Untraceable
 
 BY_HAND = "Write this model as a program of its own, and give bfcheck both."
+_TARGET = 2e-4
 _ZERO_WITH_FIRST = ("sqrt", "square", "rep_vector", "/", "./", "^", "'")
 
 
-def without_prior(
-    factorisation: Factorisation, name: str, label: str, data: Data
-) -> Iterator[Edit]:
+def without_prior(model: StanModel, data: Data, name: str, label: str, value: float) -> list[Edit]:
     """Puts the prior's integral in its place, which cancels its constant however it is written."""
+    try:
+        return _integrated(model.factorisation, data, name, label)
+    except Unbuildable:
+        if (constant := _cancelling_constant(model, data, name, value)) is None:
+            raise
+        return [_added(model.factorisation, f"{constant:.6f}")]
+
+
+def _added(factorisation: Factorisation, term: str) -> Edit:
+    return appended(factorisation.program, "model", f" target += {term}; ")
+
+
+def _integrated(factorisation: Factorisation, data: Data, name: str, label: str) -> list[Edit]:
     declaration, own = factorisation.flow.parameters[name], _own_factors(factorisation, name, label)
     if not own:
         lower, upper = (unparse(declaration.bounds[side]) for side in ("lower", "upper"))
-        yield appended(factorisation.program, "model", f" target += log({upper} - ({lower})); ")
-    for factor in own:
-        assert factor.plain
-        is_normalised = isinstance(factor.node, Tilde) and factor.node.truncation
-        if is_normalised or not sides_cut(declaration, factor.plain, data):
-            yield _removed(factor)
-        elif factor.plain.built_in and (term := normaliser_of(declaration, factor.plain, data)):
-            yield factor.replaced(term[1:] if term.startswith("-") else f"-{term}")
-        else:
-            why = f"the bounds of `{label}` cut off an unknown share of its prior"
-            raise Unbuildable(why, BY_HAND, factor.node.start)
+        return [_added(factorisation, f"log({upper} - ({lower}))")]
+    masses = {factor: _log_mass(factor, declaration, data, label) for factor in own}
+    common, *others = set(masses.values())
+    # Under a condition on the data, lint could take a constant for a part of the likelihood.
+    if (
+        common
+        and not others
+        and any(x.statement.guard and x.statement.guard.kind == "else" for x in own)
+    ):
+        return [*map(_removed, own), _added(factorisation, common)]
+    return [factor.replaced(mass) if mass else _removed(factor) for factor, mass in masses.items()]
+
+
+def _log_mass(factor: Factor, declaration: Declaration, data: Data, label: str) -> str | None:
+    """Returns None if it is 0."""
+    assert factor.plain
+    is_normalised = isinstance(factor.node, Tilde) and factor.node.truncation
+    if is_normalised or not sides_cut(declaration, factor.plain, data):
+        return None
+    if factor.plain.built_in and (term := normaliser_of(declaration, factor.plain, data)):
+        return term[1:] if term.startswith("-") else f"-{term}"
+    why = f"the bounds of `{label}` cut off an unknown share of its prior"
+    raise Unbuildable(why, BY_HAND, factor.node.start)
+
+
+def _cancelling_constant(model: StanModel, data: Data, name: str, value: float) -> float | None:
+    """A prior that reads no other parameter becomes a number, and so may stay as it is."""
+    with suppress(Untraceable, Rejected, Improper):
+        if not (prior := MarginalPrior(model, data, [name])).others:
+            mass, density = prior.mass(_TARGET), prior.log_density_at({name: value})
+            if mass.error <= _TARGET and math.isfinite(mass.log - density):
+                return mass.log - density
+    return None
 
 
 def _removed(factor: Factor) -> Edit:

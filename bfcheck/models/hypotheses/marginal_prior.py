@@ -117,6 +117,11 @@ class MarginalPrior:
                 return Mass(float(log_mass), float(error))
             count *= 8
 
+    def log_density_at(self, values: Mapping[str, float]) -> float:
+        known: dict[GraphNode, Any] = {self.own[x]: np.float64(y) for x, y in values.items()}
+        with np.errstate(all="ignore"):
+            return float(sum(term.weight * value_of(term.node, known) for term in self._terms))
+
     def weighted_draws(self) -> tuple[dict[str, Floats], Floats]:
         """Returns draws of the coordinates, and their weights, which add up to 1."""
         sample = self._sample(_MOST_IF_JOINT * 2, 0, self._adapted({}), {})

@@ -1,6 +1,7 @@
 """The user's names for a model's parameters, and for what is linear in them."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +22,8 @@ _PLAIN_NAME = r"[^\W\d][\w.]*(?::[^\W\d][\w.]*)*(?:\s*\[[^\]]*\])*"
 _GROUP_LEVEL = r"(?:sd|cor|r|z)\([^()]*\)"
 _DERIVED = ("transformed parameters", "generated quantities")
 _NO_PARAMETER_OF_ITS_OWN = (
-    "Fit the model without the correlation, with `||` in its formula, and give bfcheck both fits."
+    "To test the correlations against 0, make the model again with `||` in its formula, and give "
+    "bfcheck both."
 )
 
 
@@ -47,6 +49,17 @@ class Names:
     def is_known(self, name: str) -> bool:
         return name.replace(" ", "") in self._spellings
 
+    def is_constant(self, name: str) -> bool:
+        with suppress(Unbuildable):
+            return not self.form(name).weights
+        return False
+
+    def shown(self, name: str) -> str:
+        """Returns the one name that reports use, of the several that brms allows."""
+        element = self._spellings.get(name.replace(" ", ""))
+        label = self.label(element) if element else name
+        return name if "[" in label else label
+
     def shape(self, parameter: str) -> tuple[int, ...]:
         return tuple(self._tracer.unknowns[parameter].shape)
 
@@ -68,7 +81,9 @@ class Names:
         """Raises `Unbuildable` unless it is a number that is linear in plain real parameters."""
         element = self._spellings.get(bare := name.replace(" ", ""), bare)
         if self.model.brms and re.match(r"cor[_(]", bare):
-            raise Unbuildable(f"{quoted(name)} is a correlation", _NO_PARAMETER_OF_ITS_OWN)
+            raise Unbuildable(
+                f"{quoted(name)} is a correlation, whose prior is joint", _NO_PARAMETER_OF_ITS_OWN
+            )
         variable, *indices = filter(None, re.split(r"[\[\],]", element))
         found = self._linear(name, variable, self._element(name, self._value(variable), indices))
         for each in map(parameter_of, found.weights):

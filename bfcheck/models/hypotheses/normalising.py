@@ -12,6 +12,7 @@ from bfcheck.models.hypothesis import Unbuildable
 from bfcheck.models.stan import StanModel
 
 _TARGET, _LARGEST_ERROR = 2e-4, 0.01
+_NEAR, _FAR = 1.5, 10
 _HELD_AT = 5
 """The number of values of the other parameters at which a share must be the same."""
 
@@ -45,18 +46,37 @@ def _share(priors: list[MarginalPrior], may_vary: bool) -> Mass:
     others = list(dict.fromkeys((x.name, x.index) for each in priors for x in each.others))
     if not others:
         return _ratio(priors, {})
-    rng = np.random.default_rng(0)
-    shares = [
-        _ratio(priors, dict(zip(others, rng.uniform(-2, 2, len(others)) + shift, strict=True)))
-        for shift in np.linspace(-3, 3, _HELD_AT)
-    ]
-    logs, error = [each.log for each in shares], max(each.error for each in shares)
-    if np.isfinite(logs).all() and np.ptp(logs) < 1e-5 + 6 * error:
-        return min(shares, key=lambda each: each.error)
+    try:
+        overall = _ratio(priors, {})
+    except Improper:
+        # Nothing then says where the others lie, so the share must be the same far and wide.
+        if constant := _constant_share(priors, others, _FAR):
+            return constant
+        raise
+    constant = _constant_share(priors, others, _NEAR)
+    if constant and abs(constant.log - overall.log) < 1e-5 + 4 * overall.error:
+        return constant
     if may_vary:
-        return _ratio(priors, {})
+        return overall
     why = f"how likely the equality is depends on `{others[0][0]}` in a way that is not known"
-    raise Unbuildable(why, f"Give the parameters that are equal the same prior. Or: {BY_HAND}")
+    fix = f"Give those parameters one prior, of which only the scale is unknown. Or: {BY_HAND}"
+    raise Unbuildable(why, fix)
+
+
+def _constant_share(
+    priors: list[MarginalPrior], others: list[tuple[str, int]], reach: float
+) -> Mass | None:
+    """Holds the others at several values, up to `reach` on the unconstrained scale."""
+    rng, shares = np.random.default_rng(0), []
+    for shift in np.linspace(-reach, reach, _HELD_AT):
+        values = rng.uniform(-1, 1, len(others)) + shift
+        try:
+            shares.append(_ratio(priors, dict(zip(others, values, strict=True))))
+        except Improper:
+            return None
+    logs, error = [each.log for each in shares], max(each.error for each in shares)
+    is_constant = np.isfinite(logs).all() and np.ptp(logs) < 1e-5 + 6 * error
+    return min(shares, key=lambda each: each.error) if is_constant else None
 
 
 def _ratio(priors: list[MarginalPrior], held: dict[tuple[str, int], float]) -> Mass:

@@ -78,7 +78,10 @@ class _Reader:
             return ast.parse(code.strip(), mode="eval").body
 
     def _text(self, node: ast.expr) -> str:
-        return re.sub(r"_(\d+)_", lambda found: self._typed[int(found[1])], ast.unparse(node))
+        def shown(placeholder: re.Match[str]) -> str:
+            return self._names.shown(self._typed[int(placeholder[1])])
+
+        return re.sub(r"_(\d+)_", shown, ast.unparse(node))
 
     def conditions(self, node: ast.expr) -> Hypothesis:
         match node:
@@ -129,8 +132,8 @@ class _Reader:
         match node:
             case ast.Constant(int(value) | float(value)):
                 return Linear.number(value)
-            case ast.Name():
-                return self._names.form(self._text(node))
+            case ast.Name(placeholder):
+                return self._names.form(self._typed[int(placeholder.strip("_"))])
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 return self._linear(operand) * (-1 if isinstance(sign, ast.USub) else 1)
             case ast.BinOp(left, ast.Add(), right):

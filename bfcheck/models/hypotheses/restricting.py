@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
@@ -83,7 +84,10 @@ class _Writer:
 
     def _refuse_flat(self) -> None:
         factorisation, brms = self._model.factorisation, self._model.brms
-        stated = set().union(*(each.inputs for each in factorisation.having("prior", "unknown")))
+        factors = factorisation.having("prior", "unknown")
+        stated = set().union(
+            *(each.variates if each.densities else each.inputs for each in factors)
+        )
         flat = [
             each
             for each in self._coordinates
@@ -111,15 +115,17 @@ class _Writer:
         declarations |= {scalars[x]: self._bounded(x, *each) for x, each in region.bounds.items()}
         definitions = [f"real {scalars[x]} = {self._text(each)};" for x, each in values.items()]
         edits: list[Edit] = []
-        for each in region.fixed:
+        for each, value in region.fixed.items():
             label = self._names.label(each)
-            edits += without_prior(factorisation, scalars[each], label, self._data)
+            edits += without_prior(
+                self._model, self._data, scalars[each], label, float(value.constant)
+            )
         zeros = {scalars[x] for x, value in region.fixed.items() if not value.constant}
-        for effect, value, removal in collapsed_effects(factorisation, zeros):
+        for effect, centre, removal in collapsed_effects(factorisation, zeros):
             if effect.name not in declarations or declarations[effect.name]:
                 declarations[effect.name] = ""
                 edits.append(removal)
-                definitions.append(f"{effect.unconstrained_type} {effect.name} = {value};")
+                definitions.append(f"{effect.unconstrained_type} {effect.name} = {centre};")
         written = program.edited([*edits, *redeclared(program, declarations)])
         remaining = written.syntax.declared("parameters").values()
         for name in (each for each, text in declarations.items() if not text):
@@ -141,14 +147,15 @@ class _Writer:
         for coordinate, (low, high) in region.gaps.items():
             yield gap_statement(self._scalars[coordinate], self._text(low), self._text(high))
         for coordinate in region.tied:
-            if scale := self._varying_scale(coordinate):
-                yield f"target += log({scale});"
+            if term := self._width_of_prior(coordinate):
+                yield f"target += {term};"
 
-    def _varying_scale(self, coordinate: str) -> str | None:
+    def _width_of_prior(self, coordinate: str) -> str | None:
         """An equality is less likely under a wider prior. That must not change the scale's own."""
-        factorisation = self._model.factorisation
-        for density, _ in factorisation.priors[self._scalars[coordinate]]:
-            for scale in density.scales if density.centre else ():
-                if factorisation.flow.inputs(scale) & factorisation.flow.parameters.keys():
-                    return unparse(scale)
+        flow = self._model.factorisation.flow
+        for density, _ in self._model.factorisation.priors[self._scalars[coordinate]]:
+            family = density.built_in
+            for at, power in family.scale.items() if family and not family.is_joint else ():
+                if (scale := density.argument(at)) and flow.inputs(scale) & flow.parameters.keys():
+                    return Linear({f"log({unparse(scale)})": Fraction(1, power)}).written()
         return None

@@ -19,25 +19,36 @@ class WholeTerm(NamedTuple):
     coefs: list[str]
     elements: list[str]
     """Its coefficients in the program, such as `b[2]`. It is empty if any was not found."""
+    nesting: frozenset[str]
+    is_centred: bool
+    """Whether the intercept's prior is at the predictors' means, which no coding changes."""
 
     def is_within(self, other: "WholeTerm") -> bool:
         return self.predictor == other.predictor and self.variables < other.variables
 
 
+def has_categories(info: BrmsInfo) -> bool:
+    """Whether each category of the response but one has a linear predictor."""
+    return bool(re.search("categorical|multinomial|dirichlet", info.family))
+
+
 def whole_terms(info: BrmsInfo) -> dict[str, WholeTerm]:
     """Returns them by name, such as `a:b`, or `sigma_a` for a term of `sigma ~ a`."""
-    has_categories = bool(re.search("categorical|multinomial|dirichlet", info.family))
     groups: dict[tuple[str, str], list[FormulaTerm]] = {}
     for each in info.formula_terms or ():
-        dpar = "" if has_categories and each.dpar.startswith("mu") else each.dpar
+        dpar = "" if has_categories(info) and each.dpar.startswith("mu") else each.dpar
         predictor = "_".join(filter(None, (each.resp, dpar, each.nlpar)))
         groups.setdefault((predictor, each.name), []).append(each)
     places = {(x.coef, x.dpar, x.nlpar, x.resp): x.stan for x in info.terms if x.kind == "b"}
+    intercepts = {(x.dpar, x.nlpar, x.resp) for x in info.terms if x.kind == "Intercept"}
     found = {}
     for (predictor, name), parts in groups.items():
         keys = [(coef, x.dpar, x.nlpar, x.resp) for x in parts for coef in x.coefs]
         elements = [places[each] for each in keys] if set(keys) <= places.keys() else []
-        term = WholeTerm(predictor, frozenset(parts[0].variables), parts[0].coefs, elements)
+        first = parts[0]
+        is_centred = (first.dpar, first.nlpar, first.resp) in intercepts
+        variables, nesting = frozenset(first.variables), frozenset(first.nesting)
+        term = WholeTerm(predictor, variables, first.coefs, elements, nesting, is_centred)
         found[f"{predictor}_{name}" if predictor else name] = term
     return found
 
@@ -45,12 +56,21 @@ def whole_terms(info: BrmsInfo) -> dict[str, WholeTerm]:
 def what_it_tests(term: WholeTerm, info: BrmsInfo) -> str:
     """Of the full model against the one without this term."""
     codings = {each.name: each for each in info.codings}
-    own = listed([quoted(each) for each in sorted(term.variables, key=info.formula.find)])
-    words = f"the interaction of {own}" if len(term.variables) > 1 else f"the effect of {own}"
+
+    def named(variables: Iterable[str]) -> str:
+        return listed([quoted(each) for each in sorted(variables, key=info.formula.find)])
+
+    within = term.nesting & codings.keys()
+    rest = term.variables - within
+    words = f"the {'interaction' if len(rest) > 1 else 'effect'} of {named(rest)}"
     if _has_cell_means(term, codings):
-        words = f"whether the mean is 0 at every level of {own}"
+        words = f"whether the linear predictor is 0 at every level of {named(term.variables)}"
+    elif not rest:
+        words = f"every difference among the combinations of {named(within)}"
+    elif within:
+        words += f" at every level of {named(within)}"
     if term.predictor:
-        words += f" on {quoted(term.predictor)}"
+        words += f", for {quoted(term.predictor)}"
     places = [_place(name, codings.get(name)) for name in _moderators(term, info)]
     return ", ".join([words, *places])
 
@@ -61,9 +81,19 @@ def _has_cell_means(term: WholeTerm, codings: dict[str, Coding]) -> bool:
 
 
 def _moderators(term: WholeTerm, info: BrmsInfo) -> list[str]:
-    """Returns the other variables of the interactions that contain it."""
-    around = (each for each in whole_terms(info).values() if term.is_within(each))
-    return sorted({name for each in around for name in each.variables - term.variables})
+    """Returns the variables at whose 0 its coefficients hold."""
+    others = [x for x in whole_terms(info).values() if x.predictor == term.predictor and x != term]
+    codings = {each.name: each for each in info.codings}
+    # Without an intercept, a factor's coefficients are means, which every other term shifts.
+    around = others if _has_cell_means(term, codings) else filter(term.is_within, others)
+    found = {name for each in around for name in each.variables - term.variables}
+    for name in term.variables - codings.keys():  # As `x` is by `I(x^2)`.
+        inside = re.compile(rf"[(\s*^/+-]{re.escape(name)}(?![\w.])")
+        found |= {name for each in others if any(map(inside.search, each.variables))}
+    special = (x.coef.split(":") for x in info.terms if x.variable.startswith("bsp"))
+    for parts in (each for each in special if set(each) & set(term.coefs)):
+        found |= set(parts) - set(term.coefs)
+    return sorted(found)
 
 
 def _place(name: str, coding: Coding | None) -> str:
@@ -108,11 +138,13 @@ def order_dependence(tested: Iterable[WholeTerm], info: BrmsInfo) -> Iterator[Co
     """Yields the factors whose order of levels changes the Bayes factor of one of these terms."""
     codings = {each.name: each for each in info.codings}
     slopes = {each.coef for each in info.terms if each.kind == "sd"}
-    for term in (each for each in tested if not _has_cell_means(each, codings)):
+    for term in tested:
         moderators = _moderators(term, info)
-        needs_centre = moderators or len(term.variables) > 1 or slopes & set(term.coefs)
-        for coding in (codings[x] for x in [*sorted(term.variables), *moderators] if x in codings):
-            if not _treats_levels_alike(coding) or (needs_centre and not _is_centred(coding)):
+        coded = set() if _has_cell_means(term, codings) else term.variables - term.nesting
+        is_alone = not (moderators or len(term.variables) > 1 or slopes & set(term.coefs))
+        for coding in (codings[x] for x in [*sorted(coded), *moderators] if x in codings):
+            is_harmless = (is_alone and term.is_centred) or _is_centred(coding)
+            if not (_treats_levels_alike(coding) and is_harmless):
                 yield coding
 
 

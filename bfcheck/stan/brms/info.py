@@ -37,6 +37,10 @@ class Term(Record):
         return self.stan.partition("[")[0]
 
     @property
+    def is_rotated(self) -> bool:
+        return self.variable.partition("_")[0] == "bQ"
+
+    @property
     def label(self) -> str:
         """The name in the user's terms, such as `b_cond`, `sd(subj)` or `sd(subj: cond)`."""
         parts = [*filter(None, (self.resp, self.dpar, self.nlpar, self.coef))]
@@ -60,6 +64,8 @@ class FormulaTerm(Record):
     name: str
     variables: list[str]
     coefs: list[str]
+    nesting: list[str] = []
+    """The variables without which it is no term of the formula. A factor gets all its levels."""
     dpar: str = ""
     nlpar: str = ""
     resp: str = ""
@@ -132,7 +138,10 @@ class BrmsInfo(Record):
             if term.kind == "sd" and term.coef:
                 found[f"sd_{term.group}__{'_'.join(parts)}"] = term.stan
             elif term.kind == "b" and term.coef:
-                found.setdefault("_".join(parts), term.stan)
+                # Under `decomp = "QR"` the prior is on rotated coefficients, and `b` is derived.
+                element = term.stan.replace("bQ", "b", 1) if term.is_rotated else term.stan
+                found.setdefault("_".join(parts), element)
+                found.setdefault("_".join(["b", *parts]), element)
             elif term.kind == "Intercept":
                 # As in brms's `hypothesis()`, it is the intercept where the predictors are 0.
                 name = "_".join([*parts[: len(parts) - bool(term.coef)], "Intercept"])

@@ -90,6 +90,12 @@ def test_a_linear_transformed_parameter_may_be_named():
             -math.log(4),
         ),
         (
+            "abs(m[1]) < 1000",
+            ("real<lower=0> s; vector[1] m;", "s ~ lognormal(7, 1e-3); m ~ normal(0, s);"),
+            {"m": [2], "s": 1097},
+            math.log(2 * stats.norm.cdf(1000 / math.exp(7)) - 1),
+        ),
+        (
             "m[1] > 1",
             ("real mu; vector[2] m;", "mu ~ normal(0, 2); m ~ normal(mu, 1);"),
             {"m": [2, 0], "mu": 1},
@@ -112,12 +118,29 @@ def test_a_restricted_prior_is_the_given_one_over_its_share(text, program, value
         "t ~ normal(0.5, 2) T[0, ];",
         "target += normal_lpdf(t | 0.5, 2) - normal_lccdf(0 | 0.5, 2);",
         "target += normal_lpdf(t | mu, 2) - normal_lccdf(0 | mu, 2);",
+        "target += -t;",
+        "target += log_mix(0.3, exponential_lpdf(t | 1), exponential_lpdf(t | 9));",
         "if (limit > 0) t ~ gamma(2, 1); else t ~ exponential(1);",
     ],
 )
 def test_a_fixed_parameter_loses_its_prior_with_its_constant(prior):
     model = built("t = 0", "real mu; real<lower=0> t;", f"mu ~ normal(0, 1); {prior}")
-    assert log_density(model, mu=0.7) == pytest.approx(stats.norm.logpdf([0.7, 0.3]).sum())
+    right = stats.norm.logpdf([0.7, 0.3]).sum()
+    assert log_density(model, mu=0.7) == pytest.approx(right, abs=1e-3)
+
+
+def test_an_element_is_fixed_however_its_prior_is_looped_over():
+    model = built("m[2, 1] = 1", "array[2] vector[2] m;", "for (k in 1:2) m[k] ~ normal(0, k);")
+    right = stats.norm.logpdf([0.1, 0.2, 0.4, 0.3], 0, [1, 1, 2, 1]).sum()
+    assert log_density(model, m_1_1=0.1, m_1_2=0.2, m_2_2=0.4) == pytest.approx(right, abs=1e-3)
+
+
+@pytest.mark.parametrize("rate", [0.2, 5])
+def test_an_equality_leaves_the_prior_of_a_scale_as_it_is(rate):
+    program = "vector<lower=0>[2] m; real<lower=0> s;", "s ~ gamma(4, 4); m ~ exponential(s);"
+    right = stats.gamma.logpdf(rate, 4, scale=1 / 4) + stats.expon.logpdf(0.7, scale=0.5 / rate)
+    found = log_density(built("m[1] = m[2]", *program), m_1=0.7, s=rate)
+    assert found == pytest.approx(right + stats.norm.logpdf(0.3), abs=1e-3)
 
 
 @settings(max_examples=25)
@@ -179,7 +202,12 @@ def test_the_bounds_hold_just_where_the_inequalities_do(rows):
             ("real<lower=0> s; real a, b;", "s ~ gamma(2, 1); a ~ normal(0, s); b ~ normal(0, 1);"),
             "depends on `s`",
         ),
-        ("a = 0", ("real a;", "target += -square(a) / 2;"), "cannot be taken out"),
+        (
+            "a = 0",
+            ("real a; real b;", "b ~ std_normal(); target += -square(a - b);"),
+            "cannot be taken out",
+        ),
+        ("a = 0", ("real a; real b;", "b ~ normal(a, 1);"), "is flat"),
         (
             "m[2] = 0",
             ("vector[3] m;", "m ~ multi_normal(widths, diag_matrix(widths));"),

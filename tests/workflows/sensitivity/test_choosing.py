@@ -3,7 +3,7 @@
 import pytest
 
 from bfcheck.base.errors import InputError
-from bfcheck.workflows.sensitivity.choosing import named_priors, default_priors
+from bfcheck.workflows.sensitivity.choosing import default_priors, named_priors
 from bfcheck.workflows.setting import priors_in
 from tests import projects
 from tests.helpers import AUDITS
