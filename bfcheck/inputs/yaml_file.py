@@ -40,7 +40,7 @@ def read_yaml(path: Path) -> YamlDocument:
     content = read_bytes(path, limits.SPEC_BYTES)
     builder = _Builder(str(path))
     try:
-        _refuse_deep_nesting(content, str(path))
+        _refuse_nesting_and_tags(content, str(path))
         roots = [root for root in yaml.compose_all(content, _LOADER) if root.value != ""]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -48,7 +48,8 @@ def read_yaml(path: Path) -> YamlDocument:
             f"this is not valid YAML: {error.problem}",
             str(path),
             mark.line + 1 if mark else None,
-            "Indent with plain spaces, not tabs, and put a space after each colon.",
+            "Indent with plain spaces, not tabs, and put a space after each colon. "
+            "Put quotes round a value that holds a colon or starts with a sign such as `|`.",
         ) from None
     except yaml.YAMLError:
         raise InputError("this is not UTF-8 text", str(path), fix="Save it as UTF-8.") from None
@@ -57,17 +58,21 @@ def read_yaml(path: Path) -> YamlDocument:
     return YamlDocument(str(path), builder.build(roots[0], ()) if roots else None, builder.lines)
 
 
-def _refuse_deep_nesting(content: bytes, file: str) -> None:
-    """Raises an error if values are nested too deeply, before PyYAML can overflow its stack."""
+def _refuse_nesting_and_tags(content: bytes, file: str) -> None:
+    """Deep nesting would overflow PyYAML's stack. A tag would vanish, as the `!` of `! (b > 0)`."""
     depth = 0
     for event in yaml.parse(content, _LOADER):
         if isinstance(event, yaml.CollectionStartEvent):
             depth += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             depth -= 1
+        line = getattr(event.start_mark, "line", 0) + 1
         if depth > limits.SPEC_NESTING:
             why = f"values are nested past the limit of {limits.SPEC_NESTING} levels"
-            raise InputError(why, file, getattr(event.start_mark, "line", 0) + 1, "Flatten them.")
+            raise InputError(why, file, line, "Flatten them.")
+        if isinstance(event, yaml.ScalarEvent) and (event.tag or "").startswith("!"):
+            why = "YAML takes the `!` at the start of this value for a tag"
+            raise InputError(why, file, line, "Put the value in quotes.")
 
 
 class _Builder:

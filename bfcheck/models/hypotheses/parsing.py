@@ -22,18 +22,21 @@ _TYPOGRAPHY = str.maketrans(
 )
 _RESPELLED = {
     r"\|([^|<>=]+)\|": r"abs(\1)",
+    r"=([<>])": r"\1=",
     r"&+": " and ",
     r"\|+": " or ",
     r"!(?!=)": " not ",
     r"(?<![<>=!])=(?![=<>])": "==",
 }
+_QUOTES = "'\"‘’“”"
+"""Windows passes single ones on, and a word processor's are none to any shell."""
 _WORDS = ("abs", "and", "not", "or")
 _NAMED = re.compile(r"([^:<>=()\[\]&|]+):(.*)", re.DOTALL)
 
 
 def name_and_text(given: str, names: Names) -> tuple[str | None, str]:
     """Splits `up: b > 0`. The colon in `b_a:b > 0` is part of a parameter's name."""
-    given = " ".join(given.split())
+    given = " ".join(given.split()).strip(_QUOTES)
     match, first = _NAMED.fullmatch(given), names.pattern.search(given)
     if not match or (first and first.end() > match.end(1) and _is_parameter(first[0], names)):
         return None, given

@@ -40,7 +40,15 @@ def log_density(model, **values):
 @pytest.mark.parametrize(
     "spellings",
     [
-        ["m[1] > 0", "0<m[1]", "m[ 1 ] ≥ 0", "`m[1]` >= 0.0", "not (m[1] < 0)", "2 * m[1] / 4 > 0"],
+        [
+            "m[1] > 0",
+            "0<m[1]",
+            "m[1] => 0",
+            "m[ 1 ] ≥ 0",
+            "`m[1]` >= 0.0",
+            "not (m[1] < 0)",
+            "2 * m[1] / 4 > 0",
+        ],
         ["m[1] = 0.25", "m[1] == limit", "4 * m[1] - 1 = 0", "m[1] = 2.5e-1"],
         ["abs(m[1]) < 0.5", "−0.5 < m[1] < .5", "|m[1]| < 0.5", "m[1] > -0.5 && m[1] < 0.5"],
         ["abs(m[1]) > 1", "m[1] < -1 | m[1] > 1", "!(-1 < m[1] < 1)", "m[1] > 1 or m[1] < -1"],
@@ -56,7 +64,7 @@ def test_a_name_may_come_first():
     names = names_of(*MEANS)
     assert name_and_text(" no  effect : m[1]=0 ", names) == ("no effect", "m[1]=0")
     assert name_and_text("up:s>1", names) == ("up", "s>1")
-    assert name_and_text("s > 1", names) == (None, "s > 1")
+    assert name_and_text("'s > 1'", names) == (None, "s > 1")
 
 
 def test_a_linear_transformed_parameter_may_be_named():

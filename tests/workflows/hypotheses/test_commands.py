@@ -118,6 +118,12 @@ def test_a_stored_run_is_printed_replayed_and_cited(project):
     assert project.result("bf", *given[:-1], "small: m[2] > 0")["audit"] is None
 
 
+def test_yaml_does_not_swallow_a_negation(project):
+    POINTS.write(project)
+    project.write("a.yaml", "models: {m: model.stan}\ndata: d.json\nhypothesis: ! (0 < m[1] < 1)")
+    assert "a.yaml:3: YAML takes the `!`" in project.refusal("lint", "a.yaml")
+
+
 def test_a_hypothesis_can_make_the_order_of_labels_matter(project):
     POINTS.write(project)
     labels = np.array(["low", "medium", "high"])[GROUP - 1]
