@@ -3,8 +3,9 @@
 A unit is about one statement of a Stan program, as the tracer runs it.
 """
 
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 
@@ -24,6 +25,11 @@ def budget(units: float) -> Iterator[None]:
         yield
     finally:
         _left.reset(token)
+
+
+def same_budget_again() -> AbstractContextManager[None]:
+    """Gives one of a few like parts all that is left, and counts none of its work."""
+    return budget((_left.get() or [math.inf])[0])
 
 
 def spend(units: float = 1) -> None:

@@ -13,6 +13,7 @@ from bfcheck.estimators.posterior import Posterior
 from bfcheck.estimators.settings import Goal
 from bfcheck.evidence.bridge import bridge
 from bfcheck.inputs.audit import Candidate
+from bfcheck.models.base import Model
 from bfcheck.models.problem import Problem
 
 
@@ -59,3 +60,8 @@ class SecondEstimate(Bridge):
             return super().bridged(posterior, seed)
         except FitError:
             return posterior
+
+
+def for_draws(*models: Model) -> Nuts:
+    """Returns plain NUTS, unless the evidence is needed to weigh the two sides of a gap."""
+    return Bridge("bridge") if any(each.sides for each in models) else Nuts()

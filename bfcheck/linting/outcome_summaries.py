@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bfcheck.base.arrays import Data, Floats
+from bfcheck.stan.factors.factor import SCALE_FACTOR
 from bfcheck.stan.language.flow import Flow
 
 _SUMMARIES: dict[str, Callable[[Floats], Any]] = {
@@ -41,7 +42,7 @@ def outcome_summaries(flow: Flow, outcomes: Collection[str], data: Data) -> dict
     limits = flow.inputs(*(x for each in flow.data.values() for x in each.bounds.values()))
     numbers = (x for x, each in flow.data.items() if not each.base.startswith(("tuple", "complex")))
     data = {name: data[name] for name in numbers if name in data}
-    others = data.keys() - {*outcomes, *flow.sizes(), *limits}
+    others = data.keys() - {*outcomes, *flow.sizes(), *limits, SCALE_FACTOR}
     found: dict[str, Summary] = {}
     with np.errstate(all="ignore"):
         for outcome in sorted(data.keys() & outcomes):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Variables
 from bfcheck.base.errors import FitError
-from bfcheck.evidence.bridge import diagnose
+from bfcheck.evidence.bridge import bridge, diagnose
 from bfcheck.models.base import ExactDraw, Model
 from bfcheck.stan.drawing.drawn import Impossible
 from bfcheck.stan.engines.sampling import SamplerSettings, one_by_one, stacked, stan_seed
@@ -33,9 +33,11 @@ class ParameterSource(Generic[AnyModel]):
     data: Data
     stride: int = 0
     """The number of iterations of NUTS between two draws that are kept, or 0 for exact draws."""
+    sides: tuple[tuple["ParameterSource[AnyModel]", float], ...] = ()
+    """If NUTS would have to cross a gap, a source for each side of it, with its log mass."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"model": self.model, "data": self.data, "stride": self.stride}
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @cached_property
     def _exact_draw(self) -> ExactDraw | None:
@@ -47,6 +49,10 @@ class ParameterSource(Generic[AnyModel]):
 
     def by_nuts(self) -> "ParameterSource[AnyModel]":
         """Measures how far apart independent draws are. Raises `FitError` if they do not mix."""
+        if self.model.sides:
+            sources = [ParameterSource(each, self.data).by_nuts() for each in self.model.sides]
+            sides = tuple((each, each._log_mass()) for each in sources)
+            return replace(self, stride=max(each.stride for each in sources), sides=sides)
         model = self.model.non_centred()
         chains = model.bind(self.data, 1).sample(_PILOT)
         diagnostics, effective = diagnose(chains.points, chains.log_density, chains.divergences)
@@ -58,8 +64,20 @@ class ParameterSource(Generic[AnyModel]):
             raise FitError("the chains wander without settling")
         return ParameterSource(model, self.data, stride)
 
+    def _log_mass(self) -> float:
+        if self.sides:
+            return float(np.logaddexp.reduce([mass for _, mass in self.sides]))
+        bound, rng = self.model.bind(self.data, 1), np.random.default_rng(1)
+        chains = bound.sample(replace(_PILOT, draws=5 * _PILOT.draws))
+        return bridge(chains.points, chains.log_density, bound.log_density, rng).evidence.estimate
+
     def draws(self, rng: np.random.Generator) -> Iterator[Data]:
         """Yields independent draws without end. Those of NUTS have the derived variables too."""
+        if self.sides:
+            streams = [source.draws(rng) for source, _ in self.sides]
+            shares = np.exp([mass - self._log_mass() for _, mass in self.sides])
+            while True:
+                yield next(streams[rng.choice(len(streams), p=shares / shares.sum())])
         if self.stride:
             count = 1  # Most streams need one draw. Each has chains of its own.
             while True:

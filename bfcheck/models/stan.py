@@ -22,13 +22,13 @@ from bfcheck.stan.factors.factorisation import Factorisation, known_outcomes
 from bfcheck.stan.factors.tails import Tails, probe_tails
 from bfcheck.stan.language.coordinates import parameter_of
 from bfcheck.stan.language.data import GIVE_DATA, conform, with_overrides, with_placeholders
+from bfcheck.stan.language.elements import gathered_scalars
 from bfcheck.stan.language.program import Program
 from bfcheck.stan.language.size_limits import refuse_large_variables, refuse_many_parameters
 from bfcheck.stan.language.sizes import shape_of, unwrapped
 from bfcheck.stan.rewrites.anchoring import anchored
 from bfcheck.stan.rewrites.centring import non_centred
 from bfcheck.stan.rewrites.constants import with_all_constants
-from bfcheck.stan.rewrites.elements import gathered_scalars
 from bfcheck.stan.rewrites.gaps import sides_of
 from bfcheck.stan.rewrites.pruning import pruned
 
@@ -181,6 +181,8 @@ class StanModel:
         return bool(self._tails(data)[0].too_vague)
 
     def _tails(self, data: Mapping[str, Any]) -> tuple[Tails, list[str]]:
+        if self.sides:  # The point that is probed from may lie in the gap.
+            return self.sides[-1]._tails(data)
         tails, coordinates = self.non_centred()._probed(data)
         # Effects that sit at their mean make the density of their SD look improper at 0.
         suspects, factors = set(map(parameter_of, tails.improper)), self.factorisation.factors

@@ -8,10 +8,12 @@ import bisect
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from bfcheck.base.errors import FatalInputError, FitError, InputError
+from bfcheck.inputs.audit import Candidate
 from bfcheck.inputs.files import as_data
 from bfcheck.inputs.hooks import Hook
 from bfcheck.parallel.heartbeat import announce
@@ -19,10 +21,24 @@ from bfcheck.records.simulation import Acceptance
 from bfcheck.simulate.base import Draw, Simulator
 from bfcheck.simulate.derived import DerivedSimulator
 from bfcheck.simulate.plan import Plan
+from bfcheck.stan.language.coordinates import parameter_of, position_of
+from bfcheck.stan.language.elements import gathered_scalars
 
 MOST_ATTEMPTS = 100_000
 EXTRA_KEPT = 10
 """Each simulation draws extra data sets until this many are kept, to measure acceptance rates."""
+
+
+def _with_scalars(draw: Draw, model: Candidate) -> Draw:
+    """The user's simulator gives a vector, whose elements a hypothesis's program declares apart."""
+    parameters = dict(draw.parameters)
+    for name, coordinate in gathered_scalars(model.program.source).items():
+        if name in model.program.parameters and name not in parameters:
+            # One that is missing or misshapen is reported where the true values are used.
+            with suppress(LookupError, TypeError, ValueError):
+                whole = np.asarray(parameters[parameter_of(coordinate)], float)
+                parameters[name] = float(whole[position_of(coordinate)])
+    return replace(draw, parameters=parameters)
 
 
 class Mixture:
@@ -56,7 +72,7 @@ class Mixture:
         stream = self._streams.pop(model, None) or self._simulator.stream(model, self._rng)
         draw = next(stream)
         self._streams[model] = stream
-        return draw
+        return _with_scalars(draw, candidate) if candidate.hypothesis else draw
 
     def keeps(self, draw: Draw) -> bool:
         derived = self._simulator if isinstance(self._simulator, DerivedSimulator) else None

@@ -30,9 +30,17 @@ def parameters_named(
     raise _unknown(option, name, "parameter", compared, labels)
 
 
+def refuse_hypothesis(option: str, name: str, compared: ModelSet) -> None:
+    model, own = split_model(name, compared.names)
+    if model is not None and compared.models[model].hypothesis:
+        why = f"`{option} {name}`: a hypothesis has the data and the priors of {compared.names[0]}"
+        raise InputError(why, fix=f"Write `{own}` alone, which changes it in every model.")
+
+
 def data_named(given: OptionValues, plan: Plan) -> list[int]:
     """Returns the positions of the models whose data get the values."""
     model, own = split_model(given.name, plan.names)
+    refuse_hypothesis(given.option, given.name, plan)
     has_hooks = plan.audit.runs_user_code
     known = {
         at: [

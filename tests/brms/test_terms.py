@@ -28,6 +28,9 @@ saved("monotonic", len ~ mo(order) * z)
 saved("spread", bf(len ~ z, sigma ~ supp), prior(normal(0, 1), class = b) +
   prior(normal(0, 1), class = b, dpar = sigma))
 saved("constant", len ~ dose + z, usual + prior(constant(2), class = b, coef = z))
+d$id <- rep(1:10, 6)
+saved("slopes", len ~ dose + (1 + dose | id), usual + prior(normal(0, 3), class = sd))
+saved("intercepts", len ~ dose + (1 | id), usual + prior(normal(0, 3), class = sd))
 saved("rotated", bf(len ~ dose + z, decomp = "QR"))
 for (name in c("even", "even_again")) {
   for (x in c("supp", "f")) {
@@ -59,6 +62,15 @@ def test_each_term_agrees_with_a_fit_that_lacks_its_columns(project, saved):
     by_hand = project.result("bf", *fits)["log_bf"]
     right = {term: -by_hand[name]["estimate"] for term, name in names.items()}
     assert terms_of(project, fits[0])[0] == pytest.approx(right, abs=0.02)
+
+
+def test_a_slopes_sd_of_zero_is_the_fit_without_that_slope(project, saved):
+    right = project.result("bf", saved / "slopes.rds", saved / "intercepts.rds")["log_bf"]
+    found = project.result("bf", saved / "slopes.rds", "--hypothesis", "sd(id: dose) = 0")
+    assert found["log_bf"]["H1"]["estimate"] == pytest.approx(
+        right["intercepts"]["estimate"], abs=0.03
+    )
+    assert found["log_evidence"]["H1"]["weights"]  # Bridge sampling did not have to take over.
 
 
 def test_the_advised_contrasts_make_the_order_of_levels_irrelevant(project, saved):

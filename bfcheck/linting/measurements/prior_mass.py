@@ -9,7 +9,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Data, Floats
 from bfcheck.base.errors import FitError
-from bfcheck.base.work import OutOfWork, spend
+from bfcheck.base.work import OutOfWork, same_budget_again, spend
 from bfcheck.estimators.bridge import Bridge
 from bfcheck.estimators.escalation import Escalation
 from bfcheck.estimators.fitting import FitJob
@@ -54,7 +54,7 @@ _SPREAD = 0.005
 
 def measure_prior(model: StanModel, guess: Role, data: Data, seed: int) -> PriorMeasurement:
     if model.sides:
-        return _added_up([measure_prior(each, guess, data, seed) for each in model.sides])
+        return _added_up([_of_side(each, guess, data, seed) for each in model.sides])
     model = model.on_quickest_engine(data)
 
     def bind_briefly(program: Program, data: Data) -> BoundModel:
@@ -85,6 +85,11 @@ def measure_prior(model: StanModel, guess: Role, data: Data, seed: int) -> Prior
         return without_refused_part(model, given, found)
     except (FitError, OutOfWork) as error:
         return replace(found, obstacle=f"{error}.")
+
+
+def _of_side(side: StanModel, guess: Role, data: Data, seed: int) -> PriorMeasurement:
+    with same_budget_again():
+        return measure_prior(side, guess, data, seed)
 
 
 def _added_up(sides: list[PriorMeasurement]) -> PriorMeasurement:

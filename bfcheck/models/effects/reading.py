@@ -1,6 +1,6 @@
 """Reads a model's effects from a trace of its density."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -85,7 +85,7 @@ class _Reader:
         values: list[Any] = [forms.known[each] for each in elements]
         is_standardised = [bool(self._declared[each.name].constraints) for each in elements]
         products: dict[Product, int] = {(): 0}
-        predictors = Entries.of(map(_without_mean, forms.predictors.values()), products)
+        predictors = Entries.of(self._without_idle(forms.predictors.values()), products)
         if not self._keeps_groups(predictors, variables) or len(products) > _MOST_PRODUCTS:
             return None
         coordinates = [
@@ -102,6 +102,23 @@ class _Reader:
             meetings=_pairs_among(forms.meetings, len(elements)),
             products=[[forms.factors[at] for at in each] for each in products],
         )
+
+    def _without_idle(self, predictors: Iterable[Linear]) -> list[Linear]:
+        """Drops the means, and the effects that only the zeros of a Cholesky factor multiply.
+
+        A hypothesis that fixes an SD at 0 leaves such effects.
+        """
+        zeros = {
+            element
+            for name, each in self._declared.items()
+            if each.base.startswith("cholesky_factor")
+            for at, element in np.ndenumerate(self._unknowns[name])
+            if at[-2] < at[-1]
+        }
+        numbers = {at for at, each in enumerate(self._forms.factors) if each in zeros}
+        forms = list(map(_without_mean, predictors))
+        used = {at for each in forms for at, product in each if numbers.isdisjoint(product)}
+        return [{key: x for key, x in each.items() if key[0] in used} for each in forms]
 
     def _standardise(self, waiting: list[NormalPrior]) -> None:
         """Writes each normal effect by standard values, after the effects that its mean holds."""

@@ -1,8 +1,9 @@
 """Takes the prior of a scalar parameter out, for a model in which it has one value."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from bfcheck.base.arrays import Data
 from bfcheck.models.hypotheses.marginal_prior import Improper, MarginalPrior
@@ -26,12 +27,38 @@ _TARGET = 2e-4
 _ZERO_WITH_FIRST = ("sqrt", "square", "rep_vector", "/", "./", "^", "'")
 
 
-def without_prior(model: StanModel, data: Data, name: str, label: str, value: float) -> list[Edit]:
-    """Puts the prior's integral in its place, which cancels its constant however it is written."""
+class Fixed(NamedTuple):
+    name: str
+    label: str
+    value: float
+
+
+def spent_normalisers(factorisation: Factorisation, fixed: Collection[str]) -> list[Factor]:
+    """Returns the terms of CDFs that normalise only the priors of these parameters."""
+    stated = [x for each in factorisation.factors for x in each.densities if not x.is_cumulative]
+    staying = {x.signature for x in stated if unparse(x.variate) not in fixed}
+    going = {each.signature for each in stated} - staying
+    return [
+        each
+        for each in factorisation.having("prior")
+        if each.densities and all(x.is_cumulative and x.signature in going for x in each.densities)
+    ]
+
+
+def without_prior(
+    model: StanModel, data: Data, fixed: Fixed, spent: Sequence[Factor]
+) -> list[Edit]:
+    """Puts the prior's integral in its place, unless its normaliser is among the `spent` ones.
+
+    That cancels its constant, however it is written.
+    """
     try:
-        return _integrated(model.factorisation, data, name, label)
+        return _integrated(model.factorisation, data, fixed, spent)
     except Unbuildable:
-        if (constant := _cancelling_constant(model, data, name, value)) is None:
+        if (
+            spent
+            or (constant := _cancelling_constant(model, data, fixed.name, fixed.value)) is None
+        ):
             raise
         return [_added(model.factorisation, f"{constant:.6f}")]
 
@@ -40,12 +67,21 @@ def _added(factorisation: Factorisation, term: str) -> Edit:
     return appended(factorisation.program, "model", f" target += {term}; ")
 
 
-def _integrated(factorisation: Factorisation, data: Data, name: str, label: str) -> list[Edit]:
+def _integrated(
+    factorisation: Factorisation, data: Data, fixed: Fixed, spent: Sequence[Factor]
+) -> list[Edit]:
+    name, label, _ = fixed
     declaration, own = factorisation.flow.parameters[name], _own_factors(factorisation, name, label)
     if not own:
         lower, upper = (unparse(declaration.bounds[side]) for side in ("lower", "upper"))
         return [_added(factorisation, f"log({upper} - ({lower}))")]
-    masses = {factor: _log_mass(factor, declaration, data, label) for factor in own}
+    normalised = {density.signature for each in spent for density in each.densities}
+    masses = {
+        x: None
+        if x.densities[0].signature in normalised
+        else _log_mass(x, declaration, data, label)
+        for x in own
+    }
     common, *others = set(masses.values())
     # Under a condition on the data, lint could take a constant for a part of the likelihood.
     if (
@@ -53,8 +89,8 @@ def _integrated(factorisation: Factorisation, data: Data, name: str, label: str)
         and not others
         and any(x.statement.guard and x.statement.guard.kind == "else" for x in own)
     ):
-        return [*map(_removed, own), _added(factorisation, common)]
-    return [factor.replaced(mass) if mass else _removed(factor) for factor, mass in masses.items()]
+        return [*map(removed, own), _added(factorisation, common)]
+    return [factor.replaced(mass) if mass else removed(factor) for factor, mass in masses.items()]
 
 
 def _log_mass(factor: Factor, declaration: Declaration, data: Data, label: str) -> str | None:
@@ -79,7 +115,7 @@ def _cancelling_constant(model: StanModel, data: Data, name: str, value: float) 
     return None
 
 
-def _removed(factor: Factor) -> Edit:
+def removed(factor: Factor) -> Edit:
     if isinstance(factor.node, Tilde):
         return Edit(factor.node.start, factor.node.end, "{ }" if factor.statement.guard else "")
     return factor.replaced("0.0")
@@ -110,7 +146,7 @@ def collapsed_effects(
         if any(_is_zero(each, zeros, factorisation) for each in scales):
             effect = _effect_of(factor, factorisation)
             assert factor.plain
-            yield effect, _at_centre(effect, factor.plain), _removed(factor)
+            yield effect, _at_centre(effect, factor.plain), removed(factor)
 
 
 def _effect_of(factor: Factor, factorisation: Factorisation) -> Declaration:

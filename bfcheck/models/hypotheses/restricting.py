@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 from bfcheck.base.arrays import Data
 from bfcheck.base.text import listed
-from bfcheck.models.hypotheses.fixing import BY_HAND, collapsed_effects, without_prior
+from bfcheck.models.hypotheses.fixing import (
+    BY_HAND,
+    Fixed,
+    collapsed_effects,
+    removed,
+    spent_normalisers,
+    without_prior,
+)
 from bfcheck.models.hypotheses.names import Names
 from bfcheck.models.hypotheses.normalising import log_share
 from bfcheck.models.hypotheses.region import Region, region_of
@@ -17,7 +24,6 @@ from bfcheck.models.hypothesis import Hypothesis, Linear, Unbuildable
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.language.coordinates import element_of, parameter_of
 from bfcheck.stan.language.expressions import unparse
-from bfcheck.stan.language.program import Edit
 from bfcheck.stan.rewrites.editing import redeclared, with_derived, with_statements
 from bfcheck.stan.rewrites.gaps import gap_statement
 from bfcheck.stan.tracing.execution import Rejected
@@ -112,14 +118,15 @@ class _Writer:
         program, parameters = factorisation.program, factorisation.flow.parameters
         values = region.fixed | region.tied
         declarations = {scalars[each]: "" for each in values}
+        declarations |= {scalars[x]: self._beside(x, *each) for x, each in region.gaps.items()}
         declarations |= {scalars[x]: self._bounded(x, *each) for x, each in region.bounds.items()}
         definitions = [f"real {scalars[x]} = {self._text(each)};" for x, each in values.items()]
-        edits: list[Edit] = []
+        spent = spent_normalisers(factorisation, [scalars[each] for each in region.fixed])
+        edits = list(map(removed, spent))
         for each, value in region.fixed.items():
             label = self._names.label(each)
-            edits += without_prior(
-                self._model, self._data, scalars[each], label, float(value.constant)
-            )
+            fixed = Fixed(scalars[each], label, float(value.constant))
+            edits += without_prior(self._model, self._data, fixed, spent)
         zeros = {scalars[x] for x, value in region.fixed.items() if not value.constant}
         for effect, centre, removal in collapsed_effects(factorisation, zeros):
             if effect.name not in declarations or declarations[effect.name]:
@@ -139,6 +146,11 @@ class _Writer:
         sides = {"lower": ("fmax", lower), "upper": ("fmin", upper)}
         limits = [f"{side}={self._tightest(*each)}" for side, each in sides.items() if each[1]]
         return f"real<{', '.join(limits)}> {self._scalars[coordinate]};"
+
+    def _beside(self, coordinate: str, low: Linear, high: Linear) -> str:
+        """Random starts lie within 2 of the origin, so most of that must be outside the gap."""
+        width = Linear.number(max(1, 2 * float((high - low).constant))).written()
+        return f"real<offset={self._text(high)}, multiplier={width}> {self._scalars[coordinate]};"
 
     def _tightest(self, function: str, limits: list[Linear]) -> str:
         return reduce(lambda one, other: f"{function}({one}, {other})", map(self._text, limits))

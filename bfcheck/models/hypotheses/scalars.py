@@ -15,11 +15,11 @@ from bfcheck.models.priors.rescaling import restated, summed
 from bfcheck.models.priors.stated import Part, Priors, Stated
 from bfcheck.stan.language import expressions as tree
 from bfcheck.stan.language.coordinates import coordinate_of
+from bfcheck.stan.language.elements import literal_of
 from bfcheck.stan.language.expressions import Expression, Name, unparse, variables_in
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.syntax import Declaration, Statement, Tilde, flatten
 from bfcheck.stan.rewrites.editing import redeclared, with_derived
-from bfcheck.stan.rewrites.elements import literal_of
 
 _MOST_ELEMENTS = 500
 

@@ -10,12 +10,12 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.language.coordinates import coordinate_of, element_of, parameter_of, position_of
+from bfcheck.stan.language.elements import literal_of
 from bfcheck.stan.language.expressions import Name, unparse
 from bfcheck.stan.language.program import Edit
 from bfcheck.stan.language.sizes import shape_of
 from bfcheck.stan.language.syntax import Declaration
 from bfcheck.stan.rewrites.editing import appended
-from bfcheck.stan.rewrites.elements import literal_of
 
 
 def given_values(prior: StanModel, data: Data, values: Mapping[str, float]) -> StanModel:

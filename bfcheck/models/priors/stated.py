@@ -14,11 +14,11 @@ from bfcheck.models.stan import StanModel
 from bfcheck.stan.brms.code import meaning_of
 from bfcheck.stan.factors.densities import Density
 from bfcheck.stan.language import expressions as tree
-from bfcheck.stan.language.coordinates import element_of
+from bfcheck.stan.language.coordinates import element_of, parameter_of
+from bfcheck.stan.language.elements import gathered_scalars
 from bfcheck.stan.language.expressions import Expression, Node, unparse
 from bfcheck.stan.language.sizes import evaluate, shape_of
 from bfcheck.stan.language.syntax import Statement, Tilde
-from bfcheck.stan.rewrites.elements import gathered_scalars
 
 _BRMS_VECTOR = re.compile(r"(b|bs|bsp|sd)(_\w+)?")
 """The vectors of a brms program in which each element is a term of the formula."""
@@ -84,15 +84,19 @@ class Priors:
         name = name.replace(" ", "")
         name = re.sub(r"^sd_(.+)__Intercept$", r"sd(\1)", name)
         name = re.sub(r"^sd_(.+)__(.+)$", r"sd(\1:\2)", name)
-        if found := [
-            x for x in self.parts if name in (x.parameter, self.label(x).replace(" ", ""))
-        ]:
+        if found := [x for x in self.parts if name in self._names_of(x)]:
             return found
         match = re.fullmatch(r"(\w+)\[(\d{1,9})\]", name)
         if match and match[1] in self.flow.parameters:
             part = Part(match[1], int(match[2]))
             return [part] if 1 <= int(match[2]) <= (self.length(part.parameter) or 0) else []
         return []
+
+    def _names_of(self, part: Part) -> list[str]:
+        """A hypothesis's scalar `b_1` also goes by `b[1]` and `b`."""
+        whole = gathered_scalars(self.model.source).get(str(part), part.parameter)
+        names = [part.parameter, self.label(part), element_of(whole), parameter_of(whole)]
+        return [each.replace(" ", "") for each in names]
 
     def on(self, part: Part) -> list[Stated]:
         """Returns the densities of this part. A mixture has several, and a flat prior none."""

@@ -10,10 +10,10 @@ from bfcheck.base.arrays import Floats
 from bfcheck.base.disk import sha256
 from bfcheck.stan.brms.info import RESPONSE, BrmsInfo
 from bfcheck.stan.language.coordinates import element_of, parameter_of
+from bfcheck.stan.language.elements import gathered_scalars
 from bfcheck.stan.language.expressions import Node, Operation, unparse, variables_in, walk
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.syntax import Assignment, flatten
-from bfcheck.stan.rewrites.elements import gathered_scalars
 
 _HEADER = re.compile(r"\W*generated with brms")
 _LIKELIHOOD_SWITCH = re.compile(r"\bif\s*\(\s*!\s*prior_only\s*\)")

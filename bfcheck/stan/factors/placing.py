@@ -6,6 +6,8 @@ from bfcheck.stan.factors.addends import Addend, addends
 from bfcheck.stan.factors.densities import Density, densities_in, density_at
 from bfcheck.stan.factors.factor import SCALE_FACTOR, Doubt, Factor, KnownOutcomes, Role
 from bfcheck.stan.factors.variates import Variates
+from bfcheck.stan.language.coordinates import parameter_of
+from bfcheck.stan.language.elements import gathered_scalars
 from bfcheck.stan.language.expressions import (
     Call,
     Expression,
@@ -40,7 +42,10 @@ class Placement:
         self.outcomes |= self._outcomes_read_by(unplaced)
         bounds = (each for one in flow.parameters.values() for each in one.bounds.values())
         self._in_bounds = flow.inputs(*bounds)
+        derived = flow.syntax.declared("transformed parameters")
+        split = (derived[parameter_of(each)] for each in gathered_scalars(program).values())
         self._parameter_sizes = self._sizes_of(flow.parameters)
+        self._parameter_sizes |= flow.inputs(*(dim for each in split for dim in each.dims))
         self._hyperparameters = self._in_bounds | self._parameter_sizes
         """What the priors' arguments, and the parameters' sizes and bounds, depend on."""
         self._likelihood_statements: set[Statement] = set()

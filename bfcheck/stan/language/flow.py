@@ -23,6 +23,7 @@ from bfcheck.stan.language.syntax import (
 
 SIZE_FUNCTIONS = ("size", "num_elements", "rows", "cols", "dims")
 _INPUTS = ("data", "parameters")
+_SIZED = (*_INPUTS, "transformed parameters")
 
 
 class Flow:
@@ -152,7 +153,7 @@ def _sizes(call: Call) -> Sequence[Node]:
     pending, found = list(call.operands), list[Node]()
     for node in pending:
         match node:
-            case Name(variable=Declaration(origin="data" | "parameters") as declared):
+            case Name(variable=Declaration() as declared) if declared.origin in _SIZED:
                 found += declared.dims
             case tree.Index(_, (container, *indices)):
                 pending.append(container)

@@ -14,7 +14,7 @@ from bfcheck.models.hypotheses.marginal_prior import NoPriorDraws, prior_draws
 from bfcheck.models.hypothesis import Effect, Linear
 from bfcheck.records.bayes_factor import ParameterEstimate, TestedEffect
 from bfcheck.stan.language.coordinates import coordinate_of, element_of, parameter_of
-from bfcheck.stan.rewrites.elements import gathered_scalars
+from bfcheck.stan.language.elements import gathered_scalars
 
 _BINS = 200
 _MOST_LISTED = 30

@@ -7,11 +7,11 @@ import numpy as np
 from bfcheck.base.arrays import Data, Variables
 from bfcheck.base.errors import InputError
 from bfcheck.estimators.base import Request
+from bfcheck.estimators.bridge import for_draws
 from bfcheck.estimators.learned import goodness_of_fit as fit_test
 from bfcheck.estimators.learned.layout import refuse_other_shape
 from bfcheck.estimators.learned.planning import plan_features
 from bfcheck.estimators.learned.rows import observation_matrix
-from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.training import simulate_data
 from bfcheck.records.bayes_factor import GoodnessOfFit
 from bfcheck.simulate.seeds import hook_stream
@@ -28,7 +28,8 @@ def goodness_of_fit(
     """Tests each model. If the estimator gave no posterior draws, any programs are fitted here."""
     plan = workers.plan
     if plan.stan_models and not posteriors:
-        posteriors = Nuts().estimate_alone(workers, Request(observed, "observed")).draws
+        sampler = for_draws(*plan.stan_models)
+        posteriors = sampler.estimate_alone(workers, Request(observed, "observed")).draws
     workers = with_likelihoods(workers, observed)
     tasks = enumerate(posteriors or [{} for _ in plan.models])
     return dict(zip(plan.names, workers.map(_test, tasks, observed), strict=True))

@@ -9,10 +9,12 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.base.errors import FitError, InputError
+from bfcheck.estimators.bridge import for_draws
 from bfcheck.estimators.fitting import FitJob
-from bfcheck.estimators.nuts import Nuts
 from bfcheck.estimators.settings import AUDIT_SAMPLER, sampler_settings
 from bfcheck.inputs.assignments import OptionValues
+from bfcheck.inputs.audit import Candidate
+from bfcheck.models.hypothesis import Linear
 from bfcheck.models.priors.fixing import given_values
 from bfcheck.models.priors.stated import Part, Priors
 from bfcheck.models.problem import Problem
@@ -22,6 +24,7 @@ from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 from bfcheck.stan.language.coordinates import element_of, parameter_of, position_of
+from bfcheck.stan.language.elements import gathered_scalars
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.workflows.naming import parameters_named
 from bfcheck.workflows.setting import priors_in
@@ -56,7 +59,9 @@ def labelled(plan: Plan, values: Sequence[Values]) -> dict[str, Values]:
     found: dict[str, Values] = {}
     for model, own in zip(plan.models, values, strict=True):
         labels = model.stan.brms.labels if model.stan and model.stan.brms else {}
-        for name, value in zip(map(element_of, own), own.values(), strict=True):
+        scalars = gathered_scalars(model.stan.source) if model.stan else {}
+        for coordinate, value in own.items():
+            name = element_of(scalars.get(coordinate, coordinate))
             found.setdefault(model.name, {})[labels.get(name, name)] = value
     return found
 
@@ -76,6 +81,8 @@ def true_values(workers: Workers, given: Sequence[OptionValues]) -> TrueValues:
             for part in parts:
                 _require_fixable(priors[at], part, each)
                 fixed[at] |= dict.fromkeys(_coordinates(priors[at], part), float(each.values[0]))
+    for model, own in zip(plan.models, fixed, strict=True):
+        _require_outside_gaps(model, own)
     held: list[Values] = [{} for _ in plan.models]
     if priors and (given or not simulator or simulator.observe):
         held = workers.local.map(_held, enumerate(fixed))
@@ -111,6 +118,18 @@ def _require_fixable(priors: Priors, part: Part, given: OptionValues) -> None:
     raise InputError(opening + why, *priors.model.source.place_at(declaration.start), fix)
 
 
+def _require_outside_gaps(model: Candidate, fixed: Values) -> None:
+    if not model.hypothesis:
+        return
+    scalars = gathered_scalars(model.program.source)
+    values = {scalars.get(name, name): Linear.number(each) for name, each in fixed.items()}
+    for pair in model.hypothesis.outsides:
+        sides = [each.given(values) for each in pair]
+        if not any(each.weights or each.constant >= 0 for each in sides):
+            why = f"`--fix` gives a value that the hypothesis `{model.hypothesis.text}` leaves out"
+            raise InputError(why, fix="Put a model's name before the parameter's, as in `H1.b=1`.")
+
+
 def _held(session: Session, task: tuple[int, Values]) -> Values:
     (index, fixed), plan = task, session.plan
     candidate, model = plan.models[index], plan.stan_models[index]
@@ -131,7 +150,7 @@ def _held(session: Session, task: tuple[int, Values]) -> Values:
     seed = fit_seed(plan.seed, candidate.name, "pilot")
     problem = Problem(model, data, sampler_settings(candidate, AUDIT_SAMPLER), seed)
     try:
-        fit = FitJob(problem, Nuts(), _KEPT_DRAWS).cached_fit()
+        fit = FitJob(problem, for_draws(model), _KEPT_DRAWS).cached_fit()
     except FitError as error:
         raise InputError(
             f"{opening}, and the fit to your data failed: {error}", *place, fix

@@ -181,9 +181,12 @@ def _curves(
     if (count := sum(len(each.points) for each in curves)) > limits.VARIANTS:
         why = f"the curves have {count:,} points, past the limit of {limits.VARIANTS}"
         raise InputError(why, audit.file, fix="Pick priors with `--prior`, or give fewer values.")
-    tested = tested_priors(audit, priors) if plan.estimator.uses_densities else []
-    data = [each.variable for each in varied]
+    if not plan.estimator.uses_densities:
+        return curves, notes, []
+    data, tested = [each.variable for each in varied], tested_priors(audit, priors)
+    if audit.spec.makes_models:  # Each element may have a Bayes factor of its own.
+        tested = [Chosen(priors[0].label(x), {0: [x]}) for each in tested for x in each.parts[0]]
     unvaried = [each.name for each in tested if not is_varied(each, chosen, data, priors)]
-    # A user who picks one of several tested effects asks about that one.
-    is_picked = (names or varied) and len(unvaried) < len(tested)
+    # A user who picks one of the effects in which two models differ asks about that one.
+    is_picked = (names or varied) and not audit.spec.makes_models and len(unvaried) < len(tested)
     return curves, notes, [] if is_picked else unvaried

@@ -11,7 +11,7 @@ from bfcheck.models.priors.rescaling import why_unscalable
 from bfcheck.models.priors.stated import Part, Priors
 from bfcheck.models.priors.unshared import unshared_priors
 from bfcheck.stan.language.coordinates import parameter_of, position_of
-from bfcheck.workflows.naming import parameters_named
+from bfcheck.workflows.naming import parameters_named, refuse_hypothesis
 
 _USE_DATA = "To vary it, have the program read its arguments from data, and use `--vary`."
 
@@ -29,6 +29,7 @@ def named_priors(
     """Also returns notes."""
     chosen, notes = [], []
     for name in dict.fromkeys(each.strip() for each in names):
+        refuse_hypothesis("--prior", name, audit)
         parts, own = (
             parameters_named("--prior", name, audit, priors),
             split_model(name, audit.names)[1],

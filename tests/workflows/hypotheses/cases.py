@@ -204,6 +204,11 @@ CASES = {
             "abs(m[1] - 2.5) > 2": ratio(outside([1, 0, 0], 0.5, 4.5), FAR),
         },
     ),
+    "wide": means(
+        "m ~ normal(0, 20);",
+        Y * 9,
+        **{"abs(m[2]) > 5": ratio(outside([0, 1, 0], -5, 5), Y * 9, (20, 20, 20))},
+    ),
     "joint": means(
         "m ~ multi_normal(rep_vector(0, 3), diag_matrix(rep_vector(1, 3)));",
         **{"m[1] < m[2] < m[3]": ratio(chance(ORDER)), "m[1] = m[2]": ratio(density([1, -1, 0]))},

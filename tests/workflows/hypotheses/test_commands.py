@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import bfcheck
+from tests.helpers import AUDITS, ROOT
 from tests.workflows.hypotheses.cases import CASES, GROUP, Y, chance, density, normal_means, ratio
 
 POINTS = CASES["points"]
@@ -92,6 +93,65 @@ def test_a_design_tests_each_hypothesis_against_the_given_model(project):
         < chances["high"] + 0.02
     )
     assert found["conclusion"][0].startswith("If model is true and tested against small,")
+
+
+def test_no_conclusion_covers_a_hypothesis_whose_prior_stayed(project):
+    given = *POINTS.write(project), "--hypothesis", "m[1] = 0", "--hypothesis", "m[3] = 0"
+    # This factor happens to be the outcome's SD, which must raise no suspicion either.
+    found = project.result("sensitivity", *given, "--prior", "m[3]", "--scales", 1.1, code=3)
+    assert (
+        found["conclusion"] == "There is no conclusion, since the prior of `m[1]` was not varied."
+    )
+    assert "priors of model" in project.refusal("sensitivity", *given, "--prior", "H1.m")
+
+
+@pytest.mark.slow
+def test_a_prior_that_is_cut_off_its_centre_is_rescaled(project):
+    given = *POINTS.write(project), "--hypothesis", "m[2] = 0", "--prior", "m", "--scales", 3
+    project.edit("model.stan", "vector[3] m", "vector<lower=-0.5>[K] m")
+    project.edit("model.stan", "int N;", "int N; int K;")
+    prior = "target += normal_lpdf(m | 0, 1) - 3 * normal_lccdf(-0.5 | 0, 1);"
+    project.edit("model.stan", "m ~ normal(0, 1);", prior)
+    (curve,) = project.result("sensitivity", *given, "--set", "K=3")["curves"]
+    right = ratio(density([0, 1, 0]), scales=(1, 3, 1))()
+    right -= ratio(chance([0, 1, 0], -0.5), scales=(1, 3, 1))()
+    assert curve["points"][0]["log_bf"]["H1"]["estimate"] == pytest.approx(right, abs=0.02)
+
+
+@pytest.mark.slow
+def test_true_values_reach_the_elements_of_a_hypothesis(project):
+    given = "design", *POINTS.write(project), "--hypothesis", "abs(m[1]) > 1", "--simulations", 10
+    fixed = project.result(*given, "--fix", "m=1.5")["fixed"]
+    assert fixed["H1"] == fixed["model"] == {"m[1]": 1.5, "m[2]": 1.5, "m[3]": 1.5}
+    assert "leaves out" in project.refusal(*given, "--fix", "m=0.5")
+
+
+@pytest.mark.slow
+def test_a_simulator_of_the_whole_vector_gives_exact_draws(project):
+    POINTS.write(project)
+    project.write(
+        "sim.py",
+        """
+        def simulate(model, data, rng):
+            m = rng.normal(size=3)
+            if model == "up":
+                m.sort()
+            return {"parameters": {"m": m}, "data": {"y": rng.normal(m[data["g"] - 1])}}
+        """,
+    )
+    keys = {"data": "d.json", "simulator": "sim.py:simulate", "simulations": "auto"}
+    project.spec(models={"m": "model.stan"}, hypothesis={"up": "m[1] < m[2] < m[3]"}, **keys)
+    result = project.run()
+    assert (result.verdict, set(result.evidence_error)) == ("pass", {"m", "up"})
+
+
+@pytest.mark.slow
+def test_an_outside_is_simulated_beside_an_improper_prior(project):
+    given = ROOT / "stan/sleep_h1.stan", "--data", AUDITS / "data/sleep.json"
+    given += "--hypothesis", "abs(delta) > 0.2"
+    assert project.result("run", *given)["verdict"] == "pass"
+    held = project.result("design", *given, "--simulations", 10)["held"]
+    assert held["H1"]["sigma2"] == pytest.approx(held["sleep_h1"]["sigma2"], abs=0.25)
 
 
 def test_init_writes_the_keys_and_each_program(project):
