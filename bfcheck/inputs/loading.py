@@ -127,7 +127,7 @@ class _Loader:
         spec, folder = self.spec, self.path.parent
         check_model_count(spec, self.document)
         if not spec.makes_models:
-            self._check_names()
+            self._check_names(TermTests())
         candidates = self._candidates()
         hook_files, declared = self._hook_files(), self._declared_files()
         found = companions.collect(
@@ -170,9 +170,9 @@ class _Loader:
             term_tests=term_tests,
         )
 
-    def _check_names(self) -> None:
+    def _check_names(self, term_tests: TermTests) -> None:
         check_combinations(self.spec, self.document, estimating=self.estimating)
-        reported_values(self.spec.reported, list(self.spec.models))
+        reported_values(self.spec.reported, term_tests.reportable(list(self.spec.models)))
 
     def _with_hypotheses(
         self, given: Candidate, observations: Data
@@ -182,7 +182,7 @@ class _Loader:
         models, term_tests, notes = with_hypotheses(given, self.spec, varied, observations)
         keys = {each.name: self.spec.models[given.name] for each in models}
         self.spec = self.spec.model_copy(update={"models": keys, "constants": "full"})
-        self._check_names()
+        self._check_names(term_tests)
         self.notes += notes
         return tuple(models), term_tests
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bfcheck.base.arrays import Floats
 from bfcheck.inputs.audit import Candidate
-from bfcheck.stan.brms.code import column_of
+from bfcheck.stan.brms.columns import column_of
 from bfcheck.stan.brms.formula_terms import (
     WholeTerm,
     has_categories,
@@ -49,7 +49,7 @@ def _columns(model: Candidate) -> Iterator[tuple[tuple[str, str], Floats]]:
     """Yields each predictor by its vector of coefficients and its label."""
     assert model.program.brms
     for term in model.program.brms.terms:
-        values = column_of(term.stan.replace("[", ".").removesuffix("]"), model.data)
+        values = column_of(term.stan, model.data)
         if values is not None:
             yield (term.variable, term.label), values
 

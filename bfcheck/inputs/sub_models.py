@@ -9,6 +9,7 @@ from bfcheck.base.text import listed, quoted
 from bfcheck.inputs.audit import Candidate
 from bfcheck.inputs.schema import Spec
 from bfcheck.records.setting import TermTests
+from bfcheck.stan.brms.columns import added_rank
 from bfcheck.stan.brms.formula_terms import WholeTerm, what_it_tests, whole_terms
 
 Dropped = frozenset[str]
@@ -23,6 +24,7 @@ def sub_models(
     A coefficient is not free if the fit gave it a constant.
     """
     terms = _terms_of(full, "--terms" if spec.terms else "--inclusion", is_free)
+    _refuse_aliased(terms, full)
     kind = spec.inclusion if isinstance(spec.inclusion, str) else None
     nested = list(islice(_keeping_margins(terms), limits.MODELS + 1)) if kind else []
     if len(nested) > limits.MODELS:
@@ -61,8 +63,16 @@ def untested_note(full: Candidate, terms: Collection[str]) -> list[str]:
     special = (x for x in info.terms if x.kind in ("b", "sds", "sdgp") and x.coef != "Intercept")
     notes = []
     if left := [quoted(each.label) for each in special if each.stan not in tested]:
+        notes.append(f"Special terms stay in every model, and are not tested: {listed(left, 8)}.")
+    partly = (
+        x
+        for x, y in whole_terms(info).items()
+        if added_rank(y.elements, full.data) < len(y.elements)
+    )
+    if names := [quoted(name) for name in partly if name in terms]:
         notes.append(
-            f"Special terms stay in every model. `--hypothesis` can test {listed(left, 8)}."
+            f"The data cannot tell all coefficients of {listed(names, 8)} from the others, as with "
+            "an empty cell. Their estimates rest partly on the prior alone."
         )
     if fixed := [quoted(name) for name in whole_terms(info) if name not in terms]:
         notes.append(f"A constant is the prior of {listed(fixed, 8)}, so there is nothing to test.")
@@ -92,6 +102,17 @@ def _terms_of(full: Candidate, option: str, is_free: Callable[[str], bool]) -> d
         why = f"`{info.formula}` has no ordinary population-level term for `{option}` to test"
         raise InputError(why, file, fix=_USE_HYPOTHESES)
     return terms
+
+
+def _refuse_aliased(terms: Mapping[str, WholeTerm], full: Candidate) -> None:
+    aliased = [quoted(x) for x, each in terms.items() if not added_rank(each.elements, full.data)]
+    if aliased:
+        why = (
+            f"the data cannot tell {listed(aliased, 8)} from the other terms, so a Bayes factor "
+            "would compare only priors"
+        )
+        fix = "Look for an empty cell or a repeated predictor, and leave one such term out."
+        raise InputError(why, full.program.file, fix=fix)
 
 
 def _keeping_margins(terms: Mapping[str, WholeTerm]) -> Iterator[Dropped]:

@@ -100,6 +100,8 @@ class ParameterSource(Generic[AnyModel]):
         return stacked(draws)
 
     def rough_chain(self, count: int, rng: np.random.Generator) -> Variables:
+        if self.model.sides:
+            return ParameterSource(self.model.sides[-1], self.data).rough_chain(count, rng)
         rough = ParameterSource(self.model.non_centred(), self.data, max(1, 80 // count))
         return rough._chain(count, rng, replace(_PILOT, warmup=150, max_treedepth=8))
 

@@ -1,5 +1,6 @@
 """What was compared and how, which a methods paragraph is written from."""
 
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from bfcheck.records.base import Record
@@ -17,6 +18,15 @@ class TermTests(Record):
     having: dict[str, list[str]] = {}
     against: dict[str, list[str]] = {}
     """Its inclusion Bayes factor is that of the models `having` it over these."""
+
+    def reportable(self, models: Sequence[str]) -> list[str]:
+        """Returns the first model, and all that has a Bayes factor which the user asked for."""
+        return [models[0], *self.meanings, *self.stated(models[1:])]
+
+    def stated(self, models: Iterable[str]) -> list[str]:
+        """Leaves out the models that only serve to test terms."""
+        made = {*self.without.values(), *(x for each in self.against.values() for x in each)}
+        return [name for name in models if name not in made]
 
 
 class ModelDescription(Record):

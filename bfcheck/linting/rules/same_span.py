@@ -10,6 +10,7 @@ from bfcheck.linting.linted_model import LintedModel
 from bfcheck.linting.rule import Comparison, Rule
 from bfcheck.records.lint import Finding
 from bfcheck.stan.brms.code import link_of
+from bfcheck.stan.brms.columns import rank_of
 
 _OF_DESIGN = re.compile(r"(X|K|Kc|b|Intercept)(_\w+)?")
 """The data and parameters of a brms program that the population-level terms decide."""
@@ -58,9 +59,7 @@ def _span_alike(one: object, other: object) -> bool:
     designs = [np.asarray(each, float) for each in (one, other)]
     if designs[0].ndim != 2 or designs[1].ndim != 2 or len(designs[0]) != len(designs[1]):
         return False
-    designs = [each / np.maximum(np.linalg.norm(each, axis=0), 1e-300) for each in designs]
-    ranks = {np.linalg.matrix_rank(each, tol=1e-8) for each in (*designs, np.hstack(designs))}
-    return len(ranks) == 1
+    return len(set(map(rank_of, [*designs, np.hstack(designs)]))) == 1
 
 
 def _applies_to(model: LintedModel, comparison: Comparison) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,9 @@ def posterior_points(model: StanModel, data: Data, *, is_thorough: bool = False)
     """
     if not model.parameters:
         return [{}]
+    if model.sides:
+        sides = (posterior_points(each, data, is_thorough=is_thorough) for each in model.sides)
+        return [x for turn in zip_longest(*sides) for x in turn if x][:_POSTERIOR_DRAWS]
     with suppress(InputError, FitError):
         program = without_blocks(model.source, "generated quantities")
         settings = replace(_PILOT, chains=_MANY_CHAINS, init=3.0) if is_thorough else _PILOT

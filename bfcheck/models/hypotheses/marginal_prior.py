@@ -15,9 +15,9 @@ from bfcheck.base.arrays import Data, Floats
 from bfcheck.base.errors import InputError
 from bfcheck.models.hypothesis import Linear
 from bfcheck.models.stan import StanModel
-from bfcheck.stan.drawing.blocks import VariateFinder, blocks_of
+from bfcheck.stan.drawing.blocks import Block, VariateFinder, blocks_of
 from bfcheck.stan.language.coordinates import parameter_of, position_of
-from bfcheck.stan.tracing.distributions import ScalarDensity
+from bfcheck.stan.tracing.distributions import ScalarDensity, Tail
 from bfcheck.stan.tracing.execution import Rejected, TracedTerm
 from bfcheck.stan.tracing.graph import (
     GraphNode,
@@ -63,22 +63,13 @@ class MarginalPrior:
         prior = model.prior().source
         tracer = Tracer(prior, model.with_placeholders(data), model.parameters)
         blocks = blocks_of(tracer.trace({}).terms, VariateFinder(), by_repetition=False)
-        block_of = {each: block for block in blocks for each in block.unknowns}
         self.own: dict[str, Unknown] = {
             name: tracer.unknowns[parameter_of(name)][position_of(name)] for name in coordinates
         }
-        found, terms = list(self.own.values()), dict[int, TracedTerm]()
-        for each in found:
-            own_terms = block_of[each].terms if each in block_of else []
-            terms |= {id(term): term for term in own_terms}
-            read = _unknowns_in([each.lower, each.upper, *(term.node for term in own_terms)])
-            found += [x for x in read if x not in found]
-            if len(found) > _MOST_UNKNOWNS:
-                raise Untraceable(f"it depends on more than {_MOST_UNKNOWNS} values")
+        found, self._terms = _closure(blocks, self.own.values())
         declared = prior.syntax.declared("parameters")
         if tied := [each.name for each in found if not declared[each.name].is_plain_real]:
             raise Untraceable(f"it depends on `{tied[0]}`, which has a constrained type")
-        self._terms = list(terms.values())
         self._order = self._in_order([each for each in tracer.elements if each in found])
         self.others = [each for each in self._order if each not in self.own.values()]
 
@@ -181,6 +172,43 @@ def prior_draws(model: StanModel, data: Data, effect: Linear) -> tuple[Floats, F
         raise NoPriorDraws from problem
     terms = (float(weight) * draws[name] for name, weight in effect.weights.items())
     return np.sum(list(terms), axis=0) + float(effect.constant), weights
+
+
+def _closure(blocks: list[Block], own: Iterable[Unknown]) -> tuple[list[Unknown], list[TracedTerm]]:
+    """Returns these unknowns with all that their priors read, and the terms of those priors."""
+    block_of = {each: block for block in blocks for each in block.unknowns}
+    variates: dict[object, list[Unknown]] = {}
+    for block in blocks:
+        for form in (x for term in block.terms for x in _forms(term, ScalarDensity)):
+            variates.setdefault(form, []).extend(block.unknowns)
+    found, terms = list(own), dict[int, TracedTerm]()
+    for each in found:
+        own_terms = block_of[each].terms if each in block_of else []
+        # A normaliser may stand with the parameter that it reads, and not with its own.
+        for term in [x for x in own_terms if _forms(x, Tail) and not _forms(x, ScalarDensity)]:
+            normalised = [x for form in _forms(term, Tail) for x in variates.get(form, ())]
+            if set(normalised) & set(found):
+                found += [x for x in normalised if x not in found]
+            elif normalised:
+                own_terms = [x for x in own_terms if x is not term]
+        terms |= {id(term): term for term in own_terms}
+        read = _unknowns_in([each.lower, each.upper, *(term.node for term in own_terms)])
+        found += [x for x in read if x not in found]
+        if len(found) > _MOST_UNKNOWNS:
+            raise Untraceable(f"it depends on more than {_MOST_UNKNOWNS} values")
+    return found, list(terms.values())
+
+
+def _forms(term: TracedTerm, kind: type) -> set[object]:
+    """Returns a key for each density or CDF in it, which is the same for the two of one prior."""
+    return {
+        (
+            getattr(node.function, "distribution", node.function),
+            frozenset(_unknowns_in(node.arguments[1:])),
+        )
+        for node in new_nodes([term.node], set())
+        if isinstance(getattr(node, "function", None), kind)
+    }
 
 
 def _unknowns_in(values: Iterable[Any]) -> set[Unknown]:

@@ -32,9 +32,7 @@ def tests_of(result: BayesFactorResult) -> TermTests:
 
 def stated_models(result: BayesFactorResult) -> list[str]:
     """Returns those beside the first that the user gave or stated, and no term stands for."""
-    tests = tests_of(result)
-    made = {*tests.without.values(), *(x for each in tests.against.values() for x in each)}
-    return [name for name in result.log_bf if name not in made]
+    return tests_of(result).stated(result.log_bf)
 
 
 def definition_of(name: str, result: BayesFactorResult) -> str:

@@ -62,13 +62,8 @@ def _comparisons(result: SensitivityResult, curve: SensitivityCurve) -> dict[str
     """Returns each Bayes factor at the points, but for those that this curve cannot move."""
     reference, first = result.models[0], curve.points[0]
     moved = [x for x in first.log_bf if {x, reference} & set(curve.models)]
-    tests = result.setting.term_tests
-    made = {*tests.without.values(), *(x for each in tests.against.values() for x in each)}
-    found = {
-        f"{x} over {reference}": [each.log_bf[x] for each in curve.points]
-        for x in moved
-        if x not in made
-    }
+    moved = result.setting.term_tests.stated(moved)
+    found = {f"{x} over {reference}": [each.log_bf[x] for each in curve.points] for x in moved}
     found |= {x: [each.terms[x] for each in curve.points] for x in first.terms}
     return found | {
         f"inclusion of {x}": [each.inclusion[x] for each in curve.points] for x in first.inclusion

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bfcheck.base.arrays import Floats
 from bfcheck.base.disk import sha256
+from bfcheck.stan.brms.columns import column_of
 from bfcheck.stan.brms.info import RESPONSE, BrmsInfo
 from bfcheck.stan.language.coordinates import element_of, parameter_of
 from bfcheck.stan.language.elements import gathered_scalars
@@ -86,17 +86,6 @@ def meaning_of(
         return element_of(coordinate)
     label = brms.labels.get(element_of(coordinate), "")
     return _coefficient_key(program, coordinate, data, brms.same_columns.get(label, label))
-
-
-def column_of(coordinate: str, data: Mapping[str, Any]) -> Floats | None:
-    """Returns the predictor of a population-level coefficient."""
-    if not (match := re.fullmatch(r"b(s?(?:_\w+)?)\.(\d+)", coordinate)):
-        return None
-    suffix, design = match[1], np.asarray(data.get(f"X{match[1]}", []), dtype=float)
-    # Centring takes the intercept's column out of the coefficients.
-    width = design.shape[1] if design.ndim == 2 else 0
-    column = width - int(data.get(f"Kc{suffix}", width)) + int(match[2]) - 1
-    return design[:, column] if 0 <= column < width else None
 
 
 def _coefficient_key(program: Program, coordinate: str, data: Mapping[str, Any], label: str) -> str:

@@ -67,6 +67,8 @@ class OwnData:
     agreements: Mapping[str, Agreement] = field(default_factory=dict)
     reported: Mapping[str, Reported] = field(default_factory=dict)
     summaries: Mapping[str, float] = field(default_factory=dict)
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """Under `--terms`, the model without each term."""
 
     @property
     def log_bf(self) -> Mapping[str, Measured]:
@@ -112,23 +114,33 @@ class OwnData:
         )
 
     def opening(self, reference: str) -> list[str]:
-        """Returns the sentence that a verdict opens with, if there is a Bayes factor."""
+        """Returns the sentences that a verdict opens with, if there is a Bayes factor."""
         if not self.log_bf:
             return []
+        inverses = [
+            f"{bayes_factor_text(-self.log_bf[model].estimate, 3)} for {term}"
+            for term, model in self.terms.items()
+        ]
+        of_terms = (
+            [f"Those of the terms are the inverses: {listed(inverses, 8)}."] if inverses else []
+        )
+        return [self._of_models(reference), *of_terms]
+
+    def _of_models(self, reference: str) -> str:
         sentence = f"Your data give a Bayes factor of {_figures(self.log_bf, reference)}"
         if not self.standard:
-            return [f"{sentence}, by {self._who} alone."]
+            return f"{sentence}, by {self._who} alone."
         if self.standard.doubts:
-            return [f"{sentence}, but it cannot be trusted."]
+            return f"{sentence}, but it cannot be trusted."
         if self.standard.missing:
             sentence += ", once the missing constants are put in"
         if self.agreements and all(x.status == "agrees" for x in self.agreements.values()):
             shown = ", ".join(bayes_factor_text(x.estimate, 3) for x in self.by_method.values())
-            return [f"{sentence}, and {self._who} agrees ({shown})."]
+            return f"{sentence}, and {self._who} agrees ({shown})."
         if self.by_method:
             shown = listed([bayes_factor_text(x.estimate, 3) for x in self.by_method.values()], 8)
-            return [f"{sentence}, but {self._who} gives {shown}."]
-        return [f"{sentence}."]
+            return f"{sentence}, but {self._who} gives {shown}."
+        return f"{sentence}."
 
     def by_standard(self, assumed: Collection[PremiseName]) -> list[Premise]:
         """Returns the method's premise `integral`, with the standard as its second route."""

@@ -20,6 +20,8 @@ class Standard:
     models: Sequence[str]
     log_bf: Mapping[str, Measured] = field(default_factory=dict)
     """With any constants that lint found missing put in. It is empty if there is no estimate."""
+    inclusion: Mapping[str, Measured] = field(default_factory=dict)
+    """By feature."""
     missing: Mapping[str, float] = field(default_factory=dict)
     """What the lack of those constants adds to a log Bayes factor."""
     dropped: Mapping[str, float] = field(default_factory=dict)
@@ -30,3 +32,17 @@ class Standard:
     integral: Sequence[Premise] = ()
     doubts: Sequence[str] = ()
     """The reasons why it cannot be trusted."""
+
+    def of_term(self, term: str, without: str | None) -> "Standard":
+        """Returns it for a term: over the model `without` it, or else for its inclusion."""
+        value, usual = self.inclusion.get(term), {}
+        if without and without in self.log_bf:
+            value = Measured(
+                estimate=-self.log_bf[without].estimate, mcse=self.log_bf[without].mcse
+            )
+        if without and without in self.savage_dickey:
+            usual[term] = -self.savage_dickey[without][1], -self.savage_dickey[without][0]
+        models = [f"no {term}", term, *self.models]
+        return Standard(
+            models, {term: value} if value else {}, savage_dickey=usual, doubts=self.doubts
+        )

@@ -68,7 +68,7 @@ def compared_with(
     level = settled_level(audit.spec.gate.alpha, 2 * (len(audit.models) - 1))
     own = OwnData(options, level, runs[0] if runs else {}, failure, standard)
     reported = judged_reported(audit, standard or Standard(audit.names, own.by_method))
-    own = replace(own, reported=reported)
+    own = replace(own, reported=reported, terms=audit.term_tests.without)
     if not (standard and runs) or standard.doubts:
         return own
     tolerance = audit.spec.gate.tolerance
@@ -88,7 +88,15 @@ def compared_with(
 
 def judged_reported(audit: Audit, standard: Standard) -> dict[str, Reported]:
     judge = judge_reported if audit.stan_models else judge_without_programs
+    tests = audit.term_tests
     return {
-        name: judge(typed, name, standard, audit.spec.gate.tolerance)
-        for name, typed in reported_values(audit.spec.reported, audit.names).items()
+        name: judge(
+            typed,
+            name,
+            standard.of_term(name, tests.without.get(name)) if name in tests.meanings else standard,
+            audit.spec.gate.tolerance,
+        )
+        for name, typed in reported_values(
+            audit.spec.reported, tests.reportable(audit.names)
+        ).items()
     }

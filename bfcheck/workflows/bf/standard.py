@@ -15,7 +15,7 @@ from bfcheck.records.premise import reasons_against
 from bfcheck.simulate.workers import Workers
 from bfcheck.verdict.own_data.standard import Standard
 from bfcheck.workflows.audit.preparation import declared_design
-from bfcheck.workflows.bf.comparing import log_bayes_factors, remarks_on
+from bfcheck.workflows.bf.comparing import inclusion_bayes_factors, log_bayes_factors, remarks_on
 from bfcheck.workflows.bf.estimating import estimate_observed
 from bfcheck.workflows.bf.model_checks import (
     NO_PREMISES,
@@ -66,6 +66,7 @@ def standard_of(workers: Workers, observed: Data, estimate: Estimate, lint: Lint
     return Standard(
         audit.names,
         log_bf | renormalised(log_bf, audit.names, lint),
+        inclusion=inclusion_bayes_factors(estimate, audit),
         missing={x: y.estimate for x, y in missing_constants(audit.names, lint).items()},
         dropped=dropped_constants(workers, observed),
         modes={x: y.modes for x, y in zip(audit.names, estimate.evidence, strict=True) if y.modes},

@@ -105,6 +105,15 @@ def test_a_linear_transformed_parameter_may_be_named():
         ),
         (
             "m[1] > 1",
+            (
+                "vector[1] m; real<lower=0> s;",
+                "m ~ std_normal(); target += normal_lpdf(s | m[1], 1) - normal_lccdf(0 | m[1], 1);",
+            ),
+            {"m": [2], "s": 1},
+            stats.norm.logsf(1),
+        ),
+        (
+            "m[1] > 1",
             ("real mu; vector[2] m;", "mu ~ normal(0, 2); m ~ normal(mu, 1);"),
             {"m": [2, 0], "mu": 1},
             stats.norm.logsf(1 / math.sqrt(5)),

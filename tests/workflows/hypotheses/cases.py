@@ -245,6 +245,9 @@ CASES = {
         {
             "p < q": lambda: math.log(2 * rates_apart(RATES, 0)[0]),
             "p = q": equal_rates,
+            "abs(p - 0.5) > 0.3": lambda: math.log(
+                (RATES[0].cdf(0.2) + RATES[0].sf(0.8)) / (2 * stats.beta(2, 2).cdf(0.2))
+            ),
             "abs(p - q) > 0.2": lambda: math.log(
                 sum(rates_apart(RATES, 0.2)) / sum(rates_apart([stats.beta(2, 2)] * 2, 0.2))
             ),

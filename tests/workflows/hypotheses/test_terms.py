@@ -117,6 +117,21 @@ def test_the_arithmetic_of_inclusion_is_that_of_bayestestr(project, fits, kind):
     assert {x: each.estimate for x, each in found.items()} == pytest.approx(stored[kind], abs=1e-8)
 
 
+def test_a_term_that_the_data_cannot_tell_from_the_others_is_refused(project, fits):
+    audit, data = fits("puzzles"), json.loads((FOLDER / "puzzles.json").read_text())
+    data["X"] = [[*row[:3], 2 * row[2]] for row in data["X"]]
+    project.write("puzzles.json", json.dumps(data))
+    assert "cannot tell `color` and `shape:color` from" in project.refusal("bf", audit, "--terms")
+
+
+@pytest.mark.slow
+def test_a_reported_value_is_that_of_its_term(project, fits):
+    given = "bf", fits("puzzles"), "--reported", "color=5.6", "--reported", "shape=0.18"
+    for option in (["--terms"], ["--inclusion", "matched"]):
+        found = project.result(*given, *option, code=3)["reported"]
+        assert (found["color"]["status"], found["shape"]["slips"]) == ("right", ["inverse"])
+
+
 def test_a_null_that_removes_nothing_is_flagged(project, fits):
     found = project.result("lint", fits("minus", "puzzles"), code=3)
     (finding,) = found["findings"]
