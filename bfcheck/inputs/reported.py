@@ -58,7 +58,7 @@ def reported_values(texts: Sequence[str], models: Sequence[str]) -> dict[str, Ty
             raise InputError(why, fix=f"Name one, as in `--reported {others[0]}={number}`.")
         name = name or others[0]
         if name not in others:
-            fix = f"Name one of {listed(list(map(quoted, others)), 10)}."
+            fix = f"You can name {listed(list(map(quoted, others)), 10)}."
             hint = None if name == reference else suggest(name, others)
             why = f"a Bayes factor is reported for {quoted(name)}, which has none"
             raise InputError(why, fix=hint or fix)

@@ -72,7 +72,7 @@ def test_nothing_is_confirmed_by_a_rough_or_doubtful_value():
         ("nan", MODELS, "not a number"),
         ("1e999999999", MODELS, "not a number"),
         ("0.000", MODELS, "more digits"),
-        ({"H0": 2}, MODELS, "Name H1"),
+        ({"H0": 2}, MODELS, "can name `H1`"),
         ({"h1": 2}, MODELS, "Did you mean `H1`"),
         ([2, 3], MODELS, "two Bayes factors"),
         (2, [*MODELS, "H2"], "H1=2"),

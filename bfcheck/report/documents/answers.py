@@ -61,9 +61,12 @@ def lead_of(result: BayesFactorResult) -> str:
     if len(figures) == 1 and stated and not result.is_in_doubt:
         sentences.append(_meaning(result.log_bf[stated[0]].estimate, stated[0], reference))
     elif not result.is_in_doubt:
+        sides = [f"under that model as under {reference}"] if stated else []
+        if len(figures) > len(stated):
+            sides.append("with what is named as without it")
+        subject = "Each" if len(figures) > 1 else "It"
         sentences.append(
-            "Each says how many times as likely the data are under that model, or with that term, "
-            "as under the alternative."
+            f"{subject} says how many times as likely the data are {', or '.join(sides)}."
         )
     return " ".join([*sentences, *on_trust(result.premises)])
 
@@ -112,7 +115,7 @@ def models_table(result: BayesFactorResult, names: list[str], title: str) -> Tab
     rows = []
     for name in [reference, *names] if names else []:
         cells = _cells(result.log_bf[name], result) if name != reference else ["", "", ""]
-        hypothesis = definition_of(name, result) if name != reference else "none"
+        hypothesis = definition_of(name, result) if name != reference else "unrestricted"
         row = [name, hypothesis, *cells] if has_hypotheses else [name, *cells]
         rows.append([*row, f"{result.probability[name]:.4g}"] if is_whole else row)
     columns = ["model", *(["hypothesis"] if has_hypotheses else []), "log BF", "BF", "evidence"]

@@ -44,6 +44,7 @@ def test_the_plots_show_the_prior_the_posterior_and_the_predictions(project):
     assert centres == pytest.approx({"model": mean.mean(), "none": mean[:2].sum() / 3}, abs=0.15)
 
 
+@pytest.mark.slow
 def test_sensitivity_renormalises_each_hypothesis_at_each_scale(project):
     given = *POINTS.write(project), "--hypothesis", SMALL, "--hypothesis", "m[2] = 0"
     (curve,) = project.result("sensitivity", *given, "--scales", "4")["curves"]
@@ -95,6 +96,7 @@ def test_a_design_tests_each_hypothesis_against_the_given_model(project):
     assert found["conclusion"][0].startswith("If model is true and tested against small,")
 
 
+@pytest.mark.slow
 def test_no_conclusion_covers_a_hypothesis_whose_prior_stayed(project):
     given = *POINTS.write(project), "--hypothesis", "m[1] = 0", "--hypothesis", "m[3] = 0"
     # This factor happens to be the outcome's SD, which must raise no suspicion either.

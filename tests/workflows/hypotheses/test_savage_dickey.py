@@ -67,6 +67,7 @@ def test_its_audit_passes_on_a_small_effect_and_fails_on_a_large_one(project, se
     assert "brms's `hypothesis()`" in found["causes"][0]
 
 
+@pytest.mark.slow
 def test_bf_trusts_it_only_where_the_programs_agree(project):
     found = project.result("bf", *on_effect(project, 0.3), "--estimator", "savage_dickey")
     right = found["log_bf_programs"]["none"]["estimate"]

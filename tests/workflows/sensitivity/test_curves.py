@@ -95,7 +95,8 @@ def test_the_conclusion_covers_the_prior_as_given(project):
     ],
 )
 def test_a_cut_prior_stays_normalised(project, parameters, prior, density, low, is_measured):
-    projects.mean_test(project, prior, parameters, estimator=projects.PLAIN)
+    keys = {"estimator": projects.PLAIN, "sampler": {"adapt_delta": 0.95}}  # A bound is steep.
+    projects.mean_test(project, prior, parameters, **keys)
     found = project.result(*SENSITIVITY, "--prior", "H1.mu", "--scales", "0.3,3")
     expected = [by_quadrature(lambda x, k=k: density(x, k), low) for k in (0.3, 3)]
     assert estimates(found["curves"][0]) == pytest.approx(expected, abs=0.03)
