@@ -22,7 +22,7 @@ from bfcheck.store.keys import content_key
 from bfcheck.store.versions import engine_identity
 
 _FEWEST_KEPT, _MOST_KEPT = 10, 100
-_MARGINAL_DRAWS, _AT_ONCE, _MOST_ELEMENTS = 4000, 250, 100
+_MARGINAL_DRAWS, _MOST_ELEMENTS = 4000, 100
 _GROUPS = ("draws", "shared", "marginals")
 
 
@@ -105,10 +105,8 @@ def _spread_over(chains: Chains, wanted: int) -> Ints:
 
 
 def _marginals(chains: Chains, model: Model) -> Variables:
-    """A draw may hold a value for every observation, so only a few are expanded at once."""
-    positions, parts = _spread_over(chains, _MARGINAL_DRAWS), []
-    for start in range(0, len(positions), _AT_ONCE):
-        draws = chains.variables(positions[start : start + _AT_ONCE])
+    parts = []
+    for draws in chains.in_batches(_spread_over(chains, _MARGINAL_DRAWS)):
         names = draws.keys() & model.named_parameters
         parts.append({x: draws[x] for x in sorted(names) if draws[x][0].size <= _MOST_ELEMENTS})
     return {name: np.concatenate([each[name] for each in parts]) for name in parts[0]}

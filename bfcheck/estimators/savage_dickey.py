@@ -24,7 +24,7 @@ from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
 
-_AT_ONCE, _PRIOR_DRAWS = 250, 40_000
+_PRIOR_DRAWS = 40_000
 
 
 class PointTests(NamedTuple):
@@ -69,8 +69,7 @@ class SavageDickey(Estimator):
         posterior = Nuts().draws(Problem(model.program, model.data, sampler, seed))
         total, rng = posterior.chains.log_density.size, np.random.default_rng(seed)
         values: dict[int, list[Floats]] = {at: [] for at in zeros}
-        for positions in np.array_split(np.arange(total), -(-total // _AT_ONCE)):
-            draws = posterior.chains.variables(positions)
+        for draws in posterior.chains.in_batches(np.arange(total)):
             for at, form in zeros.items():
                 values[at].append(form.at(draws))
         log_bf = dict.fromkeys(range(len(models)), 0.0)

@@ -77,7 +77,7 @@ def _names(given: Candidate, data: Data) -> "Names":
 def _of_sub_models(zeros: dict[str, list[str]], names: "Names") -> Iterator[tuple[str, Hypothesis]]:
     for name, elements in zeros.items():
         with _refusing(f"the model {quoted(name)}", names.model.source):
-            effects = [Effect(names.label(x), names.form(x), (0,)) for x in elements]
+            effects = [Effect(names.model.label(x), names.form(x), (0,)) for x in elements]
         text = " & ".join(f"{each.label} = 0" for each in effects)
         yield name, Hypothesis(text, tuple(each.form for each in effects), effects=tuple(effects))
 

@@ -59,22 +59,19 @@ def untested_note(full: Candidate, terms: Collection[str]) -> list[str]:
     """Names what a formula has at the population level beside the terms that are tested."""
     info = full.program.brms
     assert info
-    tested = {x for each in whole_terms(info).values() for x in each.elements}
+    whole = whole_terms(info)
+    tested = {x for each in whole.values() for x in each.elements}
     special = (x for x in info.terms if x.kind in ("b", "sds", "sdgp") and x.coef != "Intercept")
     notes = []
     if left := [quoted(each.label) for each in special if each.stan not in tested]:
         notes.append(f"Special terms stay in every model, and are not tested: {listed(left, 8)}.")
-    partly = (
-        x
-        for x, y in whole_terms(info).items()
-        if added_rank(y.elements, full.data) < len(y.elements)
-    )
+    partly = (x for x, y in whole.items() if added_rank(y.elements, full.data) < len(y.elements))
     if names := [quoted(name) for name in partly if name in terms]:
         notes.append(
             f"The data cannot tell all coefficients of {listed(names, 8)} from the others, as with "
             "an empty cell. Their estimates rest partly on the prior alone."
         )
-    if fixed := [quoted(name) for name in whole_terms(info) if name not in terms]:
+    if fixed := [quoted(name) for name in whole if name not in terms]:
         notes.append(f"A constant is the prior of {listed(fixed, 8)}, so there is nothing to test.")
     return notes
 

@@ -10,6 +10,8 @@ import numpy as np
 from bfcheck.base.arrays import Floats, Variables
 from bfcheck.stan.language.coordinates import parameter_of, position_of
 
+BY_HAND = "Write this model as a program of its own, and give bfcheck both."
+
 
 @dataclass(frozen=True)
 class Linear:

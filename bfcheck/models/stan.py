@@ -20,7 +20,7 @@ from bfcheck.stan.engines.sampling import BoundModel
 from bfcheck.stan.factors.factor import KnownOutcomes
 from bfcheck.stan.factors.factorisation import Factorisation, known_outcomes
 from bfcheck.stan.factors.tails import Tails, probe_tails
-from bfcheck.stan.language.coordinates import parameter_of
+from bfcheck.stan.language.coordinates import element_of, parameter_of
 from bfcheck.stan.language.data import GIVE_DATA, conform, with_overrides, with_placeholders
 from bfcheck.stan.language.elements import gathered_scalars
 from bfcheck.stan.language.program import Program
@@ -82,6 +82,11 @@ class StanModel:
         derived = self.source.syntax.declared("transformed parameters")
         gathering = set(map(parameter_of, gathered_scalars(self.source).values()))
         return {*self.parameters, *gathering, *(x for x in derived if not derived[x].dims)}
+
+    def label(self, coordinate: str) -> str:
+        """Returns the user's name for a coordinate, or for an element as Stan writes it."""
+        element = element_of(coordinate)
+        return self.brms.labels.get(element, element) if self.brms else element
 
     @property
     def sides(self) -> list["StanModel"]:

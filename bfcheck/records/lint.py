@@ -14,6 +14,10 @@ class Measured(Record):
     estimate: float
     mcse: float | None = None
 
+    def negated(self) -> "Measured":
+        """Of a log Bayes factor, that with its two models swapped."""
+        return Measured(estimate=-self.estimate, mcse=self.mcse)
+
 
 class Finding(Record):
     rule: str

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from bfcheck.base.arrays import Data
-from bfcheck.models.hypotheses.marginal_prior import Improper, MarginalPrior
-from bfcheck.models.hypothesis import Unbuildable
+from bfcheck.models.hypotheses.marginal_prior import TARGET_ERROR, Improper, MarginalPrior
+from bfcheck.models.hypothesis import BY_HAND, Unbuildable
 from bfcheck.models.priors.bounds import normaliser_of, sides_cut
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.factors.densities import Density
@@ -22,8 +22,6 @@ from bfcheck.stan.rewrites.editing import appended
 from bfcheck.stan.tracing.execution import Rejected
 from bfcheck.stan.tracing.graph import Untraceable
 
-BY_HAND = "Write this model as a program of its own, and give bfcheck both."
-_TARGET = 2e-4
 _ZERO_WITH_FIRST = ("sqrt", "square", "rep_vector", "/", "./", "^", "'")
 
 
@@ -109,8 +107,8 @@ def _cancelling_constant(model: StanModel, data: Data, name: str, value: float) 
     """A prior that reads no other parameter becomes a number, and so may stay as it is."""
     with suppress(Untraceable, Rejected, Improper):
         if not (prior := MarginalPrior(model, data, [name])).others:
-            mass, density = prior.mass(_TARGET), prior.log_density_at({name: value})
-            if mass.error <= _TARGET and math.isfinite(mass.log - density):
+            mass, density = prior.mass(), prior.log_density_at({name: value})
+            if mass.error <= TARGET_ERROR and math.isfinite(mass.log - density):
                 return mass.log - density
     return None
 

@@ -30,6 +30,7 @@ from bfcheck.stan.tracing.graph import (
 from bfcheck.stan.tracing.multivariate import Joint
 from bfcheck.stan.tracing.tracer import Tracer
 
+TARGET_ERROR = 2e-4
 _REPEATS, _FEWEST, _MOST, _MOST_IF_JOINT = 8, 2**10, 2**16, 2**13
 _ADAPTATIONS, _MOST_UNKNOWNS = 6, 60
 _FAR = 40
@@ -93,7 +94,7 @@ class MarginalPrior:
                     return arguments[family.location], arguments[next(iter(family.scale))]
         return None
 
-    def mass(self, target: float, held: Mapping[tuple[str, int], float] = {}) -> Mass:
+    def mass(self, held: Mapping[tuple[str, int], float] = {}) -> Mass:
         """`held` are the unconstrained values of any others, by name and index."""
         is_slow = any(isinstance(getattr(x.node, "function", None), Joint) for x in self._terms)
         proposals, count = self._adapted(held), _FEWEST
@@ -103,7 +104,7 @@ class MarginalPrior:
             if not np.isfinite(log_mass := logsumexp(logs) - np.log(_REPEATS)):
                 return Mass(float(log_mass), 0)
             error = np.exp(logs - log_mass).std(ddof=1) / np.sqrt(_REPEATS)
-            if error <= target or count >= (_MOST_IF_JOINT if is_slow else _MOST):
+            if error <= TARGET_ERROR or count >= (_MOST_IF_JOINT if is_slow else _MOST):
                 _refuse_improper(samples[0])
                 return Mass(float(log_mass), float(error))
             count *= 8

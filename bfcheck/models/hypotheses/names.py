@@ -10,7 +10,7 @@ import numpy as np
 from bfcheck.base.arrays import Data
 from bfcheck.base.errors import suggest
 from bfcheck.base.text import listed, quoted
-from bfcheck.models.hypothesis import Linear, Unbuildable
+from bfcheck.models.hypothesis import BY_HAND, Linear, Unbuildable
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.language.coordinates import coordinate_of, element_of, parameter_of, position_of
 from bfcheck.stan.language.syntax import Declaration
@@ -57,7 +57,7 @@ class Names:
     def shown(self, name: str) -> str:
         """Returns the one name that reports use, of the several that brms allows."""
         element = self._spellings.get(name.replace(" ", ""))
-        label = self.label(element) if element else name
+        label = self.model.label(element) if element else name
         return name if "[" in label else label
 
     def shape(self, parameter: str) -> tuple[int, ...]:
@@ -72,11 +72,6 @@ class Names:
         declared = list(self.model.parameters).index(parameter_of(coordinate))
         return declared, *position_of(coordinate)
 
-    def label(self, coordinate: str) -> str:
-        """Takes a coordinate, or an element as Stan writes it."""
-        element, brms = element_of(coordinate), self.model.brms
-        return brms.labels.get(element, element) if brms else element
-
     def form(self, name: str) -> Linear:
         """Raises `Unbuildable` unless it is a number that is linear in plain real parameters."""
         element = self._spellings.get(bare := name.replace(" ", ""), bare)
@@ -89,8 +84,7 @@ class Names:
         for each in map(parameter_of, found.weights):
             if not (declared := self._syntax.declared("parameters")[each]).is_plain_real:
                 why = f"`{each}` has the type `{declared.base}`, whose elements are tied together"
-                fix = "Write this model as a program of its own, and give bfcheck both."
-                raise Unbuildable(why, fix, declared.start)
+                raise Unbuildable(why, BY_HAND, declared.start)
         return found
 
     def _value(self, variable: str) -> Any:
@@ -100,7 +94,7 @@ class Names:
             return self._data[variable]
         if declared := self._derived(variable):
             return self._values.get(declared, Untraceable(""))
-        labels = [self.label(self._coordinate(each)) for each in self._tracer.elements]
+        labels = [self.model.label(self._coordinate(each)) for each in self._tracer.elements]
         offered = list(dict.fromkeys(x for x in labels if not re.match(r"(z|L)_\d+\[", x)))
         fix = suggest(variable, offered) or f"It has {listed([f'`{x}`' for x in offered], 12)}."
         raise Unbuildable(f"the model has no parameter {quoted(variable)}", fix)

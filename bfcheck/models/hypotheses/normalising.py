@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from bfcheck.base.arrays import Data
-from bfcheck.models.hypotheses.fixing import BY_HAND
 from bfcheck.models.hypotheses.marginal_prior import Improper, MarginalPrior, Mass
-from bfcheck.models.hypothesis import Unbuildable
+from bfcheck.models.hypothesis import BY_HAND, Unbuildable
 from bfcheck.models.stan import StanModel
 
-_TARGET, _LARGEST_ERROR = 2e-4, 0.01
+_LARGEST_ERROR = 0.01
 _NEAR, _FAR = 1.5, 10
 _HELD_AT = 5
 """The number of values of the other parameters at which a share must be the same."""
@@ -80,5 +79,5 @@ def _constant_share(
 
 
 def _ratio(priors: list[MarginalPrior], held: dict[tuple[str, int], float]) -> Mass:
-    whole, part = (each.mass(_TARGET, held) for each in priors)
+    whole, part = (each.mass(held) for each in priors)
     return Mass(part.log - whole.log, math.hypot(part.error, whole.error))

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from bfcheck.models.hypotheses.names import Names
-from bfcheck.models.hypothesis import Hypothesis, Linear, Unbuildable
+from bfcheck.models.hypothesis import BY_HAND, Hypothesis, Linear, Unbuildable
 from bfcheck.stan.tracing.graph import GraphNode
 
 _MOST_CONDITIONS, _MOST_GAPS = 400, 3
@@ -81,8 +81,8 @@ def _declared(coordinate: str, names: Names, *, is_fixed: bool) -> list[Linear]:
             if np.isfinite(limit):
                 found.append((Linear.of(coordinate) - Linear.number(limit)) * sign)
         elif not is_fixed:
-            why = f"a bound of `{names.label(coordinate)}` depends on another parameter"
-            raise Unbuildable(why, "Write this model as a program of its own, and give both.")
+            why = f"a bound of `{names.model.label(coordinate)}` depends on another parameter"
+            raise Unbuildable(why, BY_HAND)
     return found
 
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from bfcheck.base.arrays import Data
 from bfcheck.base.text import listed
 from bfcheck.models.hypotheses.fixing import (
-    BY_HAND,
     Fixed,
     collapsed_effects,
     removed,
@@ -20,11 +19,16 @@ from bfcheck.models.hypotheses.names import Names
 from bfcheck.models.hypotheses.normalising import log_share
 from bfcheck.models.hypotheses.region import Region, region_of
 from bfcheck.models.hypotheses.scalars import as_scalars, refuse_use_in_declarations
-from bfcheck.models.hypothesis import Hypothesis, Linear, Unbuildable
+from bfcheck.models.hypothesis import BY_HAND, Hypothesis, Linear, Unbuildable
 from bfcheck.models.stan import StanModel
 from bfcheck.stan.language.coordinates import element_of, parameter_of
 from bfcheck.stan.language.expressions import unparse
-from bfcheck.stan.rewrites.editing import redeclared, with_derived, with_statements
+from bfcheck.stan.rewrites.editing import (
+    real_declaration,
+    redeclared,
+    with_derived,
+    with_statements,
+)
 from bfcheck.stan.rewrites.gaps import gap_statement
 from bfcheck.stan.tracing.execution import Rejected
 from bfcheck.stan.tracing.graph import Untraceable
@@ -105,7 +109,7 @@ class _Writer:
             call = f"{elements[0]} ~ normal(0, 1);"
             if brms:
                 call = brms.prior_calls(first, elements, "normal(0, 1)")
-            labels = listed([f"`{self._names.label(each)}`" for each in flat])
+            labels = listed([f"`{self._names.model.label(each)}`" for each in flat])
             why = f"the prior of {labels} is flat, so the Bayes factor would be arbitrary"
             fix = f"Give the model a proper prior, on a fitting scale, such as `{call}`."
             raise Unbuildable(why, fix, factorisation.flow.parameters[self._scalars[flat[0]]].start)
@@ -124,7 +128,7 @@ class _Writer:
         spent = spent_normalisers(factorisation, [scalars[each] for each in region.fixed])
         edits = list(map(removed, spent))
         for each, value in region.fixed.items():
-            label = self._names.label(each)
+            label = self._names.model.label(each)
             fixed = Fixed(scalars[each], label, float(value.constant))
             edits += without_prior(self._model, self._data, fixed, spent)
         zeros = {scalars[x] for x, value in region.fixed.items() if not value.constant}
@@ -144,13 +148,14 @@ class _Writer:
 
     def _bounded(self, coordinate: str, lower: list[Linear], upper: list[Linear]) -> str:
         sides = {"lower": ("fmax", lower), "upper": ("fmin", upper)}
-        limits = [f"{side}={self._tightest(*each)}" for side, each in sides.items() if each[1]]
-        return f"real<{', '.join(limits)}> {self._scalars[coordinate]};"
+        limits = {side: self._tightest(*each) for side, each in sides.items() if each[1]}
+        return real_declaration(self._scalars[coordinate], limits)
 
     def _beside(self, coordinate: str, low: Linear, high: Linear) -> str:
         """Random starts lie within 2 of the origin, so most of that must be outside the gap."""
         width = Linear.number(max(1, 2 * float((high - low).constant))).written()
-        return f"real<offset={self._text(high)}, multiplier={width}> {self._scalars[coordinate]};"
+        constraints = {"offset": self._text(high), "multiplier": width}
+        return real_declaration(self._scalars[coordinate], constraints)
 
     def _tightest(self, function: str, limits: list[Linear]) -> str:
         return reduce(lambda one, other: f"{function}({one}, {other})", map(self._text, limits))

@@ -19,7 +19,7 @@ from bfcheck.stan.language.elements import literal_of
 from bfcheck.stan.language.expressions import Expression, Name, unparse, variables_in
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.syntax import Declaration, Statement, Tilde, flatten
-from bfcheck.stan.rewrites.editing import redeclared, with_derived
+from bfcheck.stan.rewrites.editing import real_declaration, redeclared, with_derived
 
 _MOST_ELEMENTS = 500
 
@@ -81,8 +81,7 @@ def _declaration(each: Declaration, at: tuple[int, ...], name: str) -> str:
             f"({unparse(limit)})[{', '.join(str(x + 1) for x in own)}]" if own else unparse(limit)
         )
 
-    constraints = ", ".join(f"{key}={part(limit)}" for key, limit in each.constraints.items())
-    return f"real<{constraints}> {name};" if constraints else f"real {name};"
+    return real_declaration(name, {key: part(limit) for key, limit in each.constraints.items()})
 
 
 def _stated_of_copies(names: Names, priors: Priors) -> Iterator[Edit]:

@@ -76,8 +76,7 @@ class Priors:
         return found
 
     def label(self, part: Part) -> str:
-        name = element_of(gathered_scalars(self.model.source).get(str(part), str(part)))
-        return self.model.brms.labels.get(name, name) if self.model.brms else name
+        return self.model.label(gathered_scalars(self.model.source).get(str(part), str(part)))
 
     def named(self, name: str) -> list[Part]:
         """Takes Stan's name of a parameter or an element, or brms's."""

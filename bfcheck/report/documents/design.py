@@ -112,6 +112,7 @@ def _needed(result: DesignResult) -> Table:
     """Leaves out the sizes that the conclusion has."""
     axis = result.axis or ""
     sizes = sorted({each.values.get(axis, 0) for each in result.designs})
+    concluded = ("all", "pair") if result.setting.is_by_pairs else ("all",)
     rows = [
         [
             _title(result, each.comparison),
@@ -119,7 +120,7 @@ def _needed(result: DesignResult) -> Table:
             size_text(each, sizes),
         ]
         for each in result.needed
-        if each.comparison.kind not in ("all", "pair" if result.setting.is_by_pairs else "all")
+        if each.comparison.kind not in concluded
     ]
     title = f"Size for an {POWER:.0%} chance of correct evidence"
     return Table(title, ["comparison", "true model", axis], rows)

@@ -1,6 +1,6 @@
 """What an engine makes of a model and its data, and the settings and draws of its sampler."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
@@ -9,6 +9,8 @@ import numpy as np
 from bfcheck.base import limits
 from bfcheck.base.arrays import Data, Floats, Ints, Variables
 from bfcheck.base.errors import InputError
+
+_DRAWS_AT_ONCE = 250
 
 
 class Tuning(NamedTuple):
@@ -75,6 +77,11 @@ class Chains:
     """Returns the model's variables at the given draws, which are numbered across all chains."""
     tunings: Sequence[Tuning] = ()
     """One for each chain that NUTS ran."""
+
+    def in_batches(self, positions: Ints) -> Iterator[Variables]:
+        """A draw may hold a value for every observation, so only a few are expanded at once."""
+        for start in range(0, len(positions), _DRAWS_AT_ONCE):
+            yield self.variables(positions[start : start + _DRAWS_AT_ONCE])
 
     @staticmethod
     def of_points(points: Floats, log_density: Floats, model: "BoundModel") -> "Chains":

@@ -79,6 +79,11 @@ def with_derived(program: Program, definitions: Sequence[str]) -> Program:
     return program.edited([Edit(end, end, f" transformed parameters {{ {text} }}")])
 
 
+def real_declaration(name: str, constraints: Mapping[str, str]) -> str:
+    listed = ", ".join(f"{key}={value}" for key, value in constraints.items())
+    return f"real<{listed}> {name};" if listed else f"real {name};"
+
+
 def redeclared(program: Program, declarations: Mapping[str, str]) -> list[Edit]:
     """Returns the edits that declare these parameters anew, also one of those in `real a, b;`."""
     declared = program.syntax.declared("parameters")
@@ -92,4 +97,4 @@ def redeclared(program: Program, declarations: Mapping[str, str]) -> list[Edit]:
 
 def bounded_at_zero(program: Program, names: Collection[str], side: str = "lower") -> Program:
     """Declares a bound of 0 for these real parameters, which have none."""
-    return program.edited(redeclared(program, {x: f"real<{side}=0> {x};" for x in names}))
+    return program.edited(redeclared(program, {x: real_declaration(x, {side: "0"}) for x in names}))

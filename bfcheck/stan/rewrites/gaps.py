@@ -5,7 +5,7 @@ from functools import lru_cache
 from bfcheck.stan.language.expressions import Expression, unparse
 from bfcheck.stan.language.program import Edit, Program
 from bfcheck.stan.language.syntax import Statement
-from bfcheck.stan.rewrites.editing import redeclared
+from bfcheck.stan.rewrites.editing import real_declaration, redeclared
 
 _REJECTION = 'reject("outside the hypothesis");'
 
@@ -32,11 +32,9 @@ def sides_of(program: Program) -> tuple[Program, ...]:
         above = bounds | {
             "lower": f"fmax({bounds['lower']}, {high})" if "lower" in bounds else high
         }
+        sides = (real_declaration(name, dict(sorted(each.items()))) for each in (below, above))
         removal = Edit(statement.start, statement.end, "")
-        return tuple(
-            program.edited([removal, *redeclared(program, {name: _declaration(name, each)})])
-            for each in (below, above)
-        )
+        return tuple(program.edited([removal, *redeclared(program, {name: x})]) for x in sides)
     return ()
 
 
@@ -49,7 +47,3 @@ def _is_gap(statement: Statement) -> bool:
         return False
     signs = [each.label for each in (statement.expressions[0], *_comparisons(statement))]
     return signs == ["&&", "<", "<"]
-
-
-def _declaration(name: str, bounds: dict[str, str]) -> str:
-    return f"real<{', '.join(f'{side}={bounds[side]}' for side in sorted(bounds))}> {name};"

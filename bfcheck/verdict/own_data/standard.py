@@ -37,9 +37,7 @@ class Standard:
         """Returns it for a term: over the model `without` it, or else for its inclusion."""
         value, usual = self.inclusion.get(term), {}
         if without and without in self.log_bf:
-            value = Measured(
-                estimate=-self.log_bf[without].estimate, mcse=self.log_bf[without].mcse
-            )
+            value = self.log_bf[without].negated()
         if without and without in self.savage_dickey:
             usual[term] = -self.savage_dickey[without][1], -self.savage_dickey[without][0]
         models = [f"no {term}", term, *self.models]

@@ -26,10 +26,7 @@ def log_bayes_factors(estimate: Estimate, design: Design) -> dict[str, Measured]
 
 
 def term_bayes_factors(log_bf: Mapping[str, Measured], audit: Audit) -> dict[str, Measured]:
-    return {
-        term: Measured(estimate=-log_bf[name].estimate, mcse=log_bf[name].mcse)
-        for term, name in audit.term_tests.without.items()
-    }
+    return {term: log_bf[name].negated() for term, name in audit.term_tests.without.items()}
 
 
 def inclusion_bayes_factors(estimate: Estimate, audit: Audit) -> dict[str, Measured]:

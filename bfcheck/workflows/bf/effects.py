@@ -13,7 +13,7 @@ from bfcheck.inputs.tested import tested_effects
 from bfcheck.models.hypotheses.marginal_prior import NoPriorDraws, prior_draws
 from bfcheck.models.hypothesis import Effect, Linear
 from bfcheck.records.bayes_factor import ParameterEstimate, TestedEffect
-from bfcheck.stan.language.coordinates import coordinate_of, element_of, parameter_of
+from bfcheck.stan.language.coordinates import coordinate_of, parameter_of
 from bfcheck.stan.language.elements import gathered_scalars
 
 _BINS = 200
@@ -25,12 +25,14 @@ def estimates_and_effects(
     audit: Audit, observed: Data, estimate: Estimate
 ) -> tuple[dict[str, dict[str, ParameterEstimate]], list[TestedEffect]]:
     """There are none if the estimator makes no draws."""
+    if not estimate.draws:
+        return {}, []
     estimates, effects = {}, []
     models = [each.given(observed) for each in audit.models]
-    posteriors = zip(models, estimate.marginals, estimate.draws, strict=False)
-    for at, (model, many, few) in enumerate(posteriors):
+    fits = zip(models, tested_effects(models), estimate.marginals, estimate.draws, strict=False)
+    for model, tested, many, few in fits:
         own = {label: _summary(values) for label, values in _parameters(model, many)}
-        for effect in tested_effects(models)[at]:
+        for effect in tested:
             needed = set(map(parameter_of, effect.form.weights))
             if draws := next((each for each in (many, few) if needed <= each.keys()), None):
                 own[effect.label] = _summary(values := effect.form.at(draws))
@@ -41,12 +43,10 @@ def estimates_and_effects(
 
 
 def _parameters(model: Candidate, draws: Variables) -> Iterator[tuple[str, Floats]]:
-    labels = model.program.brms.labels if model.program.brms else {}
     for name, values in draws.items():
         if name not in gathered_scalars(model.program.source) and values[0].size <= _MOST_LISTED:
             for coordinate in (coordinate_of(name, x) for x in np.ndindex(values.shape[1:])):
-                element = element_of(coordinate)
-                yield labels.get(element, element), Linear.of(coordinate).at(draws)
+                yield model.program.label(coordinate), Linear.of(coordinate).at(draws)
 
 
 def _summary(values: Floats) -> ParameterEstimate:

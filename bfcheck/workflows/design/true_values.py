@@ -23,7 +23,7 @@ from bfcheck.simulate.plan import Plan
 from bfcheck.simulate.seeds import fit_seed
 from bfcheck.simulate.session import Session
 from bfcheck.simulate.workers import Workers
-from bfcheck.stan.language.coordinates import element_of, parameter_of, position_of
+from bfcheck.stan.language.coordinates import coordinate_of, element_of, parameter_of, position_of
 from bfcheck.stan.language.elements import gathered_scalars
 from bfcheck.stan.language.sizes import evaluate
 from bfcheck.workflows.naming import parameters_named
@@ -58,11 +58,9 @@ def labelled(plan: Plan, values: Sequence[Values]) -> dict[str, Values]:
     """Returns them under the user's names for the models and the parameters."""
     found: dict[str, Values] = {}
     for model, own in zip(plan.models, values, strict=True):
-        labels = model.stan.brms.labels if model.stan and model.stan.brms else {}
-        scalars = gathered_scalars(model.stan.source) if model.stan else {}
-        for coordinate, value in own.items():
-            name = element_of(scalars.get(coordinate, coordinate))
-            found.setdefault(model.name, {})[labels.get(name, name)] = value
+        for name, value in own.items():
+            coordinate = gathered_scalars(model.program.source).get(name, name)
+            found.setdefault(model.name, {})[model.program.label(coordinate)] = value
     return found
 
 
@@ -95,7 +93,7 @@ def true_values(workers: Workers, given: Sequence[OptionValues]) -> TrueValues:
 def _coordinates(priors: Priors, part: Part) -> Iterator[str]:
     shape = [] if part.element else [size or 0 for size in priors.shape(part.parameter)]
     for position in np.ndindex(*shape):
-        yield ".".join([part.coordinate, *(str(at + 1) for at in position)])
+        yield coordinate_of(part.coordinate, position)
 
 
 def _require_fixable(priors: Priors, part: Part, given: OptionValues) -> None:
@@ -160,10 +158,7 @@ def _held(session: Session, task: tuple[int, Values]) -> Values:
     # An ordered vector is held whole, since part of it would constrain the rest.
     declared = model.source.syntax.declared("parameters")
     for whole in {x for x in map(parameter_of, improper) if not declared[x].is_plain_real}:
-        improper += [
-            ".".join([whole, *(str(at + 1) for at in x)])
-            for x in np.ndindex(fit.draws[whole].shape[1:])
-        ]
+        improper += [coordinate_of(whole, x) for x in np.ndindex(fit.draws[whole].shape[1:])]
     return {
         each: _rounded(np.moveaxis(fit.draws[parameter_of(each)], 0, -1)[position_of(each)])
         for each in improper
